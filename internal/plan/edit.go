@@ -1,0 +1,50 @@
+package plan
+
+import "time"
+
+// An Edit is a change that the engine makes to a plan file. Items and checks
+// are named by their index.
+type Edit interface{ edit() }
+
+// SetState makes an item Done, Open or Blocked.
+type SetState struct {
+	Item  int
+	State State
+}
+
+// SetNotes replaces an item's notes.
+type SetNotes struct {
+	Item  int
+	Notes string
+}
+
+// SetAttempts replaces an item's count of failed attempts.
+type SetAttempts struct{ Item, Attempts int }
+
+// SetCheck ticks or clears a check.
+type SetCheck struct {
+	Check int
+	Done  bool
+}
+
+// SetStatus records the state of the run. A Stuck status replaces the plan's
+// account of why, if Why is given; Finished removes it.
+type SetStatus struct {
+	Status
+	Why *Impasse
+}
+
+// An Impasse tells the owner why a run could not go on.
+type Impasse struct {
+	Time    time.Time
+	Command string
+	Output  string
+	Tried   string
+	Next    string
+}
+
+func (SetState) edit()    {}
+func (SetNotes) edit()    {}
+func (SetAttempts) edit() {}
+func (SetCheck) edit()    {}
+func (SetStatus) edit()   {}

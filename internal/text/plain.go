@@ -1,0 +1,46 @@
+package text
+
+import (
+	"strings"
+	"unicode"
+
+	"github.com/charmbracelet/x/ansi"
+)
+
+// Plain strips escape sequences and control characters, tabs and newlines aside.
+func Plain(s string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' || unicode.Is(unicode.Bidi_Control, r) {
+			return -1
+		}
+		return r
+	}, ansi.Strip(strings.ToValidUTF8(s, "\uFFFD")))
+}
+
+// OneLine returns s as plain text on one line of at most limit characters.
+func OneLine(s string, limit int) string {
+	line := []rune(strings.Join(strings.Fields(Plain(s)), " "))
+	if len(line) <= limit {
+		return string(line)
+	}
+	return strings.TrimSpace(string(line[:limit-1])) + "…"
+}
+
+// Tail returns about the last limit bytes of s, from the start of a line if one is near.
+func Tail(s string, limit int) string {
+	if len(s) <= limit {
+		return s
+	}
+	s = s[len(s)-limit:]
+	if i := strings.IndexByte(s, '\n'); i >= 0 && i < limit/2 {
+		s = s[i+1:]
+	}
+	return "[…]\n" + strings.ToValidUTF8(s, "")
+}
+
+// Slug returns a short form of s that is safe in a ref, a file name and a shell.
+func Slug(s string) string {
+	words := strings.FieldsFunc(s, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	slug := []rune(strings.Join(words, "-"))
+	return strings.TrimRight(string(slug[:min(len(slug), 48)]), "-")
+}
