@@ -1,0 +1,61 @@
+// Package gate finds a project's checks, runs them, reads their results test by
+// test, and tells whether a change kept the bar where it was.
+//
+// An fs.FS here is rooted at the repository's root, and dir is the workdir in
+// it, "." at the root.
+package gate
+
+import (
+	"time"
+
+	"ralph/internal/plan"
+)
+
+// Status is how one run of a gate ended.
+type Status string
+
+// The statuses.
+const (
+	Green       Status = "green"
+	Red         Status = "red"
+	CannotRun   Status = "cannot_run" // a program is not installed, or a path dependency leaves the repository
+	SetupFailed Status = "setup_failed"
+)
+
+// A Result is one run of one gate.
+type Result struct {
+	Gate    plan.Gate     `json:"gate"`
+	Status  Status        `json:"status"`
+	Exit    int           `json:"exit"`
+	Summary string        `json:"summary,omitempty"` // the failure in short; for CannotRun the cause and the fix
+	Output  string        `json:"output,omitempty"`  // the end of what it printed
+	Tests   *Tests        `json:"tests,omitempty"`   // nil: not readable test by test
+	Marker  bool          `json:"marker,omitempty"`  // it ended with the line ALL GATES PASS
+	Touched []string      `json:"touched,omitempty"` // tracked files that it changed; the caller of Run fills it
+	Took    time.Duration `json:"took"`
+}
+
+// Tests holds sorted names of the form unit::test/subtest, the same in every
+// checkout. A unit is a package, a file or a class.
+type Tests struct {
+	Passed  []string `json:"passed,omitempty"`
+	Failed  []string `json:"failed,omitempty"`
+	Skipped []string `json:"skipped,omitempty"`
+	Broken  []string `json:"broken,omitempty"` // units that did not build, load or finish: they may hold more tests
+}
+
+// Ran counts the tests that passed or failed.
+func (t *Tests) Ran() int {
+	if t == nil {
+		return 0
+	}
+	return len(t.Passed) + len(t.Failed)
+}
+
+// A Comparison judges a gate's result on a candidate against that on the tip.
+type Comparison struct {
+	Acceptable bool   `json:"acceptable"`         // green, or red with progress
+	Proved     bool   `json:"proved,omitempty"`   // the gate or an existing test went from red to green
+	Weakened   string `json:"weakened,omitempty"` // how the bar was lowered; apart from Acceptable, since an item may permit it
+	Reason     string `json:"reason,omitempty"`   // why it is not acceptable
+}
