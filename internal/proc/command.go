@@ -1,0 +1,75 @@
+package proc
+
+import (
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Command is a program to start.
+type Command struct {
+	Argv []string
+	Dir  string
+	// Env is the whole environment; nil inherits ours. Argv[0] is looked up on its PATH.
+	Env []string
+	// A nil stream is the null device.
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+}
+
+// Shell returns the argv that runs script: with bash if there is one, else /bin/sh.
+func Shell(script string) []string { return []string{shell(), "-c", script} }
+
+var shell = sync.OnceValue(func() string {
+	if bash, err := exec.LookPath("bash"); err == nil {
+		return bash
+	}
+	return "/bin/sh"
+})
+
+// environ returns the command's environment, with PWD naming its folder and,
+// of a name given twice, the last value.
+func (c Command) environ() []string {
+	env := c.Env
+	if env == nil {
+		env = os.Environ()
+	}
+	if filepath.IsAbs(c.Dir) {
+		env = append(slices.Clip(env), "PWD="+c.Dir)
+	}
+	return (&exec.Cmd{Env: env}).Environ()
+}
+
+// program finds Argv[0] on the PATH of env. Relative entries are passed over,
+// so that a file in the working tree can never stand in for a tool.
+func (c Command) program(env []string) (string, error) {
+	if len(c.Argv) == 0 {
+		return "", &exec.Error{Err: exec.ErrNotFound}
+	}
+	name := c.Argv[0]
+	if strings.Contains(name, "/") {
+		return name, nil
+	}
+	for _, dir := range filepath.SplitList(getenv(env, "PATH")) {
+		if !filepath.IsAbs(dir) {
+			continue
+		}
+		if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil {
+			return path, nil
+		}
+	}
+	return "", &exec.Error{Name: name, Err: exec.ErrNotFound}
+}
+
+func getenv(env []string, name string) string {
+	for _, entry := range slices.Backward(env) {
+		if key, value, _ := strings.Cut(entry, "="); key == name {
+			return value
+		}
+	}
+	return ""
+}

@@ -1,0 +1,2 @@
+// Package proc is the only place that starts a process.
+package proc

@@ -1,0 +1,201 @@
+package proc
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+)
+
+const (
+	// grace is the time between SIGTERM and SIGKILL.
+	grace = 3 * time.Second
+	// stderrLimit bounds what an ExitError carries.
+	stderrLimit = 8 << 10
+)
+
+// ExitError reports a tool that ran and failed.
+type ExitError struct {
+	Argv   []string
+	Code   int    // 128+n for signal n
+	Stderr string // its end, trimmed
+}
+
+func (e *ExitError) Error() string {
+	return e.Argv[0] + ": " + cmp.Or(e.Stderr, fmt.Sprintf("exit status %d", e.Code))
+}
+
+// Run runs a trusted tool to its end. The tool has a session of its own, so
+// Ctrl+C never cuts it off half way and it cannot stop to ask on the terminal.
+// A missing program is an error that wraps [exec.ErrNotFound].
+func Run(ctx context.Context, c Command) error {
+	t, err := newTool(ctx, c)
+	if err != nil {
+		return err
+	}
+	err = t.cmd.Run()
+	if err != nil && ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return t.explain(err)
+}
+
+// Output is [Run], and returns standard output, also beside an *ExitError.
+func Output(ctx context.Context, c Command) ([]byte, error) {
+	var stdout bytes.Buffer
+	c.Stdout = &stdout
+	err := Run(ctx, c)
+	return stdout.Bytes(), err
+}
+
+// Interactive runs a program that needs the terminal, such as an editor. It
+// stays in our process group, and streams left nil are ours.
+func Interactive(ctx context.Context, c Command) error {
+	t, err := newTool(ctx, c)
+	if err != nil {
+		return err
+	}
+	cmd := t.cmd
+	cmd.SysProcAttr, cmd.ExtraFiles = nil, nil
+	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
+	cmd.Stdin = cmp.Or(c.Stdin, io.Reader(os.Stdin))
+	cmd.Stdout = cmp.Or(c.Stdout, io.Writer(os.Stdout))
+	cmd.Stderr = cmp.Or(c.Stderr, io.Writer(os.Stderr))
+	return t.explain(cmd.Run())
+}
+
+// Pipe is a coprocess: writes go to its standard input, and reads come from its
+// standard output.
+type Pipe struct {
+	io.Writer
+	*bufio.Reader
+	close func() error
+}
+
+// Open starts a trusted tool as a coprocess. The command's Stdin and Stdout must be nil.
+func Open(c Command) (*Pipe, error) {
+	t, err := newTool(context.Background(), c)
+	if err != nil {
+		return nil, err
+	}
+	in, err := t.cmd.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
+	out, err := t.cmd.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	if err := t.cmd.Start(); err != nil {
+		return nil, err
+	}
+	return &Pipe{Writer: in, Reader: bufio.NewReaderSize(out, 64<<10), close: sync.OnceValue(func() error {
+		_ = in.Close()
+		go func() { _, _ = io.Copy(io.Discard, out) }() // unread output must not hold it up
+		kill := time.AfterFunc(grace, func() { _ = t.cmd.Process.Kill() })
+		defer kill.Stop()
+		return t.explain(t.cmd.Wait())
+	})}, nil
+}
+
+// Close ends the coprocess's input and waits for it; a failure is an *ExitError.
+func (p *Pipe) Close() error { return p.close() }
+
+var shared struct {
+	sync.Mutex
+	files []*os.File
+}
+
+// Share has every later tool and keeper inherit f, until f is closed, so that a
+// lock on it is free only once they too are gone. Agents and gates never get it.
+func Share(f *os.File) {
+	shared.Lock()
+	defer shared.Unlock()
+	shared.files = append(shared.files, f)
+}
+
+func sharedFiles() []*os.File {
+	shared.Lock()
+	defer shared.Unlock()
+	shared.files = slices.DeleteFunc(shared.files, func(f *os.File) bool {
+		_, err := f.Stat()
+		return err != nil
+	})
+	return slices.Clone(shared.files)
+}
+
+// Alive reports whether a process with this id exists.
+func Alive(pid int) bool {
+	return pid > 0 && !errors.Is(syscall.Kill(pid, 0), syscall.ESRCH)
+}
+
+type tool struct {
+	cmd    *exec.Cmd
+	stderr *tail
+}
+
+func newTool(ctx context.Context, c Command) (*tool, error) {
+	env := c.environ()
+	path, err := c.program(env)
+	if err != nil {
+		return nil, err
+	}
+	cmd := exec.CommandContext(ctx, path)
+	t := &tool{cmd: cmd, stderr: &tail{limit: stderrLimit}}
+	cmd.Args, cmd.Dir, cmd.Env = c.Argv, c.Dir, env
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Stdin, c.Stdout, t.stderr
+	if c.Stderr != nil {
+		// The two streams are copied side by side, and may share a writer.
+		var mu sync.Mutex
+		cmd.Stderr = io.MultiWriter(t.stderr, lockedWriter{&mu, c.Stderr})
+		if c.Stdout != nil {
+			cmd.Stdout = lockedWriter{&mu, c.Stdout}
+		}
+	}
+	cmd.ExtraFiles = sharedFiles()
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
+	cmd.WaitDelay = grace
+	return t, nil
+}
+
+// explain turns the error of Wait into ours. A daemon that the tool left
+// holding its pipes is no failure of the tool's.
+func (t *tool) explain(err error) error {
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		status, _ := exit.Sys().(syscall.WaitStatus)
+		return &ExitError{Argv: t.cmd.Args, Code: exitCode(status), Stderr: strings.TrimSpace(t.stderr.String())}
+	}
+	if errors.Is(err, exec.ErrWaitDelay) {
+		return nil
+	}
+	return err
+}
+
+func exitCode(status syscall.WaitStatus) int {
+	if status.Signaled() {
+		return 128 + int(status.Signal())
+	}
+	return status.ExitStatus()
+}
+
+type lockedWriter struct {
+	mu *sync.Mutex
+	w  io.Writer
+}
+
+func (l lockedWriter) Write(p []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.w.Write(p)
+}
