@@ -1,0 +1,63 @@
+package proc
+
+import (
+	"slices"
+	"strings"
+)
+
+// dropped are the variables that would point a command at the user's repository
+// or keys, or tell it that it runs inside another agent or another turn.
+var dropped = []string{
+	"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY",
+	"GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_NAMESPACE", "GIT_PREFIX", "GIT_GRAFT_FILE", "GIT_SHALLOW_FILE",
+	"GIT_IMPLICIT_WORK_TREE", "GIT_QUARANTINE_PATH", "GIT_CONFIG", "GIT_CONFIG_PARAMETERS",
+	"SSH_AUTH_SOCK", "SSH_AGENT_PID", "SSH_ASKPASS", "GIT_ASKPASS", "SUDO_ASKPASS", "GPG_AGENT_INFO",
+	"VSCODE_GIT_ASKPASS_*", "VSCODE_GIT_IPC_HANDLE",
+
+	"CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SSE_PORT", "CLAUDE_CODE_SESSION_ID",
+	"CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_EXECPATH", "CLAUDE_PROJECT_DIR", "CLAUDE_ENV_FILE", "CLAUDE_PLUGIN_ROOT",
+	"CODEX_SANDBOX*", "CODEX_THREAD_ID", "CODEX_CI", "GEMINI_CLI", "GEMINI_CLI_IDE_*", "GEMINI_CLI_NO_RELAUNCH",
+	"OPENCODE", "OPENCODE_PID", "PI_CODING_AGENT", "CURSOR_AGENT", "COPILOT_CLI", "AI_AGENT",
+
+	"RALPH_ROLE", "RALPH_ITEM", "RALPH_LANE", "RALPH_PLAN", "RALPH_ATTEMPT", markName,
+}
+
+// Scrub returns environ without what looks like a secret, without what leads to
+// the user's repository or SSH agent, and without the markers of a surrounding
+// agent. keep holds names, or prefixes that end in *, to let through; a prefix
+// lets only secrets through, not the rest. withheld are the dropped secrets that
+// are among [Secrets].
+func Scrub(environ, keep []string) (env []string, withheld []Secret) {
+	env = make([]string, 0, len(environ)) // never nil, which would inherit
+	for _, entry := range environ {
+		name, value, _ := strings.Cut(entry, "=")
+		switch {
+		case slices.Contains(keep, name):
+			env = append(env, entry)
+		case listed(dropped, name):
+		case listed(keep, name) || isProxy(name) || !looksSecret(name, value):
+			env = append(env, entry)
+		default:
+			withheld = append(withheld, secretsOf(name, value)...)
+			if strings.HasPrefix(name, "GIT_CONFIG_VALUE_") {
+				env = append(env, name+"=") // git refuses to start when one is missing
+			}
+		}
+	}
+	return env, withheld
+}
+
+func listed(patterns []string, name string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		prefix, wild := strings.CutSuffix(pattern, "*")
+		return name == pattern || wild && strings.HasPrefix(name, prefix)
+	})
+}
+
+// isProxy reports whether the variable is the way to the network or to packages,
+// which a command needs even when its URL holds a password.
+func isProxy(name string) bool {
+	name = strings.ToUpper(name)
+	return strings.HasSuffix(name, "PROXY") ||
+		listed([]string{"PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "UV_INDEX_URL", "UV_DEFAULT_INDEX", "NPM_CONFIG_REGISTRY"}, name)
+}

@@ -1,0 +1,86 @@
+package proc
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"syscall"
+	"time"
+)
+
+const (
+	// markName is the variable by which a keeper's descendants are known where
+	// parentage no longer tells.
+	markName = "RALPH_KEEPER"
+	// sweepLimit bounds the wait for killed processes to go.
+	sweepLimit = 5 * time.Second
+)
+
+// process is a row of the process table. Zombies have none.
+type process struct{ pid, parent, group, session int }
+
+// family identifies the descendants of one keeper.
+type family struct {
+	root     int // the keeper, if it lives
+	mark     string
+	sessions []int // that its commands lead
+}
+
+// members finds the living. Below a subreaper parentage says it all; otherwise
+// sessions and the mark stand in for the parents that have died.
+func (f *family) members() ([]process, error) {
+	table, err := processTable()
+	exact := subreaper && f.root != 0
+	mark := []byte(markName + "=" + f.mark)
+	var found []process
+	children := map[int][]process{}
+	for _, p := range table {
+		if f.root != 0 && p.parent == f.root ||
+			!exact && (slices.Contains(f.sessions, p.session) || bytes.Contains(environOf(p.pid), mark)) {
+			found = append(found, p)
+		} else {
+			children[p.parent] = append(children[p.parent], p)
+		}
+	}
+	for i := 0; i < len(found); i++ {
+		found = append(found, children[found[i].pid]...)
+	}
+	return found, err
+}
+
+// extinct reports whether no member is left, and then forgets the sessions,
+// whose ids strangers may be given.
+func (f *family) extinct() bool {
+	found, err := f.members()
+	if err != nil || len(found) > 0 {
+		return false
+	}
+	f.sessions = nil
+	return true
+}
+
+// end kills members until gone says that none is left.
+func (f *family) end(gone func() bool) error {
+	deadline := time.Now().Add(sweepLimit)
+	for pause := 100 * time.Microsecond; !gone(); pause = min(2*pause, 20*time.Millisecond) {
+		found, err := f.members()
+		if err != nil {
+			return fmt.Errorf("list processes: %w", err)
+		}
+		if time.Now().After(deadline) {
+			var pids []int
+			for _, p := range found {
+				pids = append(pids, p.pid)
+			}
+			return fmt.Errorf("processes %v outlived SIGKILL: they may be another user's, so end them by hand", pids)
+		}
+		for _, p := range found {
+			if p.group > 1 {
+				_ = syscall.Kill(-p.group, syscall.SIGKILL) // no fork outruns a signal to its group
+			}
+			_ = syscall.Kill(p.pid, syscall.SIGKILL)
+		}
+		time.Sleep(pause) // the death of a grandchild raises no event here
+	}
+	return nil
+}

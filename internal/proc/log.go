@@ -1,0 +1,110 @@
+package proc
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+)
+
+const (
+	// A log keeps its first logHead bytes and at least its last logTail.
+	logHead = 2 << 20
+	logTail = 1 << 20
+	// logLimit is the size at which the middle is cut out.
+	logLimit = logHead + 4*logTail
+	// recentLimit is what Tail returns at most.
+	recentLimit = 64 << 10
+	// logChunk bounds how much of one write is handled at a time.
+	logChunk = 64 << 10
+
+	cutNotice = "\n[ralph: the middle of this log was cut out]\n"
+)
+
+// Log is a file of a command's output, with secrets masked, also across writes.
+// It can be read while it grows. At 6 MB it shrinks to its head and its tail. It
+// is safe for concurrent use.
+type Log struct {
+	mu      sync.Mutex
+	file    *os.File
+	size    int64
+	masker  masker
+	held    []byte // perhaps the start of a secret
+	scratch []byte
+	recent  tail
+}
+
+// NewLog opens a log for appending, and makes it and its folder if they are missing.
+func NewLog(path string, secrets []Secret) (*Log, error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return nil, err
+	}
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	info, err := file.Stat()
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return &Log{file: file, size: info.Size(), masker: newMasker(secrets), recent: tail{limit: recentLimit}}, nil
+}
+
+func (l *Log) Write(p []byte) (n int, err error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for chunk := range slices.Chunk(p, logChunk) {
+		l.held = append(l.held, chunk...)
+		if err := l.flush(false); err != nil {
+			return n, err
+		}
+		n += len(chunk)
+	}
+	return n, nil
+}
+
+// Tail returns the last 64 KB written through this Log, masked.
+func (l *Log) Tail() string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	all, _ := l.masker.mask(slices.Clone(l.recent.buf), l.held, true)
+	return strings.ToValidUTF8(string(last(all, recentLimit)), "")
+}
+
+// Close writes what was held back, and closes the file.
+func (l *Log) Close() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return errors.Join(l.flush(true), l.file.Close())
+}
+
+func (l *Log) flush(final bool) error {
+	masked, rest := l.masker.mask(l.scratch[:0], l.held, final)
+	l.scratch, l.held = masked, append(l.held[:0], rest...)
+	_, _ = l.recent.Write(masked)
+	if l.size+int64(len(masked)) > logLimit {
+		if err := l.cut(); err != nil {
+			return fmt.Errorf("shorten the log: %w", err)
+		}
+	}
+	n, err := l.file.Write(masked)
+	l.size += int64(n)
+	return err
+}
+
+// cut takes out the middle in place, so that whoever has the file open keeps it.
+func (l *Log) cut() error {
+	end := make([]byte, len(cutNotice)+logTail)
+	if _, err := l.file.ReadAt(end[copy(end, cutNotice):], l.size-logTail); err != nil {
+		return err
+	}
+	if err := l.file.Truncate(logHead); err != nil {
+		return err
+	}
+	n, err := l.file.Write(end)
+	l.size = logHead + int64(n)
+	return err
+}

@@ -1,0 +1,81 @@
+package proc
+
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+	"strings"
+)
+
+// Mask replaces each secret in s with the name of its variable.
+func Mask(s string, secrets []Secret) string {
+	m := newMasker(secrets)
+	masked, _ := m.mask(nil, []byte(s), true)
+	return string(masked)
+}
+
+// masker holds the forms in which secrets show up, longest first.
+type masker []disguise
+
+type disguise struct{ value, label []byte }
+
+func newMasker(secrets []Secret) masker {
+	var m masker
+	add := func(name, value string) {
+		if value != "" && !slices.ContainsFunc(m, func(d disguise) bool { return string(d.value) == value }) {
+			m = append(m, disguise{[]byte(value), []byte("[masked " + name + "]")})
+		}
+	}
+	for _, s := range secrets {
+		add(s.Name, s.Value)
+		quoted, _ := json.Marshal(s.Value) // as an agent's event stream has it
+		add(s.Name, string(quoted[1:len(quoted)-1]))
+		for line := range strings.Lines(s.Value) { // a key may be printed with each line indented
+			if line = strings.TrimSpace(line); len(line) >= 2*minPhrase && !strings.HasPrefix(line, "-----") {
+				add(s.Name, line)
+			}
+		}
+	}
+	slices.SortStableFunc(m, func(a, b disguise) int { return len(b.value) - len(a.value) })
+	return m
+}
+
+// mask appends text to dst with its secrets replaced. Unless the text is final,
+// an end that may be the start of a secret is returned as the rest.
+func (m masker) mask(dst, text []byte, final bool) (masked, rest []byte) {
+	next := make([]int, len(m)) // where each is next found; searched again only once passed
+	for i := range next {
+		next[i] = -1
+	}
+	for at := 0; ; {
+		first, which := len(text), -1
+		for i, d := range m {
+			if next[i] < at {
+				next[i] = at + d.index(text[at:], final)
+			}
+			if next[i] < first {
+				first, which = next[i], i
+			}
+		}
+		dst = append(dst, text[at:first]...)
+		if which < 0 || first+len(m[which].value) > len(text) {
+			return dst, text[first:]
+		}
+		dst = append(dst, m[which].label...)
+		at = first + len(m[which].value)
+	}
+}
+
+// index returns where the value first starts in text, if need be running over
+// the end of a text that is not final; else len(text).
+func (d disguise) index(text []byte, final bool) int {
+	if i := bytes.Index(text, d.value); i >= 0 {
+		return i
+	}
+	for i := max(0, len(text)-len(d.value)+1); !final && i < len(text); i++ {
+		if text[i] == d.value[0] && bytes.HasPrefix(d.value, text[i:]) {
+			return i
+		}
+	}
+	return len(text)
+}

@@ -1,0 +1,228 @@
+package proc
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime"
+	"strconv"
+	"sync/atomic"
+	"syscall"
+	"time"
+)
+
+const (
+	// keeperName is the argv[0] that makes this binary a keeper.
+	keeperName = "ralph-keeper"
+	// keeperSocket is the keeper's descriptor for its engine.
+	keeperSocket = 3
+	// settlePoll paces Settle where orphans are not ours to wait for.
+	settlePoll = 200 * time.Millisecond
+)
+
+var initialized atomic.Bool
+
+// Init must be the first call of main, and of a TestMain whose tests use a
+// [Keeper]. In a keeper process it never returns.
+func Init() {
+	if len(os.Args) == 2 && os.Args[0] == keeperName {
+		if err := serve(os.Args[1]); err != nil {
+			os.Exit(1)
+		}
+		syscall.Exit(0) // past the exit hooks of a test binary, which take up to a second
+	}
+	initialized.Store(true)
+}
+
+// server is the keeper process. One goroutine owns it.
+type server struct {
+	wire     *wire
+	family   family
+	sandbox  sandbox
+	running  map[int]child // by process id
+	settling []int         // the requests that wait for the last descendant
+}
+
+type child struct {
+	request int
+	exited  chan struct{}
+}
+
+// order is a request with the files that came with it.
+type order struct {
+	request
+	files []int
+}
+
+// serve obeys the engine until its socket closes, however that comes about, and
+// then leaves no descendant behind.
+func serve(mark string) error {
+	runtime.LockOSThread() // the main thread stays outside every sandbox
+	if err := errors.Join(adoptOrphans(), hideFiles()); err != nil {
+		return err
+	}
+	w, err := newWire(os.NewFile(keeperSocket, "engine"))
+	if err != nil {
+		return err
+	}
+	s := &server{wire: w, running: map[int]child{}, family: family{root: os.Getpid(), mark: mark}}
+	defer s.sandbox.close()
+
+	// Caught, not ignored: commands would inherit an ignored signal.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM)
+	exits := make(chan os.Signal, 1)
+	signal.Notify(exits, syscall.SIGCHLD)
+	orders := make(chan order)
+	go receive(w, orders)
+	for {
+		var poll <-chan time.Time
+		if !subreaper && len(s.settling) > 0 {
+			poll = time.After(settlePoll)
+		}
+		select {
+		case o, ok := <-orders:
+			if !ok {
+				return s.family.end(s.reap)
+			}
+			s.obey(o)
+		case <-exits:
+		case <-poll:
+		}
+		if s.reap() {
+			for _, id := range s.settling {
+				s.answer(reply{ID: id}, nil)
+			}
+			s.settling = nil
+		}
+	}
+}
+
+func receive(w *wire, orders chan<- order) {
+	defer close(orders)
+	for {
+		var o order
+		ok := w.decoder.Decode(&o.request) == nil
+		if ok && o.Verb == verbRun {
+			o.files, ok = w.takeFiles(3)
+		}
+		if !ok {
+			return
+		}
+		orders <- o
+	}
+}
+
+func (s *server) obey(o order) {
+	switch o.Verb {
+	case verbHello:
+		s.answer(reply{ID: o.ID}, s.sandbox.probe())
+	case verbRun:
+		s.start(o)
+	case verbStop:
+		for pid, c := range s.running {
+			if c.request == o.Target {
+				_ = syscall.Kill(pid, syscall.SIGTERM)
+				_ = syscall.Kill(pid, syscall.SIGCONT)
+			}
+		}
+	case verbSettle:
+		s.settling = append(s.settling, o.ID)
+	case verbSweep:
+		s.answer(reply{ID: o.ID}, s.family.end(s.reap))
+	}
+}
+
+func (s *server) answer(r reply, err error) {
+	if err != nil {
+		r.Err = err.Error()
+	}
+	_ = s.wire.send(r) // a dead engine shows as the end of its requests
+}
+
+// start forks the command from a thread of its own, which takes on the sandbox
+// first and is thrown away when the command has exited.
+func (s *server) start(o order) {
+	c := child{request: o.ID, exited: make(chan struct{})}
+	var pid int
+	started := make(chan error)
+	go func() {
+		runtime.LockOSThread()
+		var err error
+		pid, err = s.fork(o)
+		started <- err
+		if err == nil {
+			<-c.exited // the death of this thread would kill it
+		}
+	}()
+	err := <-started
+	for _, fd := range o.files {
+		_ = syscall.Close(fd)
+	}
+	switch {
+	case errors.Is(err, syscall.ENOENT):
+		s.answer(reply{ID: o.ID, Code: codeNotFound}, err)
+	case err != nil:
+		s.answer(reply{ID: o.ID, Code: codeCannotRun}, err)
+	default:
+		s.running[pid] = c
+		if !subreaper {
+			s.family.sessions = append(s.family.sessions, pid)
+		}
+		s.answer(reply{ID: o.ID, Started: pid}, nil)
+	}
+}
+
+func (s *server) fork(o order) (int, error) {
+	l := o.Launch
+	if len(l.Confine.Deny) > 0 {
+		if err := s.sandbox.enter(&l); err != nil {
+			return 0, fmt.Errorf("confine %s (--no-sandbox runs without): %s", l.Argv[0], err.Error())
+		}
+	}
+	pid, err := syscall.ForkExec(l.Path, l.Argv, &syscall.ProcAttr{
+		Dir:   l.Dir,
+		Env:   Command{Env: append(l.Env, markName+"="+s.family.mark)}.environ(),
+		Files: []uintptr{uintptr(o.files[0]), uintptr(o.files[1]), uintptr(o.files[2])},
+		Sys:   commandAttr(),
+	})
+	if err != nil {
+		return 0, fmt.Errorf("start %s in %s: %w", l.Argv[0], l.Dir, err)
+	}
+	return pid, nil
+}
+
+// reap collects the children that have exited, and reports whether no descendant is left.
+func (s *server) reap() (idle bool) {
+	for {
+		var status syscall.WaitStatus
+		pid, err := syscall.Wait4(-1, &status, syscall.WNOHANG, nil)
+		if errors.Is(err, syscall.ECHILD) {
+			return subreaper || s.family.extinct()
+		}
+		if pid == 0 {
+			return false
+		}
+		if c, ok := s.running[pid]; ok {
+			delete(s.running, pid)
+			s.answer(reply{ID: c.request, Code: exitCode(status)}, nil)
+			close(c.exited)
+		}
+	}
+}
+
+// hideFiles keeps every inherited descriptor, the shared lock among them, from commands.
+func hideFiles() error {
+	dir, err := os.Open(descriptorDir)
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	names, err := dir.Readdirnames(0)
+	for _, name := range names {
+		if fd, err := strconv.Atoi(name); err == nil && fd >= keeperSocket {
+			syscall.CloseOnExec(fd)
+		}
+	}
+	return err
+}
