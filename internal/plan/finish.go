@@ -32,6 +32,14 @@ func (p *Plan) Finish() {
 	p.checkCycles(index)
 }
 
+// Oversized reports whether a file of this size is refused, and records why.
+func (p *Plan) Oversized(size int64) bool {
+	if size > MaxBytes {
+		p.Errorf(0, "the plan is larger than %d MiB: split it", MaxBytes>>20)
+	}
+	return size > MaxBytes
+}
+
 // nameItems sets ID and Key, given how often the plan writes each id.
 func (p *Plan) nameItems(written map[string]int) {
 	copies := map[string]int{}

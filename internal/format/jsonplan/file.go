@@ -1,0 +1,136 @@
+// Package jsonplan reads and edits what all JSON plans share: a list of items in
+// the vocabulary of whichever tool wrote it, and a runtime contract.
+package jsonplan
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"slices"
+
+	"ralph/internal/format/jsonedit"
+	"ralph/internal/plan"
+	"ralph/internal/text"
+)
+
+// The keys of the top-level object that are not prose, as fold leaves them.
+const contractKey = "runtimecontract"
+
+var (
+	nameKeys     = []string{"title", "name", "project", "projectname", "feature"}
+	branchKeys   = []string{"branchname", "branch"}
+	metadataKeys = []string{"$schema", "version", "schemaversion"}
+)
+
+// A file is a parsed plan whose items have been found.
+type file struct {
+	doc     *jsonedit.Doc
+	keys    glossary
+	list    list
+	ignored []list // other lists that look like work
+}
+
+func open(data []byte) (*file, error) {
+	doc, err := jsonedit.Parse(data)
+	if err != nil {
+		return nil, err
+	}
+	f := &file{doc: doc, keys: glossary{}}
+	f.findItems()
+	return f, nil
+}
+
+// Read fills in p from the file's bytes, all but what depends on the format,
+// and leaves it to the caller to finish. It reports whether any item has an id.
+func Read(p *plan.Plan, data []byte) (hasIDs bool) {
+	if p.Oversized(int64(len(data))) {
+		return false
+	}
+	f, err := open(data)
+	if syntax, ok := errors.AsType[*jsonedit.SyntaxError](err); ok {
+		p.Errorf(syntax.Line, "%s", syntax.Cause)
+		return false
+	}
+	f.readRoot(p)
+	f.readItems(p)
+	lintItems(p)
+	return slices.ContainsFunc(p.Items, func(item plan.Item) bool { return item.ID != "" })
+}
+
+// readRoot reads all that lies outside the list of items.
+func (f *file) readRoot(p *plan.Plan) {
+	root := f.doc.Root()
+	if !f.list.node.Exists() {
+		p.Errorf(root.Line(), `the JSON holds no list of items: put them under "items" or "user_stories"`)
+	}
+	for _, other := range f.ignored {
+		p.Warnf(other.node.Line(), "the entries under %q are not run, only those under %q: move any that are work", other.key, f.list.key)
+	}
+	var objective []byte
+	var frame uint64
+	for key, value := range root.Members() {
+		switch name := fold(key); {
+		case value == f.list.node:
+			continue
+		case name == contractKey:
+			readContract(p, value)
+			frame += f.digest(seed, value, exact)
+			continue
+		case slices.Contains(branchKeys, name):
+			if p.Branch == "" {
+				p.Branch = oneLine(value.Text())
+			}
+		case warnRetired(p, key, value), slices.Contains(metadataKeys, name):
+		default:
+			if p.Title == "" && slices.Contains(nameKeys, name) {
+				p.Title = oneLine(value.Text())
+			}
+			objective = f.render(objective, key, value)
+		}
+		if !f.keys.of(key).volatile() {
+			frame += f.digest(mix(seed, key), value, withoutCounters)
+		}
+	}
+	p.Objective, p.Frame = string(bytes.TrimSpace(objective)), hexDigest(frame)
+}
+
+// IsJSON reports whether a file sets out to be JSON, even if it then fails to.
+func IsJSON(data []byte) bool {
+	file, _ := text.Decode(data) // a bad byte further on is for Read to report
+	start := bytes.TrimSpace(file.Text)
+	if rest, isArray := bytes.CutPrefix(start, []byte("[")); isArray {
+		start = bytes.TrimSpace(rest) // Markdown may start with a link or a box
+	}
+	return len(start) > 0 && (start[0] == '{' || start[0] == '/') || string(start) == "]"
+}
+
+// A Shape is what tells one JSON format from another.
+type Shape struct {
+	List       string // the key of the items; "" for a bare array or a broken file
+	Contract   bool   // it has a runtime_contract, or items with regression_notes
+	Acceptance bool   // its items have acceptance criteria
+}
+
+// ShapeOf returns the shape of a file, as far as it can be told.
+func ShapeOf(data []byte) Shape {
+	file, _ := text.Decode(data)
+	hasKey := func(prefix string) bool { return bytes.Contains(file.Text, []byte(`"`+prefix)) }
+	shape := Shape{
+		Contract:   hasKey(`runtime_contract"`) || hasKey(`regression_notes"`),
+		Acceptance: hasKey(`acceptance_criteria"`) || hasKey(`acceptanceCriteria"`),
+	}
+	if f, err := open(data); err == nil {
+		shape.List = fold(f.list.key)
+	}
+	return shape
+}
+
+// Existing returns name if the workdir has such a file, else "".
+func Existing(workdir fs.FS, name string) string {
+	if workdir != nil {
+		if info, err := fs.Stat(workdir, name); err == nil && !info.IsDir() {
+			return name
+		}
+	}
+	return ""
+}

@@ -1,0 +1,38 @@
+// Package prd is the format of prd.json and feature_list.json: user stories or
+// features, with progress.txt and ralph-prompt.md beside them.
+package prd
+
+import (
+	"io/fs"
+	"path"
+
+	"ralph/internal/format/jsonplan"
+	"ralph/internal/plan"
+)
+
+// Prompt is the name of the user's own prompt, beside the plan.
+const Prompt = "ralph-prompt.md"
+
+// Format is a plan.Format.
+type Format struct{}
+
+// Recognize reports whether a file can be read as a prd. A bundle can too, so ask that first.
+func Recognize(_ string, data []byte) bool { return jsonplan.IsJSON(data) }
+
+// Parse implements plan.Format.
+func (Format) Parse(name string, data []byte, workdir fs.FS) *plan.Plan {
+	p := &plan.Plan{Format: "prd", Path: name}
+	p.Policy.Subject = "feat: {title}"
+	if hasIDs := jsonplan.Read(p, data); hasIDs {
+		p.Policy.Subject = "feat({id}): {title}"
+	}
+	p.Files.Prompt = jsonplan.Existing(workdir, path.Join(path.Dir(name), Prompt))
+	p.Files.Progress = path.Join(path.Dir(name), "progress.txt")
+	p.Finish()
+	return p
+}
+
+// Apply implements plan.Format.
+func (Format) Apply(data []byte, edits ...plan.Edit) ([]byte, error) {
+	return jsonplan.Apply(data, jsonplan.Adds{Attempts: "attempt_count"}, edits)
+}
