@@ -1,0 +1,165 @@
+package git
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"ralph/internal/proc"
+)
+
+// Advance moves branch from one commit ("" if it has none) to a descendant,
+// together with the checkout that has it, if any. It can be repeated, also after
+// a crash half way.
+//
+// A file that already holds its new content is no obstacle. Any other edit,
+// staged version, untracked or ignored file in the way is a *BlockedError, as is
+// a branch that is no longer at from.
+func (r *Repo) Advance(branch string, from, to ID) error {
+	if done, err := r.arrived(branch, from, to); done || err != nil {
+		return err
+	}
+	if ok, err := r.IsAncestor(from, to); !ok {
+		return cmp.Or(err, fmt.Errorf("advance %s: %s does not follow from %s", branch, to.Short(), from.Short()))
+	}
+	current, err := r.branch()
+	if err != nil {
+		return err
+	}
+	if current != branch {
+		return r.advanceElsewhere(branch, from, to)
+	}
+	m, err := r.newMove(from, to)
+	if err != nil {
+		return err
+	}
+	return r.whileCheckedOut(branch, from, to, func(transaction *proc.Pipe) error {
+		if err := m.checkStagedFiles(); err != nil {
+			return err
+		}
+		// Git protects tracked files, but would overwrite an ignored one.
+		if len(m.inTheWay()) > 0 || m.checkOut(transaction) != nil {
+			if err := m.reconcile(); err != nil {
+				return err
+			}
+			return m.checkOut(transaction)
+		}
+		return nil
+	})
+}
+
+// Unwind moves the checked-out branch back from one commit to an earlier one
+// ("" for none), and the index with it. Files stay as they are, and so does a
+// version staged since.
+func (r *Repo) Unwind(branch string, from, to ID) error {
+	if done, err := r.arrived(branch, from, to); done || err != nil {
+		return err
+	}
+	m, err := r.newMove(from, to)
+	if err != nil {
+		return err
+	}
+	return r.whileCheckedOut(branch, from, to, func(transaction *proc.Pipe) error {
+		index, err := r.readIndex()
+		if err != nil {
+			return err
+		}
+		changes := slices.DeleteFunc(m.changes, func(c Change) bool { return index.entries[c.Path] != c.Old })
+		if err := r.stage(changes); err != nil {
+			return err
+		}
+		_, err = ask(transaction, "commit")
+		return err
+	})
+}
+
+// arrived reports whether branch is at to already, and refuses one that is not at from either.
+func (r *Repo) arrived(branch string, from, to ID) (bool, error) {
+	if err := checkBranch(branch); err != nil {
+		return false, err
+	}
+	tip, err := r.tip(branch)
+	if err == nil && tip != from && tip != to {
+		err = blocked("%s has moved: it is at %s, not %s", branch, cmp.Or(tip.Short(), "no commit"), cmp.Or(from.Short(), "no commit"))
+	}
+	return err == nil && tip == to, err
+}
+
+// whileLocked runs finish while git holds the branch's lock, having seen it at
+// from. So nobody can commit, reset or switch between our check and our change,
+// as they could before a merge --ff-only. finish commits the transaction.
+func (r *Repo) whileLocked(branch string, from, to ID, finish func(transaction *proc.Pipe) error) error {
+	ref, locked := branchRefs+branch, false
+	err := r.exchange(&r.branchWriter, updateRef, func(p *proc.Pipe) error {
+		if err := prepare(p, fmt.Sprintf("update %s %s %s", ref, cmp.Or(to, r.zeroID()), cmp.Or(from, r.zeroID()))); err != nil {
+			return err
+		}
+		locked = true
+		return finish(p)
+	})
+	if err == nil || locked {
+		return err
+	}
+	if done, moved := r.arrived(branch, from, to); done || moved != nil {
+		return moved
+	}
+	return cmp.Or(checkLocks(filepath.Join(r.CommonDir, ref), filepath.Join(r.GitDir, "HEAD")), err)
+}
+
+// whileCheckedOut is whileLocked for the branch of this checkout, when the user is in the middle of nothing.
+func (r *Repo) whileCheckedOut(branch string, from, to ID, finish func(transaction *proc.Pipe) error) error {
+	if err := r.checkIdle(); err != nil {
+		return err
+	}
+	return r.whileLocked(branch, from, to, func(transaction *proc.Pipe) error {
+		if current, err := r.branch(); err != nil || current != branch {
+			return cmp.Or(err, blocked("%s is no longer checked out", branch))
+		}
+		return finish(transaction)
+	})
+}
+
+// advanceElsewhere advances a branch that this checkout does not have.
+func (r *Repo) advanceElsewhere(branch string, from, to ID) error {
+	root, err := r.worktreeOf(branch)
+	if err != nil {
+		return err
+	}
+	if root == "" {
+		return r.whileLocked(branch, from, to, func(transaction *proc.Pipe) error {
+			if current, err := r.branch(); err != nil || current == branch {
+				return cmp.Or(err, blocked("%s was checked out just now", branch))
+			}
+			_, err := ask(transaction, "commit")
+			return err
+		})
+	}
+	unreachable := blocked("%s is checked out in %s, which cannot be opened: see `git worktree list`", branch, root)
+	other, err := Open(root)
+	if err != nil || other.CommonDir != r.CommonDir {
+		return unreachable
+	}
+	if current, err := other.branch(); err != nil || current != branch {
+		return unreachable
+	}
+	return errors.Join(other.Advance(branch, from, to), other.Close())
+}
+
+func blocked(format string, args ...any) error {
+	return &BlockedError{Reason: fmt.Sprintf(format, args...)}
+}
+
+// blockedByFiles names the first few paths.
+func blockedByFiles(format string, paths []string) error {
+	const shown = 10
+	slices.Sort(paths)
+	paths = slices.Compact(paths)
+	list := strings.Join(paths[:min(len(paths), shown)], ", ")
+	if len(paths) > shown {
+		list += fmt.Sprintf(" and %d more", len(paths)-shown)
+	}
+	return blocked(format, list)
+}

@@ -1,0 +1,93 @@
+package git
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+)
+
+// Head returns the checked-out branch, "" if HEAD is detached, and its commit,
+// "" if it has none yet. Ordinarily it only reads two files.
+func (r *Repo) Head() (branch string, commit ID, err error) {
+	if branch, err = r.branch(); err != nil {
+		return "", "", err
+	}
+	if branch == "" {
+		commit, err = r.Resolve("HEAD")
+	} else {
+		commit, err = r.tip(branch)
+	}
+	return branch, commit, err
+}
+
+func (r *Repo) branch() (string, error) {
+	name, ok := strings.CutPrefix(readLine(filepath.Join(r.GitDir, "HEAD")), "ref: "+branchRefs)
+	if ok && validRef(name) { // with reftable, the file names an invalid branch
+		return name, nil
+	}
+	ref, err := r.git("symbolic-ref", "--quiet", "HEAD")
+	return strings.TrimPrefix(ref, branchRefs), unlessNo(err)
+}
+
+func (r *Repo) tip(branch string) (ID, error) {
+	if id := ID(readLine(filepath.Join(r.CommonDir, branchRefs, branch))); r.isID(id) {
+		return id, nil
+	}
+	return r.Resolve(branchRefs + branch)
+}
+
+// DefaultBranch returns the branch that origin/HEAD names, else whichever of
+// main, master and init.defaultBranch is there, else "".
+func (r *Repo) DefaultBranch() (string, error) {
+	const origin = "refs/remotes/origin/"
+	ref, err := r.git("symbolic-ref", "--quiet", origin+"HEAD")
+	if !exited(err, 1) {
+		return strings.TrimPrefix(ref, origin), err
+	}
+	settings, err := r.config()
+	if err != nil {
+		return "", err
+	}
+	current, err := r.branch()
+	if err != nil {
+		return "", err
+	}
+	for _, name := range []string{"main", "master", settings["init.defaultbranch"]} {
+		if !ValidBranch(name) {
+			continue
+		}
+		if tip, err := r.tip(name); err != nil || tip != "" || name == current {
+			return name, err
+		}
+	}
+	return "", nil
+}
+
+// Switch checks out branch, making it at HEAD if it is missing. It never overwrites an edit.
+func (r *Repo) Switch(branch string) error {
+	if err := checkBranch(branch); err != nil {
+		return err
+	}
+	if current, err := r.branch(); err != nil || current == branch {
+		return err
+	}
+	tip, err := r.tip(branch)
+	if err != nil {
+		return err
+	}
+	args := []string{"switch", "--quiet", "--no-guess", "--no-overwrite-ignore"}
+	if tip == "" {
+		args = append(args, "--no-track", "--create")
+	}
+	if _, err := r.git(append(args, branch)...); err != nil {
+		return fmt.Errorf("switch to %s: %w", branch, err)
+	}
+	return nil
+}
+
+func checkBranch(name string) error {
+	if !ValidBranch(name) {
+		return fmt.Errorf("%q is not a valid branch name", name)
+	}
+	return nil
+}

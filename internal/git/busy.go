@@ -1,0 +1,81 @@
+package git
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// operations are the things that a user can be in the middle of, and the file that tells.
+var operations = []struct{ file, name string }{
+	{"MERGE_HEAD", "a merge"},
+	{"CHERRY_PICK_HEAD", "a cherry-pick"},
+	{"REVERT_HEAD", "a revert"},
+	{"sequencer", "a cherry-pick or revert"},
+	{"rebase-merge", "a rebase"},
+	{"rebase-apply", "a rebase or git am"},
+}
+
+// checkIdle refuses a checkout in which git is at work, or waits for the user.
+func (r *Repo) checkIdle() error {
+	for _, op := range operations {
+		if present(filepath.Join(r.GitDir, op.file)) {
+			return blocked("%s is in progress in %s: finish or abort it", op.name, r.Root)
+		}
+	}
+	return checkLocks(r.indexFile())
+}
+
+func (r *Repo) indexFile() string { return filepath.Join(r.GitDir, "index") }
+
+// lockPatience is how old a lock may grow before we give up. An editor's git status holds one briefly.
+const lockPatience = 500 * time.Millisecond
+
+// checkLocks refuses when one of files is locked. The lock is never ours to remove.
+func checkLocks(files ...string) error {
+	for _, file := range files {
+		lock := file + ".lock"
+		for pause := time.Millisecond; ; pause *= 2 { // git gives no signal when it lets go
+			info, err := os.Lstat(lock)
+			if err != nil {
+				break
+			}
+			if pause > lockPatience || time.Since(info.ModTime()) > lockPatience {
+				return blocked("%s exists: if no git command is running, remove it", lock)
+			}
+			time.Sleep(pause)
+		}
+	}
+	return nil
+}
+
+// worktreeOf returns the root of the checkout that has branch, or "". It refuses
+// a branch that is being rebased, since ending the rebase would drop our commits.
+func (r *Repo) worktreeOf(branch string) (string, error) {
+	out, err := r.git("worktree", "list", "--porcelain", "-z")
+	if err != nil {
+		return "", err
+	}
+	ref := branchRefs + branch
+	for worktree := range strings.SplitSeq(out, "\x00\x00") {
+		root, facts, _ := strings.Cut(strings.TrimPrefix(worktree, "worktree "), "\x00")
+		facts += "\x00"
+		if root == "" || strings.Contains(facts, "\x00prunable ") {
+			continue
+		}
+		if strings.Contains(facts, "\x00branch "+ref+"\x00") {
+			return root, nil
+		}
+		gitDir := r.CommonDir // which git lists in place of a checkout that lies apart from it
+		if root != gitDir {
+			_, gitDir, _ = Locate(root)
+		}
+		for _, state := range []string{"rebase-merge", "rebase-apply"} {
+			if gitDir != "" && readLine(filepath.Join(gitDir, state, "head-name")) == ref {
+				return "", blocked("a rebase of %s is in progress in %s: finish or abort it", branch, root)
+			}
+		}
+	}
+	return "", nil
+}

@@ -1,0 +1,191 @@
+package git
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/google/renameio/v2"
+)
+
+// Dirty lists the checkout's changed and untracked files, sorted. It takes no lock.
+func (r *Repo) Dirty() ([]string, error) {
+	out, err := r.run(call{args: []string{"status", "--porcelain", "-z", "--untracked-files=all", "--no-renames"}})
+	if err != nil {
+		return nil, err
+	}
+	paths := splitNUL(out)
+	for i, line := range paths {
+		paths[i] = strings.TrimSuffix(line[len("XY "):], "/")
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths), nil
+}
+
+// Ignored returns those of paths that git ignores and does not track. They need not exist.
+func (r *Repo) Ignored(paths ...string) ([]string, error) {
+	if len(paths) == 0 {
+		return nil, nil
+	}
+	// check-ignore refuses literal pathspecs. "./" keeps a leading colon from
+	// being magic, and the index is asked apart, since here a path would be a glob.
+	var stdin strings.Builder
+	for _, path := range paths {
+		stdin.WriteString("./" + path + "\x00")
+	}
+	out, err := r.run(call{
+		args: []string{"check-ignore", "--no-index", "-z", "--stdin"}, env: []string{"GIT_LITERAL_PATHSPECS=0"}, stdin: stdin.String(),
+	})
+	if err != nil {
+		return nil, unlessNo(err)
+	}
+	index, err := r.readIndex()
+	if err != nil {
+		return nil, err
+	}
+	var ignored []string
+	for _, path := range splitNUL(out) {
+		if path = strings.TrimPrefix(path, "./"); index.entries[path].IsZero() {
+			ignored = append(ignored, path)
+		}
+	}
+	return ignored, nil
+}
+
+// Exclude makes git ignore path in this repository alone. Saying it twice changes nothing.
+func (r *Repo) Exclude(path string) error {
+	escape := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?", "\r", "?")
+	pattern := "/" + escape.Replace(strings.TrimPrefix(path, "/"))
+	file := filepath.Join(r.CommonDir, "info", "exclude")
+	data, err := os.ReadFile(file)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	for line := range strings.Lines(string(data)) {
+		if strings.TrimRight(line, "\r\n") == pattern {
+			return nil
+		}
+	}
+	if len(data) > 0 && !bytes.HasSuffix(data, []byte("\n")) {
+		pattern = "\n" + pattern
+	}
+	if err := os.MkdirAll(filepath.Dir(file), 0o777); err != nil {
+		return err
+	}
+	f, err := os.OpenFile(file, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = f.WriteString(pattern + "\n")
+	return errors.Join(err, f.Close())
+}
+
+// HashFile stores the checkout's file as git add would. The Entry is zero if there is no such file.
+func (r *Repo) HashFile(path string) (Entry, error) {
+	if err := checkPath(path); err != nil {
+		return Entry{}, err
+	}
+	info, err := r.lstatFile(path)
+	if info == nil {
+		return Entry{}, err
+	}
+	settings, err := r.config()
+	if err != nil {
+		return Entry{}, err
+	}
+	// The index has a say only in line ends, and in modes that the file system cannot hold.
+	if info.Mode().IsRegular() && settings.enabled("core.filemode") {
+		data, err := os.ReadFile(r.onDisk(path))
+		if err != nil {
+			return Entry{}, err
+		}
+		if !bytes.Contains(data, []byte("\r")) {
+			mode := Regular
+			if info.Mode()&0o100 != 0 {
+				mode = Executable
+			}
+			id, err := r.bind(call{args: []string{"hash-object", "-w", "--stdin", "--path=" + path}, stdin: string(data)}).text()
+			return Entry{mode, ID(id)}, err
+		}
+	}
+	index, err := r.readIndex(path)
+	if err != nil {
+		return Entry{}, err
+	}
+	files, err := r.hashFiles([]string{path}, index)
+	return files[path], err
+}
+
+// Restore writes a blob into the checkout as git checkout would, in one step,
+// and leaves the index alone. The zero Entry removes the file.
+func (r *Repo) Restore(path string, e Entry) error {
+	if err := checkPath(path); err != nil {
+		return err
+	}
+	info, err := r.lstatFile(path)
+	file := r.onDisk(path)
+	switch {
+	case err != nil || e.IsZero() && info == nil:
+		return err
+	case e.IsZero():
+		return os.Remove(file)
+	case r.fileAbove(path) != "":
+		return fmt.Errorf("restore %s: %s is not a folder", path, r.fileAbove(path))
+	}
+	if err := os.MkdirAll(filepath.Dir(file), 0o777); err != nil {
+		return err
+	}
+	if e.Mode == Symlink {
+		target, err := r.Read(e.ID)
+		if err != nil {
+			return err
+		}
+		return renameio.Symlink(string(target), file)
+	}
+	permissions := renameio.WithPermissions(fileModes[e.Mode] | 0o022)
+	if info != nil && info.Mode().IsRegular() && info.Mode()&0o100 == fileModes[e.Mode]&0o100 {
+		permissions = renameio.WithStaticPermissions(info.Mode().Perm())
+	}
+	pending, err := renameio.NewPendingFile(file, permissions, renameio.WithTempDir(filepath.Dir(file)))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = pending.Cleanup() }()
+	if _, err := r.run(call{args: []string{"cat-file", "--filters", "--path=" + path, string(e.ID)}, stdout: pending}); err != nil {
+		return fmt.Errorf("restore %s: %w", path, err)
+	}
+	return pending.CloseAtomicallyReplace()
+}
+
+func (r *Repo) onDisk(path string) string { return filepath.Join(r.Root, path) }
+
+// lstatFile returns nil unless git would see a file or a symlink at path.
+func (r *Repo) lstatFile(path string) (fs.FileInfo, error) {
+	info, err := os.Lstat(r.onDisk(path))
+	switch {
+	case errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || r.fileAbove(path) != "":
+		return nil, nil
+	case err != nil || info.Mode().Type()&^fs.ModeSymlink != 0:
+		return nil, err
+	}
+	return info, nil
+}
+
+// fileAbove returns the file or symlink that stands where path needs a folder, or "".
+func (r *Repo) fileAbove(path string) string {
+	for folder := range lineage(path) {
+		if folder == path {
+			break
+		}
+		if info, err := os.Lstat(r.onDisk(folder)); err == nil && !info.IsDir() {
+			return folder
+		}
+	}
+	return ""
+}

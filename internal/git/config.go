@@ -1,0 +1,71 @@
+package git
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// config holds the last value of each of git's settings, with section and key in lower case.
+type config map[string]string
+
+func (c config) enabled(key string) bool {
+	return !slices.Contains([]string{"", "false", "no", "off", "0"}, strings.ToLower(c[key]))
+}
+
+// config returns the settings as they were last read.
+func (r *Repo) config() (config, error) {
+	if c := r.settings.Load(); c != nil {
+		return *c, nil
+	}
+	return r.readConfig()
+}
+
+func (r *Repo) readConfig() (config, error) {
+	out, err := r.run(call{args: []string{"config", "--list", "-z"}})
+	if err != nil {
+		return nil, err
+	}
+	c := config{"core.filemode": "true"}
+	for _, setting := range splitNUL(out) {
+		key, value, ok := strings.Cut(setting, "\n")
+		if !ok {
+			value = "true"
+		}
+		c[key] = value
+	}
+	r.settings.Store(&c)
+	return c, nil
+}
+
+// GuardDigest changes whenever the repository's configuration or hooks do. It starts no process.
+func (r *Repo) GuardDigest() (string, error) {
+	paths := []string{filepath.Join(r.CommonDir, "config"), filepath.Join(r.GitDir, "config.worktree")}
+	hooks, err := os.ReadDir(filepath.Join(r.CommonDir, "hooks"))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", err
+	}
+	for _, hook := range hooks {
+		if !strings.HasSuffix(hook.Name(), ".sample") {
+			paths = append(paths, filepath.Join(r.CommonDir, "hooks", hook.Name()))
+		}
+	}
+	var listing []byte
+	for _, path := range paths {
+		info, err := os.Stat(path)
+		if err != nil || !info.Mode().IsRegular() {
+			continue // git cannot read or run it either
+		}
+		data, err := os.ReadFile(path)
+		if err != nil {
+			return "", err
+		}
+		listing = fmt.Appendf(listing, "%q %v %x\n", filepath.Base(path), info.Mode(), sha256.Sum256(data))
+	}
+	return fmt.Sprintf("%x", sha256.Sum256(listing)), nil
+}
