@@ -1,0 +1,180 @@
+package git
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// workspaceSettings make git look at every file itself, and keep the index one plain file.
+var workspaceSettings = []string{
+	"-c", "core.sparseCheckout=false", "-c", "index.sparse=false", "-c", "core.splitIndex=false",
+	"-c", "core.untrackedCache=false", "-c", "core.ignoreStat=false", "-c", "core.trustctime=true",
+	"-c", "core.checkStat=default", "-c", "core.safecrlf=false", "-c", "checkout.workers=0",
+}
+
+// A Workspace is a folder and an index, worked through the repository's git
+// directory: its filters, line endings and ignore rules apply, and a .git in the
+// folder is never read. A call that met a locked file or folder returns what it
+// has, and an error that wraps [fs.ErrPermission].
+type Workspace struct {
+	Index string
+
+	repo *Repo
+	dir  string
+}
+
+// Workspace pairs dir with an index file, which need not exist yet.
+func (r *Repo) Workspace(dir, index string) *Workspace { return &Workspace{index, r, dir} }
+
+func (w *Workspace) run(stdin []string, args ...string) ([]byte, error) {
+	var stdout, stderr bytes.Buffer
+	c := w.repo.bind(call{
+		args: slices.Concat(workspaceSettings, args), dir: w.dir, env: []string{"GIT_INDEX_FILE=" + w.Index},
+		stdin: joinNUL(stdin), stdout: &stdout,
+	})
+	cmd := c.command()
+	cmd.Stderr = &stderr
+	err := c.explain(runBounded(context.Background(), cmd))
+	// Git often only warns, and goes on as if the files were not there.
+	if said := stderr.String(); strings.Contains(said, "Permission denied") {
+		err = fmt.Errorf("git %s: %s: %w", args[0], strings.TrimSpace(said), fs.ErrPermission)
+	}
+	return stdout.Bytes(), err
+}
+
+// Checkout brings the index and its files to the tree to, over anything in the
+// way. If from is not "", they are known to be at from, and no other file is looked at.
+func (w *Workspace) Checkout(from, to ID) error {
+	args := []string{"read-tree", "--reset", "-u"}
+	if from != "" {
+		args = append(args, string(from))
+	}
+	if to == "" {
+		to = emptyTrees[w.repo.objectFormat]
+	}
+	_, err := w.run(nil, append(args, string(to))...)
+	return err
+}
+
+// A Survey is how a folder differs from its index.
+type Survey struct {
+	Changed   []string // or deleted
+	Untracked []string // a folder that git did not enter ends in a slash
+}
+
+// Changes lists the changed files and the new ones that are not ignored, outside
+// the folders in skip. It enters no nested repository.
+func (w *Workspace) Changes(skip []string) (Survey, error) {
+	args := []string{"--exclude-standard"}
+	for _, pattern := range Literally(skip) {
+		args = append(args, "--exclude="+pattern)
+	}
+	return w.survey(args...)
+}
+
+// Everything lists the changed files and all that is untracked, ignored or not.
+// It enters no folder that holds nothing tracked.
+func (w *Workspace) Everything() (Survey, error) { return w.survey("--directory") }
+
+func (w *Workspace) survey(args ...string) (s Survey, err error) {
+	out, err := w.run(nil, append([]string{"ls-files", "-z", "-t", "--modified", "--others"}, args...)...)
+	for _, record := range splitNUL(out) {
+		if path, untracked := strings.CutPrefix(record, "? "); untracked {
+			s.Untracked = append(s.Untracked, path)
+		} else {
+			s.Changed = append(s.Changed, record[2:])
+		}
+	}
+	return s, err
+}
+
+// Tracks reports whether the index holds anything in dir.
+func (w *Workspace) Tracks(dir string) (bool, error) {
+	out, err := w.run(nil, "ls-files", "--", dir)
+	return len(out) > 0, err
+}
+
+// Enter has git treat nested repositories as plain folders, by giving each an
+// entry in the index. The next survey reports that entry as deleted.
+func (w *Workspace) Enter(dirs []string) error {
+	var entries []string
+	for _, dir := range dirs {
+		entries = append(entries, fmt.Sprintf("100644 %s\t%s.ralph-entered", emptyTrees[w.repo.objectFormat], dir))
+	}
+	_, err := w.run(entries, "update-index", "-z", "--index-info")
+	return err
+}
+
+// Stage makes the index say of each path what the folder does.
+func (w *Workspace) Stage(paths []string) error {
+	_, err := w.run(paths, "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+	return err
+}
+
+// Refresh notes the new times of files whose content is unchanged.
+func (w *Workspace) Refresh() error {
+	_, err := w.run(nil, "update-index", "-q", "--ignore-submodules", "--refresh")
+	return err
+}
+
+// Tree stores the index as a tree.
+func (w *Workspace) Tree() (ID, error) {
+	out, err := w.run(nil, "write-tree")
+	return ID(strings.TrimSpace(string(out))), err
+}
+
+// Seed starts the index as a copy of the user's, less the flags that hide a
+// file's changes. A file that a sparse checkout leaves out stays as it is.
+func (w *Workspace) Seed() error {
+	err := copyIndex(filepath.Join(w.repo.GitDir, "index"), w.Index)
+	if errors.Is(err, fs.ErrNotExist) {
+		return os.RemoveAll(w.Index)
+	} else if err != nil {
+		return err
+	}
+	out, err := w.run(nil, "ls-files", "-z", "-v")
+	hidden := map[string][]string{}
+	for _, record := range splitNUL(out) {
+		tag, path := record[0], record[2:]
+		if tag >= 'a' {
+			hidden["--no-assume-unchanged"] = append(hidden["--no-assume-unchanged"], path)
+		}
+		if (tag == 'S' || tag == 's') && present(filepath.Join(w.dir, path)) {
+			hidden["--no-skip-worktree"] = append(hidden["--no-skip-worktree"], path)
+		}
+	}
+	for flag, paths := range hidden {
+		_, failed := w.run(paths, "update-index", flag, "-z", "--stdin")
+		err = errors.Join(err, failed)
+	}
+	return err
+}
+
+// copyIndex keeps the file's time, by which git tells the entries that it cannot yet trust.
+func copyIndex(from, to string) error {
+	info, err := os.Stat(from)
+	if err != nil {
+		return err
+	}
+	data, err := os.ReadFile(from)
+	if err != nil {
+		return err
+	}
+	return errors.Join(os.WriteFile(to, data, 0o644), os.Chtimes(to, info.ModTime(), info.ModTime()))
+}
+
+// Literally returns, for each path, the ignore pattern that matches it alone.
+func Literally(paths []string) (patterns []string) {
+	escaper := strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, ` `, `\ `, "\n", "?")
+	for _, path := range paths {
+		patterns = append(patterns, "/"+escaper.Replace(path))
+	}
+	return patterns
+}

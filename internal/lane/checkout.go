@@ -1,0 +1,137 @@
+package lane
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"ralph/internal/git"
+)
+
+// A checkout is the files of one repository in a lane: the project's, or a submodule's.
+type checkout struct {
+	*source
+	*git.Workspace
+	site   *Site
+	root   string // of the lane
+	prefix string // of this repository in the lane: "" or "sub/dir/"
+	shared bool   // it is the user's own, and is only ever read
+
+	tree    git.ID // what the index holds; "" if not known
+	tidy    bool   // the files match the index, and any others are ignored or kept
+	modules []*module
+}
+
+func (c *checkout) dir() string { return filepath.Join(c.root, c.prefix) }
+
+// reset brings the files to tree. A checkout that is not tidy also loses every
+// other file that is not kept.
+func (c *checkout) reset(tree git.ID, keep keepSet) error {
+	err := c.update(tree, keep)
+	if err != nil {
+		// Whatever state it was left in, nothing in it is needed.
+		c.tree, c.modules = "", nil
+		if err = errors.Join(empty(c.dir()), os.RemoveAll(c.Index)); err == nil {
+			err = c.Checkout("", tree)
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("check out %s in %s: %w", tree.Short(), c.dir(), err)
+	}
+	c.tree, c.tidy = tree, true
+	if err := c.findModules(); err != nil {
+		return err
+	}
+	for _, m := range c.modules {
+		if err := m.restore(keep); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *checkout) update(tree git.ID, keep keepSet) error {
+	if !isDir(c.dir()) || !exists(c.Index) {
+		return fs.ErrNotExist
+	}
+	if c.tree == "" || !c.tidy {
+		// A link in a folder's place must go before git writes below it.
+		if _, err := c.clean(keep); err != nil {
+			return err
+		}
+		c.tree = ""
+	}
+	if c.tree == tree {
+		return nil
+	}
+	if err := c.Checkout(c.tree, tree); err != nil {
+		return err
+	}
+	if len(c.modules) > 0 {
+		// Git leaves the files of a submodule that is gone.
+		_, err := c.clean(keep)
+		return err
+	}
+	return nil
+}
+
+// survey lists the tracked files that differ and all that is untracked, here
+// and in submodules, by paths from the lane's root.
+func (c *checkout) survey() (all git.Survey, err error) {
+	var own git.Survey
+	err = c.insist(func() (err error) {
+		own, err = c.Everything()
+		return err
+	})
+	for _, p := range own.Changed {
+		if c.module(p) == nil {
+			all.Changed = append(all.Changed, c.prefix+p)
+		}
+	}
+	for _, p := range own.Untracked {
+		all.Untracked = append(all.Untracked, c.prefix+strings.TrimSuffix(p, "/"))
+	}
+	c.tidy = c.tidy && len(all.Changed) == 0
+	for _, m := range c.modules {
+		inner, failed := m.survey()
+		all.Changed, all.Untracked = append(all.Changed, inner.Changed...), append(all.Untracked, inner.Untracked...)
+		err = errors.Join(err, failed)
+	}
+	return all, err
+}
+
+// clean removes every untracked file that is not kept, ignored or not, and
+// returns the tracked files that differ.
+func (c *checkout) clean(keep keepSet) (changed []string, err error) {
+	s, err := c.survey()
+	for _, p := range s.Untracked {
+		err = errors.Join(err, keep.prune(c.root, p))
+	}
+	return s.Changed, err
+}
+
+// insist tries again once if step met a locked file or folder. In the user's
+// own checkout those stay as they are, and out of sight.
+func (c *checkout) insist(step func() error) error {
+	err := step()
+	switch {
+	case !errors.Is(err, fs.ErrPermission):
+		return err
+	case c.shared:
+		return nil
+	}
+	unlock(filepath.Dir(c.root))
+	return step()
+}
+
+// ignoresChanged reports whether going from the present tree to another one
+// could bring an ignored file into sight.
+func (c *checkout) ignoresChanged(tree git.ID) bool {
+	changes, err := c.repo.Diff(c.tree, tree)
+	return err != nil || slices.ContainsFunc(changes, func(ch git.Change) bool { return path.Base(ch.Path) == ".gitignore" })
+}

@@ -1,0 +1,71 @@
+package lane
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// pathVariables say where programs and code are loaded from.
+var pathVariables = []string{"PATH", "PYTHONPATH", "NODE_PATH", "VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT", "MYPYPATH", "GOWORK", "RUBYLIB", "BUNDLE_GEMFILE", "PERL5LIB"}
+
+// Environ returns env as a command in the lane needs it: nothing leads into the
+// user's checkout or to a repository above the lane, and the lane's Python
+// environments come first.
+func (l *Lane) Environ(env []string) []string {
+	env = slices.Clone(env)
+	for i, entry := range env {
+		if name, value, _ := strings.Cut(entry, "="); slices.Contains(pathVariables, name) {
+			dirs := filepath.SplitList(value)
+			for j, dir := range dirs {
+				dirs[j] = l.repoint(dir)
+			}
+			env[i] = name + "=" + strings.Join(dirs, ":")
+		}
+	}
+	for _, venv := range slices.Backward(l.stock.Venvs) {
+		env = activate(env, filepath.Join(l.Dir, venv))
+	}
+	return Setenv(env, append([]string{"GIT_CEILING_DIRECTORIES=" + l.Home}, l.stock.Env...)...)
+}
+
+func activate(env []string, venv string) []string {
+	return Setenv(PrependPath(env, filepath.Join(venv, "bin")), "VIRTUAL_ENV="+venv)
+}
+
+// repoint returns the lane's counterpart of a path in the user's checkout, and any other path as it is.
+func (l *Lane) repoint(path string) string {
+	if !filepath.IsAbs(path) {
+		return path
+	}
+	for _, form := range []string{path, resolve(path)} {
+		if rel, ok := Below(l.files.repo.Root, form); ok {
+			return filepath.Join(l.Dir, rel)
+		}
+	}
+	return path
+}
+
+// Setenv returns a copy of env with the NAME=value pairs set.
+func Setenv(env []string, pairs ...string) []string {
+	env = slices.Clone(env)
+	for _, pair := range pairs {
+		name := pair[:strings.IndexByte(pair, '=')+1]
+		env = append(slices.DeleteFunc(env, func(entry string) bool { return strings.HasPrefix(entry, name) }), pair)
+	}
+	return env
+}
+
+// PrependPath returns a copy of env with dir first on PATH.
+func PrependPath(env []string, dir string) []string {
+	return Setenv(env, strings.TrimSuffix("PATH="+dir+":"+getenv(env, "PATH"), ":"))
+}
+
+func getenv(env []string, name string) string {
+	for _, entry := range slices.Backward(env) {
+		if value, ok := strings.CutPrefix(entry, name+"="); ok {
+			return value
+		}
+	}
+	return ""
+}

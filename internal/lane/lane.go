@@ -1,0 +1,208 @@
+package lane
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"ralph/internal/git"
+)
+
+// A Lane is a checkout that one agent, or one run of gates, has to itself. It is
+// not safe for concurrent use.
+type Lane struct {
+	Home    string // holds Dir, and is all that its commands need to write, with Scratch
+	Dir     string // the root of its files
+	Scratch string
+	State   string // a folder that its commands must not write
+
+	files  checkout
+	lock   *flock.Flock
+	base   git.ID
+	stock  stock
+	failed *SetupError // of the setup that made stock, in this process
+}
+
+// A Start is the state that a lane is brought to.
+type Start struct {
+	Base, Tree git.ID
+	Setup      Setup
+	// Fresh also removes the ignored files that earlier work left.
+	Fresh bool
+}
+
+// Open claims the named lane until Close. Its files stay as they were left.
+func (s *Site) Open(name string) (*Lane, error) {
+	name, lock, err := s.claim(name)
+	if err != nil {
+		return nil, err
+	}
+	home := filepath.Join(s.dir, name)
+	l := &Lane{Home: home, Dir: filepath.Join(home, s.name()), Scratch: home + ".scratch", State: s.stateDir(name), lock: lock}
+	l.files = checkout{source: s.sources[""], site: s, root: l.Dir}
+	l.files.Workspace = s.repo.Workspace(l.Dir, filepath.Join(l.State, "index"))
+	l.stock.load(l.State)
+	// Only the holder of the lane's lock runs git on these.
+	stale, _ := fs.Glob(os.DirFS(l.State), "*index.lock")
+	for _, name := range stale {
+		err = errors.Join(err, os.Remove(filepath.Join(l.State, name)))
+	}
+	if err := errors.Join(err, os.MkdirAll(l.Home, 0o700), empty(l.Scratch)); err != nil {
+		return nil, errors.Join(fmt.Errorf("open lane %s: %w", name, err), lock.Close())
+	}
+	return l, nil
+}
+
+// Close gives up the lane. Its files stay for the next run.
+func (l *Lane) Close() error { return l.lock.Close() }
+
+// Workdir is the folder of the lane in which commands start.
+func (l *Lane) Workdir() string { return filepath.Join(l.Dir, l.files.repo.Prefix) }
+
+// Reset brings the lane to s. After a *SetupError all else is in place.
+func (l *Lane) Reset(ctx context.Context, s Start) error {
+	if err := os.RemoveAll(l.markFile()); err != nil {
+		return err
+	}
+	files := &l.files
+	if s.Fresh || files.tidy && files.ignoresChanged(s.Tree) {
+		files.tidy = false
+	}
+	l.base = s.Base
+	if err := files.reset(s.Tree, l.stock.keep()); err != nil {
+		return err
+	}
+	if err := errors.Join(l.copyLocalFiles(), l.lend()); err != nil {
+		return err
+	}
+	if err := l.provision(ctx, s.Setup); err != nil {
+		files.tidy = false
+		return err
+	}
+	if err := os.MkdirAll(l.Workdir(), 0o755); err != nil || l.failed == nil {
+		return err
+	}
+	return l.failed
+}
+
+func (l *Lane) lend() error {
+	exclude := slices.Concat(dependencyFolders, cacheFolders, git.Literally(l.stock.paths()))
+	return l.files.lend(l.base, exclude)
+}
+
+// At reports whether the lane's last snapshot was tree, on base, with no edit in a submodule.
+func (l *Lane) At(base, tree git.ID) bool {
+	edited := func(m *module) bool { return m.tree != m.want || !isDir(m.dir()) }
+	return l.base == base && l.files.tree == tree && isDir(l.Workdir()) && !slices.ContainsFunc(l.files.modules, edited)
+}
+
+// Abandon says that the lane holds files which no snapshot has seen.
+func (l *Lane) Abandon() { l.files.abandon() }
+
+func (c *checkout) abandon() {
+	c.tidy = false
+	for _, m := range c.modules {
+		m.abandon()
+	}
+}
+
+// Snapshot stores the lane's files as a tree, without what was provisioned, and
+// returns beside it the edits inside submodules.
+func (l *Lane) Snapshot() (git.ID, []Edit, error) {
+	keep := l.stock.keep()
+	// A lockfile that setup wrote is the agent's own once it has changed it.
+	for _, p := range l.stock.Made {
+		if ecosystemOf(p) != nil {
+			info, err := os.Lstat(filepath.Join(l.Dir, p))
+			keep[p] = err != nil || !info.ModTime().After(l.stock.Time)
+		}
+	}
+	tree, err := l.files.snapshot(keep, l.stock.Installed)
+	if err != nil {
+		return "", nil, err
+	}
+	edits, err := l.files.edits(keep)
+	return tree, edits, err
+}
+
+// Restore undoes what a command did to tracked files, and names them. With
+// sweep it also removes every file that the command added.
+func (l *Lane) Restore(sweep bool) (touched []string, err error) {
+	files, keep := &l.files, l.stock.keep()
+	s, err := files.survey()
+	if err != nil {
+		// The command wrecked the lane, and with it every file.
+		files.abandon()
+		return []string{"."}, files.reset(files.tree, keep)
+	}
+	if sweep {
+		for _, p := range s.Untracked {
+			if keep.prune(l.Dir, p) != nil {
+				files.abandon()
+			}
+		}
+	} else {
+		keep.add(s.Untracked...)
+	}
+	if len(s.Changed) > 0 {
+		err = files.reset(files.tree, keep)
+	}
+	return s.Changed, err
+}
+
+func (l *Lane) markFile() string { return filepath.Join(l.State, "turn") }
+
+// Mark records that whatever the lane holds from now on is the work of turn.
+// Reset removes the mark before it touches a file.
+func (l *Lane) Mark(turn string) error { return os.WriteFile(l.markFile(), []byte(turn+"\n"), 0o600) }
+
+// Marked reports whether the lane may hold some turn's work.
+func (l *Lane) Marked() bool { return exists(l.markFile()) }
+
+// Recover readies a lane that a dead process left for Snapshot, if it holds the
+// work of turn, which started from tree.
+func (l *Lane) Recover(turn string, tree git.ID) (ok bool, err error) {
+	mark, _ := os.ReadFile(l.markFile())
+	if string(mark) != turn+"\n" || !isDir(l.Dir) || !exists(l.files.Index) {
+		return false, nil
+	}
+	err = l.files.adopt(tree)
+	return err == nil, err
+}
+
+// adopt finds the submodules of files that were checked out from tree, and touches none.
+func (c *checkout) adopt(tree git.ID) error {
+	c.tree = tree
+	err := c.findModules()
+	c.tree, c.tidy = "", false
+	for _, m := range c.modules {
+		err = errors.Join(err, m.adopt(m.want))
+	}
+	return err
+}
+
+// Message returns the message of the last commit made in the lane on top of base, if any.
+func (l *Lane) Message(base git.ID) string {
+	return l.files.repo.BorrowerMessage(filepath.Join(l.Dir, ".git"), base)
+}
+
+// LastWrite returns when anything under dir last changed, git's own files aside.
+func LastWrite(dir string) (last time.Time) {
+	walk(dir, func(_ string, info fs.FileInfo) bool {
+		if info.Name() == ".git" {
+			return false
+		}
+		if at := changed(info); at.After(last) {
+			last = at
+		}
+		return true
+	})
+	return last
+}

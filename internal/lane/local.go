@@ -1,0 +1,127 @@
+package lane
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// includeFile names more ignored files to copy, in the syntax of .gitignore.
+const includeFile = ".worktreeinclude"
+
+// envLimit bounds what is read of one .env file.
+const envLimit = 1 << 20
+
+func isEnvFile(p string) bool { return strings.HasPrefix(path.Base(p), ".env") }
+
+// findLocalFiles lists the ignored files of the checkout that every lane gets.
+func (s *Site) findLocalFiles() ([]string, error) {
+	found, err := s.repo.IgnoredFiles()
+	if err != nil {
+		return nil, err
+	}
+	found = slices.DeleteFunc(found, func(p string) bool { return !isEnvFile(p) })
+	if list := filepath.Join(s.repo.Root, includeFile); exists(list) {
+		included, err := s.repo.IgnoredMatching(list)
+		if err != nil {
+			return nil, err
+		}
+		found = append(found, included...)
+	}
+	slices.Sort(found)
+	return slices.DeleteFunc(slices.Compact(found), func(p string) bool {
+		for dir := range parents(p) {
+			if name := path.Base(dir); named(dependencyFolders, name) || name == "__pycache__" || isVenv(filepath.Join(s.repo.Root, dir)) {
+				return true // these have their own way into a lane
+			}
+		}
+		full := filepath.Join(s.repo.Root, p)
+		info, err := os.Stat(full)
+		return err != nil || !info.Mode().IsRegular() || readable(full) != nil
+	}), nil
+}
+
+// copyLocalFiles copies those local files that changed, on either side.
+func (l *Lane) copyLocalFiles() error {
+	local, err := l.files.site.localFiles()
+	if err != nil {
+		return err
+	}
+	copied := map[string]string{}
+	for _, p := range local {
+		from, to := filepath.Join(l.files.repo.Root, p), filepath.Join(l.Dir, p)
+		if stamps := stamp(from) + " " + stamp(to); stamps == l.stock.Copied[p] {
+			copied[p] = stamps
+			continue
+		}
+		entry, err := l.files.repo.Lookup(l.files.tree, p)
+		if err != nil {
+			return err
+		}
+		info, err := os.Stat(from)
+		if err != nil || entry.ID != "" {
+			continue
+		}
+		if _, ok := l.makeRoom(p); ok {
+			if err := cloneFile(from, to, info.Mode()); err != nil {
+				return fmt.Errorf("copy %s into the lane: %w", p, err)
+			}
+			copied[p] = stamp(from) + " " + stamp(to)
+		}
+	}
+	if maps.Equal(copied, l.stock.Copied) {
+		return nil
+	}
+	for p := range l.stock.Copied {
+		if entry, err := l.files.repo.Lookup(l.files.tree, p); err == nil && entry.ID == "" && copied[p] == "" {
+			l.makeRoom(p)
+		}
+	}
+	l.stock.Copied = copied
+	return l.stock.save(l.State)
+}
+
+// EnvValues returns the NAME=value pairs of the .env files that lanes get, less
+// those that a template beside them shows to everyone.
+func (s *Site) EnvValues() (pairs []string) {
+	local, _ := s.localFiles() // an error here also fails the first Reset
+	for _, p := range local {
+		if !isEnvFile(p) {
+			continue
+		}
+		full := filepath.Join(s.repo.Root, p)
+		var public []string
+		for _, name := range []string{".env.example", ".env.sample", ".env.template"} {
+			if template := path.Join(path.Dir(p), name); !slices.Contains(local, template) {
+				public = append(public, readEnv(filepath.Join(s.repo.Root, template))...)
+			}
+		}
+		pairs = append(pairs, slices.DeleteFunc(readEnv(full), func(pair string) bool { return slices.Contains(public, pair) })...)
+	}
+	return pairs
+}
+
+// readEnv reads a file of NAME=value lines, as people write them.
+func readEnv(file string) (pairs []string) {
+	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || info.Size() > envLimit {
+		return nil
+	}
+	data, _ := os.ReadFile(file)
+	for line := range strings.Lines(strings.TrimPrefix(string(data), "\ufeff")) {
+		name, value, ok := strings.Cut(strings.TrimPrefix(strings.TrimSpace(line), "export "), "=")
+		if value = strings.TrimSpace(value); !ok || value == "" || strings.HasPrefix(name, "#") {
+			continue
+		}
+		if quote := value[:1]; strings.Contains("\"'`", quote) {
+			value, _, _ = strings.Cut(value[1:], quote)
+		} else {
+			value, _, _ = strings.Cut(value, " #")
+		}
+		pairs = append(pairs, strings.TrimSpace(name)+"="+strings.TrimSpace(value))
+	}
+	return pairs
+}

@@ -1,0 +1,213 @@
+package lane
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"ralph/internal/git"
+	"ralph/internal/proc"
+	"ralph/internal/text"
+)
+
+// outputLimit bounds the output that a SetupError carries.
+const outputLimit = 4000
+
+// Setup says how a lane gets its dependencies.
+type Setup struct {
+	Command string // "": detected from the tree
+	Keeper  *proc.Keeper
+	Env     []string
+	Secrets []proc.Secret
+	Log     io.Writer
+	Timeout time.Duration // zero: none
+	// Retry runs a setup that failed again, even if nothing has changed since.
+	Retry bool
+}
+
+// A SetupError is a setup command that failed.
+type SetupError struct {
+	Command string
+	Exit    int
+	Output  string // its end, masked
+}
+
+func (e *SetupError) Error() string {
+	return fmt.Sprintf("setup `%s` failed with exit status %d; mend it, or name a command that works with --setup", e.Command, e.Exit)
+}
+
+// provision runs setup unless what the last one left is still good for the tree.
+func (l *Lane) provision(ctx context.Context, s Setup) error {
+	if l.current(s) {
+		l.stock.Tree = l.files.tree
+		return nil
+	}
+	old := l.stock.product
+	l.stock.product, l.failed = product{}, nil
+	// Setup's output is told from the rest by starting with none. If we die half
+	// way, the record claims none of it, and the next Reset removes it.
+	if err := l.stock.save(l.State); err != nil {
+		return err
+	}
+	projects, err := l.projects()
+	if err != nil {
+		return err
+	}
+	needed := s.Command != "" || len(projects) > 0
+	if needed || len(old.Installed)+len(old.Made) > 0 {
+		if _, err := l.files.clean(l.stock.keep()); err != nil {
+			return err
+		}
+	}
+	if needed {
+		if err := l.install(ctx, s, projects); err != nil {
+			l.stock.product = product{}
+			return err
+		}
+	} else {
+		l.stock.record(l.Dir, nil)
+	}
+	l.stock.Command, l.stock.Workdir = s.Command, l.files.repo.Prefix
+	if l.failed == nil {
+		l.stock.Tree = l.files.tree
+	}
+	err = l.stock.save(l.State)
+	l.stock.Tree = l.files.tree // a failure is remembered for this run alone
+	return err
+}
+
+func (l *Lane) current(s Setup) bool {
+	was, repo := &l.stock.product, l.files.repo
+	if was.Tree == "" || was.Command != s.Command || was.Workdir != repo.Prefix || l.failed != nil && s.Retry {
+		return false
+	}
+	wasFolder := func(dir string) bool {
+		entry, err := repo.Lookup(was.Tree, dir)
+		return err == nil && entry.Mode == git.Dir
+	}
+	changes, err := repo.Diff(was.Tree, l.files.tree)
+	return err == nil && was.intact(l.Dir) && !slices.ContainsFunc(changes, func(c git.Change) bool {
+		return ecosystemOf(c.Path) != nil || named(otherManifests, filepath.Base(c.Path)) || was.Inputs.touchedBy(c, wasFolder)
+	})
+}
+
+// install runs setup in a clean lane, and records what it read and left.
+func (l *Lane) install(ctx context.Context, s Setup, projects []*project) error {
+	logFile := filepath.Join(l.State, "setup.log")
+	if err := errors.Join(os.RemoveAll(logFile), os.MkdirAll(l.Workdir(), 0o755)); err != nil {
+		return err
+	}
+	log, err := proc.NewLog(logFile, s.Secrets)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	in := &installer{Lane: l, Setup: s, log: log}
+	in.Log = io.MultiWriter(log, s.Log)
+	l.stock.Borrowed = map[string]string{}
+
+	reads := watchReads(l.Dir, l.State)
+	err = in.all(ctx, projects)
+	if failed, ok := errors.AsType[*SetupError](err); ok {
+		l.failed = failed
+	} else if err != nil {
+		return err
+	}
+	l.stock.Inputs = reads()
+
+	if err := l.files.refresh(); err != nil {
+		return err
+	}
+	left, err := l.files.survey()
+	if err != nil {
+		return err
+	}
+	l.stock.record(l.Dir, left.Untracked)
+	if len(l.stock.Made) == 0 {
+		// An installer lists folders to find manifests, which are watched anyway.
+		l.stock.Inputs.Folders, l.stock.Inputs.Unknown = nil, false
+	}
+	if len(left.Changed) > 0 || len(left.Untracked) > 0 {
+		// Tracked files that setup rewrote, and its bytecode, go.
+		l.files.tidy = false
+		if err := l.files.reset(l.files.tree, l.stock.keep()); err != nil {
+			return err
+		}
+	}
+	return l.lend()
+}
+
+func (c *checkout) refresh() error {
+	err := c.Refresh()
+	for _, m := range c.modules {
+		err = errors.Join(err, m.refresh())
+	}
+	return err
+}
+
+// An installer is one run of setup.
+type installer struct {
+	*Lane
+	Setup
+	log *proc.Log
+}
+
+// all readies each project, and then runs the configured command. With one, the
+// projects get only what the checkout can lend, and only if it installs none itself.
+func (in *installer) all(ctx context.Context, projects []*project) error {
+	words := strings.Fields(in.Command)
+	for _, p := range projects {
+		if slices.ContainsFunc(words, func(word string) bool { return slices.Contains(p.ownInstall, word) }) {
+			continue
+		}
+		err := p.install(ctx, in, p)
+		if _, failed := errors.AsType[*SetupError](err); failed && (p.optional || in.Command != "") {
+			fmt.Fprintf(in.Log, "ralph: going on without the dependencies of %s\n", p.dir)
+		} else if err != nil {
+			return err
+		}
+	}
+	if in.Command == "" {
+		return nil
+	}
+	err := in.shell(ctx, in.files.repo.Prefix, in.Environ(in.Env), in.Command)
+	for _, p := range projects {
+		for _, name := range venvNames {
+			in.useVenv(filepath.Join(p.dir, name))
+		}
+	}
+	return err
+}
+
+func (in *installer) shell(ctx context.Context, dir string, env []string, script string) error {
+	return in.run(ctx, script, proc.Command{Argv: proc.Shell(script), Dir: filepath.Join(in.Dir, dir), Env: env})
+}
+
+func (in *installer) run(ctx context.Context, label string, c proc.Command) error {
+	fmt.Fprintf(in.Log, "ralph: setup in %s: %s\n", c.Dir, label)
+	c.Stdout, c.Stderr = in.Log, in.Log
+	limited := ctx
+	if in.Timeout > 0 {
+		var cancel context.CancelFunc
+		limited, cancel = context.WithTimeout(ctx, in.Timeout)
+		defer cancel()
+	}
+	code, err := in.Keeper.Run(limited, c)
+	if err != nil && ctx.Err() == nil && limited.Err() != nil {
+		fmt.Fprintf(in.Log, "ralph: setup timed out after %s\n", in.Timeout)
+		code, err = 124, nil
+	}
+	if err := errors.Join(err, in.Keeper.Sweep()); err != nil || code == 0 {
+		return err
+	}
+	return &SetupError{Command: label, Exit: code, Output: text.Tail(in.log.Tail(), outputLimit)}
+}
+
+// borrows notes that the product depends on what the user has installed at path.
+func (in *installer) borrows(path string) { in.stock.Borrowed[path] = stamp(path) }

@@ -1,0 +1,131 @@
+package lane
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"ralph/internal/git"
+)
+
+// snapshot stores the files as a tree. It scans once, and reads only what
+// changed. Submodules keep their commits; skip names kept folders that the scan
+// need not enter.
+func (c *checkout) snapshot(keep keepSet, skip []string) (git.ID, error) {
+	if !c.shared && !isDir(c.dir()) {
+		if err := empty(c.dir()); err != nil {
+			return "", err
+		}
+	}
+	known := c.tree
+	paths, err := c.work(keep, skip)
+	if err == nil && len(paths) > 0 {
+		c.tree = ""
+		err = c.stage(paths)
+	}
+	if err == nil && c.tree == "" {
+		c.tree, err = c.Tree()
+	}
+	if err != nil {
+		c.tree, c.tidy = known, false
+		return "", fmt.Errorf("snapshot %s: %w", c.dir(), err)
+	}
+	return c.tree, nil
+}
+
+// work lists the paths whose state belongs in a snapshot and is not in the index.
+func (c *checkout) work(keep keepSet, skip []string) ([]string, error) {
+	var s git.Survey
+	for entered := map[string]bool{}; ; {
+		err := c.insist(func() (err error) {
+			s, err = c.Changes(skip)
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+		if s.Untracked, err = c.ownWork(s.Untracked, keep); err != nil {
+			return nil, err
+		}
+		// A scaffolder's nested repository counts as the plain folder it would be
+		// without its .git. A linked worktree is another checkout, not work.
+		nested := slices.DeleteFunc(slices.Clone(s.Untracked), func(p string) bool {
+			return !strings.HasSuffix(p, "/") || entered[p] || !isDir(filepath.Join(c.dir(), p, ".git"))
+		})
+		if len(nested) == 0 {
+			break
+		}
+		for _, p := range nested {
+			entered[p] = true
+		}
+		c.tidy = false
+		if err := c.Enter(nested); err != nil {
+			return nil, err
+		}
+	}
+	added := keepSet{}
+	paths := slices.DeleteFunc(s.Untracked, func(p string) bool { return strings.HasSuffix(p, "/") })
+	added.add(paths...)
+	for _, p := range s.Changed {
+		// What lay below a folder that is now a file or a link goes when that is added.
+		if !added.holds(p) && c.module(p) == nil {
+			paths = append(paths, p)
+		}
+	}
+	return paths, nil
+}
+
+// ownWork drops from untracked what the engine provisioned, and what lies in a
+// dependency or cache folder that the project does not track.
+func (c *checkout) ownWork(untracked []string, keep keepSet) (work []string, err error) {
+	foreign := map[string]bool{}
+	isForeign := func(dir string) bool {
+		verdict, ok := foreign[dir]
+		if !ok {
+			name := path.Base(dir)
+			marked := func(mark string) bool { return exists(filepath.Join(c.dir(), dir, mark)) }
+			verdict = named(dependencyFolders, name) || named(cacheFolders, name) || slices.ContainsFunc(folderMarks, marked)
+			if verdict && name != "__pycache__" {
+				tracked, failed := c.Tracks(dir)
+				verdict, err = !tracked, errors.Join(err, failed)
+			}
+			foreign[dir] = verdict
+		}
+		return verdict
+	}
+	for _, p := range untracked {
+		// A link may stand in for a dependency folder.
+		linked := named(dependencyFolders, path.Base(p))
+		if !linked && !keep.holds(c.prefix+strings.TrimSuffix(p, "/")) && !slices.ContainsFunc(slices.Collect(parents(p)), isForeign) {
+			work = append(work, p)
+		}
+	}
+	return work, err
+}
+
+func (c *checkout) stage(paths []string) error {
+	if c.shared {
+		return c.Stage(slices.DeleteFunc(paths, c.unreadable))
+	}
+	// Git compares times by the second, and rereads only files that are as new as
+	// its index. A backdated one could change again unseen within this second.
+	now := time.Now()
+	for _, p := range paths {
+		full := filepath.Join(c.dir(), p)
+		if info, err := os.Lstat(full); err == nil && info.Mode().IsRegular() && info.ModTime().Unix() < changed(info).Unix() {
+			_ = os.Chtimes(full, time.Time{}, now) // at worst it stays as it was
+		}
+	}
+	return c.insist(func() error { return c.Stage(paths) })
+}
+
+func (c *checkout) unreadable(p string) bool {
+	_, err := os.Readlink(filepath.Join(c.dir(), p))
+	return err != nil && errors.Is(readable(filepath.Join(c.dir(), p)), fs.ErrPermission)
+}
