@@ -1,0 +1,79 @@
+package agent
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+func gemini() adapter {
+	return adapter{
+		name: "gemini", program: "gemini", install: "npm install -g @google/gemini-cli", minimum: "0.72",
+		login:  []string{"GEMINI_API_KEY", "GEMINI_CLI_HOME", "GOOGLE_API_KEY", "GOOGLE_APPLICATION_CREDENTIALS", "GOOGLE_GENAI_*", "GOOGLE_GEMINI_*"},
+		launch: launchGemini, decode: decodeGemini,
+		// It exits with the HTTP status, of which the low byte arrives.
+		status: func(exit int) int { return exit + 256 },
+	}
+}
+
+// geminiPolicy takes away sub-agents, questions and plan mode. By leaving plan
+// mode a read-only agent would get the shell.
+const geminiPolicy = `[[rule]]
+toolName = ["invoke_agent", "ask_user", "enter_plan_mode", "exit_plan_mode"]
+decision = "deny"
+priority = 900
+`
+
+func launchGemini(s Spec, r Request) launch {
+	policy, settings := filepath.Join(r.Scratch, "gemini-policy.toml"), filepath.Join(r.Scratch, "gemini-settings.json")
+	mode := "yolo"
+	if r.ReadOnly {
+		mode = "default"
+	}
+	l := launch{
+		argv:  []string{"gemini", "-o", "stream-json", "--skip-trust", "--approval-mode", mode, "--policy", policy},
+		env:   []string{"GEMINI_CLI_SYSTEM_DEFAULTS_PATH=" + settings},
+		stdin: strings.ReplaceAll(r.Prompt, "@", `\@`), // or it would read the files so named
+		files: map[string]string{
+			policy: geminiPolicy,
+			settings: fmt.Sprintf(`{"general": {"maxAttempts": 2}, "tools": {"shell": {"inactivityTimeout": %.0f}}}`,
+				commandTimeout.Seconds()),
+		},
+	}
+	l.option("-m", s.Model)
+	l.option("--resume", r.Session)
+	return l
+}
+
+func decodeGemini(t *turn, e gjson.Result) {
+	switch e.Get("type").Str {
+	case "init":
+		t.begin(e.Get("session_id").Str)
+	case "message":
+		if e.Get("role").Str == "assistant" {
+			t.sayMore(e.Get("content").Str)
+		}
+	case "tool_use":
+		t.call(e.Get("tool_name").Str, subject(e.Get("parameters")))
+	case "tool_result":
+		t.message.reset()
+		t.log(e.Get("output").Str)
+		if kind := e.Get("error.type").Str; kind == "tool_not_registered" || kind == "policy_violation" {
+			t.deny(t.activity)
+		}
+	case "error":
+		t.fail(failure{message: e.Get("message").Str})
+	case "result":
+		stats := e.Get("stats")
+		cached := stats.Get("cached").Int()
+		t.usage = Usage{Input: stats.Get("input_tokens").Int() - cached, Cached: cached, Output: stats.Get("output_tokens").Int()}
+		if e.Get("status").Str == "success" {
+			t.finish()
+		} else if message := e.Get("error.message").Str; message != "" {
+			t.fail(failure{message: message})
+		}
+		t.expectExit()
+	}
+}
