@@ -34,6 +34,7 @@ type Log struct {
 	masker  masker
 	held    []byte // perhaps the start of a secret
 	scratch []byte
+	end     []byte // what a cut moves; kept for the next
 	recent  tail
 }
 
@@ -97,7 +98,10 @@ func (l *Log) flush(final bool) error {
 
 // cut takes out the middle in place, so that whoever has the file open keeps it.
 func (l *Log) cut() error {
-	end := make([]byte, len(cutNotice)+logTail)
+	if l.end == nil {
+		l.end = make([]byte, len(cutNotice)+logTail)
+	}
+	end := l.end
 	if _, err := l.file.ReadAt(end[copy(end, cutNotice):], l.size-logTail); err != nil {
 		return err
 	}
