@@ -1,0 +1,279 @@
+// Package journal is a run's append-only event log, and the state folded from
+// it. The engine decides from that state and every view shows it, so there is
+// no other record to disagree with.
+package journal
+
+import (
+	"encoding/json"
+	"time"
+
+	"ralph/internal/git"
+	"ralph/internal/plan"
+	"ralph/internal/workflow"
+)
+
+// Version is the format that this program writes.
+const Version = 1
+
+// Type says what an event records. Each comment names the fields that it sets.
+type Type string
+
+// The events. A reader skips types that it does not know.
+const (
+	Created      Type = "created"       // Version, Run: always the first record
+	Started      Type = "started"       // Start: one invocation
+	Planned      Type = "planned"       // Plan: as the owner's side now has it
+	Stepped      Type = "stepped"       // Item, Task
+	TurnStarted  Type = "turn_started"  // Item, Turn
+	Activity     Type = "activity"      // Item, Text: what its agent is doing
+	TurnEnded    Type = "turn_ended"    // Item, Turn, Reply
+	GatesStarted Type = "gates_started" // Item, Check
+	GatesEnded   Type = "gates_ended"   // Item, Check
+	GatesAdded   Type = "gates_added"   // Gates: detected as the project appeared
+	Refused      Type = "refused"       // Item, Text: why its work is going back
+	Failed       Type = "failed"        // Item, Text: an attempt is over and charged
+	Kept         Type = "kept"          // Item, Ref: where unlanded work is
+	Reviewed     Type = "reviewed"      // Item, Review
+	Marked       Type = "marked"        // Item, State, and Text, Reason or Evidence
+	Landed       Type = "landed"        // Item, Landing
+	Published    Type = "published"     // Landing: the owner's side has it; or Text: why not
+	Waiting      Type = "waiting"       // Until, Text: for a usage limit
+	Steered      Type = "steered"       // Text: the owner's note to later prompts
+	Paused       Type = "paused"        // no new turn starts
+	Resumed      Type = "resumed"       // ends Paused
+	Flaky        Type = "flaky"         // Text: a gate was both red and green on one tree
+	Notice       Type = "notice"        // Text, and Item if it concerns one
+	Warned       Type = "warned"        // Text: a notice that the summary repeats
+	PullRequest  Type = "pull_request"  // Text: its address
+	Ended        Type = "ended"         // End
+)
+
+// An Event is one line of the journal. An empty Item means the plan as a whole.
+type Event struct {
+	Time     time.Time   `json:"time"`
+	Type     Type        `json:"type"`
+	Version  int         `json:"version,omitempty"`
+	Item     string      `json:"item,omitempty"`
+	Text     string      `json:"text,omitempty"`
+	Ref      string      `json:"ref,omitempty"`
+	State    plan.State  `json:"state,omitempty"`
+	Reason   Reason      `json:"reason,omitempty"`
+	Evidence Evidence    `json:"evidence,omitempty"`
+	Until    time.Time   `json:"until,omitzero"`
+	Gates    []plan.Gate `json:"gates,omitempty"`
+	Run      *Run        `json:"run,omitempty"`
+	Start    *Start      `json:"start,omitempty"`
+	Plan     *Plan       `json:"plan,omitempty"`
+	Task     *Task       `json:"task,omitempty"`
+	Turn     *Turn       `json:"turn,omitempty"`
+	Reply    *Reply      `json:"reply,omitempty"`
+	Check    *Check      `json:"check,omitempty"`
+	Review   *Review     `json:"review,omitempty"`
+	Landing  *Landing    `json:"landing,omitempty"`
+	End      *End        `json:"end,omitempty"`
+}
+
+// A Run is one plan on one branch.
+type Run struct {
+	ID      string `json:"id"`
+	Path    string `json:"plan"` // from the workdir; empty in a loop with no plan
+	Format  string `json:"format"`
+	Title   string `json:"title,omitempty"`
+	Workdir string `json:"workdir,omitempty"` // from the repository's root
+	Branch  string `json:"branch,omitempty"`
+	Prompt  string `json:"prompt,omitempty"`  // of a loop with no plan
+	Promise string `json:"promise,omitempty"` // that ends it
+}
+
+// A Start describes one invocation.
+type Start struct {
+	Command       string          `json:"command"` // what to type to go on
+	Agent         string          `json:"agent"`
+	Jobs          int             `json:"jobs"`
+	MaxIterations int             `json:"max_iterations"`
+	MaxAttempts   int             `json:"max_attempts"`
+	Gates         []plan.Gate     `json:"gates"`
+	Detected      bool            `json:"detected,omitempty"` // the gates were
+	InPlace       bool            `json:"in_place,omitempty"`
+	Commit        bool            `json:"commit,omitempty"`
+	Settings      json.RawMessage `json:"settings,omitempty"` // the engine's own record
+}
+
+// A Plan is the items and where the work stands, after the owner changed either.
+type Plan struct {
+	Items  []Outline `json:"items"`
+	Manual []string  `json:"manual,omitempty"` // checks that are left to a person
+	Tip    git.ID    `json:"tip,omitempty"`
+	View   git.ID    `json:"view,omitempty"`
+	Owner  bool      `json:"owner,omitempty"` // Tip and View come from the owner's side
+}
+
+// An Outline is what views need of a plan's item.
+type Outline struct {
+	ID        string     `json:"id"`
+	Key       string     `json:"key"`
+	Title     string     `json:"title"`
+	State     plan.State `json:"state"`
+	DependsOn []string   `json:"depends_on,omitempty"`
+	Issue     string     `json:"issue,omitempty"`
+}
+
+// A Task is all that is needed to carry an item, or the closing of the run, on
+// from where it stands. Its work is the difference between two trees.
+type Task struct {
+	workflow.Position
+	Base    git.ID `json:"base,omitempty"` // the tip when the work began
+	From    git.ID `json:"from,omitempty"`
+	Tree    git.ID `json:"tree,omitempty"`
+	Found   git.ID `json:"found,omitempty"` // Tree when this attempt began
+	InPlace bool   `json:"in_place,omitempty"`
+
+	Writer Context `json:"writer,omitzero"` // the last context that wrote
+	Judge  Context `json:"judge,omitzero"`  // the last that only read
+
+	Feedback string `json:"feedback,omitempty"` // why the work came back
+	Promise  string `json:"promise,omitempty"`
+	Report   string `json:"report,omitempty"`  // the writer's last words
+	Message  string `json:"message,omitempty"` // of its own commit
+
+	Approved  bool `json:"approved,omitempty"`   // by a review of this work
+	Accepted  bool `json:"accepted,omitempty"`   // by the owner
+	FreeRetry bool `json:"free_retry,omitempty"` // it has had its one
+}
+
+// A Context is an agent's conversation, which a correction goes back to.
+type Context struct {
+	Agent   string `json:"agent,omitempty"`
+	Session string `json:"session,omitempty"`
+	Lane    int    `json:"lane,omitempty"`
+	Spent   Usage  `json:"spent,omitzero"`
+}
+
+// A Turn is one call of an agent. Its files lie in the run's folder.
+type Turn struct {
+	ID      string `json:"id"`
+	Role    string `json:"role"`
+	Step    string `json:"step"`
+	Agent   string `json:"agent"`
+	Attempt int    `json:"attempt"`
+	Lane    int    `json:"lane"`
+	Fresh   bool   `json:"fresh,omitempty"` // a new context, so an iteration
+	Prompt  string `json:"prompt"`          // a file
+	Log     string `json:"log"`             // a file
+}
+
+// A Reply is how a turn ended.
+type Reply struct {
+	End     string `json:"end"`
+	Promise string `json:"promise,omitempty"`
+	Detail  string `json:"detail,omitempty"`
+	Usage   Usage  `json:"usage,omitzero"`
+	Tree    git.ID `json:"tree,omitempty"` // the work that it left
+	Free    bool   `json:"free,omitempty"` // it met a limit, and was no iteration
+}
+
+// Usage is what turns consumed. Without Priced, Cost is unknown, not zero.
+type Usage struct {
+	Input  int64   `json:"input_tokens,omitempty"`
+	Cached int64   `json:"cached_tokens,omitempty"`
+	Output int64   `json:"output_tokens,omitempty"`
+	Cost   float64 `json:"cost_usd,omitempty"`
+	Priced bool    `json:"priced,omitempty"`
+}
+
+// Plus returns the sum, which is priced if any part is.
+func (u Usage) Plus(v Usage) Usage {
+	return Usage{u.Input + v.Input, u.Cached + v.Cached, u.Output + v.Output, u.Cost + v.Cost, u.Priced || v.Priced}
+}
+
+// A Check is one run of gates on one tree.
+type Check struct {
+	ID      string       `json:"id"`
+	Purpose string       `json:"purpose"` // such as "baseline", "candidate", "as it was" or "final"
+	Lane    int          `json:"lane"`
+	Tree    git.ID       `json:"tree"`
+	Log     string       `json:"log"`               // a file
+	Results []GateResult `json:"results,omitempty"` // none when it was called off
+}
+
+// A GateResult is one gate's part in a check.
+type GateResult struct {
+	Name    string        `json:"name"`
+	Command string        `json:"command"`
+	Green   bool          `json:"green"`
+	Summary string        `json:"summary,omitempty"`
+	Tests   int           `json:"tests,omitempty"` // that ran, where they can be counted
+	Took    time.Duration `json:"took_ns"`
+}
+
+// A Review is the verdict of a read-only agent.
+type Review struct {
+	Step     workflow.Step `json:"step"`
+	Approved bool          `json:"approved"`
+	Findings []string      `json:"findings,omitempty"`
+	File     string        `json:"file"` // its whole message
+}
+
+// Evidence is what was seen of a done item.
+type Evidence string
+
+// The levels, strongest first.
+const (
+	Proved    Evidence = "proved"
+	Approved  Evidence = "reviewed"
+	Gated     Evidence = "gated"
+	Unchecked Evidence = "unchecked"
+)
+
+// A Landing moves the verified side on. It is recorded before any ref moves.
+type Landing struct {
+	Commit   git.ID   `json:"commit,omitempty"` // empty when nothing is committed
+	View     git.ID   `json:"view,omitempty"`
+	Subject  string   `json:"subject,omitempty"`
+	Done     []string `json:"done,omitempty"` // the items that it finishes
+	Evidence Evidence `json:"evidence,omitempty"`
+	Before   git.ID   `json:"before,omitempty"`  // the view that it changed
+	NewBar   bool     `json:"new_bar,omitempty"` // it was allowed to change the gates
+}
+
+// Status is how an invocation ended, or that it has not.
+type Status string
+
+// The statuses.
+const (
+	Running     Status = "running"
+	Complete    Status = "complete"
+	Stopped     Status = "stopped"
+	Interrupted Status = "interrupted"
+)
+
+// A Reason says why a run stopped, or why an item is held.
+type Reason string
+
+// The reasons.
+const (
+	ItemsBlocked  Reason = "blocked"
+	ItemsHeld     Reason = "held"
+	Stalled       Reason = "stalled"
+	MaxIterations Reason = "max_iterations"
+	MaxCost       Reason = "max_cost"
+	MaxTime       Reason = "max_time"
+	UsageLimit    Reason = "usage_limit"
+	OwnerStopped  Reason = "stop_requested"
+	AgentStopped  Reason = "agent_stopped"
+	Cancelled     Reason = "cancelled"
+	RedAtStart    Reason = "red_at_start"
+	GatesRed      Reason = "gates_red"
+	NotValidated  Reason = "not_validated"
+	BranchBehind  Reason = "branch_behind"
+	Errored       Reason = "error"
+
+	AlreadyDone Reason = "already_done" // its dependants go on
+)
+
+// An End says how an invocation ended, and why.
+type End struct {
+	Status Status `json:"state"`
+	Reason Reason `json:"reason,omitempty"`
+	Detail string `json:"detail,omitempty"` // for a person: the cause, and any step besides running again
+}
