@@ -1,0 +1,105 @@
+// Package prompt renders what the engine says to a model, from embedded
+// templates that a user can replace.
+package prompt
+
+import (
+	"embed"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"text/template"
+
+	"ralph/internal/plan"
+	"ralph/internal/text"
+)
+
+// Dir is where a project keeps its own templates, from the workdir.
+const Dir = ".ralph/prompts"
+
+//go:embed templates/*.md
+var templates embed.FS
+
+// A Brief is what the templates are filled with. What stays the same over a run
+// comes first in each of them, so that providers can cache it.
+type Brief struct {
+	UserPrompt string
+	Objective  string
+	Plan       string // paths, from the workdir
+	Progress   string
+	Context    []string
+	Gates      []plan.Gate
+	Protected  []string
+
+	Choose  bool   // the agent picks its item
+	All     bool   // it takes every item, and ticks each
+	Audit   bool   // its notes are the work
+	Promise string // that ends a loop with no plan
+
+	Step     string
+	Items    []plan.Item
+	Avoid    []string // titles of items that cannot be chosen
+	Feedback string   // why the work came back
+	Carried  bool     // earlier work is in the files
+	Again    bool     // this is a correction
+	Notes    string   // the tail of the progress file
+	Steering []string
+
+	Diff     string
+	Findings []string // that earlier reviews left open
+	Output   string   // of a command to be judged
+}
+
+// A Set is the templates in force.
+type Set struct{ templates *template.Template }
+
+// Load returns the built-in templates, replaced by any of the same name in
+// dirs. A later folder wins.
+func Load(dirs ...string) (*Set, error) {
+	set := template.Must(template.New("").Funcs(template.FuncMap{"join": strings.Join, "quote": quote}).
+		ParseFS(templates, "templates/*.md"))
+	builtIn, _ := fs.ReadDir(templates, "templates") // embedded, so it is there
+	for _, dir := range dirs {
+		for _, entry := range builtIn {
+			file := filepath.Join(dir, entry.Name())
+			data, err := os.ReadFile(file)
+			if os.IsNotExist(err) {
+				continue
+			}
+			if err == nil {
+				err = replace(set, entry.Name(), data)
+			}
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w; mend or remove that template", file, err)
+			}
+		}
+	}
+	return &Set{set}, nil
+}
+
+func replace(set *template.Template, name string, data []byte) error {
+	file, err := text.Decode(data)
+	if err == nil {
+		_, err = set.New(name).Parse(string(file.Text))
+	}
+	return err
+}
+
+// Render fills the template of that name, such as "implement", with data.
+func (s *Set) Render(name string, data any) (string, error) {
+	var out strings.Builder
+	if err := s.templates.ExecuteTemplate(&out, name+".md", data); err != nil {
+		return "", fmt.Errorf("write the %s prompt: %w", name, err)
+	}
+	return strings.TrimSpace(out.String()) + "\n", nil
+}
+
+// quote fences s so that nothing in it can close the fence.
+func quote(s string) string {
+	fence := "```"
+	for strings.Contains(s, fence) {
+		fence += fence
+	}
+	return fence + "\n" + strings.TrimRight(s, "\n") + "\n" + fence
+}
