@@ -1,0 +1,136 @@
+package ui
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"ralph/internal/plan"
+)
+
+// Check prints a plan as ralph reads it: its items in the order of work, its
+// gates, and last its problems.
+func Check(w io.Writer, pl *plan.Plan, gates []plan.Gate) {
+	p := newPrinter(w)
+	defer p.done()
+	p.linef("%s  %s", p.bold(oneLine(pl.Path)), Join(", ", pl.Format, Plural(len(pl.Items), "item"), title(pl.Title)))
+	if pl.Err() == nil {
+		p.order(pl)
+		p.heading("Gates")
+		if len(gates) == 0 {
+			p.linef("  none")
+		}
+		for _, line := range gateLines(gates) {
+			p.linef("  %s", line)
+		}
+		p.validation(pl.Checks)
+	}
+	if len(pl.Problems) > 0 {
+		p.linef("")
+	}
+	for _, problem := range pl.Problems {
+		place, tone := oneLine(pl.Path), Warn
+		if problem.Line > 0 {
+			place += fmt.Sprintf(":%d", problem.Line)
+		}
+		if problem.Severity == plan.Error {
+			tone = Bad
+		}
+		p.linef("%s: %s: %s", place, p.paint(tone, string(problem.Severity)), oneLine(problem.Message))
+	}
+}
+
+func (p printer) order(pl *plan.Plan) {
+	row := func(it *plan.Item) []string {
+		about := title(it.Title)
+		if len(it.DependsOn) > 0 && !it.State.Settled() {
+			about += p.paint(Quiet, "  after "+title(strings.Join(it.DependsOn, ", ")))
+		}
+		return []string{p.mark(stateTone(it.State)) + " " + Label(it.ID), string(it.State), about}
+	}
+	var rows [][]string
+	for i := range pl.Items {
+		if pl.Items[i].State != plan.Open {
+			rows = append(rows, row(&pl.Items[i]))
+		}
+	}
+	graph := pl.Graph()
+	for _, i := range graph.Order() {
+		rows = append(rows, row(&pl.Items[i]))
+	}
+	p.heading("Items, the open ones in the order of work")
+	p.table(rows)
+
+	var path []string
+	for _, i := range graph.CriticalPath() {
+		path = append(path, Label(pl.Items[i].ID))
+	}
+	if len(path) == 0 || pl.Policy.Pick == plan.TakeAll {
+		return
+	}
+	shown, rest := first(path, listed)
+	chain := strings.Join(shown, " → ")
+	if rest > 0 {
+		chain += " → …"
+	}
+	p.linef("\nCritical path: %s (%s)", chain, Plural(len(path), "item"))
+	p.linef("Useful width: %s (-j %d)", Plural(graph.Width(), "lane"), graph.Width())
+}
+
+func (p printer) validation(checks []plan.Check) {
+	if len(checks) == 0 {
+		return
+	}
+	p.heading("Validation")
+	var rows [][]string
+	for _, c := range checks {
+		tone, kind := Quiet, "command"
+		if c.Done {
+			tone = Good
+		}
+		if len(c.Commands) == 0 {
+			kind = "manual"
+		} else if c.Judged {
+			kind = "judged"
+		}
+		rows = append(rows, []string{p.mark(tone) + " " + kind, oneLine(c.Text)})
+		for _, command := range c.Commands {
+			rows = appendNotes(rows, "$ "+oneLine(command))
+		}
+	}
+	p.table(rows)
+}
+
+type checkJSON struct {
+	Format     string          `json:"format"`
+	Path       string          `json:"path"`
+	Items      []checkItemJSON `json:"items"`
+	Gates      []plan.Gate     `json:"gates"`
+	Validation []plan.Check    `json:"validation"`
+	Problems   []plan.Problem  `json:"problems"`
+}
+
+type checkItemJSON struct {
+	ID        string     `json:"id"`
+	Title     string     `json:"title"`
+	State     plan.State `json:"state"`
+	DependsOn []string   `json:"depends_on"`
+}
+
+// CheckJSON prints a plan for scripts, its items in the file's order. No array is null.
+func CheckJSON(w io.Writer, pl *plan.Plan, gates []plan.Gate) error {
+	out := checkJSON{
+		Format: pl.Format, Path: pl.Path, Items: make([]checkItemJSON, len(pl.Items)),
+		Gates: array(gates), Validation: array(pl.Checks), Problems: array(pl.Problems),
+	}
+	for i, it := range pl.Items {
+		out.Items[i] = checkItemJSON{it.ID, it.Title, it.State, array(it.DependsOn)}
+	}
+	for i := range out.Validation {
+		out.Validation[i].Commands = array(out.Validation[i].Commands)
+	}
+	return writeJSON(w, out)
+}
+
+// array returns a copy of list that is never nil.
+func array[T any](list []T) []T { return append([]T{}, list...) }

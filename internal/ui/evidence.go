@@ -1,0 +1,38 @@
+package ui
+
+import (
+	"fmt"
+
+	"ralph/internal/journal"
+)
+
+// A Level is the done items that share one kind of evidence.
+type Level struct {
+	Evidence journal.Evidence
+	Meaning  string
+	Count    int
+}
+
+// String returns the count, the level and what it rests on.
+func (l Level) String() string { return fmt.Sprintf("%d %s: %s", l.Count, l.Evidence, l.Meaning) }
+
+// Levels returns the levels that a run's items have reached, strongest first.
+func Levels(s *journal.State) []Level {
+	var levels []Level
+	for _, level := range []Level{
+		{Evidence: journal.Proved, Meaning: "a check was red before the change and is green after"},
+		{Evidence: journal.Approved, Meaning: "gates green, and a fresh read-only agent found the criteria met"},
+		{Evidence: journal.Gated, Meaning: "gates green on a real change; nothing tested the item itself"},
+		{Evidence: journal.Unchecked, Meaning: "there were no gates, or you accepted it"},
+	} {
+		for _, it := range s.Items {
+			if it.Evidence == level.Evidence {
+				level.Count++
+			}
+		}
+		if level.Count > 0 {
+			levels = append(levels, level)
+		}
+	}
+	return levels
+}

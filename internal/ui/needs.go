@@ -1,0 +1,89 @@
+package ui
+
+import (
+	"ralph/internal/journal"
+	"ralph/internal/plan"
+	"ralph/internal/text"
+)
+
+// A Remark is a list of things that the owner should know before trusting a run.
+type Remark struct {
+	Heading string
+	Lines   []string
+}
+
+// Remarks returns the lists that are not empty.
+func Remarks(s *journal.State) []Remark {
+	var findings, manual []string
+	for _, it := range All(s) {
+		for _, finding := range it.Findings() {
+			findings = append(findings, Label(it.ID)+": "+finding)
+		}
+		if it.State == plan.Manual {
+			manual = append(manual, Label(it.ID)+": "+it.Title)
+		}
+	}
+	var remarks []Remark
+	for _, r := range []Remark{
+		{"Not on your branch yet", []string{s.Behind}},
+		{"Open findings", findings},
+		{"Check by hand", append(manual, s.Manual...)},
+		{"Flaky gates", s.Flaky},
+		{"Warnings", s.Warnings},
+	} {
+		var lines []string
+		for _, line := range r.Lines {
+			if line = text.OneLine(line, 2*lineLimit); line != "" {
+				lines = append(lines, line)
+			}
+		}
+		if len(lines) > 0 {
+			remarks = append(remarks, Remark{r.Heading, lines})
+		}
+	}
+	return remarks
+}
+
+// Remedies returns the commands that would each settle a blocked or held item.
+func Remedies(it *journal.Item) []string {
+	switch it.State {
+	case plan.Held:
+		return []string{command("accept", it.ID), command("retry", it.ID)}
+	case plan.Blocked:
+		return []string{command("retry", it.ID)}
+	}
+	return nil
+}
+
+// An Advice is a command to type, and what it is for.
+type Advice struct{ Command, Purpose string }
+
+// Next returns the few commands that take the run on from here, in their order.
+func Next(s *journal.State) []Advice {
+	const named = 5
+	var next []Advice
+	blocked, rest := first(ids(InState(s, plan.Blocked)), named)
+	if rest > 0 || s.Whole.State == plan.Blocked {
+		next = append(next, Advice{command("retry"), "a new budget for all that is blocked"})
+	} else if len(blocked) > 0 {
+		next = append(next, Advice{command("retry", blocked...), "a new budget, once the cause is dealt with"})
+	}
+	if held, _ := first(ids(InState(s, plan.Held)), named); len(held) > 0 {
+		next = append(next, Advice{command("accept", held...), "take the work as it is; or retry, to have it redone"})
+	}
+	switch {
+	case s.End.Status == journal.Running:
+		return append(next, Advice{Command: "ralph log -f"})
+	case s.End.Status == journal.Complete || s.Start.Command == "":
+		return append(next, Advice{Command: "ralph report"})
+	}
+	return append(next, Advice{Command: text.Plain(s.Start.Command)})
+}
+
+func ids(items []*journal.Item) []string {
+	ids := make([]string, len(items))
+	for i, it := range items {
+		ids[i] = it.ID
+	}
+	return ids
+}

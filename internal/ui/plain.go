@@ -1,0 +1,82 @@
+package ui
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"ralph/internal/journal"
+	"ralph/internal/text"
+)
+
+// detailLines is how much of a failure's account the running output shows.
+const detailLines = 8
+
+// Plain returns a function that prints a run as it goes, in lines that suit a
+// pipe or a CI log. It is called after each event is folded.
+func Plain(w io.Writer) func(journal.Event, *journal.State) {
+	p := newPrinter(w)
+	return func(e journal.Event, s *journal.State) {
+		defer p.done()
+		switch e.Type {
+		case journal.Started:
+			p.opening(s)
+		case journal.Ended: // the summary follows
+		default:
+			if news, ok := Describe(e, s); ok {
+				p.news(news, detailLines)
+			}
+		}
+	}
+}
+
+// opening says what an invocation works on, with what, and what it must pass.
+func (p printer) opening(s *journal.State) {
+	p.linef("%s  %s", p.bold("ralph"), Where(s))
+	lanes := Plural(s.Start.Jobs, "lane")
+	if s.Start.InPlace {
+		lanes = "in your checkout"
+	}
+	p.linef("agent  %s, %s, at most %s", title(s.Start.Agent), lanes, Plural(s.Start.MaxIterations, "iteration"))
+	gates := gateLines(s.Start.Gates)
+	switch {
+	case len(gates) == 0 && s.Start.Detected:
+		gates = []string{"none yet: they are detected as the project appears"}
+	case len(gates) == 0:
+		gates = []string{"none"}
+	case s.Start.Detected:
+		gates = append([]string{"detected; set your own with --gate"}, gates...)
+	}
+	p.linef("gates  %s\n", strings.Join(gates, "\n       "))
+}
+
+// Where names a run's plan and branch.
+func Where(s *journal.State) string {
+	if s.Path == "" {
+		return Join(" on ", "a loop with no plan", oneLine(s.Branch))
+	}
+	return Join(" on ", oneLine(s.Path), oneLine(s.Branch))
+}
+
+// news prints one piece of news, with at most limit lines of its detail.
+func (p printer) news(n News, limit int) {
+	said := n.Text
+	if n.Tone == Quiet {
+		said = p.paint(Quiet, said)
+	}
+	p.linef("%s %s %s", p.paint(Quiet, n.Time.Local().Format(time.TimeOnly)), p.mark(n.Tone), Join("  ", p.bold(n.Item), said))
+	if n.Detail == "" {
+		return
+	}
+	lines, rest := first(strings.Split(n.Detail, "\n"), limit)
+	if rest > 0 {
+		lines = append(lines, fmt.Sprintf("… %s more in `ralph log`", Plural(rest, "line")))
+	}
+	for _, line := range lines {
+		if len(line) > 2*lineLimit {
+			line = text.OneLine(line, 2*lineLimit)
+		}
+		p.linef("%11s%s", "", p.paint(Quiet, line))
+	}
+}

@@ -1,0 +1,132 @@
+package ui
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"ralph/internal/journal"
+	"ralph/internal/plan"
+)
+
+// statusRows is how many items Status lists. Those in hand, blocked or held are
+// listed whatever their number.
+const statusRows = 40
+
+// Status prints where a run and each of its items stand.
+func Status(w io.Writer, s *journal.State) {
+	p := newPrinter(w)
+	defer p.done()
+	p.headline(s)
+	p.linef("  %s", Where(s))
+	p.linef("  iteration %d of %d · %s\n", s.Iterations, s.Start.MaxIterations, Spent(s))
+
+	var rows [][]string
+	hidden := 0
+	for i, it := range All(s) {
+		switch {
+		case Working(s, it), it.State == plan.Blocked, it.State == plan.Held, len(it.Findings()) > 0:
+		case it == &s.Whole && len(it.Reviews) == 0:
+			continue
+		case i >= statusRows:
+			hidden++
+			continue
+		}
+		rows = append(rows, []string{p.mark(ItemTone(s, it)) + " " + Label(it.ID), Standing(s, it), p.paint(Quiet, it.Commit.Short()), title(it.Title)})
+		rows = appendNotes(rows, itemNotes(s, it)...)
+	}
+	p.table(rows)
+	p.more(hidden)
+	if slices.ContainsFunc(All(s), func(it *journal.Item) bool { return len(it.Reviews) > 0 }) {
+		p.linef("  %s", p.paint(Quiet, "Review files are in "+oneLine(journal.HomeIn("").Dir(s.ID))+" in the git directory."))
+	}
+	p.remarks(s)
+	p.next(s)
+}
+
+func itemNotes(s *journal.State, it *journal.Item) []string {
+	var notes []string
+	if !it.State.Settled() {
+		notes = append(notes, Budgets(s, it))
+	}
+	if Working(s, it) {
+		notes = append(notes, Join(": ", "for "+Duration(time.Since(it.Since)), Doing(s, it)))
+	}
+	notes = append(notes, Why(s, it), keptAt(it))
+	for _, r := range it.Reviews {
+		notes = append(notes, Spaced(r.Step)+": "+oneLine(r.File))
+	}
+	if remedies := Remedies(it); remedies != nil {
+		notes = append(notes, "next: "+strings.Join(remedies, "  or  "))
+	}
+	return notes
+}
+
+// Doing says what is being done to an item in hand right now, if that is known.
+func Doing(s *journal.State, it *journal.Item) string {
+	for _, c := range s.Checks {
+		if c.Item == it.ID {
+			return fmt.Sprintf("running the %s", CheckName(&c.Check))
+		}
+	}
+	return oneLine(it.Activity)
+}
+
+type statusJSON struct {
+	Run           string           `json:"run"`
+	Plan          string           `json:"plan"`
+	Branch        string           `json:"branch"`
+	State         journal.Status   `json:"state"`
+	StopReason    journal.Reason   `json:"stop_reason"`
+	Iterations    int              `json:"iterations"`
+	MaxIterations int              `json:"max_iterations"`
+	Cost          *float64         `json:"cost_usd"`
+	Items         []statusItemJSON `json:"items"`
+}
+
+type statusItemJSON struct {
+	ID       string           `json:"id"`
+	Title    string           `json:"title"`
+	State    plan.State       `json:"state"`
+	Step     string           `json:"step"`
+	Attempts int              `json:"attempts"`
+	Commit   string           `json:"commit"`
+	Evidence journal.Evidence `json:"evidence"`
+	Reason   string           `json:"reason"`
+	Reviews  []string         `json:"reviews"`
+}
+
+// StatusJSON prints a run for scripts. Every key is always there; the cost is
+// null until some turn has reported one.
+func StatusJSON(w io.Writer, home journal.Home, s *journal.State) error {
+	out := statusJSON{
+		Run: s.ID, Plan: s.Path, Branch: s.Branch, State: s.End.Status, StopReason: s.End.Reason,
+		Iterations: s.Iterations, MaxIterations: s.Start.MaxIterations,
+		Items: make([]statusItemJSON, len(s.Items)),
+	}
+	if s.Usage.Priced {
+		out.Cost = &s.Usage.Cost
+	}
+	for i, it := range s.Items {
+		reviews := []string{}
+		for _, r := range it.Reviews {
+			reviews = append(reviews, filepath.Join(home.Dir(s.ID), r.File))
+		}
+		out.Items[i] = statusItemJSON{
+			ID: it.ID, Title: it.Title, State: it.State, Step: it.Step(), Attempts: it.Task.Attempts,
+			Commit: string(it.Commit), Evidence: it.Evidence, Reason: it.Why, Reviews: reviews,
+		}
+	}
+	return writeJSON(w, out)
+}
+
+func writeJSON(w io.Writer, v any) error {
+	enc := json.NewEncoder(w)
+	enc.SetEscapeHTML(false)
+	enc.SetIndent("", "  ")
+	return enc.Encode(v)
+}
