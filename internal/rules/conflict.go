@@ -1,0 +1,42 @@
+package rules
+
+import (
+	"bytes"
+	"fmt"
+	"path"
+	"slices"
+)
+
+var (
+	anyMarker = pattern(`^(?:<{7}|>{7}) \S`)
+	// ourMarker is labelled with an object id, as those of the engine's merges are.
+	ourMarker = pattern(`^(?:<{7}|>{7}) [0-9a-f]{40}`)
+)
+
+// conflictMarkers returns each marker line, numbered among its like. A code block
+// in prose, a string in a test and a test's data may show a conflict on purpose, so
+// there only the engine's own markers count.
+func conflictMarkers(file string, content []byte) []string {
+	if !bytes.Contains(content, []byte("<<<<<<< ")) && !bytes.Contains(content, []byte(">>>>>>> ")) || isBinary(content) {
+		return nil
+	}
+	code := content
+	if lang := languageOf(file); lang != nil {
+		code = lang.syntax.blank(content)
+	}
+	data := isFixture(file) || slices.Contains([]string{".snap", ".txtar", ".golden"}, path.Ext(file))
+	var markers []string
+	fenced, at, seen := false, 0, map[string]int{}
+	for line := range bytes.Lines(content) {
+		shown := data || fenced || code[at] != line[0]
+		at += len(line)
+		switch line = bytes.TrimRight(line, "\r\n"); {
+		case bytes.HasPrefix(line, []byte("```")):
+			fenced = !fenced
+		case anyMarker().Match(line) && (!shown || ourMarker().Match(line)):
+			seen[string(line)]++
+			markers = append(markers, fmt.Sprint(seen[string(line)], string(line)))
+		}
+	}
+	return markers
+}

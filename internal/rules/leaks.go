@@ -1,0 +1,149 @@
+package rules
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"path"
+	"slices"
+	"strings"
+
+	"ralph/internal/git"
+	"ralph/internal/proc"
+)
+
+// leak is something in a file that must not be added to the repository.
+type leak struct {
+	Violation
+	// what tells one leak from another, in whichever file.
+	what [sha256.Size]byte
+}
+
+func newLeak(what string, v Violation) leak { return leak{v, sha256.Sum256([]byte(what))} }
+
+// leaks holds the secrets and conflict markers of a diff's new side, until its old
+// side shows that they were there before.
+type leaks struct {
+	found   []leak
+	excused map[[sha256.Size]byte]bool
+}
+
+func (l *leaks) add(c git.Change, content []byte, limits Limits) {
+	if c.New.ID == "" {
+		return
+	}
+	l.found = append(l.found, leaksIn(c.Path, content, limits)...)
+	if c.Old.ID != "" {
+		return
+	}
+	if isEnvFile(c.Path) {
+		l.found = append(l.found, envFile(c.Path, c.New.ID))
+	}
+	l.found = append(l.found, leaksInPath(c.Path, limits)...)
+}
+
+func (l *leaks) excuse(c git.Change, content []byte, limits Limits) {
+	if c.Old.ID == "" || len(l.found) == 0 {
+		return
+	}
+	old := append(leaksIn(c.Path, content, limits), leaksInPath(c.Path, limits)...)
+	if isEnvFile(c.Path) && c.New.ID == "" {
+		old = append(old, envFile(c.Path, c.Old.ID))
+	}
+	if l.excused == nil {
+		l.excused = map[[sha256.Size]byte]bool{}
+	}
+	for _, o := range old {
+		l.excused[o.what] = true
+	}
+}
+
+func (l *leaks) violations() []Violation {
+	var found []Violation
+	for _, f := range l.found {
+		if !l.excused[f.what] {
+			found = append(found, f.Violation)
+		}
+	}
+	return slices.Compact(found)
+}
+
+func leaksInPath(file string, limits Limits) []leak {
+	var found []leak
+	for _, s := range limits.Secrets {
+		if s.Value != "" && strings.Contains(file, s.Value) {
+			found = append(found, newLeak(s.Value, violation(Secret, file, "has the value of %s in its name: rename it.", s.Name)))
+		}
+	}
+	return found
+}
+
+func leaksIn(file string, content []byte, limits Limits) []leak {
+	secrets := limits.Secrets
+	if isEnvFile(file) {
+		secrets = slices.Concat(secrets, proc.Secrets(assignments(content)))
+	}
+	var found []leak
+	for _, s := range secrets {
+		if s.Value != "" && bytes.Contains(content, []byte(s.Value)) {
+			found = append(found, newLeak(s.Value, violation(Secret, file,
+				"holds the value of %s: take it out, and have the code read it from the environment.", s.Name)))
+		}
+	}
+	for _, key := range privateKeys(content) {
+		found = append(found, newLeak(key, violation(Secret, file,
+			"holds a private key: take it out. A test can generate its key when it runs.")))
+	}
+	for _, marker := range conflictMarkers(file, content) {
+		found = append(found, newLeak(marker, violation(Conflict, file,
+			"still has conflict markers: merge the two sides, and remove the <<<<<<<, ======= and >>>>>>> lines.")))
+	}
+	return found
+}
+
+func envFile(file string, id git.ID) leak {
+	return newLeak(string(id), violation(Secret, file,
+		"is a file of local secrets: remove it or have git ignore it, and list the names in .env.example."))
+}
+
+// harmlessEnv are the words that mark a .env.* file as a pattern or as code.
+var harmlessEnv = []string{"example", "examples", "sample", "template", "tmpl", "tpl", "dist", "defaults", "schema", "js", "mjs", "ts", "md"}
+
+func isEnvFile(file string) bool {
+	rest, ok := strings.CutPrefix(strings.ToLower(path.Base(file))+".", ".env.")
+	return ok && !slices.ContainsFunc(strings.Split(rest, "."), func(word string) bool { return slices.Contains(harmlessEnv, word) })
+}
+
+var assignment = pattern(`(?m)^[ \t#]*(?:export +)?(\w+) *= *(?:"([^"\n]*)"|'([^'\n]*)'|(\S*))`)
+
+// assignments reads a .env file as an environment, less what only refers to other variables.
+func assignments(content []byte) []string {
+	var environ []string
+	for _, m := range assignment().FindAllSubmatch(content, -1) {
+		if value := string(bytes.Join(m[2:], nil)); !strings.Contains(value, "${") {
+			environ = append(environ, string(m[1])+"="+value)
+		}
+	}
+	return environ
+}
+
+var (
+	// keyStart is a PEM header, any fields, and a full line of key, however quoted.
+	keyStart   = pattern(`^(?: BLOCK)?-----(?:\\+[nrt]|[^\pL\d-]|(?:Proc-Type|DEK-Info|Version|Comment):[^\n\\]*)*([A-Za-z0-9+/]{60,})(\.\.\.|…)?`)
+	base64Line = pattern(`[A-Za-z0-9+/]{40,}`)
+)
+
+// privateKeys returns the bodies of the private keys in content. A header alone,
+// or one before a placeholder or a shortened example, is none.
+func privateKeys(content []byte) []string {
+	const header, longest, variety = "PRIVATE KEY", 16 << 10, 12
+	var keys []string
+	for _, rest, ok := bytes.Cut(content, []byte(header)); ok; _, rest, ok = bytes.Cut(rest, []byte(header)) {
+		block, _, _ := bytes.Cut(rest[:min(len(rest), longest)], []byte(header))
+		m := keyStart().FindSubmatch(block)
+		if m == nil || m[2] != nil || len(slices.Compact(slices.Sorted(slices.Values(m[1])))) < variety {
+			continue
+		}
+		keys = append(keys, string(bytes.Join(base64Line().FindAll(bytes.ReplaceAll(block, []byte(`\n`), []byte(" ")), -1), nil)))
+	}
+	return keys
+}
