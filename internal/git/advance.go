@@ -36,19 +36,7 @@ func (r *Repo) Advance(branch string, from, to ID) error {
 	if err != nil {
 		return err
 	}
-	return r.whileCheckedOut(branch, from, to, func(transaction *proc.Pipe) error {
-		if err := m.checkStagedFiles(); err != nil {
-			return err
-		}
-		// Git protects tracked files, but would overwrite an ignored one.
-		if len(m.inTheWay()) > 0 || m.checkOut(transaction) != nil {
-			if err := m.reconcile(); err != nil {
-				return err
-			}
-			return m.checkOut(transaction)
-		}
-		return nil
-	})
+	return r.whileCheckedOut(branch, from, to, m.perform)
 }
 
 // Unwind moves the checked-out branch back from one commit to an earlier one

@@ -108,15 +108,17 @@ func (r *Repo) editEntry(e Entry, changes []Change) (Entry, error) {
 	if len(below) == 0 {
 		return e, nil
 	}
-	var folder ID
-	if e.Mode == Dir {
-		folder, e = e.ID, Entry{}
+	if e.Mode != Dir {
+		if !slices.ContainsFunc(below, func(c Change) bool { return !c.New.IsZero() }) {
+			return e, nil // nothing lies below a file to be deleted
+		}
+		e = Entry{}
 	}
-	folder, err := r.edit(folder, below)
-	if folder != "" {
-		e = Entry{Dir, folder}
+	folder, err := r.edit(e.ID, below)
+	if folder == "" {
+		return Entry{}, err
 	}
-	return e, err
+	return Entry{Dir, folder}, err
 }
 
 // splice returns the stored form of t, without the records at the dropped places and with the added ones.

@@ -21,7 +21,7 @@ type move struct {
 	changes  []Change
 	deleted  map[string]string // the deleted paths, by their lower-case form
 	folders  map[string]bool   // the folders that the written files lie in
-	staged   []string          // files that only the index has
+	staged   []string          // what stagedPaths will list after the move
 }
 
 func (r *Repo) newMove(from, to ID) (*move, error) {
@@ -52,11 +52,33 @@ func (r *Repo) commitsTree(commit ID) (ID, error) {
 	return c.Tree, err
 }
 
-// checkOut updates the index and the files, or refuses and changes nothing, and
+// refusals are read-tree's words for stopping before it has changed anything.
+var refusals = []string{"not uptodate", "would be overwritten", "would be removed", "would lose", "resolve your current index", ".lock': File exists"}
+
+// perform makes the move and commits the transaction. Ordinarily that is one
+// run of git, which protects tracked files; it would overwrite an ignored one.
+func (m *move) perform(transaction *proc.Pipe) error {
+	if err := m.checkStagedFiles(); err != nil {
+		return err
+	}
+	if len(m.inTheWay()) == 0 {
+		err := m.checkOut(m.from, transaction)
+		if err == nil || !slices.ContainsFunc(refusals, func(words string) bool { return strings.Contains(err.Error(), words) }) {
+			return err
+		}
+	}
+	start, err := m.reconcile()
+	if err != nil {
+		return err
+	}
+	return m.checkOut(start, transaction)
+}
+
+// checkOut takes the index and the files from the tree start to m.to, and
 // then commits the transaction. A shell says "commit" for us, so that once files
 // have begun to change the branch follows even if we are killed.
-func (m *move) checkOut(transaction *proc.Pipe) error {
-	c := m.repo.bind(call{args: []string{"read-tree", "-m", "-u", string(m.from), string(m.to)}, stdout: transaction.Writer})
+func (m *move) checkOut(start ID, transaction *proc.Pipe) error {
+	c := m.repo.bind(call{args: []string{"read-tree", "-m", "-u", string(start), string(m.to)}, stdout: transaction.Writer})
 	c.wrapper = []string{"/bin/sh", "-c", `"$@" >&2 && echo commit`, "sh"}
 	if _, err := c.run(); err != nil {
 		return err
@@ -112,81 +134,4 @@ func (m *move) deletes(path string) bool {
 	a, errA := os.Lstat(m.repo.onDisk(path))
 	b, errB := os.Lstat(m.repo.onDisk(twin))
 	return errA == nil && errB == nil && os.SameFile(a, b)
-}
-
-// reconcile looks at each changed path, after git or inTheWay has objected. If
-// nothing of the user's is at stake it brings the index in line with the files,
-// so that checkOut passes. Otherwise it changes nothing.
-func (m *move) reconcile() error {
-	r := m.repo
-	if err := r.checkIdle(); err != nil {
-		return err
-	}
-	index, err := r.readIndex()
-	if err != nil {
-		return err
-	}
-	if len(index.unmerged) > 0 {
-		return blockedByFiles("there are conflicts in %s: resolve them", index.unmerged)
-	}
-	var paths []string
-	for _, c := range m.changes {
-		if c.New.IsZero() || !m.deletes(c.Path) {
-			paths = append(paths, c.Path)
-		}
-	}
-	files, err := r.hashFiles(paths, index)
-	if err != nil {
-		return err
-	}
-	obstacles := slices.DeleteFunc(m.inTheWay(), func(path string) bool {
-		_, judgedBelow := findChange(m.changes, path)
-		return judgedBelow
-	})
-	var restage []Change
-	var displaced []Change
-	for _, c := range m.changes {
-		staged, file := index.entries[c.Path], files[c.Path]
-		switch {
-		case staged == c.New && !m.folders[c.Path]:
-			// Git leaves the file alone, with whatever edit it holds.
-		case staged == c.Old && file.IsZero() && !c.New.IsZero():
-		case staged == c.Old && file == c.Old:
-			restage = append(restage, Change{Path: c.Path, New: c.Old}) // it may have been touched
-		case file == c.New || file.ID == c.New.ID && c.Old.ID != c.New.ID:
-			restage = append(restage, c)
-			if !staged.IsZero() && staged.Mode != Submodule && staged.ID != c.Old.ID && staged.ID != c.New.ID {
-				displaced = append(displaced, Change{Path: c.Path, New: staged})
-			}
-		default:
-			obstacles = append(obstacles, c.Path)
-		}
-	}
-	if len(obstacles) > 0 {
-		return blockedByFiles(overwriteReason, obstacles)
-	}
-	for _, c := range displaced {
-		if err := r.keepStaged(c.Path, c.New); err != nil {
-			return err
-		}
-	}
-	if err := r.stage(restage); err != nil {
-		return err
-	}
-	_, err = r.git("update-index", "-q", "--ignore-submodules", "--refresh")
-	return unlessNo(err)
-}
-
-// keepStaged keeps a staged version reachable before the index forgets it. It
-// is wrapped in a commit, as everything else under recovery is.
-func (r *Repo) keepStaged(path string, e Entry) error {
-	tree, err := r.Edit("", Change{Path: path, New: e})
-	if err != nil {
-		return err
-	}
-	commit, err := r.Scratch(tree, "", "Keep a staged version of "+path)
-	if err != nil {
-		return err
-	}
-	return r.SetRef(ourRefs+"recovery/staged/"+string(tree), commit)
 }
