@@ -44,6 +44,9 @@ func (Format) Parse(name string, data []byte, workdir fs.FS) *plan.Plan {
 	sibling := func(base string) string { return path.Join(path.Dir(name), base) }
 	p.Files.Prompt = jsonplan.Existing(workdir, sibling("prompt.md"))
 	p.Files.Progress, p.Files.Loop = sibling("progress.md"), sibling("loop.md")
+	if path.Base(path.Dir(name)) != Dir { // no tool looks for one elsewhere
+		p.Files.Loop = jsonplan.Existing(workdir, p.Files.Loop)
+	}
 	if overview := jsonplan.Existing(workdir, sibling("plan.md")); overview != "" {
 		p.Files.Context = slices.Insert(p.Files.Context, 0, overview)
 		p.Protected = append(p.Protected, overview)

@@ -60,6 +60,12 @@ func TestGatesAndSiblings(t *testing.T) {
 	}
 }
 
+func TestNoLoopFileIsMadeOutsideTheBundlesFolder(t *testing.T) {
+	if p := (bundle.Format{}).Parse("todo.json", []byte(`{"items": [`+scoped+`]}`), fstest.MapFS{}); p.Files.Loop != "" {
+		t.Errorf("loop file = %q, want none", p.Files.Loop)
+	}
+}
+
 func TestAgentPicksOnlyWithItsOwnPromptAndNoIDs(t *testing.T) {
 	prompt := map[string]string{"prompt.md": "go"}
 	got := []plan.Pick{parse("", `{"text": "a"}`, prompt).Policy.Pick, parse("", scoped, prompt).Policy.Pick, parse("", `{"text": "a"}`, nil).Policy.Pick}

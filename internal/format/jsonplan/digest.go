@@ -2,6 +2,7 @@ package jsonplan
 
 import (
 	"strconv"
+	"strings"
 
 	"ralph/internal/format/jsonedit"
 )
@@ -12,7 +13,7 @@ type strictness int
 const (
 	exact           strictness = iota
 	withoutMarks               // leaves out what agents habitually touch
-	withoutCounters            // and every number, such as a count of what is done
+	withoutCounters            // and every count, such as 3, "3/5" or "60%"
 )
 
 const seed = 14695981039346656037
@@ -43,7 +44,9 @@ func (f *file) digest(path uint64, node jsonedit.Node, level strictness) (sum ui
 			sum = mix(path, strconv.FormatFloat(number, 'g', -1, 64))
 		}
 	default:
-		sum = mix(path, node.Text())
+		if text := node.Text(); level != withoutCounters || strings.Trim(text, "0123456789./% ") != "" {
+			sum = mix(path, text)
+		}
 	}
 	return sum
 }

@@ -137,7 +137,7 @@ func TestDigestsCoverValuesAndNotHabits(t *testing.T) {
 		{`"id":1,"title":"a<b","priority":1.0`, `"priority":1,"title":"a\u003cb","id":1`, false, false},
 		{`"passes":false`, `"passes":true,"status":"done","notes":"n","completionNotes":"n","inProgress":false,"attempt_count":3,"completedAt":"now"`, false, false},
 		{`"x"`, `{"text":"x","completed":true}`, false, false},
-		{`"total":1`, `"total":2,"metadata":{"updatedAt":"now"},"summary":{"passing":1,"failing":0}`, false, false},
+		{`"total":1`, `"total":2,"metadata":{"updatedAt":"now"},"summary":{"passing":1,"failing":0,"progress":"100%"}`, false, false},
 		{`a<b`, `a>b`, true, false},
 		{`"x","y"`, `"y","x"`, true, false},
 		{`,"y"`, ``, true, false},
