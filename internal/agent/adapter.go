@@ -53,8 +53,8 @@ func (l *launch) option(flag, value string) {
 	}
 }
 
-// commandTimeout replaces a CLI's limit on one shell command. It outlasts a
-// `ralph gate` of 30 minutes that first had to wait for another.
+// commandTimeout replaces a CLI's limit on one shell command, where it can be
+// set. It outlasts a `ralph gate` of 30 minutes that had to wait for another.
 const commandTimeout = 65 * time.Minute
 
 // adapters lists the known CLIs in the order in which they are looked for.

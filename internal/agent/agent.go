@@ -50,7 +50,8 @@ type Request struct {
 	// With both Session and FollowUp set, that session is resumed with FollowUp
 	// alone. If the CLI cannot do so, a fresh session gets Prompt.
 	Session, FollowUp string
-	// Spent is the sum of the session's earlier turns, for CLIs that report totals.
+	// Spent is the sum of the session's earlier turns, for CLIs that report
+	// totals. A Result with another Session starts that sum anew.
 	Spent Usage
 
 	ReadOnly bool

@@ -32,7 +32,7 @@ func launchCopilot(s Spec, r Request) launch {
 func decodeCopilot(t *turn, e gjson.Result) {
 	switch data := e.Get("data"); e.Get("type").Str {
 	case "user.message":
-		t.begin("") // the id comes last
+		t.begin(t.request.Session) // a new id comes last
 	case "assistant.message":
 		t.say(data.Get("content").Str)
 	case "tool.execution_start":
@@ -41,6 +41,10 @@ func decodeCopilot(t *turn, e gjson.Result) {
 		t.log(cmp.Or(data.Get("result.content").Str, data.Get("error.message").Str))
 		if data.Get("error.code").Str == "denied" {
 			t.deny(t.activity)
+		}
+	case "model.call_failure": // it would retry for a minute, even with no credit
+		if data.Get("source").Str == "top_level" {
+			t.retrying(failure{message: data.Get("errorMessage").Str, status: int(data.Get("statusCode").Int())})
 		}
 	case "session.error":
 		t.fail(failure{

@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"fmt"
 	"path/filepath"
 	"strings"
 
@@ -12,7 +11,7 @@ func gemini() adapter {
 	return adapter{
 		name: "gemini", program: "gemini", install: "npm install -g @google/gemini-cli", minimum: "0.72",
 		login:  []string{"GEMINI_API_KEY", "GEMINI_CLI_HOME", "GOOGLE_API_KEY", "GOOGLE_APPLICATION_CREDENTIALS", "GOOGLE_GENAI_*", "GOOGLE_GEMINI_*"},
-		launch: launchGemini, decode: decodeGemini,
+		launch: launchGemini, decode: decodeGemini, decodeLog: decodeGeminiLog,
 		// It exits with the HTTP status, of which the low byte arrives.
 		status: func(exit int) int { return exit + 256 },
 	}
@@ -27,20 +26,15 @@ priority = 900
 `
 
 func launchGemini(s Spec, r Request) launch {
-	policy, settings := filepath.Join(r.Scratch, "gemini-policy.toml"), filepath.Join(r.Scratch, "gemini-settings.json")
+	policy := filepath.Join(r.Scratch, "gemini-policy.toml")
 	mode := "yolo"
 	if r.ReadOnly {
 		mode = "default"
 	}
 	l := launch{
 		argv:  []string{"gemini", "-o", "stream-json", "--skip-trust", "--approval-mode", mode, "--policy", policy},
-		env:   []string{"GEMINI_CLI_SYSTEM_DEFAULTS_PATH=" + settings},
 		stdin: strings.ReplaceAll(r.Prompt, "@", `\@`), // or it would read the files so named
-		files: map[string]string{
-			policy: geminiPolicy,
-			settings: fmt.Sprintf(`{"general": {"maxAttempts": 2}, "tools": {"shell": {"inactivityTimeout": %.0f}}}`,
-				commandTimeout.Seconds()),
-		},
+		files: map[string]string{policy: geminiPolicy},
 	}
 	l.option("-m", s.Model)
 	l.option("--resume", r.Session)
@@ -64,7 +58,11 @@ func decodeGemini(t *turn, e gjson.Result) {
 			t.deny(t.activity)
 		}
 	case "error":
-		t.fail(failure{message: e.Get("message").Str})
+		if message := e.Get("message").Str; e.Get("severity").Str == "warning" {
+			t.log("! " + message)
+		} else {
+			t.fail(failure{message: message})
+		}
 	case "result":
 		stats := e.Get("stats")
 		cached := stats.Get("cached").Int()
@@ -75,5 +73,13 @@ func decodeGemini(t *turn, e gjson.Result) {
 			t.fail(failure{message: message})
 		}
 		t.expectExit()
+	}
+}
+
+// decodeGeminiLog watches retries. Only the user's own settings could bound
+// them: it reads a system settings file only if that belongs to root.
+func decodeGeminiLog(t *turn, line string) {
+	if strings.HasPrefix(line, "Attempt ") && strings.Contains(line, ". Retrying ") {
+		t.retrying(failure{message: line})
 	}
 }

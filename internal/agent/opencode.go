@@ -71,7 +71,7 @@ func decodeOpencode(t *turn, e gjson.Result) {
 	case "error":
 		name, data := e.Get("error.name").Str, e.Get("error.data")
 		t.working()
-		t.fail(failure{
+		t.retrying(failure{ // it would compact an overflowing context and try again for ever
 			message: cmp.Or(data.Get("message").Str, name),
 			code:    name + " " + data.Get("responseBody").Str,
 			status:  int(data.Get("statusCode").Int()),
@@ -79,11 +79,24 @@ func decodeOpencode(t *turn, e gjson.Result) {
 		if seconds := data.Get("responseHeaders.retry-after").Int(); seconds > 0 {
 			t.resetAt = time.Now().Add(time.Duration(seconds) * time.Second)
 		}
-		// It would compact an overflowing context and try again for ever.
-		if t.retries++; t.retries > 2 {
-			t.stop()
-		}
 	}
 }
 
-func decodeOpencodeLog(t *turn, line string) {}
+// decodeOpencodeLog watches retries, which no setting bounds and only its log shows.
+func decodeOpencodeLog(t *turn, line string) {
+	fields, message, _ := strings.Cut(line, " error.error=")
+	if !strings.Contains(fields, `message="stream error"`) || !strings.Contains(fields, "small=false") {
+		return
+	}
+	if t.finished || t.failure != nil && t.failure.code != "" {
+		return // an event has said more
+	}
+	f := failure{message: strings.Trim(message, `"`)}
+	switch f.classify() {
+	case Limited:
+		t.stopAfter(20 * time.Second) // it sleeps in silence for as long as the limit lasts
+		fallthrough
+	case Overloaded:
+		t.retrying(f)
+	}
+}

@@ -75,19 +75,18 @@ func (a adapter) run(ctx context.Context, k *proc.Keeper, s Spec, r Request) (re
 		t.failure.status = a.status(exit)
 	}
 	result = t.conclude(a.name, exit)
-	if !t.finished && (ctx.Err() != nil || t.failure == nil && running.Err() == nil) {
+	if stoppedByUs := running.Err() != nil && ctx.Err() == nil; err != nil && !stoppedByUs && !t.finished {
 		result = cutShort(ctx, result, err)
 	}
 	return result, t.began
 }
 
-// cutShort blames a turn's end on ctx or on the keeper, if either caused it.
-func cutShort(ctx context.Context, result Result, keeperErr error) Result {
-	switch {
-	case ctx.Err() != nil:
-		result.End, result.Detail = Interrupted, context.Cause(ctx).Error()
-	case keeperErr != nil:
-		result.End, result.Detail = Unavailable, keeperErr.Error()
+// cutShort blames a turn's end on ctx if that is done, else on the keeper. A
+// keeper that is lost in mid-turn may have been killed by the agent itself.
+func cutShort(ctx context.Context, result Result, err error) Result {
+	result.End, result.Detail = Crashed, err.Error()
+	if ctx.Err() != nil {
+		result.End = Interrupted
 	}
 	return result
 }

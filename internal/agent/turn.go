@@ -1,17 +1,12 @@
 package agent
 
 import (
-	"cmp"
-	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
-	"github.com/tidwall/gjson"
-
-	"ralph/internal/text"
+	"ralph/internal/proc"
 )
 
 const (
@@ -19,6 +14,7 @@ const (
 	detailLimit  = 500
 	summaryLimit = 160
 	deniedLimit  = 20
+	retryLimit   = 3
 )
 
 // A turn gathers what a CLI reports. Adapters translate events into calls of
@@ -26,6 +22,7 @@ const (
 type turn struct {
 	mu      sync.Mutex
 	request Request
+	secrets []proc.Secret
 	stop    func()      // ends the process
 	overdue *time.Timer // calls stop when the process lingers
 
@@ -42,70 +39,11 @@ type turn struct {
 	denied   []string
 
 	counted string // the latest model response whose usage is counted
-	retries int    // failures in a row that the CLI is retrying
+	retries int    // failures since the last tool call
 }
 
-func newTurn(r Request, stop func()) *turn { return &turn{request: r, stop: stop} }
-
-// events returns the writer for a stream of JSON events. Other lines are logged.
-func (t *turn) events(decode func(*turn, gjson.Result)) *pulsing {
-	return t.lines(func(line string) {
-		if event := gjson.Parse(line); event.IsObject() && gjson.Valid(line) {
-			decode(t, event)
-		} else {
-			t.log(line)
-		}
-	})
-}
-
-// diagnostics returns the writer for standard error.
-func (t *turn) diagnostics(decode func(*turn, string)) *pulsing {
-	return t.lines(func(line string) {
-		t.log(line)
-		t.stderr.add([]byte(line + "\n"))
-		if decode != nil {
-			decode(t, line)
-		}
-	})
-}
-
-func (t *turn) lines(handle func(string)) *pulsing {
-	return &pulsing{t, splitter{line: func(line string) {
-		t.mu.Lock()
-		defer t.mu.Unlock()
-		handle(line)
-	}}}
-}
-
-// pulsing is a splitter that reports all output as a sign of life.
-type pulsing struct {
-	turn *turn
-	splitter
-}
-
-func (w *pulsing) Write(p []byte) (int, error) {
-	w.turn.mu.Lock()
-	w.turn.request.Pulse("")
-	w.turn.mu.Unlock()
-	return w.splitter.Write(p)
-}
-
-// log writes whole lines.
-func (t *turn) log(lines string) {
-	if lines = strings.TrimRight(lines, "\n"); lines == "" {
-		return
-	}
-	if t.midLine {
-		lines = "\n" + lines
-	}
-	t.write(lines + "\n")
-}
-
-func (t *turn) write(s string) {
-	if s != "" {
-		_, _ = io.WriteString(t.request.Log, s) // a full disk must not stop the agent
-		t.midLine = !strings.HasSuffix(s, "\n")
-	}
+func newTurn(r Request, stop func()) *turn {
+	return &turn{request: r, secrets: proc.Secrets(r.Env), stop: stop}
 }
 
 // begin records that the CLI took the prompt in a session.
@@ -147,14 +85,14 @@ func (t *turn) call(tool, subject string) {
 	t.retries = 0
 	call := describe(tool, subject)
 	t.log("> " + call)
-	t.activity = summarize(call)
+	t.activity = t.brief(call, summaryLimit)
 	t.request.Pulse(t.activity)
 }
 
 // deny records a tool call that the CLI refused.
 func (t *turn) deny(call string) {
 	t.log("! denied: " + call)
-	if call = summarize(call); len(t.denied) < deniedLimit && !slices.Contains(t.denied, call) {
+	if call = t.brief(call, summaryLimit); len(t.denied) < deniedLimit && !slices.Contains(t.denied, call) {
 		t.denied = append(t.denied, call)
 	}
 }
@@ -172,52 +110,21 @@ func (t *turn) fail(f failure) {
 }
 
 // expectExit ends the process if it does not soon do so itself.
-func (t *turn) expectExit() {
+func (t *turn) expectExit() { t.stopAfter(linger) }
+
+// stopAfter ends the process after a while, unless it is working again by then.
+func (t *turn) stopAfter(d time.Duration) {
 	if t.overdue == nil {
-		t.overdue = time.AfterFunc(linger, t.stop)
+		t.overdue = time.AfterFunc(d, t.stop)
 	}
 }
 
-// conclude says what came of a turn whose process has exited. The exit status
-// never makes a turn a success: several CLIs exit 0 after an error.
-func (t *turn) conclude(name string, exit int) Result {
-	result := Result{Text: t.message.String(), Session: t.session, Usage: t.usage, Denied: t.denied}
-	if u := t.usage; u.Cost == 0 && u.Input+u.Cached+u.Output > 0 {
-		result.Usage.Priced = false // the CLI has no price for this model
+// retrying records a failure that the CLI may retry, and ends it at the limit.
+func (t *turn) retrying(f failure) {
+	t.fail(f)
+	if t.retries++; t.retries >= retryLimit {
+		t.stop()
 	}
-	switch {
-	case t.finished:
-		result.End = Finished
-	case t.failure != nil:
-		if result.End = t.failure.classify(); result.End == Limited {
-			result.ResetAt = cmp.Or(t.resetAt, statedReset(t.failure.String(), time.Now()))
-		}
-		result.Detail = name + ": " + text.OneLine(t.failure.message, detailLimit)
-	default:
-		result.End, result.Detail = Crashed, t.exited(name, exit)
-		if exit == 0 {
-			result.Detail = t.withStderr(name + " exited without a final message")
-		}
-	}
-	if result.End == Crashed && !t.began && exit < exitSignal {
-		result.End = Unavailable // trying again would fail in the same way
-	}
-	return result
-}
-
-func (t *turn) exited(name string, exit int) string {
-	return t.withStderr(fmt.Sprintf("%s exited with status %d", name, exit))
-}
-
-func (t *turn) withStderr(detail string) string {
-	if said := strings.TrimSpace(t.stderr.String()); said != "" {
-		return detail + ": " + text.OneLine(text.Tail(said, detailLimit-len(cutMark)-1), detailLimit)
-	}
-	return detail
 }
 
 func describe(tool, subject string) string { return strings.TrimSuffix(tool+": "+subject, ": ") }
-
-func summarize(call string) string {
-	return text.OneLine(call[:min(len(call), 8*summaryLimit)], summaryLimit)
-}
