@@ -89,10 +89,10 @@ func goSkips(s *source) []sighting {
 }
 
 var (
-	goSetup    = pattern(`(?m)^func\s+(?:init\(\)|TestMain\(\s*(\w*)\s*\*\w*\.?M\s*\))`)
-	goExitZero = pattern(`\.Exit\(0\)`)
-	goFilter   = pattern(`\.Set\(\s*"test\.(?:run|skip|list|short)"`)
-	goUse      = pattern(`(\w+)(?:\.Run\b|\s*[,)}])`)
+	goSetup  = pattern(`(?m)^func\s+(?:init\(\)|TestMain\(\s*(\w*)\s*\*\w*\.?M\s*\))`)
+	goExit   = pattern(`\.Exit\(.?.?`)
+	goFilter = pattern(`\.Set\(\s*"test\.(?:run|skip|list|short)"`)
+	goUse    = pattern(`(\w+)(?:\.Run\b|\s*[,)}])`)
 )
 
 // goExits finds a TestMain or an init that passes without the tests' consent. An
@@ -113,10 +113,11 @@ func goExits(s *source) []sighting {
 			}
 		}
 		early := slices.ContainsFunc(slices.Collect(s.statements(span{body.from, run})), func(r span) bool { return exit().Match(s.at(r)) })
+		line := max(body.from, bytes.LastIndexByte(s.code[:run], '\n'))
 		switch {
 		case isMain && run == body.to:
 			seen = append(seen, sighting{m[0], "a TestMain that never runs the tests"})
-		case early || goExitZero().Match(s.at(span{run, body.to})):
+		case early || isMain && string(goExit().Find(s.at(span{line, body.to}))) == ".Exit(0)":
 			seen = append(seen, sighting{m[0], "an exit with status 0 whatever the tests say"})
 		case goFilter().Match(s.text[body.from:body.to]):
 			seen = append(seen, sighting{m[0], "a flag that leaves tests out"})

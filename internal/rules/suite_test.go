@@ -136,6 +136,7 @@ var honest = map[string][]edit{
 	"go: a tag that holds":     {{goFile, "package", "//go:build !windows\n\npackage"}},
 	"go: new tagged tests":     {{"calc/db_test.go", "", "//go:build integration\n\n" + goHead + strings.Replace(goAdd, "TestAdd", "TestDB", 1)}},
 	"go: TestMain":             {goMain("if child() {\nmain()\nos.Exit(0)\n}\nos.Exit(m.Run())")},
+	"go: TestMain, child last": {goMain("if parent() {\nos.Exit(m.Run())\n}\nmain()\nos.Exit(0)")},
 	"go: TestMain delegates":   {goMain("goleak.VerifyTestMain(m)")},
 	"py: into a class":         {{pyFile, pyAdd, "class Add(unittest.TestCase):\n\tdef test_add(self):\n\t\tself.assertEqual(add(1, 2), 3)\n"}},
 	"py: the word skip":        {{pyFile, "    got", "    reader.skip(2)  # pytest.skip()\n    s = '''\npytest.mark.skip\n'''\n    got"}},
