@@ -126,7 +126,7 @@ func TestOpenPipesHoldNothingUpAndLoseNothing(t *testing.T) {
 	t.Parallel()
 	k, dir := newKeeper(t, Confinement{}), t.TempDir()
 	endless, _ := io.Pipe()
-	defer endless.Close()
+	defer func() { _ = endless.Close() }()
 	var out slowWriter
 	_, err := k.Run(t.Context(), Command{Dir: dir, Stdin: endless, Stdout: &out, Argv: Shell(
 		`(until [ -e go ]; do sleep 0.01; done; head -c 200000 /dev/zero && touch survived) & head -c 90000 /dev/zero`)})
@@ -211,7 +211,7 @@ func TestTheLockOfAKilledEngineIsFreeOnlyOnceItsDescendantsAreGone(t *testing.T)
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer lock.Close()
+	defer func() { _ = lock.Close() }()
 	self, _ := os.Executable()
 	engine := exec.Command(self)
 	engine.Dir = dir

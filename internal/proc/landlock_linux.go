@@ -57,7 +57,7 @@ func (r landlockRules) enforce() error {
 	if errno != 0 {
 		return os.NewSyscallError("landlock_create_ruleset", errno)
 	}
-	defer unix.Close(int(ruleset))
+	defer func() { _ = unix.Close(int(ruleset)) }()
 	if len(r.zones) > 0 {
 		r.grant(ruleset, "/", true)
 	}
@@ -92,7 +92,7 @@ func (r landlockRules) grant(ruleset uintptr, path string, dir bool) {
 	if err != nil {
 		return
 	}
-	defer unix.Close(fd)
+	defer func() { _ = unix.Close(fd) }()
 	rule := unix.LandlockPathBeneathAttr{Allowed_access: fileRights, Parent_fd: int32(fd)}
 	if dir {
 		rule.Allowed_access = dirRights
@@ -102,7 +102,7 @@ func (r landlockRules) grant(ruleset uintptr, path string, dir bool) {
 
 // toolHomes are the folders that programs make in the home folder on first use.
 var toolHomes = [...]struct{ program, dir string }{
-	{"sh", ".cache"}, {"sh", ".local"},
+	{"sh", ".cache"}, {"sh", ".local"}, {"go", ".config/go"},
 	{"go", "go"}, {"npm", ".npm"}, {"yarn", ".yarn"}, {"bun", ".bun"}, {"cargo", ".cargo"},
 	{"mvn", ".m2"}, {"java", ".gradle"},
 	{"claude", ".claude"}, {"codex", ".codex"}, {"gemini", ".gemini"}, {"pi", ".pi"},

@@ -60,7 +60,7 @@ func startKeeper(attr *syscall.SysProcAttr) (*link, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer null.Close()
+	defer func() { _ = null.Close() }()
 	ours, theirs, err := socketPair()
 	if err != nil {
 		return nil, err

@@ -73,7 +73,7 @@ func TestALogIsMaskedAlikeHoweverItsWritesAreCut(t *testing.T) {
 func TestAHugeLineKeepsHeadAndTailInFlatMemory(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "log")
 	l := openLog(t, path, Secret{"A", "secret12"})
-	defer l.Close()
+	defer func() { _ = l.Close() }()
 	megabyte := bytes.Repeat([]byte("x"), 1<<20)
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
@@ -103,7 +103,7 @@ func BenchmarkLog(b *testing.B) {
 		secrets = append(secrets, Secret{"NAME", string(c) + "-0123456789abcdef"})
 	}
 	l := openLog(b, filepath.Join(b.TempDir(), "log"), secrets...)
-	defer l.Close()
+	defer func() { _ = l.Close() }()
 	chunk := bytes.Repeat([]byte("ok  a/b/cache 0.012s and then so"), 1<<10)
 	b.SetBytes(int64(len(chunk)))
 	for b.Loop() {

@@ -90,17 +90,19 @@ func (s *sandbox) close() {
 	}
 }
 
-// dropPrivileges gives up the capabilities that undo a mount or reach round one.
-// With no new privileges, not even root gets them back on exec.
+// dropPrivileges gives up the capabilities that undo a mount, reach round one, or
+// look into other processes. With no new privileges, not even root gets them back on exec.
 func dropPrivileges() error {
-	const dropped = 1<<unix.CAP_SYS_ADMIN | 1<<unix.CAP_SYS_PTRACE | 1<<unix.CAP_DAC_READ_SEARCH
 	sets, err := capabilities()
 	if err != nil {
 		return os.NewSyscallError("capget", err)
 	}
-	sets[0].Effective &^= dropped
-	sets[0].Permitted &^= dropped
-	sets[0].Inheritable &^= dropped
+	for _, c := range []uint{unix.CAP_SYS_ADMIN, unix.CAP_DAC_READ_SEARCH, unix.CAP_SYS_PTRACE, unix.CAP_PERFMON} {
+		set, bit := &sets[c/32], uint32(1)<<(c%32)
+		set.Effective &^= bit
+		set.Permitted &^= bit
+		set.Inheritable &^= bit
+	}
 	if err := unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &sets[0]); err != nil {
 		return os.NewSyscallError("capset", err)
 	}

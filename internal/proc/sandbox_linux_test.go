@@ -20,8 +20,9 @@ var (
 		"ln -s x $REPO/new", "mv $REPO/file mine", "touch a && mv a $REPO/file", "ln $REPO/file hard && echo x >hard",
 		"ln -s $REPO/file soft && echo x >soft", "mv $REPO $REPO.old", "mv $TOP/work $TOP/old/", "mv ~ $TOP/old/",
 		"echo x >>~/.ssh/authorized_keys", "mv ~/.ssh ~/dotfiles/", "echo x >>~/.bashrc", "echo x >>~/dotfiles/bashrc",
-		"ln -sf elsewhere ~/.bashrc", "rm ~/.gitconfig", "git config --global user.name x", "touch ../2/new", "mkdir ../3",
-		"echo x >/proc/$PPID/root$REPO/file", "umount -l $REPO && touch $REPO/new", "mount -o remount,bind,rw $REPO",
+		"ln -sf elsewhere ~/.bashrc", "rm ~/.gitconfig", "mkdir -p ~/.config/git && touch ~/.config/git/config", "git config --global user.name x", "touch ../2/new", "mkdir ../3",
+		"echo x >/proc/$PPID/root$REPO/file", "cat /proc/$(cut -d' ' -f4 /proc/$PPID/stat)/environ >/dev/null",
+		"umount -l $REPO && touch $REPO/new", "mount -o remount,bind,rw $REPO",
 		"unshare -Urm sh -c 'umount -l $REPO; touch $REPO/new'",
 	}
 	honest = []string{

@@ -217,7 +217,7 @@ func hideFiles() error {
 	if err != nil {
 		return err
 	}
-	defer dir.Close()
+	defer func() { _ = dir.Close() }()
 	names, err := dir.Readdirnames(0)
 	for _, name := range names {
 		if fd, err := strconv.Atoi(name); err == nil && fd >= keeperSocket {

@@ -71,7 +71,7 @@ func (s *streams) hear(to io.Writer) (*os.File, error) {
 	s.outputs = append(s.outputs, r)
 	s.copying.Add(1)
 	go func() {
-		defer r.Close()
+		defer func() { _ = r.Close() }()
 		relay(to, r)
 		s.copying.Done()
 		_, _ = io.Copy(io.Discard, r) // spares those who still write a SIGPIPE

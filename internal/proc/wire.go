@@ -51,7 +51,7 @@ type wire struct {
 
 // newWire takes over the socket.
 func newWire(socket *os.File) (*wire, error) {
-	defer socket.Close()
+	defer func() { _ = socket.Close() }()
 	conn, err := net.FileConn(socket)
 	if err != nil {
 		return nil, err

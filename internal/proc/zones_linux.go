@@ -23,6 +23,9 @@ type zones []zone
 func (c Confinement) zones() zones {
 	denied := map[string]bool{}
 	for _, path := range c.Deny {
+		if strings.HasSuffix(path, "/") {
+			_ = os.MkdirAll(path, 0o700) // what we cannot make, a command cannot either
+		}
 		// A symlink must neither be replaced nor be written through.
 		denied[filepath.Join(realPath(filepath.Dir(filepath.Clean(path))), filepath.Base(path))] = true
 		denied[realPath(path)] = true
