@@ -1,0 +1,183 @@
+// Package checklist is the format of a Markdown plan with an Implementation or
+// Fix plan section, Validation boxes and a Definition of Done, which keeps the
+// state of its run in its own frontmatter.
+package checklist
+
+import (
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"ralph/internal/format/markdown"
+	"ralph/internal/plan"
+	"ralph/internal/text"
+)
+
+// Format reads and edits a checklist.
+type Format struct{}
+
+// A layout is where the parts of a checklist stand.
+type layout struct {
+	*markdown.Doc
+	work    []*markdown.Section
+	reports []*markdown.Section // "## Blocked"
+	items   []markdown.Unit
+	checks  []*markdown.Block
+}
+
+func newLayout(d *markdown.Doc) layout {
+	l := layout{Doc: d, work: d.Named(2, "implementation", "fix plan")}
+	if len(l.work) == 0 && hasOwnKeys(d) {
+		l.work = d.Named(3, "implementation", "fix plan", "implementation plan", "implementation steps")
+	}
+	// A title such as "# Implementation: search" yields to a section below it.
+	if inner := d.Find(func(s *markdown.Section) bool {
+		return s.Level == 2 && (s.Name() == "implementation" || s.Name() == "fix plan")
+	}); len(inner) > 0 {
+		l.work = inner
+	}
+	l.reports = d.Find(func(s *markdown.Section) bool { return s.Level == 2 && s.Name() == "blocked" })
+	level := 2
+	if len(l.work) > 0 {
+		level = max(level, l.work[0].Level)
+	}
+	validation := d.Find(func(s *markdown.Section) bool {
+		return s.Level <= level && slices.Contains([]string{"validation", "tests"}, s.Name()) &&
+			(len(l.work) == 0 || l.work[0].Start < s.Start || s.End <= l.work[0].Start)
+	})
+	others := slices.SortedFunc(slices.Values(slices.Concat(l.reports, validation, definitions(d))),
+		func(a, b *markdown.Section) int { return a.Start - b.Start })
+	l.items = d.BoxUnits(markdown.OuterBoxes(markdown.Outside(others, l.work...)...))
+	l.checks = markdown.Boxes(markdown.Outside(l.reports, validation...)...)
+	return l
+}
+
+// definitions returns the section that holds the gates, if there is one. A
+// later heading of the same name is a record of results.
+func definitions(d *markdown.Doc) []*markdown.Section {
+	found := d.Find(func(s *markdown.Section) bool {
+		return s.Level <= 3 && s.Name() == "definition of done" && !strings.Contains(strings.ToLower(s.Title), "result")
+	})
+	if len(found) == 0 {
+		found = d.Named(2, "validation commands")
+	}
+	return found[:min(len(found), 1)]
+}
+
+// Recognize reports whether data is a checklist, or was evidently meant as one.
+func Recognize(_ string, data []byte) bool {
+	d, err := markdown.Parse(data)
+	return err == nil && recognize(d)
+}
+
+func recognize(d *markdown.Doc) bool {
+	if hasOwnKeys(d) {
+		return true
+	}
+	l := newLayout(d)
+	if !slices.ContainsFunc(l.work, func(s *markdown.Section) bool { return s.Level == 2 }) ||
+		slices.ContainsFunc(d.TaskSections(), func(s *markdown.Section) bool { return len(markdown.Boxes(s.Blocks...)) > 0 }) {
+		return false
+	}
+	// Where the boxes are all elsewhere, the section is a task list's prose.
+	return len(l.items) > 0 || len(markdown.Boxes(d.Body().Blocks...)) == len(l.checks)
+}
+
+// Candidates returns the plans in plans/*.md: the checklists, and any other file with a box.
+func Candidates(fsys fs.FS) (paths []string) {
+	entries, _ := fs.ReadDir(fsys, "plans") // no folder, no candidates
+	for _, entry := range entries {
+		file := path.Join("plans", entry.Name())
+		if !strings.EqualFold(path.Ext(file), ".md") {
+			continue
+		}
+		data, err := fs.ReadFile(fsys, file)
+		if err != nil {
+			continue
+		}
+		// A file that is not text stays a candidate, so that the user learns why it does not run.
+		if d, err := markdown.Parse(data); err != nil || recognize(d) || len(markdown.Boxes(d.Body().Blocks...)) > 0 {
+			paths = append(paths, file)
+		}
+	}
+	return paths
+}
+
+// Parse implements plan.Format.
+func (Format) Parse(path string, data []byte, _ fs.FS) *plan.Plan {
+	p := &plan.Plan{
+		Format: "checklist", Path: path, Status: plan.Status{Phase: plan.Approved},
+		Policy: plan.Policy{Pick: plan.TakeAll, InPlace: true, NoCommit: true, GatesOptional: true, ManyItems: true},
+	}
+	defer p.Finish()
+	d := markdown.Read(p, data, true)
+	if d == nil {
+		return p
+	}
+	l := newLayout(d)
+	d.AddItems(p, l.items, "")
+	l.readStatus(p)
+	switch {
+	case len(l.work) == 0:
+		p.Errorf(0, "the plan has no items: add an `## Implementation` or `## Fix plan` section, with a `- [ ] step` line for each step")
+		return p
+	case len(l.items) == 0:
+		p.Errorf(d.Line(l.work[0].Start), "the plan has no items: %q holds no boxes. Start each step with `- [ ]`", text.OneLine(l.work[0].Title, 60))
+		return p
+	}
+	p.Objective = d.Objective(l.items[0].Start)
+	for _, box := range l.checks {
+		p.Checks = append(p.Checks, l.readCheck(p, box))
+	}
+	if found := definitions(d); len(found) > 0 {
+		d.AddGates(p, found[0])
+	} else {
+		p.Warnf(0, "the plan has no `## Definition of Done`, so nothing is checked again at the end: add one, with its commands in a bash fence")
+	}
+	boxes := l.boxes()
+	d.WarnOfStrays(p, markdown.Boxes(markdown.Outside(l.reports, d.Body())...), boxes, "if it is work, move it under Implementation")
+	p.Frame = l.frame(boxes)
+	return p
+}
+
+// readCheck reads a box with the prose nested in it. A box nested in it is a check of its own.
+func (l layout) readCheck(p *plan.Plan, box *markdown.Block) plan.Check {
+	prose := []string{l.Text(box.Prose)}
+	markdown.Walk(box.Children, func(b *markdown.Block) bool {
+		if !b.Box {
+			prose = append(prose, l.Text(b.Prose))
+		}
+		return !b.Box
+	})
+	all := strings.Join(prose, "\n")
+	run := markdown.ReadCommands(all)
+	if run.Broken != "" && !box.Ticked {
+		p.Warnf(l.Line(box.Start), "%s is not valid shell, so it is not run: mend it, or fill in its placeholder", markdown.Quote(text.OneLine(run.Broken, 120)))
+	}
+	return plan.Check{Text: markdown.Inline(all), Commands: run.Commands, Done: box.Ticked, Judged: run.Judged}
+}
+
+// boxes returns those that change in a run.
+func (l layout) boxes() []*markdown.Block {
+	boxes := slices.Clone(l.checks)
+	for _, u := range l.items {
+		boxes = append(boxes, u.Boxes...)
+	}
+	return boxes
+}
+
+// frame sums up all that a run leaves as it is. The lines around the
+// frontmatter are left out, as the engine may have to add them.
+func (l layout) frame(boxes []*markdown.Block) string {
+	holes := append(markdown.Marks(boxes), markdown.Span{End: l.Front.Inner.Start}, markdown.Span{Start: l.Front.Inner.End, End: l.Front.End})
+	for _, name := range statusKeys {
+		if key, ok := l.Front.Get(name); ok {
+			holes = append(holes, key.Span)
+		}
+	}
+	for _, s := range l.reports {
+		holes = append(holes, s.Span)
+	}
+	return l.Digest(markdown.Span{End: l.Len()}, holes)
+}

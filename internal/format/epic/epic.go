@@ -1,0 +1,154 @@
+// Package epic is the format of an epic's tasks.md: boxes with a bold [ID],
+// grouped in stories that carry the acceptance criteria.
+package epic
+
+import (
+	"cmp"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"ralph/internal/format/markdown"
+	"ralph/internal/plan"
+	"ralph/internal/text"
+)
+
+// Format reads and edits an epic.
+type Format struct{}
+
+// Recognize reports whether data is an epic, or was evidently meant as one.
+func Recognize(_ string, data []byte) bool {
+	d, err := markdown.Parse(data)
+	return err == nil && recognize(d)
+}
+
+func recognize(d *markdown.Doc) bool {
+	kind := strings.ToLower(d.Front.Value("type"))
+	declared := kind == "tasks" || kind == "backlog" || d.Front.Value("epic_id") != ""
+	boxes, tasks := markdown.OuterBoxes(d.Body().Blocks...), findTasks(d)
+	if len(tasks) == 0 {
+		done := d.Named(6, "definition of done")
+		return declared && len(markdown.Boxes(markdown.Outside(done, d.Body())...)) == 0
+	}
+	// In a plain list, a bold [P1] or [US2] is a tag, and a few boxes may cite a ticket.
+	id := tasks[0].Label
+	numbered := strings.Contains(id, "-") || strings.Contains(id[:len(id)-1], "0")
+	return declared || numbered && (len(boxes) < 2*len(tasks) || len(boxes) == len(tasks)+countChecks(d))
+}
+
+// countChecks counts the boxes that an epic has besides its tasks.
+func countChecks(d *markdown.Doc) (n int) {
+	for _, s := range d.Named(6, "definition of done", "acceptance criteria") {
+		n += len(markdown.OuterBoxes(s.Blocks...))
+	}
+	return n
+}
+
+// findTasks returns the boxes that start with a bold [ID], outside any other that does.
+func findTasks(d *markdown.Doc) (tasks []markdown.Unit) {
+	markdown.Walk(d.Body().Blocks, func(b *markdown.Block) bool {
+		if !b.Box || !strings.HasPrefix(d.Text(b.Prose), "**[") && !strings.HasPrefix(d.Text(b.Prose), "[**") {
+			return true
+		}
+		u := d.BoxUnit(b)
+		if u.Label != "" {
+			tasks = append(tasks, u)
+		}
+		return u.Label == ""
+	})
+	return tasks
+}
+
+// Parse implements plan.Format.
+func (Format) Parse(file string, data []byte, workdir fs.FS) *plan.Plan {
+	p := &plan.Plan{Format: "epic", Path: file, Policy: plan.Policy{Review: true, FastGates: true, StopOnGap: true, Subject: "{id}: {title}"}}
+	defer p.Finish()
+	d := markdown.Read(p, data, true)
+	if d == nil {
+		return p
+	}
+	tasks := findTasks(d)
+	if len(tasks) == 0 {
+		cause := "no box starts with a bold id"
+		if d.TableLine() > 0 {
+			cause = "a row of a table is not one"
+		}
+		p.Errorf(d.TableLine(), "the epic has no items: %s. Write each task as a line like `- [ ] **[CHK01-01]** Title`", cause)
+		return p
+	}
+	stories := newStories(d, tasks)
+	for i, fields := range d.AddItems(p, tasks, "status") {
+		item := &p.Items[i]
+		readStatus(p, item, fields)
+		stories.describe(item, tasks[i])
+		item.Issue = cmp.Or(item.Issue, citedIssue(tasks[i].Title))
+		// A task that names its dependencies, even as none, waits for those alone.
+		if _, declares := markdown.FindField(fields, markdown.DependsOn); declares {
+			item.Parallel = true
+		}
+	}
+	p.Policy.Ordered = !pointsForward(p.Items)
+	p.Policy.Trailers = []string{"Epic: " + text.OneLine(epicID(d, file, tasks), 80)}
+	p.Objective = d.Objective(tasks[0].Start)
+	p.Frame = d.Digest(markdown.Span{End: d.Len()}, markdown.Spans(tasks))
+	if design := path.Join(path.Dir(file), "design.md"); workdir != nil {
+		if _, err := fs.Stat(workdir, design); err == nil {
+			p.Files.Context = []string{design}
+		}
+	}
+	warnOfStrays(p, d, tasks)
+	return p
+}
+
+// pointsForward reports whether a task depends on a later one. Then the file's order is not the order of work.
+func pointsForward(items []plan.Item) bool {
+	awaited := map[string]bool{}
+	for _, item := range slices.Backward(items) {
+		if slices.ContainsFunc(item.DependsOn, func(id string) bool { return awaited[id] }) {
+			return true
+		}
+		awaited[item.ID] = true
+	}
+	return false
+}
+
+func epicID(d *markdown.Doc, file string, tasks []markdown.Unit) string {
+	name, prefix := d.Front.Value("epic"), ""
+	if len(tasks) > 0 && !markdown.IsID(name) {
+		prefix = tasks[0].Label[:max(0, strings.LastIndexByte(tasks[0].Label, '-'))]
+	}
+	return cmp.Or(d.Front.Value("epic_id"), prefix, name, strings.Trim(path.Base(path.Dir(file)), "."), strings.TrimSuffix(path.Base(file), path.Ext(file)))
+}
+
+// citedIssue returns the issue that a task's line ends with or links to: "(#12)", "issue #12" or an address.
+func citedIssue(title string) string {
+	previous := ""
+	for word := range strings.FieldsSeq(strings.ReplaceAll(title, "](", " ")) {
+		ref := strings.Trim(word, "()[]<>.,;")
+		_, number, hash := strings.Cut(ref, "#")
+		cited := hash && number != "" && strings.Trim(number, "0123456789") == "" &&
+			(word[0] == '(' || slices.Contains([]string{"issue", "closes", "fixes", "resolves", "—", "-", "·"}, previous))
+		if cited || strings.Contains(ref, "://") && strings.Contains(ref, "/issues/") {
+			return ref
+		}
+		previous = strings.ToLower(strings.Trim(word, "(:"))
+	}
+	return ""
+}
+
+// warnOfStrays reports an open box that is listed among the tasks and has no id.
+func warnOfStrays(p *plan.Plan, d *markdown.Doc, tasks []markdown.Unit) {
+	var own, neighbours []*markdown.Block
+	for _, task := range tasks {
+		own = append(own, task.Boxes[0])
+	}
+	blocks := d.Body().Blocks
+	for i := 1; i < len(blocks); i++ {
+		_, afterTask := slices.BinarySearchFunc(own, blocks[i-1].Start, func(b *markdown.Block, at int) int { return b.Start - at })
+		if afterTask && blocks[i].Box && blocks[i-1].End == blocks[i].Start {
+			neighbours = append(neighbours, blocks[i])
+		}
+	}
+	d.WarnOfStrays(p, neighbours, own, "if it is a task, start it with a bold id, like **[CHK01-07]**")
+}

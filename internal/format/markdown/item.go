@@ -1,0 +1,186 @@
+package markdown
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"ralph/internal/plan"
+	"ralph/internal/text"
+)
+
+const maxTitle = 120
+
+// A Unit is the part of a document that makes one item.
+type Unit struct {
+	Span
+	Line
+	Boxes  []*Block // all of them, the item's own first
+	Blocks []*Block
+	Done   bool
+	Body   string
+}
+
+// BoxUnit returns the unit that a box makes with all that is nested in it.
+func (d *Doc) BoxUnit(box *Block) Unit {
+	lead := d.Text(box.Prose)
+	for at := 0; ; { // the title ends before a line that is a field
+		end := strings.IndexByte(lead[at:], '\n')
+		if end < 0 {
+			break
+		}
+		at += end + 1
+		if name, _ := cutFieldName(lead[at:]); readers[name] != nil || name == "status" {
+			lead = lead[:at]
+			break
+		}
+	}
+	u := Unit{Span: box.Span, Line: ReadLine(lead), Boxes: Boxes(box), Blocks: []*Block{box}, Done: box.Ticked}
+	if len(box.Children) > 0 || len(lead) > maxTitle || len(lead) < box.Prose.End-box.Prose.Start {
+		u.Body = d.Text(d.trim(Span{box.Prose.Start, box.End}))
+	}
+	return u
+}
+
+// BoxUnits returns a unit for each box, and keeps only the labels that are ids.
+func (d *Doc) BoxUnits(boxes []*Block) []Unit {
+	units, lines := make([]Unit, len(boxes)), make([]Line, len(boxes))
+	for i, box := range boxes {
+		units[i] = d.BoxUnit(box)
+		lines[i] = units[i].Line
+	}
+	for i, own := range ownLabels(lines) {
+		if !own && lines[i].Label != "" {
+			units[i].Line = ReadTitle(Inline(d.Text(boxes[i].Prose)))
+			units[i].Parallel = lines[i].Parallel
+		}
+	}
+	return units
+}
+
+// AddItems gives p an item for each unit, with what its fields say. Its digest
+// leaves out the marks of its boxes, and the value of the field named state.
+// It returns each item's fields.
+func (d *Doc) AddItems(p *plan.Plan, units []Unit, state string) [][]Field {
+	all := make([][]Field, len(units))
+	p.Items = make([]plan.Item, len(units))
+	ids := newIndex(units)
+	for i, u := range units {
+		item := &p.Items[i]
+		*item = plan.Item{ID: u.Label, Body: u.Body, State: plan.Open, Line: d.Line(u.Start), Parallel: u.Parallel}
+		if u.Done {
+			item.State = plan.Done
+		}
+		for _, box := range u.Boxes {
+			if box.Start != u.Start {
+				item.Criteria = append(item.Criteria, Inline(d.Text(box.Prose)))
+			}
+		}
+		item.Title = text.OneLine(cmp.Or(u.Title, u.Label), maxTitle)
+		if item.Title == "" && !u.Done {
+			p.Errorf(item.Line, "this box has no text: say what is to be done, or remove it")
+		}
+		all[i] = d.Fields(u.Blocks...)
+		holes := Marks(u.Boxes)
+		if f, ok := FindField(all[i], state); ok {
+			holes = append(holes, f.First)
+		}
+		item.Digest = d.Digest(u.Span, holes)
+		for _, f := range all[i] {
+			if read := readers[f.Name]; read != nil {
+				if doubt := read(item, f.Value, ids); doubt != "" && !u.Done {
+					p.Warnf(d.Line(f.First.Start), "%s", doubt)
+				}
+			}
+		}
+	}
+	return all
+}
+
+// FindField returns the first field of that name that has a value.
+func FindField(fields []Field, name string) (Field, bool) {
+	i := slices.IndexFunc(fields, func(f Field) bool { return f.Name == name && f.Value != "" })
+	if i < 0 {
+		return Field{}, false
+	}
+	return fields[i], true
+}
+
+// Spans returns where units stand.
+func Spans(units []Unit) []Span {
+	spans := make([]Span, len(units))
+	for i, u := range units {
+		spans[i] = u.Span
+	}
+	return spans
+}
+
+// readers put a field's value in an item. They return a warning about a value that they leave as prose.
+var readers = map[string]func(item *plan.Item, value string, ids *index) string{
+	DependsOn:       readDependencies,
+	"verify":        readVerify,
+	"allowed paths": readPaths,
+	"allow":         readAllow,
+	"issue":         readIssue,
+}
+
+func readVerify(item *plan.Item, value string, _ *index) string {
+	run := ReadCommands(value)
+	if bare := strings.TrimSpace(value); !strings.Contains(bare, "`") && isBareCommand(bare) {
+		run.Commands = []string{bare}
+	}
+	if len(run.Commands) == 0 || run.Judged {
+		return "this Verify line is passed to the agent as text, and not run: to have it run, give only a command that must exit 0, in backticks"
+	}
+	if item.Verify != "" {
+		run.Commands = append([]string{item.Verify}, run.Commands...)
+	}
+	item.Verify = run.Commands[0]
+	if len(run.Commands) > 1 { // each in a shell of its own, as a cd in one must not reach the next
+		item.Verify = "(" + strings.Join(run.Commands, "\n) && (") + "\n)"
+	}
+	return ""
+}
+
+func readPaths(item *plan.Item, value string, _ *index) string {
+	_, paths := split(value)
+	if len(paths) == 0 {
+		paths = strings.FieldsFunc(value, func(r rune) bool { return r == ',' || r == ' ' })
+	}
+	if len(paths) == 0 {
+		return "Allowed paths names no path, so all are allowed: list them on the same line"
+	}
+	item.AllowedPaths = append(item.AllowedPaths, paths...)
+	return ""
+}
+
+func readAllow(item *plan.Item, value string, _ *index) string {
+	allowed := slices.DeleteFunc(words(value), func(word string) bool { return word == "and" })
+	if slices.ContainsFunc(allowed, func(word string) bool { return word != plan.AllowTests && word != plan.AllowGates }) {
+		return "this Allow line permits nothing: it takes only the words tests and gates"
+	}
+	item.Allow = append(item.Allow, allowed...)
+	return ""
+}
+
+// readIssue takes a reference such as #12, acme/shop#12, SHOP-12 or an address,
+// and leaves an "Issue:" that describes a fault.
+func readIssue(item *plan.Item, value string, _ *index) string {
+	if _, target, link := strings.Cut(value, "]("); link && strings.HasPrefix(value, "[") {
+		value, _, _ = strings.Cut(target, ")")
+	}
+	ref, remark, _ := strings.Cut(value, " ")
+	ref = strings.Trim(ref, "`<>*.,")
+	if _, number, hash := strings.Cut(ref, "#"); hash && IsID(number) || strings.Contains(ref, "://") || IsID(ref) && (remark == "" || remark[0] == '(') {
+		item.Issue = ref
+	}
+	return ""
+}
+
+// SetState ticks an item's boxes when it is done, and clears them when it is
+// open. Boxes have no way to show another state.
+func (d *Doc) SetState(state plan.State, boxes []*Block) {
+	if state == plan.Done || state == plan.Open {
+		d.Tick(state == plan.Done, boxes...)
+	}
+}

@@ -1,0 +1,139 @@
+package markdown
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"path"
+	"strings"
+
+	"ralph/internal/plan"
+	"ralph/internal/text"
+)
+
+const maxObjective = 4 << 10
+
+// Read parses data for the plan p, and gives p its title and the problems that
+// any Markdown plan can have. It returns nil if data cannot be read at all.
+// Broken frontmatter is an error if the format needs it.
+func Read(p *plan.Plan, data []byte, needsFront bool) *Doc {
+	if len(data) > plan.MaxBytes {
+		p.Errorf(0, "the plan is larger than %d MiB: split it into several", plan.MaxBytes>>20)
+		return nil
+	}
+	d, err := Parse(data)
+	if err != nil {
+		line := 0
+		if bad, ok := errors.AsType[*text.EncodingError](err); ok {
+			line = bad.Line
+		}
+		p.Errorf(line, "%v", err)
+		return nil
+	}
+	p.Title, p.Branch = text.OneLine(d.title(p.Path), maxTitle), d.Front.Value("branch")
+
+	// A flaw that hides open boxes would let the run complete without them.
+	report := func(fatal bool, hidden Span, line int, message string) {
+		if fatal || strings.Contains(d.Text(hidden), "[ ]") {
+			p.Errorf(line, "%s", message)
+		} else {
+			p.Warnf(line, "%s", message)
+		}
+	}
+	if d.Front.Flaw != "" {
+		report(needsFront, d.Front.Span, d.Front.FlawLine, d.Front.Flaw)
+	}
+	if b := d.Unclosed; b != nil {
+		report(false, b.Span, d.Line(b.Start), "this code fence or HTML comment is never closed, so the rest of the file is not read: close it")
+	}
+	d.warnOfFalseBoxes(p)
+	return d
+}
+
+func (d *Doc) title(file string) string {
+	if top := d.Find(func(s *Section) bool { return s.Level == 1 }); len(top) > 0 && top[0].Title != "" {
+		return top[0].Title
+	}
+	return cmp.Or(d.Front.Value("title"), strings.TrimSuffix(path.Base(file), path.Ext(file)))
+}
+
+// warnOfFalseBoxes reports the first line that was meant as an open box, and that Markdown reads as prose.
+func (d *Doc) warnOfFalseBoxes(p *plan.Plan) {
+	warned := false
+	Walk(d.Body().Blocks, func(b *Block) bool {
+		at := b.Prose.Start
+		for line := range strings.Lines(d.Text(b.Prose)) {
+			if !warned && strings.HasPrefix(strings.TrimLeft(line, " \t-*+•–—"), "[ ]") {
+				p.Warnf(d.Line(at), "this line is not a box, so it is not work: start it with `- [ ] `, in line with the other boxes")
+				warned = true
+			}
+			at += len(line)
+		}
+		return !warned
+	})
+}
+
+// WarnOfStrays reports the first of the boxes that is open and not among the used ones.
+func (d *Doc) WarnOfStrays(p *plan.Plan, boxes, used []*Block, fix string) {
+	taken := make(map[*Block]bool, len(used))
+	for _, b := range used {
+		taken[b] = true
+	}
+	for _, b := range boxes {
+		if !b.Ticked && !taken[b] {
+			p.Warnf(d.Line(b.Start), "this open box, like any other outside an item, is not run: %s", fix)
+			return
+		}
+	}
+}
+
+// Objective returns the start of what the body says before an offset.
+func (d *Doc) Objective(before int) string {
+	return Head(d.Text(d.trim(Span{d.Body().Start, before})), maxObjective)
+}
+
+// Head returns about the first limit bytes of s, to the end of a line if one is near.
+func Head(s string, limit int) string {
+	if len(s) <= limit {
+		return s
+	}
+	s = s[:limit]
+	if end := strings.LastIndexByte(s, '\n'); end > limit/2 {
+		s = s[:end]
+	}
+	return strings.ToValidUTF8(s, "") + "\n[…]"
+}
+
+// Digest sums up a span less its holes. Blank lines and white space at the ends of lines do not count.
+func (d *Doc) Digest(span Span, holes []Span) string {
+	kept := make([]byte, 0, span.End-span.Start+1)
+	for line := range strings.Lines(d.Without(span, holes)) {
+		if line = strings.TrimRight(line, " \t\n"); line != "" {
+			kept = append(append(kept, line...), '\n')
+		}
+	}
+	sum := sha256.Sum256(kept)
+	return hex.EncodeToString(sum[:12])
+}
+
+// TableLine returns the line on which the first table starts, or 0.
+func (d *Doc) TableLine() int {
+	for _, b := range d.Body().Blocks {
+		_, rest, _ := strings.Cut(d.Text(b.Prose), "\n")
+		if rule, _, _ := strings.Cut(rest, "\n"); strings.Contains(rule, "|") && strings.Contains(rule, "-") && strings.Trim(rule, "|-: ") == "" {
+			return d.Line(b.Start)
+		}
+	}
+	return 0
+}
+
+// At returns the item or check that an edit names.
+func At[T any](list []T, i int) (T, error) {
+	if i < 0 || i >= len(list) {
+		var none T
+		return none, fmt.Errorf("cannot edit box %d of a plan that has %d", i+1, len(list))
+	}
+	return list[i], nil
+}
