@@ -62,7 +62,9 @@ func findTasks(d *markdown.Doc) (tasks []markdown.Unit) {
 
 // Parse implements plan.Format.
 func (Format) Parse(file string, data []byte, workdir fs.FS) *plan.Plan {
-	p := &plan.Plan{Format: "epic", Path: file, Policy: plan.Policy{Review: true, FastGates: true, StopOnGap: true, Subject: "{id}: {title}"}}
+	p := &plan.Plan{Format: "epic", Path: file, Policy: plan.Policy{
+		Ordered: true, Review: true, FastGates: true, StopOnGap: true, Subject: "{id}: {title}",
+	}}
 	defer p.Finish()
 	d := markdown.Read(p, data, true)
 	if d == nil {
@@ -88,7 +90,6 @@ func (Format) Parse(file string, data []byte, workdir fs.FS) *plan.Plan {
 			item.Parallel = true
 		}
 	}
-	p.Policy.Ordered = !pointsForward(p.Items)
 	p.Policy.Trailers = []string{"Epic: " + text.OneLine(epicID(d, file, tasks), 80)}
 	p.Objective = d.Objective(tasks[0].Start)
 	p.Frame = d.Digest(markdown.Span{End: d.Len()}, markdown.Spans(tasks))
@@ -99,18 +100,6 @@ func (Format) Parse(file string, data []byte, workdir fs.FS) *plan.Plan {
 	}
 	warnOfStrays(p, d, tasks)
 	return p
-}
-
-// pointsForward reports whether a task depends on a later one. Then the file's order is not the order of work.
-func pointsForward(items []plan.Item) bool {
-	awaited := map[string]bool{}
-	for _, item := range slices.Backward(items) {
-		if slices.ContainsFunc(item.DependsOn, func(id string) bool { return awaited[id] }) {
-			return true
-		}
-		awaited[item.ID] = true
-	}
-	return false
 }
 
 func epicID(d *markdown.Doc, file string, tasks []markdown.Unit) string {

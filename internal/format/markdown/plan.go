@@ -19,8 +19,7 @@ const maxObjective = 4 << 10
 // any Markdown plan can have. It returns nil if data cannot be read at all.
 // Broken frontmatter is an error if the format needs it.
 func Read(p *plan.Plan, data []byte, needsFront bool) *Doc {
-	if len(data) > plan.MaxBytes {
-		p.Errorf(0, "the plan is larger than %d MiB: split it into several", plan.MaxBytes>>20)
+	if p.Oversized(int64(len(data))) {
 		return nil
 	}
 	d, err := Parse(data)
