@@ -1,0 +1,109 @@
+// Package format finds the user's plan, tells its format from its content, and
+// reads it. The formats themselves are the packages below it.
+package format
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"ralph/internal/format/bundle"
+	"ralph/internal/format/checklist"
+	"ralph/internal/format/epic"
+	"ralph/internal/format/prd"
+	"ralph/internal/format/tasks"
+	"ralph/internal/plan"
+)
+
+// A Source is a plan, and what it takes to read it again and to edit it.
+type Source struct {
+	Workdir string // absolute
+	Format  plan.Format
+	Plan    *plan.Plan
+}
+
+// formats are asked in turn, the most particular first.
+var formats = []struct {
+	recognize func(path string, data []byte) bool
+	format    plan.Format
+}{
+	{bundle.Recognize, bundle.Format{}},
+	{prd.Recognize, prd.Format{}},
+	{epic.Recognize, epic.Format{}},
+	{checklist.Recognize, checklist.Format{}},
+}
+
+// parse reads a file in the format of its content. The name only decides, for a
+// file that is no plan at all, which format says what is wrong with it.
+func parse(workdir, name string, data []byte) Source {
+	as := func(format plan.Format) Source {
+		return Source{workdir, format, format.Parse(name, data, os.DirFS(workdir))}
+	}
+	for _, f := range formats {
+		if f.recognize(name, data) {
+			return as(f.format)
+		}
+	}
+	switch source := as(tasks.Format{}); {
+	case len(source.Plan.Items) > 0 || !strings.EqualFold(path.Ext(name), ".json"):
+		return source
+	case path.Base(name) == bundle.Items:
+		return as(bundle.Format{})
+	}
+	return as(prd.Format{})
+}
+
+// load reads and parses the plan at an absolute path.
+func load(cwd, file string) (Source, error) {
+	workdir := cwd
+	if dir := filepath.Dir(file); filepath.Base(dir) == bundle.Dir {
+		workdir = filepath.Dir(dir)
+	}
+	name := relative(workdir, file)
+	data, size, err := read(file)
+	if err != nil {
+		return Source{}, err
+	}
+	source := parse(workdir, name, data)
+	if unread := (&plan.Plan{Format: source.Plan.Format, Path: name}); unread.Oversized(size) {
+		source.Plan = unread
+	}
+	return source, nil
+}
+
+// read returns a file's size, and its bytes unless it is too large for a plan.
+func read(file string) (data []byte, size int64, err error) {
+	info, err := os.Stat(file)
+	switch {
+	case err != nil:
+	case !info.Mode().IsRegular():
+		err = &fs.PathError{Op: "open", Path: file, Err: errNotRegular}
+	case info.Size() > plan.MaxBytes:
+		return nil, info.Size(), nil
+	default:
+		data, err = os.ReadFile(file)
+	}
+	if err != nil {
+		return nil, 0, fmt.Errorf("read the plan: %w", err)
+	}
+	return data, int64(len(data)), nil
+}
+
+// relative returns file's slash-separated path from dir, however links spell the two.
+func relative(dir, file string) string {
+	name, _ := filepath.Rel(dir, file) // both are absolute
+	if !filepath.IsLocal(name) {
+		name, _ = filepath.Rel(resolved(dir), filepath.Join(resolved(filepath.Dir(file)), filepath.Base(file)))
+	}
+	return filepath.ToSlash(name)
+}
+
+func resolved(dir string) string {
+	if target, err := filepath.EvalSymlinks(dir); err == nil {
+		return target
+	}
+	return dir
+}
