@@ -25,9 +25,13 @@ type checkout struct {
 	tree    git.ID // what the index holds; "" if not known
 	tidy    bool   // the files match the index, and any others are ignored or kept
 	modules []*module
+	linked  []string // untracked folders with a .git file, which the last snapshot left out
 }
 
 func (c *checkout) dir() string { return filepath.Join(c.root, c.prefix) }
+
+// stands reports whether the folder is still there, and not a link to some other place.
+func (c *checkout) stands() bool { return isDir(c.dir()) && resolve(c.dir()) == c.dir() }
 
 // reset brings the files to tree. A checkout that is not tidy also loses every
 // other file that is not kept.
@@ -83,6 +87,9 @@ func (c *checkout) update(tree git.ID, keep keepSet) error {
 // survey lists the tracked files that differ and all that is untracked, here
 // and in submodules, by paths from the lane's root.
 func (c *checkout) survey() (all git.Survey, err error) {
+	if !c.stands() {
+		return all, fmt.Errorf("%s: %w", c.dir(), fs.ErrNotExist)
+	}
 	var own git.Survey
 	err = c.insist(func() (err error) {
 		own, err = c.Everything()
@@ -98,6 +105,10 @@ func (c *checkout) survey() (all git.Survey, err error) {
 	}
 	c.tidy = c.tidy && len(all.Changed) == 0
 	for _, m := range c.modules {
+		if !m.stands() {
+			all.Changed, c.tidy = append(all.Changed, path.Clean(m.prefix)), false
+			continue
+		}
 		inner, failed := m.survey()
 		all.Changed, all.Untracked = append(all.Changed, inner.Changed...), append(all.Untracked, inner.Untracked...)
 		err = errors.Join(err, failed)

@@ -29,6 +29,16 @@ func (l *Lane) Environ(env []string) []string {
 	return Setenv(env, append([]string{"GIT_CEILING_DIRECTORIES=" + l.Home}, l.stock.Env...)...)
 }
 
+// WithVenvOf returns env with the Python environment in dir active, unless another is.
+func WithVenvOf(dir string, env []string) []string {
+	for _, name := range venvNames {
+		if venv := filepath.Join(dir, name); getenv(env, "VIRTUAL_ENV") == "" && isVenv(venv) {
+			return activate(env, venv)
+		}
+	}
+	return env
+}
+
 func activate(env []string, venv string) []string {
 	return Setenv(PrependPath(env, filepath.Join(venv, "bin")), "VIRTUAL_ENV="+venv)
 }

@@ -99,7 +99,7 @@ func (l *Lane) lend() error {
 
 // At reports whether the lane's last snapshot was tree, on base, with no edit in a submodule.
 func (l *Lane) At(base, tree git.ID) bool {
-	edited := func(m *module) bool { return m.tree != m.want || !isDir(m.dir()) }
+	edited := func(m *module) bool { return m.tree != m.want || !m.stands() }
 	return l.base == base && l.files.tree == tree && isDir(l.Workdir()) && !slices.ContainsFunc(l.files.modules, edited)
 }
 

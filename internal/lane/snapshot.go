@@ -69,8 +69,16 @@ func (c *checkout) work(keep keepSet, skip []string) ([]string, error) {
 			return nil, err
 		}
 	}
+	var paths []string
+	c.linked = nil
+	for _, p := range s.Untracked {
+		if strings.HasSuffix(p, "/") {
+			c.linked, c.tidy = append(c.linked, p), false
+		} else {
+			paths = append(paths, p)
+		}
+	}
 	added := keepSet{}
-	paths := slices.DeleteFunc(s.Untracked, func(p string) bool { return strings.HasSuffix(p, "/") })
 	added.add(paths...)
 	for _, p := range s.Changed {
 		// What lay below a folder that is now a file or a link goes when that is added.

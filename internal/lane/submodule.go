@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -89,11 +90,16 @@ func (m *module) restore(keep keepSet) error {
 
 // edits finds what changed inside submodules, at any depth.
 func (c *checkout) edits(keep keepSet) (edits []Edit, err error) {
+	for _, p := range c.linked {
+		if p = path.Clean(p); strings.Contains(string(readManifest(filepath.Join(c.dir(), ".gitmodules"))), "= "+p+"\n") {
+			edits = append(edits, Edit{Path: c.prefix + p}) // a submodule that the agent added
+		}
+	}
 	for _, m := range c.modules {
 		if m.commit == "" && exists(filepath.Join(m.dir(), ".git")) {
 			continue // the agent fetched it, and there is nothing to compare with
 		}
-		if !isDir(m.dir()) || resolve(m.dir()) != m.dir() {
+		if !m.stands() {
 			edits = append(edits, Edit{Path: strings.TrimSuffix(m.prefix, "/")})
 			c.tidy = false
 			continue
