@@ -2,6 +2,7 @@ package git
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -52,15 +53,35 @@ func (w *Workspace) run(stdin []string, args ...string) ([]byte, error) {
 // Checkout brings the index and its files to the tree to, over anything in the
 // way. If from is not "", they are known to be at from, and no other file is looked at.
 func (w *Workspace) Checkout(from, to ID) error {
-	args := []string{"read-tree", "--reset", "-u"}
+	to = cmp.Or(to, emptyTrees[w.repo.objectFormat])
+	args := []string{"read-tree", "--reset", "-u", string(to)}
+	var paths []string
 	if from != "" {
-		args = append(args, string(from))
+		args = slices.Insert(args, 3, string(from))
+		if paths = w.fewFiles(from, to); len(paths) > 0 {
+			args = []string{"restore", "--source=" + string(to), "--staged", "--worktree", "--pathspec-from-file=-", "--pathspec-file-nul"}
+		}
 	}
-	if to == "" {
-		to = emptyTrees[w.repo.objectFormat]
-	}
-	_, err := w.run(nil, append(args, string(to))...)
+	_, err := w.run(paths, args...)
 	return err
+}
+
+// fewFiles returns the paths at which two trees differ, if those are a few plain
+// files. Restoring them by name is then several times as fast as merging the trees.
+func (w *Workspace) fewFiles(from, to ID) (paths []string) {
+	const few = 32 // git matches every name against every entry
+	changes, err := w.repo.Diff(from, to)
+	if err != nil || len(changes) > few {
+		return nil
+	}
+	for _, c := range changes {
+		holds := func(other Change) bool { return strings.HasPrefix(other.Path, c.Path+"/") }
+		if c.Old.Mode == Submodule || c.New.Mode == Submodule || strings.HasSuffix(c.Path, ".gitattributes") || slices.ContainsFunc(changes, holds) {
+			return nil
+		}
+		paths = append(paths, c.Path)
+	}
+	return paths
 }
 
 // A Survey is how a folder differs from its index.
@@ -115,6 +136,19 @@ func (w *Workspace) Enter(dirs []string) error {
 // Stage makes the index say of each path what the folder does.
 func (w *Workspace) Stage(paths []string) error {
 	_, err := w.run(paths, "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+	return err
+}
+
+// DropIgnored takes out of the index the ignored files that the tree keep does not have.
+func (w *Workspace) DropIgnored(keep ID) error {
+	out, err := w.run(nil, "ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
+	paths := slices.DeleteFunc(splitNUL(out), func(path string) bool {
+		entry, err := w.repo.Lookup(keep, path)
+		return err != nil || !entry.IsZero()
+	})
+	if err == nil && len(paths) > 0 {
+		_, err = w.run(paths, "update-index", "--force-remove", "-z", "--stdin")
+	}
 	return err
 }
 

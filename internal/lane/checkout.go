@@ -1,6 +1,7 @@
 package lane
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -23,6 +24,7 @@ type checkout struct {
 	shared bool   // it is the user's own, and is only ever read
 
 	tree    git.ID // what the index holds; "" if not known
+	start   git.ID // what the index held before any snapshot, if known
 	tidy    bool   // the files match the index, and any others are ignored or kept
 	modules []*module
 	linked  []string // untracked folders with a .git file, which the last snapshot left out
@@ -47,7 +49,7 @@ func (c *checkout) reset(tree git.ID, keep keepSet) error {
 	if err != nil {
 		return fmt.Errorf("check out %s in %s: %w", tree.Short(), c.dir(), err)
 	}
-	c.tree, c.tidy = tree, true
+	c.tree, c.start, c.tidy = tree, tree, true
 	if err := c.findModules(); err != nil {
 		return err
 	}
@@ -96,12 +98,18 @@ func (c *checkout) survey() (all git.Survey, err error) {
 		return err
 	})
 	for _, p := range own.Changed {
-		if c.module(p) == nil {
+		if c.differs(p) {
 			all.Changed = append(all.Changed, c.prefix+p)
 		}
 	}
 	for _, p := range own.Untracked {
 		all.Untracked = append(all.Untracked, c.prefix+strings.TrimSuffix(p, "/"))
+		// Git finds a moved folder's files unchanged through a link in its place.
+		if isLink(filepath.Join(c.dir(), p)) {
+			if entry, _ := c.repo.Lookup(c.tree, p); entry.Mode == git.Dir {
+				all.Changed = append(all.Changed, c.prefix+p)
+			}
+		}
 	}
 	c.tidy = c.tidy && len(all.Changed) == 0
 	for _, m := range c.modules {
@@ -114,6 +122,33 @@ func (c *checkout) survey() (all git.Survey, err error) {
 		err = errors.Join(err, failed)
 	}
 	return all, err
+}
+
+// differs confirms git's word that p changed. A file that was committed before
+// its line-ending rule, as gradlew.bat often was, differs from itself for git.
+func (c *checkout) differs(p string) bool {
+	if c.module(p) != nil {
+		return false
+	}
+	full := filepath.Join(c.dir(), p)
+	info, err := os.Lstat(full)
+	if err != nil || !info.Mode().IsRegular() || info.Size() > textLimit {
+		return true
+	}
+	mode := git.Regular
+	if info.Mode()&0o100 != 0 {
+		mode = git.Executable
+	}
+	entry, err := c.repo.Lookup(c.tree, p)
+	if err != nil || entry.Mode != mode {
+		return true
+	}
+	if size, err := c.repo.Size(entry.ID); err != nil || size != info.Size() {
+		return true
+	}
+	stored, errStored := c.repo.Read(entry.ID)
+	found, errFound := os.ReadFile(full)
+	return errStored != nil || errFound != nil || !bytes.Equal(stored, found)
 }
 
 // clean removes every untracked file that is not kept, ignored or not, and
@@ -144,5 +179,7 @@ func (c *checkout) insist(step func() error) error {
 // could bring an ignored file into sight.
 func (c *checkout) ignoresChanged(tree git.ID) bool {
 	changes, err := c.repo.Diff(c.tree, tree)
-	return err != nil || slices.ContainsFunc(changes, func(ch git.Change) bool { return path.Base(ch.Path) == ".gitignore" })
+	return err != nil || slices.ContainsFunc(changes, func(ch git.Change) bool { return isIgnoreFile(ch.Path) })
 }
+
+func isIgnoreFile(p string) bool { return path.Base(p) == ".gitignore" }

@@ -17,7 +17,7 @@ import (
 
 const (
 	copyWorkers = 8
-	shimLimit   = 1 << 20 // a larger file is no script that a package manager wrote
+	textLimit   = 1 << 20 // a larger file is not read as text
 )
 
 func readable(path string) error { return unix.Access(path, unix.R_OK) }
@@ -81,7 +81,7 @@ func (l *Lane) copyInstalled(p string) error {
 		case info.Mode()&fs.ModeSymlink != 0:
 			copies.Go(func() error { return l.copyLink(src, dst, from, to) })
 		case !info.Mode().IsRegular():
-		case info.Size() < shimLimit && (strings.HasPrefix(rel, ".") && filepath.Dir(rel) == "." || filepath.Base(filepath.Dir(rel)) == ".bin"):
+		case info.Size() < textLimit && (strings.HasPrefix(rel, ".") && filepath.Dir(rel) == "." || filepath.Base(filepath.Dir(rel)) == ".bin"):
 			// pnpm writes absolute paths into its shims and records.
 			copies.Go(func() error {
 				data, err := os.ReadFile(src)

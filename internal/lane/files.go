@@ -36,6 +36,11 @@ func isDir(path string) bool {
 	return err == nil && info.IsDir()
 }
 
+func isLink(path string) bool {
+	_, err := os.Readlink(path)
+	return err == nil
+}
+
 // walk visits what can be read of root, in order, by paths relative to it ("."
 // first). It enters a folder if visit returns true, and follows no link.
 func walk(root string, visit func(rel string, info fs.FileInfo) bool) {

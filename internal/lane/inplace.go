@@ -1,6 +1,7 @@
 package lane
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"path/filepath"
@@ -47,9 +48,11 @@ func (v *View) Snapshot() (git.ID, error) {
 		if err := errors.Join(os.RemoveAll(v.files.Index+".lock"), v.files.Seed()); err != nil {
 			return "", err
 		}
-		v.seed, v.files.tree = seed, ""
+		v.seed, v.files.tree, v.files.start = seed, "", ""
 	}
-	return v.files.snapshot(v.keep, nil)
+	tree, err := v.files.snapshot(v.keep, nil)
+	v.files.start = cmp.Or(v.files.start, tree)
+	return tree, err
 }
 
 // Close gives up the index.

@@ -181,7 +181,7 @@ func (l *Lane) Recover(turn string, tree git.ID) (ok bool, err error) {
 func (c *checkout) adopt(tree git.ID) error {
 	c.tree = tree
 	err := c.findModules()
-	c.tree, c.tidy = "", false
+	c.tree, c.start, c.tidy = "", tree, false
 	for _, m := range c.modules {
 		err = errors.Join(err, m.adopt(m.want))
 	}

@@ -13,9 +13,6 @@ import (
 // includeFile names more ignored files to copy, in the syntax of .gitignore.
 const includeFile = ".worktreeinclude"
 
-// envLimit bounds what is read of one .env file.
-const envLimit = 1 << 20
-
 func isEnvFile(p string) bool { return strings.HasPrefix(path.Base(p), ".env") }
 
 // findLocalFiles lists the ignored files of the checkout that every lane gets.
@@ -107,7 +104,7 @@ func (s *Site) EnvValues() (pairs []string) {
 
 // readEnv reads a file of NAME=value lines, as people write them.
 func readEnv(file string) (pairs []string) {
-	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || info.Size() > envLimit {
+	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || info.Size() > textLimit {
 		return nil
 	}
 	data, _ := os.ReadFile(file)

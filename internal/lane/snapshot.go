@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"ralph/internal/git"
+	"ralph/internal/text"
 )
 
 // snapshot stores the files as a tree. It scans once, and reads only what
@@ -23,17 +24,20 @@ func (c *checkout) snapshot(keep keepSet, skip []string) (git.ID, error) {
 			return "", err
 		}
 	}
-	known := c.tree
 	paths, err := c.work(keep, skip)
 	if err == nil && len(paths) > 0 {
 		c.tree = ""
 		err = c.stage(paths)
 	}
+	if err == nil && c.start != "" && slices.ContainsFunc(paths, isIgnoreFile) {
+		// A file that only an earlier snapshot added goes once it is ignored.
+		err = c.DropIgnored(c.start)
+	}
 	if err == nil && c.tree == "" {
 		c.tree, err = c.Tree()
 	}
 	if err != nil {
-		c.tree, c.tidy = known, false
+		c.tree, c.tidy = "", false
 		return "", fmt.Errorf("snapshot %s: %w", c.dir(), err)
 	}
 	return c.tree, nil
@@ -64,12 +68,17 @@ func (c *checkout) work(keep keepSet, skip []string) ([]string, error) {
 		for _, p := range nested {
 			entered[p] = true
 		}
-		c.tidy = false
-		if err := c.Enter(nested); err != nil {
+		if err := c.insist(func() error { return c.enter(nested) }); err != nil {
 			return nil, err
 		}
 	}
+	// What is gone comes first, to make way for what has its name now.
 	var paths []string
+	for _, p := range s.Changed {
+		if c.differs(p) {
+			paths = append(paths, c.outermost(p))
+		}
+	}
 	c.linked = nil
 	for _, p := range s.Untracked {
 		if strings.HasSuffix(p, "/") {
@@ -78,15 +87,33 @@ func (c *checkout) work(keep keepSet, skip []string) ([]string, error) {
 			paths = append(paths, p)
 		}
 	}
-	added := keepSet{}
-	added.add(paths...)
-	for _, p := range s.Changed {
-		// What lay below a folder that is now a file or a link goes when that is added.
-		if !added.holds(p) && c.module(p) == nil {
-			paths = append(paths, p)
+	return paths, nil
+}
+
+// outermost returns p, or the link that has taken the place of a folder above it.
+func (c *checkout) outermost(p string) string {
+	for dir := range parents(p) {
+		if isLink(filepath.Join(c.dir(), dir)) {
+			p = dir
 		}
 	}
-	return paths, nil
+	return p
+}
+
+// enter makes the next survey list the files of nested repositories. In a lane
+// their .git folders are moved aside, next to the index.
+func (c *checkout) enter(dirs []string) (err error) {
+	if c.shared {
+		return c.Enter(dirs)
+	}
+	for _, dir := range dirs {
+		if !exists(filepath.Join(c.dir(), dir, ".git")) {
+			continue
+		}
+		aside := filepath.Join(filepath.Dir(c.Index), "nested-"+text.Slug(c.prefix+dir)+".git")
+		err = errors.Join(err, remove(aside), os.Rename(filepath.Join(c.dir(), dir, ".git"), aside))
+	}
+	return err
 }
 
 // ownWork drops from untracked what the engine provisioned, and what lies in a
@@ -108,9 +135,12 @@ func (c *checkout) ownWork(untracked []string, keep keepSet) (work []string, err
 		return verdict
 	}
 	for _, p := range untracked {
+		switch {
+		case keep.holds(c.prefix + strings.TrimSuffix(p, "/")):
 		// A link may stand in for a dependency folder.
-		linked := named(dependencyFolders, path.Base(p))
-		if !linked && !keep.holds(c.prefix+strings.TrimSuffix(p, "/")) && !slices.ContainsFunc(slices.Collect(parents(p)), isForeign) {
+		case named(dependencyFolders, path.Base(p)), slices.ContainsFunc(slices.Collect(parents(p)), isForeign):
+			c.tidy = false
+		default:
 			work = append(work, p)
 		}
 	}
@@ -134,6 +164,6 @@ func (c *checkout) stage(paths []string) error {
 }
 
 func (c *checkout) unreadable(p string) bool {
-	_, err := os.Readlink(filepath.Join(c.dir(), p))
-	return err != nil && errors.Is(readable(filepath.Join(c.dir(), p)), fs.ErrPermission)
+	full := filepath.Join(c.dir(), p)
+	return !isLink(full) && errors.Is(readable(full), fs.ErrPermission)
 }
