@@ -1,0 +1,124 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"sync"
+
+	"ralph/internal/git"
+	"ralph/internal/lane"
+	"ralph/internal/proc"
+)
+
+// Options configure a Local.
+type Options struct {
+	Repo    *git.Repo // its Prefix is the workdir
+	InPlace bool      // agents work in the user's checkout, and so do gates on what it holds
+	Sandbox bool      // confine writes, where the OS can
+	PassEnv []string  // variables to let through, although they look secret
+	// Jobs and GateJobs are how many lanes Warm makes.
+	Jobs, GateJobs int
+	Protect        []string // more paths that no agent or gate may write
+}
+
+// Local serves Agents and Gates from lanes on this machine. It is safe for concurrent use.
+type Local struct {
+	opts    Options
+	site    *lane.Site
+	environ []string
+	secrets func() []proc.Secret
+
+	warming sync.WaitGroup
+	closing context.Context //nolint:containedctx // the life of the work that Warm starts
+	cancel  context.CancelFunc
+
+	mu       sync.Mutex
+	stations map[string]*station
+	view     *lane.View
+}
+
+// NewLocal returns a worker for o.Repo. It makes nothing until it is used.
+func NewLocal(o Options) (*Local, error) {
+	site, err := lane.NewSite(o.Repo)
+	if err != nil {
+		return nil, err
+	}
+	l := &Local{opts: o, site: site, environ: os.Environ(), stations: map[string]*station{}}
+	l.closing, l.cancel = context.WithCancel(context.Background())
+	l.secrets = sync.OnceValue(func() []proc.Secret {
+		return slices.Concat(proc.Secrets(l.environ), proc.Secrets(site.EnvValues()))
+	})
+	return l, nil
+}
+
+// Secrets returns the values that must reach no commit and no log: those of the
+// environment, and of the .env files that lanes get.
+func (l *Local) Secrets() []proc.Secret { return l.secrets() }
+
+// Warm readies the lanes in the background. It leaves alone one that may hold
+// work for Resume. A failure shows when the lane is used.
+func (l *Local) Warm(base, tree git.ID, setup string) {
+	if l.opts.InPlace {
+		return
+	}
+	for kind, count := range map[kind]int{agentLane: l.opts.Jobs, gateLane: l.opts.GateJobs} {
+		for n := range max(count, 1) {
+			s := l.station(kind, n+1)
+			l.warming.Go(func() {
+				s.mu.Lock()
+				defer s.mu.Unlock()
+				if s.lane == nil && l.open(s) == nil && !s.lane.Marked() {
+					_ = s.lane.Reset(l.closing, lane.Start{Base: base, Tree: tree, Setup: l.setup(s, setup, warmTimeout, nil)})
+				}
+			})
+		}
+	}
+}
+
+// Snapshot stores the user's checkout as it is now, and changes nothing there.
+func (l *Local) Snapshot() (git.ID, error) {
+	view, err := l.checkout()
+	if err != nil {
+		return "", err
+	}
+	return view.Snapshot()
+}
+
+func (l *Local) checkout() (_ *lane.View, err error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.view == nil {
+		l.view, err = l.site.View()
+	}
+	return l.view, err
+}
+
+// Close ends what still runs and gives up the lanes. No call may be in progress.
+func (l *Local) Close() (err error) {
+	l.cancel()
+	l.warming.Wait()
+	for _, s := range l.stations {
+		err = errors.Join(err, s.close())
+	}
+	if l.view != nil {
+		err = errors.Join(err, l.view.Close())
+	}
+	clear(l.stations)
+	l.view = nil
+	return errors.Join(err, l.site.Close())
+}
+
+// Clean removes the lanes of repo, and returns how many bytes they held.
+func Clean(repo *git.Repo) (freed int64, err error) {
+	site, err := lane.NewSite(repo)
+	if err != nil {
+		return 0, err
+	}
+	if freed, err = site.Remove(); err != nil {
+		return 0, fmt.Errorf("remove the lanes: %w", err)
+	}
+	return freed, nil
+}

@@ -1,0 +1,172 @@
+package worker
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"ralph/internal/lane"
+	"ralph/internal/proc"
+)
+
+// warmTimeout bounds a setup that no turn or check has asked for yet.
+const warmTimeout = 30 * time.Minute
+
+// A kind says who works at a station, and where.
+type kind string
+
+const (
+	agentLane    kind = "agent"
+	gateLane     kind = "gate"
+	agentInPlace kind = "agent-in-place"
+	gateInPlace  kind = "gate-in-place"
+)
+
+// A station is a lane with the keeper of its processes. In place, the lane lends
+// only its scratch folder.
+type station struct {
+	kind   kind
+	number int
+
+	mu     sync.Mutex // held for the whole of a turn or a check
+	lane   *lane.Lane
+	keeper *proc.Keeper
+	bin    string // holds `ralph`, once an agent has needed it
+}
+
+func (s *station) name() string  { return fmt.Sprintf("%s-%d", s.kind, s.number) }
+func (s *station) inPlace() bool { return s.kind == agentInPlace || s.kind == gateInPlace }
+
+func (l *Local) station(k kind, number int) *station {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	s := &station{kind: k, number: max(number, 1)}
+	if l.stations[s.name()] == nil {
+		l.stations[s.name()] = s
+	}
+	return l.stations[s.name()]
+}
+
+// take returns the station open and locked.
+func (l *Local) take(k kind, number int) (*station, error) {
+	s := l.station(k, number)
+	s.mu.Lock()
+	if err := l.open(s); err != nil {
+		s.mu.Unlock()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (l *Local) open(s *station) (err error) {
+	if s.lane != nil {
+		return nil
+	}
+	if s.lane, err = l.site.Open(s.name()); err == nil {
+		s.keeper = proc.NewKeeper(l.confinement(s))
+	}
+	return err
+}
+
+func (s *station) close() error {
+	if s.lane == nil {
+		return nil
+	}
+	return errors.Join(s.keeper.Close(), s.lane.Close())
+}
+
+func (l *Local) confined() bool { return l.opts.Sandbox && proc.CanConfine() == nil }
+
+func (l *Local) confinement(s *station) proc.Confinement {
+	if !l.confined() {
+		return proc.Confinement{}
+	}
+	repo := l.opts.Repo
+	c := proc.Confinement{
+		Deny:  append([]string{repo.Root, repo.GitDir, repo.CommonDir, l.site.Shared}, l.opts.Protect...),
+		Allow: []string{s.lane.Home, s.lane.Scratch},
+	}
+	if home, err := os.UserHomeDir(); err == nil {
+		c.Deny = append(c.Deny, proc.PrivatePaths(home)...)
+	}
+	if config, err := os.UserConfigDir(); err == nil {
+		c.Deny = append(c.Deny, filepath.Join(config, "ralph"))
+	}
+	if s.inPlace() {
+		// Git must work there as it does for the user. A git directory of our own stays ours.
+		c.Allow = append(c.Allow, repo.Root)
+		if _, err := os.Lstat(filepath.Join(repo.Root, ".git")); err == nil {
+			c.Allow = append(c.Allow, repo.GitDir, repo.CommonDir)
+		}
+		c.Deny = slices.DeleteFunc(c.Deny, func(path string) bool { return slices.Contains(c.Allow, path) })
+	}
+	return c
+}
+
+// workdir is where the station's commands start.
+func (l *Local) workdir(s *station) string {
+	if s.inPlace() {
+		return filepath.Join(l.opts.Repo.Root, l.opts.Repo.Prefix)
+	}
+	return s.lane.Workdir()
+}
+
+// runVariables describe one turn; those of an outer run must not show through.
+var runVariables = []string{"RALPH_ROLE", "RALPH_ITEM", "RALPH_PLAN", "RALPH_ATTEMPT", mailboxVariable}
+
+// env is the user's environment less its secrets, except those named by keep or PassEnv.
+func (l *Local) env(s *station, keep []string) []string {
+	env, _ := proc.Scrub(l.environ, slices.Concat(l.opts.PassEnv, keep))
+	env = slices.DeleteFunc(env, func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(runVariables, name)
+	})
+	return lane.Setenv(env, "RALPH_LANE="+strconv.Itoa(s.number))
+}
+
+// gateEnv is the environment of gates and setup, before the lane has its say.
+func (l *Local) gateEnv(s *station) []string { return lane.Setenv(l.env(s, nil), "CI=1") }
+
+// local returns env as the station's commands get it.
+func (l *Local) local(s *station, env []string) []string {
+	if s.inPlace() {
+		return lane.WithVenvOf(l.workdir(s), env)
+	}
+	return s.lane.Environ(env)
+}
+
+func (l *Local) setup(s *station, command string, timeout time.Duration, log io.Writer) lane.Setup {
+	return lane.Setup{
+		Command: command, Keeper: s.keeper, Env: l.gateEnv(s), Secrets: l.Secrets(),
+		Log: cmp.Or(log, io.Discard), Timeout: timeout, Retry: s.kind == gateLane,
+	}
+}
+
+// openLog opens the log at path, or the lane's own if there is none.
+func (l *Local) openLog(s *station, path string) (*proc.Log, error) {
+	if path == "" {
+		path = filepath.Join(s.lane.State, "last.log")
+		if err := os.RemoveAll(path); err != nil {
+			return nil, err
+		}
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, err
+	}
+	return proc.NewLog(path, l.Secrets())
+}
+
+// mask hides secrets in each of the texts.
+func (l *Local) mask(texts ...*string) {
+	for _, text := range texts {
+		*text = proc.Mask(*text, l.Secrets())
+	}
+}

@@ -1,0 +1,220 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"ralph/internal/agent"
+	"ralph/internal/git"
+	"ralph/internal/lane"
+)
+
+func (l *Local) agentStation(t Turn) (*station, error) {
+	if l.opts.InPlace {
+		return l.take(agentInPlace, t.Lane)
+	}
+	return l.take(agentLane, t.Lane)
+}
+
+// Turn implements Agents.
+func (l *Local) Turn(ctx context.Context, t Turn, listener Listener) (_ Reply, err error) {
+	s, err := l.agentStation(t)
+	if err != nil {
+		return Reply{}, err
+	}
+	defer s.mu.Unlock()
+	log, err := l.openLog(s, t.Log)
+	if err != nil {
+		return Reply{}, err
+	}
+	defer log.Close() // a log that cannot be written must not cost the turn's work
+
+	if s.inPlace() {
+		if _, err = l.checkout(); err == nil {
+			// Commits from here on are this turn's.
+			_, t.Base, err = l.opts.Repo.Head()
+		}
+	} else {
+		err = l.prepare(ctx, s, t, log)
+	}
+	if ctx.Err() != nil {
+		return Reply{Result: agent.Result{End: agent.Interrupted}, Tree: t.Tree}, nil
+	} else if err != nil {
+		return Reply{}, err
+	}
+	result, err := l.work(ctx, s, t, listener, log)
+	if err != nil {
+		s.lane.Abandon()
+		return Reply{}, err
+	}
+	return l.reply(s, t, result)
+}
+
+// Resume implements Agents: it snapshots the lane if that was made ready for this very turn.
+func (l *Local) Resume(_ context.Context, t Turn, _ Listener) (Reply, error) {
+	s, err := l.agentStation(t)
+	if err != nil {
+		return Reply{}, err
+	}
+	defer s.mu.Unlock()
+	interrupted := agent.Result{End: agent.Interrupted}
+	if !s.inPlace() {
+		if ok, err := s.lane.Recover(t.ID, t.Tree); !ok {
+			return Reply{Result: interrupted, Tree: t.Tree}, err
+		}
+	}
+	return l.reply(s, t, interrupted)
+}
+
+func (l *Local) prepare(ctx context.Context, s *station, t Turn, log io.Writer) error {
+	if t.FollowUp == "" || !s.lane.At(t.Base, t.Tree) {
+		start := lane.Start{Base: t.Base, Tree: t.Tree, Setup: l.setup(s, t.Setup, t.Timeout, log), Fresh: t.Attempt > 1}
+		err := s.lane.Reset(ctx, start)
+		if failed, ok := errors.AsType[*lane.SetupError](err); ok {
+			// Mending it may be the very item.
+			fmt.Fprintf(log, "ralph: setup `%s` failed with exit status %d; the agent goes on without it\n", failed.Command, failed.Exit)
+		} else if err != nil {
+			return err
+		}
+	}
+	return s.lane.Mark(t.ID)
+}
+
+// work runs the agent, and returns when all that it started has ended.
+func (l *Local) work(ctx context.Context, s *station, t Turn, listener Listener, log io.Writer) (agent.Result, error) {
+	env, err := l.agentEnv(s, t)
+	if err != nil {
+		return agent.Result{}, err
+	}
+	dir := l.workdir(s)
+	limited, clock := startClock(ctx, t, filepath.Clean(strings.TrimSuffix(dir+"/", l.opts.Repo.Prefix)))
+	defer clock.stop()
+	mail, err := openMailbox(ctx, s.mailbox(), func(ctx context.Context) answer {
+		defer clock.hold()()
+		return l.answer(ctx, s, t, listener)
+	})
+	if err != nil {
+		return agent.Result{}, err
+	}
+	defer mail.close()
+
+	result := agent.Run(limited, s.keeper, t.Agent, agent.Request{
+		Prompt: t.Prompt, Session: t.Session, FollowUp: t.FollowUp, Spent: t.Spent,
+		ReadOnly: t.ReadOnly, Confined: l.confined(), Dir: dir, Scratch: s.lane.Scratch, Env: env, Log: log,
+		Pulse: func(activity string) {
+			clock.pulse()
+			if activity != "" && listener.Activity != nil {
+				l.mask(&activity)
+				listener.Activity(activity)
+			}
+		},
+	})
+	if late, ok := errors.AsType[timeout](context.Cause(limited)); ok && result.End == agent.Interrupted {
+		result.End, result.Detail = agent.TimedOut, string(late)
+		fmt.Fprintln(log, "ralph:", late)
+	}
+	if result.End == agent.Finished && agent.Promise(result.Text) == agent.Wait {
+		waiting, cancel := within(ctx, t.WaitTimeout, nil)
+		defer cancel()
+		if err := s.keeper.Settle(waiting); ctx.Err() != nil {
+			result.End = agent.Interrupted
+		} else if err != nil {
+			result.Detail = fmt.Sprintf("what it started was still running after %s, and was ended", t.WaitTimeout)
+			fmt.Fprintln(log, "ralph:", result.Detail)
+		}
+	}
+	return result, s.keeper.Sweep()
+}
+
+func (s *station) mailbox() string { return filepath.Join(s.lane.Scratch, "gate") }
+
+func (l *Local) agentEnv(s *station, t Turn) ([]string, error) {
+	if s.bin == "" {
+		// A folder with this one link shows the agent nothing else that lies beside our binary.
+		bin := filepath.Join(s.lane.State, "bin")
+		self, err := os.Executable()
+		if err := errors.Join(err, os.RemoveAll(bin), os.Mkdir(bin, 0o700), os.Symlink(self, filepath.Join(bin, "ralph"))); err != nil {
+			return nil, fmt.Errorf("put ralph on the agent's PATH: %w", err)
+		}
+		s.bin = bin
+	}
+	return lane.Setenv(lane.PrependPath(l.local(s, l.env(s, t.Agent.Login())), s.bin),
+		"RALPH_ROLE="+t.Role, "RALPH_ITEM="+t.Item, "RALPH_PLAN="+t.Plan, "RALPH_ATTEMPT="+strconv.Itoa(t.Attempt),
+		mailboxVariable+"="+s.mailbox(), "GIT_COMMITTER_EMAIL="+AgentEmail,
+	), nil
+}
+
+func (l *Local) snapshot(s *station) (git.ID, []lane.Edit, error) {
+	if s.inPlace() {
+		tree, err := l.Snapshot()
+		return tree, nil, err
+	}
+	return s.lane.Snapshot()
+}
+
+// answer serves one `ralph gate`.
+func (l *Local) answer(ctx context.Context, s *station, t Turn, listener Listener) answer {
+	if listener.Gate == nil {
+		return answer{Report: "The gates cannot be asked for in this turn."}
+	}
+	tree := t.Tree
+	if !t.ReadOnly {
+		var edits []lane.Edit
+		var err error
+		if tree, edits, err = l.snapshot(s); err != nil {
+			return answer{Report: err.Error()}
+		} else if len(edits) > 0 {
+			return answer{Report: fmt.Sprintf("The submodule %s is edited, and edits inside a submodule cannot land: undo them.", edits[0].Path)}
+		}
+	}
+	ok, report := listener.Gate(ctx, tree)
+	l.mask(&report)
+	return answer{OK: ok, Report: report}
+}
+
+// reply snapshots a station in which nothing runs any more.
+func (l *Local) reply(s *station, t Turn, result agent.Result) (Reply, error) {
+	r := Reply{Result: result, Tree: t.Tree}
+	l.mask(&r.Text, &r.Detail)
+	for i := range r.Denied {
+		l.mask(&r.Denied[i])
+	}
+	if t.ReadOnly && !s.inPlace() {
+		s.lane.Abandon()
+		return r, nil
+	}
+	tree, edits, err := l.snapshot(s)
+	if err != nil {
+		return Reply{}, err
+	}
+	r.Tree, r.Message = tree, l.ownMessage(s, t.Base)
+	var patch string
+	for _, edit := range edits {
+		r.Submodules = append(r.Submodules, edit.Path)
+		patch += fmt.Sprintf("In the submodule %s:\n\n%s\n", edit.Path, edit.Patch)
+	}
+	l.mask(&r.Message, &patch)
+	if patch != "" && t.Log != "" {
+		err = os.WriteFile(t.Log+".patch", []byte(patch), 0o600)
+	}
+	return r, err
+}
+
+// ownMessage returns the message of the agent's last commit, if it made one after base.
+func (l *Local) ownMessage(s *station, base git.ID) string {
+	if !s.inPlace() {
+		return s.lane.Message(base)
+	}
+	if _, head, err := l.opts.Repo.Head(); err == nil && head != base && head != "" {
+		if c, err := l.opts.Repo.ReadCommit(head); err == nil && c.CommitterEmail == AgentEmail {
+			return strings.TrimSpace(c.Message)
+		}
+	}
+	return ""
+}
