@@ -1,0 +1,281 @@
+package gate
+
+import (
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+)
+
+// A trace is what a command is made of, as far as reading can tell.
+type trace struct {
+	fsys     fs.FS
+	calls    []call              // the programs that it comes down to
+	texts    []string            // the command, and every script and recipe on the way
+	scripts  []string            // files that are part of the gate as a whole
+	packages map[string][]string // the package.json scripts that it runs, by folder
+	spanning []string            // the folders whose workspaces it goes through
+	makes    []call              // args are the makefile named, or "", and then the goals
+	justs    []call              // args are the recipes
+	visited  map[string]bool
+	steps    int
+}
+
+// A call is one program, without wrappers such as env or uv run, and its folder.
+type call struct {
+	dir    string
+	args   []string
+	module bool // it was started by python -m
+}
+
+// stepLimit bounds the reading of scripts that call each other without end.
+const stepLimit = 200_000
+
+// follow reads a command through the scripts and build files that it calls.
+func follow(fsys fs.FS, dir, command string) *trace {
+	t := &trace{fsys: fsys, packages: map[string][]string{}, visited: map[string]bool{}}
+	t.shell(dir).source(command)
+	return t
+}
+
+// first reports whether this is the first visit to a place.
+func (t *trace) first(place ...string) bool {
+	key := strings.Join(place, "\x00")
+	seen := t.visited[key]
+	t.visited[key] = true
+	return !seen
+}
+
+// wrappers run the rest of their arguments. Each has the flags that take a value.
+var wrappers = map[string]string{
+	"env": "-u", "exec": "", "command": "", "time": "", "nice": "-n", "nohup": "", "timeout": "-k -s", "xvfb-run": "-s",
+	"cross-env": "", "dotenv": "-e", "c8": "-r", "nyc": "-r", "npx": "-p --package", "bunx": "", "uvx": "--from --with",
+	"corepack": "", "pnpm exec": "", "npm exec": "", "yarn exec": "", "poetry run": "", "pipenv run": "", "pdm run": "",
+	"uv run": "--with --extra --group --python -p --package", "coverage run": "--source --rcfile",
+}
+
+// unwrap returns the command that wrappers start.
+func unwrap(args []string) (_ []string, module bool) {
+	for len(args) > 0 {
+		name, n := path.Base(args[0]), 1
+		if _, two := wrappers[name+" "+arg(args, 1)]; two {
+			name, n = name+" "+args[1], 2
+		}
+		if i := slices.Index(args, "-m"); i > 0 && i+1 < len(args) && (isPython(name) && operand(args[1:i]) == "" || name == "coverage run") {
+			args, module = args[i+1:], true
+			continue
+		}
+		valued, wraps := wrappers[name]
+		if !wraps || name == "command" && arg(args, 1) == "-v" {
+			break
+		}
+		args = args[n:]
+		for len(args) > 0 && (strings.HasPrefix(args[0], "-") || strings.Contains(args[0], "=") || duration().MatchString(args[0])) {
+			if among(args[0], valued) && len(args) > 1 {
+				args = args[1:]
+			}
+			args = args[1:]
+		}
+	}
+	return args, module
+}
+
+var (
+	duration = lazy(`^[\d.]+[smh]?$`)
+	// checkName matches the paths of scripts that are evidently there to check.
+	checkName = lazy(`(?i)(^|[/_.-])(check|verif|validat|lint|gates?\b|ci\b|smoke|typecheck|qa\b|tests?\b|test_|run_?tests|e2e|pre-?commit)`)
+	// checkFile is stricter, since a file in another language is usually the product.
+	checkFile  = lazy(`(?i)^((check|verify|lint|gates?|ci|smoke|typecheck|run[_-]?(tests|checks))([_.-]|$))`)
+	testFile   = lazy(`(?i)(^|/)test_[^/]*$|[._-](test|spec)\.\w+$`)
+	helperName = lazy(`(?i)lib|common|helper|util|env|assert|setup|func|config|vars`)
+)
+
+const (
+	toolFolders    = "scripts script tools hack ci .ci .github .ralph"
+	productFolders = "src bin lib cmd app libexec"
+)
+
+// exec follows one simple command.
+func (s *shell) exec(args []string, captured bool) {
+	args, module := unwrap(args)
+	if len(args) == 0 {
+		return
+	}
+	c := call{dir: s.dir, args: append([]string{path.Base(args[0])}, args[1:]...), module: module}
+	followed := false
+	switch name := c.args[0]; {
+	case name == "cd" || name == "pushd":
+		if dir, ok := resolve(s.dir, operand(args[1:])); ok {
+			s.previous, s.dir = s.dir, dir
+		}
+		return
+	case name == "popd":
+		s.dir = s.previous
+		return
+	case args[0] == "." || name == "source":
+		followed = s.script(args[1:], true, true, captured)
+	case among(name, "sh bash dash zsh ksh"):
+		followed = s.interpret(args[1:], captured)
+	case name == "make" || name == "gmake":
+		followed = s.make(c)
+	case name == "just":
+		followed = s.just(c)
+	case among(name, packageManagers) || name == "node" && arg(args, 1) == "--run":
+		followed = s.packageManager(c)
+	case among(name, "run-s run-p npm-run-all concurrently turbo lerna nx"):
+		followed = s.taskRunner(c)
+	case isPython(name) || among(name, "node tsx ts-node ruby perl php deno"):
+		if !slices.Contains(args, "--test") {
+			s.foreign(operand(args[1:]))
+		}
+	case name == "go" && arg(args, 1) == "run":
+		s.foreign(operand(args[2:]))
+	case strings.Contains(args[0], "/"):
+		followed = s.script(args, false, false, captured)
+	}
+	if !followed && !among(c.args[0], "echo printf true : exit return set export unset trap shift mkdir rm dirname pwd") {
+		s.calls = append(s.calls, c)
+	}
+}
+
+// interpret follows the arguments of sh.
+func (s *shell) interpret(args []string, captured bool) bool {
+	for len(args) > 1 && strings.HasPrefix(args[0], "-") {
+		switch flag := args[0]; {
+		case strings.HasPrefix(flag, "--"):
+		case strings.Contains(flag, "n"): // only its syntax is checked
+			return false
+		case strings.Contains(flag, "c"):
+			s.child().source(args[1])
+			return true
+		case strings.HasSuffix(flag, "o"):
+			args = args[1:]
+		}
+		args = args[1:]
+	}
+	return s.script(args, true, false, captured)
+}
+
+// script follows a file that is run or sourced, unless it is the product under
+// test: the old product must never be laid over the new.
+func (s *shell) script(args []string, isShell, sourced, captured bool) bool {
+	name, ok := resolve(s.dir, arg(args, 0))
+	source, exists := read(s.fsys, name)
+	if !ok || !exists || strings.ContainsRune(source, 0) {
+		return false
+	}
+	if line, _, _ := strings.Cut(source, "\n"); !isShell && strings.HasPrefix(line, "#!") && !strings.Contains(line, "sh") {
+		s.foreign(args[0])
+		return false
+	}
+	underTest := captured || inFolder(name, productFolders) ||
+		sourced && strings.Contains(path.Base(s.vars["0"]), "test") && !helperName().MatchString(name)
+	if underTest && !checkName().MatchString(name) && !inFolder(name, toolFolders) {
+		return false
+	}
+	if !s.first(append([]string{"script", s.dir, name}, args[1:]...)...) {
+		return true
+	}
+	s.scripts = append(s.scripts, name)
+	inner := s
+	if !sourced {
+		inner = s.child()
+		inner.vars["0"] = virtualRoot + "/" + name
+		inner.params(args[1:])
+	}
+	outer := inner.vars["BASH_SOURCE"]
+	inner.vars["BASH_SOURCE"] = virtualRoot + "/" + name
+	inner.source(source)
+	inner.vars["BASH_SOURCE"] = outer
+	return true
+}
+
+// foreign notes a script in another language, if it is evidently a check.
+func (s *shell) foreign(file string) {
+	name, ok := resolve(s.dir, file)
+	source, exists := read(s.fsys, name)
+	base := path.Base(name)
+	evident := checkFile().MatchString(base) || inFolder(name, toolFolders) && checkName().MatchString(base)
+	if ok && exists && evident && !testFile().MatchString(name) && !inFolder(name, productFolders) {
+		s.scripts = append(s.scripts, name)
+		s.texts = append(s.texts, source)
+	}
+}
+
+func isPython(name string) bool { return strings.TrimRight(name, "0123456789.") == "python" }
+
+func inFolder(name, folders string) bool {
+	return slices.ContainsFunc(strings.Split(path.Dir(name), "/"), func(dir string) bool { return among(dir, folders) })
+}
+
+// among reports whether word is one of the words of list.
+func among(word, list string) bool {
+	return word != "" && !strings.Contains(word, " ") && strings.Contains(" "+list+" ", " "+word+" ")
+}
+
+func arg(args []string, i int) string {
+	if i < len(args) {
+		return args[i]
+	}
+	return ""
+}
+
+// operand returns the first argument that is not a flag.
+func operand(args []string) string {
+	for _, a := range args {
+		if !strings.HasPrefix(a, "-") {
+			return a
+		}
+	}
+	return ""
+}
+
+// options parts arguments into flags and the rest; valued lists the flags that take a value.
+func options(args []string, valued string) (flags map[string][]string, rest []string) {
+	flags = map[string][]string{}
+	for i := 0; i < len(args) && args[i] != "--"; i++ {
+		name, value, joined := strings.Cut(args[i], "=")
+		switch {
+		case !strings.HasPrefix(name, "-"):
+			rest = append(rest, args[i])
+			continue
+		case !joined && among(name, valued):
+			i++
+			value = arg(args, i)
+		case len(name) > 2 && name[1] != '-' && among(name[:2], valued):
+			name, value = name[:2], name[2:]
+		}
+		flags[name] = append(flags[name], value)
+	}
+	return flags, rest
+}
+
+// values returns what was given for any of the flags named.
+func values(flags map[string][]string, names string) []string {
+	var all []string
+	for name := range strings.FieldsSeq(names) {
+		all = append(all, flags[name]...)
+	}
+	return all
+}
+
+// read returns a file's content. A folder, or a path that is not in fsys, does not exist.
+func read(fsys fs.FS, name string) (string, bool) {
+	data, err := fs.ReadFile(fsys, name)
+	return string(data), err == nil
+}
+
+func exists(fsys fs.FS, name string) bool {
+	_, err := fs.Stat(fsys, name)
+	return err == nil
+}
+
+// firstOf returns the path of the first of the names that exists in dir, or "".
+func firstOf(fsys fs.FS, dir, names string) string {
+	for name := range strings.FieldsSeq(names) {
+		if exists(fsys, path.Join(dir, name)) {
+			return path.Join(dir, name)
+		}
+	}
+	return ""
+}

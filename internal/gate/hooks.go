@@ -1,0 +1,85 @@
+package gate
+
+import (
+	"embed"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+//go:embed hooks/shim.sh hooks/reporter.cjs hooks/ralph_pytest.py hooks/ralph_pytest-1.dist-info
+var hookFiles embed.FS
+
+// shimmed are the programs that hooks/shim.sh stands in for. Variables such as
+// GOFLAGS and NODE_OPTIONS would be simpler, but they reach every other command
+// too, change what scripts read, and clash with a project's own reporters.
+var shimmed = []string{"go", "node", "pytest", "python", "python3", "uv", "poetry"}
+
+// installHooks lays out, in the empty folder dir, what makes test runners
+// report to the folder events, and returns the environment that turns it on.
+func installHooks(dir, events string, env []string) ([]string, error) {
+	if err := os.CopyFS(dir, hookFiles); err != nil {
+		return nil, err
+	}
+	hooks := filepath.Join(dir, "hooks")
+	bin := filepath.Join(hooks, "bin")
+	for _, folder := range []string{bin, events} {
+		if err := os.Mkdir(folder, 0o700); err != nil {
+			return nil, err
+		}
+	}
+	shim := filepath.Join(hooks, "shim")
+	if err := writeShim(shim); err != nil {
+		return nil, err
+	}
+	path := getenv(env, "PATH")
+	for _, program := range shimmed {
+		if !onPath(path, program) {
+			continue
+		}
+		if err := os.Symlink(shim, filepath.Join(bin, program)); err != nil {
+			return nil, err
+		}
+	}
+	if path != "" {
+		env = setenv(env, "PATH", bin+":"+path)
+	}
+	env = setenv(env, "PYTHONPATH", strings.TrimPrefix(getenv(env, "PYTHONPATH")+":"+hooks, ":"))
+	return setenv(env, "RALPH_TEST_EVENTS", events), nil
+}
+
+func writeShim(name string) error {
+	script, err := fs.ReadFile(hookFiles, "hooks/shim.sh")
+	if err != nil {
+		return fmt.Errorf("read the shim: %w", err)
+	}
+	// A process forked meanwhile would hold the file open, and so keep it from being run.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	return os.WriteFile(name, script, 0o700)
+}
+
+func onPath(path, program string) bool {
+	return slices.ContainsFunc(filepath.SplitList(path), func(dir string) bool {
+		info, err := os.Stat(filepath.Join(dir, program))
+		return err == nil && !info.IsDir() && info.Mode()&0o111 != 0
+	})
+}
+
+func getenv(env []string, name string) string {
+	for _, entry := range slices.Backward(env) {
+		if value, ok := strings.CutPrefix(entry, name+"="); ok {
+			return value
+		}
+	}
+	return ""
+}
+
+func setenv(env []string, name, value string) []string {
+	env = slices.DeleteFunc(slices.Clone(env), func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
+	return append(env, name+"="+value)
+}

@@ -1,0 +1,133 @@
+package gate
+
+import (
+	"cmp"
+	"encoding/xml"
+	"errors"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/text/encoding/charmap"
+)
+
+const (
+	usualReports = "{,*/,packages/*/,apps/*/}{junit.xml,test-results.xml,test-results/**/*.xml,test-reports/**/*.xml," +
+		"target/{surefire,failsafe}-reports/*.xml,target/nextest/*/junit.xml,build/test-results/**/*.xml}"
+	reportLimit = 32 << 20 // the decoder holds a whole text node in memory
+)
+
+type reports map[string]fs.FileInfo
+
+// findReports lists the JUnit files below dir that match glob, or with none,
+// those in the usual places.
+func findReports(dir, glob string) reports {
+	pattern := filepath.Clean(cmp.Or(glob, usualReports))
+	base, pattern := doublestar.SplitPattern(pattern)
+	if !filepath.IsAbs(base) {
+		base = filepath.Join(dir, base)
+	}
+	names, _ := doublestar.Glob(os.DirFS(base), pattern, doublestar.WithNoFollow()) // a bad pattern matches nothing
+	found := reports{}
+	for _, name := range names {
+		name = filepath.Join(base, name)
+		if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() && info.Size() <= reportLimit {
+			found[name] = info
+		}
+	}
+	return found
+}
+
+// withReports returns the results in the reports that were written since stale
+// was listed, if there are any, and else direct. Reports that nobody asked for
+// yield to a runner that was read directly, which they would only repeat.
+func withReports(direct *tally, dir, glob string, stale reports) *tally {
+	if glob == "" && direct.readable {
+		return direct
+	}
+	reported := newTally(dir)
+	found := findReports(dir, glob)
+	for _, name := range slices.Sorted(maps.Keys(found)) {
+		old, now := stale[name], found[name]
+		if old != nil && os.SameFile(old, now) && old.ModTime().Equal(now.ModTime()) && old.Size() == now.Size() {
+			continue
+		}
+		f, err := os.Open(name)
+		if err != nil {
+			return direct
+		}
+		if errors.Join(reported.readJUnit(f), f.Close()) != nil {
+			return direct
+		}
+	}
+	if !reported.readable {
+		return direct
+	}
+	return reported
+}
+
+type junitCase struct {
+	Class    string         `xml:"classname,attr"`
+	Name     string         `xml:"name,attr"`
+	Status   string         `xml:"status,attr"`
+	Skipped  *struct{}      `xml:"skipped"`
+	Failures []junitProblem `xml:"failure"`
+	Errors   []junitProblem `xml:"error"`
+}
+
+type junitProblem struct {
+	Message string `xml:"message,attr"`
+	Detail  string `xml:",chardata"`
+}
+
+func (t *tally) readJUnit(r io.Reader) error {
+	decoder := xml.NewDecoder(r)
+	decoder.CharsetReader = func(_ string, r io.Reader) (io.Reader, error) {
+		return charmap.Windows1252.NewDecoder().Reader(r), nil
+	}
+	suite := ""
+	for {
+		token, err := decoder.Token()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		switch start, _ := token.(xml.StartElement); start.Name.Local {
+		case "testsuites", "testsuite":
+			t.readable = true
+			if i := slices.IndexFunc(start.Attr, func(a xml.Attr) bool { return a.Name.Local == "name" }); i >= 0 {
+				suite = start.Attr[i].Value
+			}
+		case "testcase":
+			var c junitCase
+			if err := decoder.DecodeElement(&c, &start); err != nil {
+				return err
+			}
+			c.record(t, suite)
+		}
+	}
+}
+
+func (c junitCase) record(t *tally, suite string) {
+	o, message := passed, ""
+	if problems := append(c.Failures, c.Errors...); len(problems) > 0 {
+		o, message = failed, problems[0].Detail
+		if !strings.Contains(message, problems[0].Message) {
+			message = problems[0].Message + "\n" + message
+		}
+		// This is how pytest and Vitest report a file that they could not load.
+		if problems[0].Message == "collection failure" || c.Name == c.Class && c.Name == suite {
+			t.record(c.Name, "", failed, message)
+			return
+		}
+	} else if c.Skipped != nil || slices.Contains([]string{"notrun", "disabled", "skipped"}, c.Status) {
+		o = skipped
+	}
+	t.record(cmp.Or(c.Class, suite), cmp.Or(c.Name, wholeFile), o, message)
+}

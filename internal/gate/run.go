@@ -1,0 +1,126 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"ralph/internal/plan"
+	"ralph/internal/proc"
+	"ralph/internal/text"
+)
+
+const (
+	marker       = "ALL GATES PASS"
+	summaryLimit = 3000
+	outputLimit  = 4000
+)
+
+var errTimeout = errors.New("the gate timed out")
+
+// A Job is one gate to run in one checkout.
+type Job struct {
+	Gate    plan.Gate
+	Dir     string        // the workdir
+	Scratch string        // a folder outside the tree that the gate may write to; "": the temporary folder
+	Env     []string      // nil: inherit
+	Timeout time.Duration // zero: none
+	Log     io.Writer     // gets all output as it comes; may be nil
+	Secrets []proc.Secret // masked in the result
+}
+
+// Run runs a gate and then ends whatever it left running. A timeout is Red; an
+// error means that ctx ended or that the gate could not be started at all.
+func Run(ctx context.Context, k *proc.Keeper, j Job) (Result, error) {
+	scratch, err := os.MkdirTemp(j.Scratch, "gate-")
+	if err != nil {
+		return Result{}, fmt.Errorf("prepare gate: %w", err)
+	}
+	defer os.RemoveAll(scratch)
+	if j.Env == nil {
+		j.Env = os.Environ()
+	}
+	events := filepath.Join(scratch, "events")
+	env, err := installHooks(scratch, events, j.Env)
+	if err != nil {
+		return Result{}, fmt.Errorf("prepare gate: %w", err)
+	}
+	if j.Timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, j.Timeout, errTimeout)
+		defer cancel()
+	}
+
+	stale := findReports(j.Dir, j.Gate.JUnit)
+	results := newTally(j.Dir)
+	cargo, unittest := cargoReader{tally: results}, unittestReader{tally: results}
+	lines := &lineWriter{each: func(line string) { cargo.read(line); unittest.read(line) }}
+	var end tailWriter
+	out := io.MultiWriter(&end, lines, cmp.Or(j.Log, io.Discard))
+
+	started := time.Now()
+	exit, err := k.Run(ctx, proc.Command{Argv: proc.Shell(j.Gate.Command), Dir: j.Dir, Env: env, Stdout: out, Stderr: out})
+	result := Result{Gate: j.Gate, Status: Red, Exit: exit, Took: time.Since(started)}
+	if sweepErr := k.Sweep(); sweepErr != nil {
+		return Result{}, fmt.Errorf("end what the gate started: %w", sweepErr)
+	}
+	timedOut := errors.Is(err, errTimeout)
+	if err != nil && !timedOut {
+		return Result{}, err
+	}
+	lines.flush()
+	results.readEvents(events)
+	results = withReports(results, j.Dir, j.Gate.JUnit, stale)
+
+	clean := func(s string) string { return proc.Mask(text.Plain(s), j.Secrets) }
+	results.clean = clean
+	output := clean(end.String())
+	result.Output = lastBytes(output, outputLimit)
+	if timedOut {
+		// Results that were cut short must not pass for progress, so Tests stays nil.
+		headline := fmt.Sprintf("Timed out after %s.", j.Timeout)
+		result.Summary = summarize(headline, results, results.tests(false), output)
+		return result, nil
+	}
+	result.judge(j.Dir, results, output)
+	return result, nil
+}
+
+// judge gives the verdict on a gate that ran to its end.
+func (r *Result) judge(dir string, results *tally, output string) {
+	trimmed := strings.TrimSpace(output)
+	last := strings.TrimSpace(trimmed[strings.LastIndexByte(trimmed, '\n')+1:])
+	r.Marker = last == marker
+	r.Tests = results.tests(r.Exit == 0)
+	headline := fmt.Sprintf("Exit status %d.", r.Exit)
+	switch {
+	case r.Exit == 0 && !r.Tests.red():
+		r.Status = Green
+		return
+	case r.Exit == 5 && last == "NO TESTS RAN" && !strings.Contains(r.Gate.Command, " -k"): // unittest
+		r.Status, r.Tests = Green, &Tests{}
+		return
+	case r.Exit == 0:
+		headline = "The command exited 0, but tests failed."
+	default:
+		if cause := obstacle(dir, *r, output); cause != "" {
+			r.Status, r.Summary, r.Tests = CannotRun, cause, nil
+			return
+		}
+	}
+	r.Summary = summarize(headline, results, r.Tests, output)
+}
+
+// PromisesMarker reports whether the command, or a script that it calls, holds
+// the line ALL GATES PASS.
+func PromisesMarker(fsys fs.FS, dir, command string) bool {
+	return slices.ContainsFunc(follow(fsys, dir, command).texts, func(s string) bool { return strings.Contains(s, marker) })
+}
