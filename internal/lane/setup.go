@@ -36,6 +36,7 @@ type SetupError struct {
 	Command string
 	Exit    int
 	Output  string // its end, masked
+	Log     string // the file that holds all of it
 }
 
 func (e *SetupError) Error() string {
@@ -97,13 +98,14 @@ func (l *Lane) current(s Setup) bool {
 	})
 }
 
+func (l *Lane) setupLog() string { return filepath.Join(l.State, "setup.log") }
+
 // install runs setup in a clean lane, and records what it read and left.
 func (l *Lane) install(ctx context.Context, s Setup, projects []*project) error {
-	logFile := filepath.Join(l.State, "setup.log")
-	if err := errors.Join(os.RemoveAll(logFile), os.MkdirAll(l.Workdir(), 0o755)); err != nil {
+	if err := errors.Join(os.RemoveAll(l.setupLog()), os.MkdirAll(l.Workdir(), 0o755)); err != nil {
 		return err
 	}
-	log, err := proc.NewLog(logFile, s.Secrets)
+	log, err := proc.NewLog(l.setupLog(), s.Secrets)
 	if err != nil {
 		return err
 	}
@@ -206,7 +208,7 @@ func (in *installer) run(ctx context.Context, label string, c proc.Command) erro
 	if err := errors.Join(err, in.Keeper.Sweep()); err != nil || code == 0 {
 		return err
 	}
-	return &SetupError{Command: label, Exit: code, Output: text.Tail(in.log.Tail(), outputLimit)}
+	return &SetupError{Command: label, Exit: code, Output: text.Tail(in.log.Tail(), outputLimit), Log: in.setupLog()}
 }
 
 // borrows notes that the product depends on what the user has installed at path.

@@ -33,7 +33,7 @@ type clock struct {
 func startClock(ctx context.Context, t Turn, dir string) (context.Context, *clock) {
 	ctx, stop := within(ctx, t.Timeout, timeout(fmt.Sprintf("timed out after %s (--timeout)", t.Timeout)))
 	ctx, cancel := context.WithCancelCause(ctx)
-	c := &clock{stop: stop}
+	c := &clock{stop: func() { cancel(nil); stop() }}
 	c.pulse()
 	if t.IdleTimeout > 0 {
 		go func() {

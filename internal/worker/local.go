@@ -32,7 +32,7 @@ type Local struct {
 	secrets func() []proc.Secret
 
 	warming sync.WaitGroup
-	closing context.Context //nolint:containedctx // the life of the work that Warm starts
+	closing context.Context // the life of the work that Warm starts
 	cancel  context.CancelFunc
 
 	mu       sync.Mutex
@@ -67,9 +67,11 @@ func (l *Local) Warm(base, tree git.ID, setup string) {
 	for kind, count := range map[kind]int{agentLane: l.opts.Jobs, gateLane: l.opts.GateJobs} {
 		for n := range max(count, 1) {
 			s := l.station(kind, n+1)
+			if !s.busy.TryAcquire(1) {
+				continue
+			}
 			l.warming.Go(func() {
-				s.mu.Lock()
-				defer s.mu.Unlock()
+				defer s.release()
 				if s.lane == nil && l.open(s) == nil && !s.lane.Marked() {
 					_ = s.lane.Reset(l.closing, lane.Start{Base: base, Tree: tree, Setup: l.setup(s, setup, warmTimeout, nil)})
 				}

@@ -2,6 +2,7 @@ package worker
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -10,8 +11,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 
 	"ralph/internal/lane"
 	"ralph/internal/proc"
@@ -36,7 +38,7 @@ type station struct {
 	kind   kind
 	number int
 
-	mu     sync.Mutex // held for the whole of a turn or a check
+	busy   *semaphore.Weighted // held for the whole of a turn, a check or a warm-up
 	lane   *lane.Lane
 	keeper *proc.Keeper
 	bin    string // holds `ralph`, once an agent has needed it
@@ -48,23 +50,28 @@ func (s *station) inPlace() bool { return s.kind == agentInPlace || s.kind == ga
 func (l *Local) station(k kind, number int) *station {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	s := &station{kind: k, number: max(number, 1)}
+	s := &station{kind: k, number: max(number, 1), busy: semaphore.NewWeighted(1)}
 	if l.stations[s.name()] == nil {
 		l.stations[s.name()] = s
 	}
 	return l.stations[s.name()]
 }
 
-// take returns the station open and locked.
-func (l *Local) take(k kind, number int) (*station, error) {
+// take returns the station, open, for the caller alone until release. It may
+// have to wait for a warm-up.
+func (l *Local) take(ctx context.Context, k kind, number int) (*station, error) {
 	s := l.station(k, number)
-	s.mu.Lock()
+	if !s.busy.TryAcquire(1) && s.busy.Acquire(ctx, 1) != nil {
+		return nil, context.Cause(ctx)
+	}
 	if err := l.open(s); err != nil {
-		s.mu.Unlock()
+		s.release()
 		return nil, err
 	}
 	return s, nil
 }
+
+func (s *station) release() { s.busy.Release(1) }
 
 func (l *Local) open(s *station) (err error) {
 	if s.lane != nil {

@@ -15,20 +15,20 @@ import (
 	"ralph/internal/lane"
 )
 
-func (l *Local) agentStation(t Turn) (*station, error) {
+func (l *Local) agentStation(ctx context.Context, t Turn) (*station, error) {
 	if l.opts.InPlace {
-		return l.take(agentInPlace, t.Lane)
+		return l.take(ctx, agentInPlace, t.Lane)
 	}
-	return l.take(agentLane, t.Lane)
+	return l.take(ctx, agentLane, t.Lane)
 }
 
 // Turn implements Agents.
-func (l *Local) Turn(ctx context.Context, t Turn, listener Listener) (_ Reply, err error) {
-	s, err := l.agentStation(t)
+func (l *Local) Turn(ctx context.Context, t Turn, listener Listener) (Reply, error) {
+	s, err := l.agentStation(ctx, t)
 	if err != nil {
-		return Reply{}, err
+		return unstarted(ctx, t, err)
 	}
-	defer s.mu.Unlock()
+	defer s.release()
 	log, err := l.openLog(s, t.Log)
 	if err != nil {
 		return Reply{}, err
@@ -43,10 +43,8 @@ func (l *Local) Turn(ctx context.Context, t Turn, listener Listener) (_ Reply, e
 	} else {
 		err = l.prepare(ctx, s, t, log)
 	}
-	if ctx.Err() != nil {
-		return Reply{Result: agent.Result{End: agent.Interrupted}, Tree: t.Tree}, nil
-	} else if err != nil {
-		return Reply{}, err
+	if err != nil || ctx.Err() != nil {
+		return unstarted(ctx, t, err)
 	}
 	result, err := l.work(ctx, s, t, listener, log)
 	if err != nil {
@@ -56,13 +54,21 @@ func (l *Local) Turn(ctx context.Context, t Turn, listener Listener) (_ Reply, e
 	return l.reply(s, t, result)
 }
 
+// unstarted is the outcome of a turn that ended before its agent began.
+func unstarted(ctx context.Context, t Turn, err error) (Reply, error) {
+	if ctx.Err() != nil {
+		return Reply{Result: agent.Result{End: agent.Interrupted}, Tree: t.Tree}, nil
+	}
+	return Reply{}, err
+}
+
 // Resume implements Agents: it snapshots the lane if that was made ready for this very turn.
-func (l *Local) Resume(_ context.Context, t Turn, _ Listener) (Reply, error) {
-	s, err := l.agentStation(t)
+func (l *Local) Resume(ctx context.Context, t Turn, _ Listener) (Reply, error) {
+	s, err := l.agentStation(ctx, t)
 	if err != nil {
 		return Reply{}, err
 	}
-	defer s.mu.Unlock()
+	defer s.release()
 	interrupted := agent.Result{End: agent.Interrupted}
 	if !s.inPlace() {
 		if ok, err := s.lane.Recover(t.ID, t.Tree); !ok {
@@ -78,7 +84,7 @@ func (l *Local) prepare(ctx context.Context, s *station, t Turn, log io.Writer) 
 		err := s.lane.Reset(ctx, start)
 		if failed, ok := errors.AsType[*lane.SetupError](err); ok {
 			// Mending it may be the very item.
-			fmt.Fprintf(log, "ralph: setup `%s` failed with exit status %d; the agent goes on without it\n", failed.Command, failed.Exit)
+			fmt.Fprintf(log, "ralph: setup `%s` failed with exit status %d; the agent goes on without it (see %s)\n", failed.Command, failed.Exit, failed.Log)
 		} else if err != nil {
 			return err
 		}

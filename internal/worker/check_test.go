@@ -1,0 +1,93 @@
+package worker_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"ralph/internal/gate"
+	"ralph/internal/plan"
+	"ralph/internal/worker"
+)
+
+func TestAGateSeesOnlyItsTree(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, "a", "one\n", "dir/b", "two\n", ".gitignore", "out\n.env\ncerts/\nother\n", ".worktreeinclude", "certs/*.pem\n")
+	b.Write(".env", "A=1\n", "certs/dev.pem", "pem\n", "other", "x\n", "untracked", "x\n")
+	const pristine = `test "$(find . -name .git -prune -o -print | LC_ALL=C sort | xargs)" = ". ./.env ./.gitignore ./.worktreeinclude ./a ./certs ./certs/dev.pem ./dir ./dir/b" && test "$(cat a .env | xargs)" = "one A=1"`
+	b.wantGate(b.turn(b.tree, "touch out").Tree, gate.Green, pristine)
+	for _, mess := range []string{
+		"mkdir -p out/x empty dir/__pycache__ node_modules; touch out/x/f dir/new certs/new; chmod 0 out/x",
+		"echo two >a; echo A=2 >.env; rm -r certs",
+		"mv dir real; ln -s real dir; git init -q nested",
+		`rm -rf "$PWD"`,
+	} {
+		b.wantGate(b.tree, gate.Green, mess)
+		b.wantGate(b.tree, gate.Green, pristine)
+	}
+}
+
+func TestGatesRunInOrder(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, "a", "one\n")
+	results, err := b.Check(t.Context(), worker.Check{
+		Base: b.base, Tree: b.tree, Lane: 1, Tolerate: []string{"exit 3"},
+		Gates: []plan.Gate{{Command: "touch built; echo fixed >a"}, {Command: "exit 3"}, {Command: "test -f built && grep one a"}, {Command: "exit 4"}, {Command: "true"}},
+	})
+	b.must(err)
+	var got []string
+	for _, r := range results {
+		got = append(got, fmt.Sprint(r.Exit, r.Touched))
+	}
+	equal(t, "the results", strings.Join(got, ", "), "0 [a], 3 [], 0 [], 4 []")
+}
+
+func TestCargoKeepsItsCacheButNotItsPrograms(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, "Cargo.toml", "[package]\n")
+	b.wantGate(b.tree, gate.Green, "mkdir -p target/debug/deps && touch target/.rustc_info.json target/debug/app target/debug/deps/lib.rlib")
+	b.wantGate(b.tree, gate.Green, "test -f target/debug/deps/lib.rlib && test ! -e target/debug/app")
+}
+
+func TestSetupRunsAgainOnlyWhenItsOutputIsStale(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, "schema", "v1\n", "parts/a", "a\n", "code", "one\n", "go.mod", "module m\n")
+	count := filepath.Join(t.TempDir(), "count")
+	b.setup = "printf . >>" + count + "; mkdir -p gen tmp node_modules/p; cat schema parts/* >gen/out; touch node_modules/p/i; echo rewritten >code"
+	tree := b.tree
+	for _, step := range []struct {
+		name  string
+		files []string
+		gate  string
+		runs  int
+	}{
+		{"at first", nil, "grep v1 gen/out && grep one code && touch gen/junk tmp/junk && mkdir node_modules/.cache", 1},
+		{"other files", []string{"code", "two\n", "new/file", "x\n"}, "test -d tmp && test -f node_modules/p/i && test ! -e gen/junk && test ! -e tmp/junk && test ! -e node_modules/.cache", 1},
+		{"a file that it read", []string{"schema", "v2\n"}, "grep v2 gen/out", 2},
+		{"a folder that it listed", []string{"parts/b", "bee\n"}, "grep bee gen/out", 3},
+		{"a manifest", []string{"go.mod", "module n\n"}, "echo x >node_modules/p/i", 4},
+		{"a gate's write", nil, "test ! -s node_modules/p/i", 5},
+	} {
+		tree = b.with(tree, step.files...)
+		b.wantGate(tree, gate.Green, step.gate)
+		runs, _ := os.ReadFile(count)
+		equal(t, "runs after "+step.name, len(runs), step.runs)
+		b.restart()
+	}
+	b.wantDiff(tree, b.turn(tree, `test -z "$(git status --porcelain gen)"; echo x >gen/mine`).Tree, "+gen/mine")
+}
+
+func TestAFailedSetup(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, "a", "one\n")
+	b.setup = "touch half; echo no registry >&2; exit 7"
+	if results := b.check(b.tree, "true", "true"); len(results) != 1 || results[0].Status != gate.SetupFailed || !strings.HasSuffix(strings.TrimSpace(results[0].Summary), "\nno registry") {
+		t.Errorf("the results are %+v", results)
+	}
+	b.wantDiff(b.tree, b.turn(b.tree, "echo x >a").Tree, "~a")
+	if !strings.Contains(b.logged(), "failed with exit status 7; the agent goes on") {
+		t.Errorf("the log is %q", b.logged())
+	}
+}
