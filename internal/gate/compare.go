@@ -106,15 +106,17 @@ func (s suite) lookup(name string, other suite) outcome {
 	return 0
 }
 
-// breaks reports whether a unit is broken, or lies in a broken folder: "dir/*".
+// breaks reports whether a unit is broken, is a class in a broken module, or lies in a broken folder: "dir/*".
 func (s suite) breaks(unit string) bool {
 	for dir := unit; dir != path.Dir(dir); dir = path.Dir(dir) {
 		if s.broken[dir+"/*"] {
 			return true
 		}
 	}
-	return s.broken[unit] || s.broken["*"]
+	return s.broken[unit] || s.broken[withoutClass(unit)] || s.broken["*"]
 }
+
+func withoutClass(unit string) string { return strings.TrimSuffix(unit, path.Ext(unit)) }
 
 // hides reports whether a test may be absent only because its unit is broken or
 // a test above it failed.
@@ -221,7 +223,7 @@ func (s suite) holds(unit string, was suite) bool {
 	prefix, folder := strings.CutSuffix(unit, "*")
 	for here, ran := range s.units {
 		moved := !was.units[here] && path.Base(here) == path.Base(unit)
-		if ran && (here == unit || moved || folder && strings.HasPrefix(here, prefix)) {
+		if ran && (here == unit || withoutClass(here) == unit || moved || folder && strings.HasPrefix(here, prefix)) {
 			return true
 		}
 	}

@@ -70,8 +70,7 @@ func codeLines(source []byte) []string {
 			lines = append(lines, blockLines(n, source)...)
 		case *ast.CodeSpan:
 			if span, ok := n.FirstChild().(*ast.Text); ok && n.ChildCount() == 1 {
-				lead := source[max(0, span.Segment.Start-200):span.Segment.Start]
-				if !forbidding().Match(lead[max(0, bytes.LastIndexAny(lead, "\n;"), bytes.LastIndex(lead, []byte(". "))):]) {
+				if !advisesAgainst(source[max(0, span.Segment.Start-200):span.Segment.Start]) {
 					lines = append(lines, string(span.Segment.Value(source)))
 				}
 			}
@@ -81,9 +80,14 @@ func codeLines(source []byte) []string {
 	return lines
 }
 
+// advisesAgainst reports whether the last sentence of lead forbids what follows, or makes it an example.
+func advisesAgainst(lead []byte) bool {
+	return forbidding().Match(lead[max(0, bytes.LastIndexAny(lead, "\n;"), bytes.LastIndex(lead, []byte(". "))):])
+}
+
 // blockLines returns the lines of a code block, each with the cd that came before it.
 func blockLines(block ast.Node, source []byte) []string {
-	if lead := block.PreviousSibling(); lead != nil && lead.Kind() != ast.KindFencedCodeBlock && forbidding().Match(lead.Lines().Value(source)) {
+	if lead := block.PreviousSibling(); lead != nil && lead.Kind() != ast.KindFencedCodeBlock && advisesAgainst(bytes.TrimSpace(lead.Lines().Value(source))) {
 		return nil
 	}
 	var lines []string

@@ -54,7 +54,8 @@ func (r *goReader) text(stream, line string) {
 	switch {
 	case len(words) == 0 || !slices.Contains([]string{"ok  ", "FAIL", "?   ", "untested"}, verdict):
 		p.read(line)
-	case verdict == "untested": // the shim's word on a package that did not build
+	case verdict == "untested", strings.HasPrefix(words[0], "."): // the shim's word, or a pattern that matches no package yet
+		delete(r.packages, stream)
 		delete(r.tally.outcomes, words[0])
 		r.tally.record(words[0]+untested, "", failed, "")
 	default:

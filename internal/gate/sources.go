@@ -33,7 +33,7 @@ func (o *overlay) carry(dir, old, now string) string {
 			lines = append(lines, "\n"+line)
 		case len(places) > 0:
 			last, at[key] = places[0], places[1:]
-			if joined(line) != joined(lines[last]) && (isAssignment(line) || hasSource(lines[last])) {
+			if joined(line) != joined(lines[last]) && (isAssignment(line) || compiles(lines[last])) {
 				lines[last] = strings.TrimSuffix(line, "\n") + "\n"
 			}
 		case isAssignment(line) && (strings.HasSuffix(key, "+=") || strings.HasPrefix(key, "LDLIBS") && strings.HasSuffix(key, "=")):
@@ -45,8 +45,11 @@ func (o *overlay) carry(dir, old, now string) string {
 
 func isAssignment(line string) bool { return makeAssignment().MatchString(joined(line)) }
 
-func hasSource(line string) bool {
-	return slices.ContainsFunc(strings.Fields(line), func(word string) bool { return among(path.Ext(word), sourceTypes+" .o") })
+// compiles reports whether a line names a source or an output.
+func compiles(line string) bool {
+	return slices.ContainsFunc(strings.Fields(line), func(word string) bool {
+		return word == "-o" || among(path.Ext(word), sourceTypes+" .o")
+	})
 }
 
 // skeleton returns a line without the words that carry lets through.

@@ -11,7 +11,7 @@ import tempfile
 import pytest
 
 NO_TESTS = 5
-LIMIT = 2000
+LIMIT = 1200  # escaped, an event must stay within the reader's 16 KB a line
 
 
 @pytest.hookimpl(hookwrapper=True)
@@ -50,7 +50,9 @@ class Recorder:
         file = os.path.normpath(os.path.join(self.root, file))
         if not test and os.path.isdir(file):
             file = os.path.join(file, "*")
-        event = {"file": file, "name": test or name, "outcome": outcome, "message": message[-LIMIT:]}
+        if len(message) > LIMIT:  # cut between words, since half a secret cannot be masked
+            message = message[-LIMIT:].partition(" ")[2]
+        event = {"file": file, "name": test or name, "outcome": outcome, "message": message}
         with self.open(self.path, "a", encoding="utf-8") as out:
             out.write(self.dumps(event) + "\n")
 

@@ -8,11 +8,12 @@ const line = (event) => JSON.stringify(event) + '\n';
 
 function explain(error) {
   const cause = error?.cause ?? error;
-  return String(cause?.stack ?? cause?.message ?? cause)
+  const text = String(cause?.stack ?? cause?.message ?? cause)
     .split('\n')
     .filter((frame) => !/^\s+at .*(node:|<anonymous>\)$)/.test(frame))
-    .join('\n')
-    .slice(0, limit);
+    .join('\n');
+  // Cut between words, since half a secret cannot be masked.
+  return text.length > limit ? text.slice(0, limit).replace(/\S*$/, '') : text;
 }
 
 module.exports = async function* (source) {
@@ -23,7 +24,7 @@ module.exports = async function* (source) {
   yield line({});
   for await (const { type, data } of source) {
     const file = data?.file?.startsWith('file:') ? fileURLToPath(data.file) : resolve(data?.file ?? '');
-    if (type === 'test:stderr') stderr.set(file, ((stderr.get(file) ?? '') + data.message).slice(-limit));
+    if (type === 'test:stderr') stderr.set(file, [...(stderr.get(file) ?? []), data.message].slice(-25));
     if (type === 'test:start') parents[data.nesting] = data.name;
     if (type !== 'test:pass' && type !== 'test:fail') continue;
 
@@ -37,7 +38,7 @@ module.exports = async function* (source) {
     if (outcome === 'failed' && (isFile || kind === 'suite')) {
       if (inherited) continue;
       whole.set(file, false);
-      yield line({ file, outcome, message: explain((isFile && stderr.get(file)) || error) });
+      yield line({ file, outcome, message: explain((isFile && stderr.get(file)?.join('')) || error) });
     } else if (kind !== 'suite' || outcome === 'skipped') {
       const name = isFile ? '(whole file)' : [...parents.slice(0, data.nesting), data.name].join('/');
       const count = (seen.get(file + name) ?? 0) + 1;

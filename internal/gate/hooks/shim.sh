@@ -61,7 +61,7 @@ go_test() {
 	esac
 	unbuilt=$(awk '/^FAIL\t.* \[(build|setup) failed\]$/ { print $2 }' "$out")
 	[ "$unbuilt" ] && "$real" list -e -f \
-		'{{if and .GoFiles (not .TestGoFiles) (not .XTestGoFiles)}}untested	{{.ImportPath}}{{end}}' \
+		'{{if not (or .TestGoFiles .XTestGoFiles)}}untested	{{.ImportPath}}{{end}}' \
 		$unbuilt >>"$out" 2>/dev/null
 	exit "${code:-1}"
 }
