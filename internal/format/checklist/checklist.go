@@ -27,17 +27,10 @@ type layout struct {
 }
 
 func newLayout(d *markdown.Doc) layout {
-	l := layout{Doc: d, work: d.Named(2, "implementation", "fix plan")}
+	l := layout{Doc: d, work: parts(d, "implementation", "fix plan"), reports: parts(d, "blocked")}
 	if len(l.work) == 0 && hasOwnKeys(d) {
 		l.work = d.Named(3, "implementation", "fix plan", "implementation plan", "implementation steps")
 	}
-	// A title such as "# Implementation: search" yields to a section below it.
-	if inner := d.Find(func(s *markdown.Section) bool {
-		return s.Level == 2 && (s.Name() == "implementation" || s.Name() == "fix plan")
-	}); len(inner) > 0 {
-		l.work = inner
-	}
-	l.reports = d.Find(func(s *markdown.Section) bool { return s.Level == 2 && s.Name() == "blocked" })
 	level := 2
 	if len(l.work) > 0 {
 		level = max(level, l.work[0].Level)
@@ -53,6 +46,11 @@ func newLayout(d *markdown.Doc) layout {
 	return l
 }
 
+// parts returns the "##" sections that have one of the names.
+func parts(d *markdown.Doc, names ...string) []*markdown.Section {
+	return d.Find(func(s *markdown.Section) bool { return s.Level == 2 && slices.Contains(names, s.Name()) })
+}
+
 // definitions returns the section that holds the gates, if there is one. A
 // later heading of the same name is a record of results.
 func definitions(d *markdown.Doc) []*markdown.Section {
@@ -60,7 +58,7 @@ func definitions(d *markdown.Doc) []*markdown.Section {
 		return s.Level <= 3 && s.Name() == "definition of done" && !strings.Contains(strings.ToLower(s.Title), "result")
 	})
 	if len(found) == 0 {
-		found = d.Named(2, "validation commands")
+		found = parts(d, "validation commands")
 	}
 	return found[:min(len(found), 1)]
 }
@@ -72,11 +70,11 @@ func Recognize(_ string, data []byte) bool {
 }
 
 func recognize(d *markdown.Doc) bool {
-	if hasOwnKeys(d) {
+	l := newLayout(d)
+	if hasOwnKeys(d) && (len(l.work) > 0 || d.Front.Value("max_iterations") != "") {
 		return true
 	}
-	l := newLayout(d)
-	if !slices.ContainsFunc(l.work, func(s *markdown.Section) bool { return s.Level == 2 }) ||
+	if len(l.work) == 0 ||
 		slices.ContainsFunc(d.TaskSections(), func(s *markdown.Section) bool { return len(markdown.Boxes(s.Blocks...)) > 0 }) {
 		return false
 	}
@@ -131,7 +129,11 @@ func (Format) Parse(path string, data []byte, _ fs.FS) *plan.Plan {
 		p.Checks = append(p.Checks, l.readCheck(p, box))
 	}
 	if found := definitions(d); len(found) > 0 {
-		d.AddGates(p, found[0])
+		blocks := found[0].Own // a subsection below its own fence may hold anything, a rollback too
+		if !slices.ContainsFunc(blocks, func(b *markdown.Block) bool { return b.Kind == markdown.Code || b.Kind == markdown.Entry }) {
+			blocks = found[0].Blocks
+		}
+		d.AddGates(p, found[0], blocks)
 	} else {
 		p.Warnf(0, "the plan has no `## Definition of Done`, so nothing is checked again at the end: add one, with its commands in a bash fence")
 	}

@@ -87,7 +87,7 @@ func (l layout) placeReport(section string) {
 	if !strings.HasSuffix(l.Text(markdown.Span{End: at}), "\n") && at > 0 {
 		section = "\n" + section
 	}
-	l.Replace(markdown.Span{Start: at, End: at}, section)
+	l.Insert(at, section)
 }
 
 // report writes the Blocked section. Each piece of outside text stays on the

@@ -82,6 +82,7 @@ func (Format) Parse(file string, data []byte, workdir fs.FS) *plan.Plan {
 	stories := newStories(d, tasks)
 	for i, fields := range d.AddItems(p, tasks, "status") {
 		item := &p.Items[i]
+		item.Title = cmp.Or(text.OneLine(summary(tasks[i].Line), markdown.MaxTitle), item.Title)
 		readStatus(p, item, fields)
 		stories.describe(item, tasks[i])
 		item.Issue = cmp.Or(item.Issue, citedIssue(tasks[i].Title))
@@ -100,6 +101,18 @@ func (Format) Parse(file string, data []byte, workdir fs.FS) *plan.Plan {
 	}
 	warnOfStrays(p, d, tasks)
 	return p
+}
+
+// summary returns a task's title as a commit's subject wants it: without its tags, or the file named after it.
+func summary(line markdown.Line) string {
+	title := line.Title
+	for _, tag := range line.Tags {
+		title = strings.TrimSpace(strings.TrimPrefix(title, "["+tag+"]"))
+	}
+	if words, file, ok := strings.Cut(title, " — `"); ok && strings.HasSuffix(file, "`") {
+		return words
+	}
+	return title
 }
 
 func epicID(d *markdown.Doc, file string, tasks []markdown.Unit) string {

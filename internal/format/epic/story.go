@@ -48,6 +48,9 @@ func storyLabel(s *markdown.Section) string {
 
 // describe gives an item its own acceptance criteria, and its story with the story's.
 func (s stories) describe(item *plan.Item, task markdown.Unit) {
+	if item.Body == "" && item.Title != task.Title {
+		item.Body = task.Title
+	}
 	if own := s.criteria(task.Blocks[0].Children, false); len(own) > 0 {
 		item.Criteria = own
 	}

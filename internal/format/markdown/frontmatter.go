@@ -157,9 +157,9 @@ func (d *Doc) Set(settings ...Setting) error {
 		}
 	}
 	if f.End > 0 {
-		d.Replace(Span{f.Inner.End, f.Inner.End}, added.String())
+		d.Insert(f.Inner.End, added.String())
 	} else if added.Len() > 0 {
-		d.Replace(Span{}, "---\n"+added.String()+"---\n\n")
+		d.Insert(0, "---\n"+added.String()+"---\n\n")
 	}
 	return nil
 }

@@ -11,11 +11,11 @@ import (
 	"ralph/internal/text"
 )
 
-// AddGates gives p the commands that a section lists: the lines of its shell
-// fences or, where it has none, the commands in its list and paragraphs.
-func (d *Doc) AddGates(p *plan.Plan, s *Section) {
+// AddGates gives p the commands that some blocks of a section list: the lines of
+// their shell fences or, where there are none, the commands in their prose.
+func (d *Doc) AddGates(p *plan.Plan, s *Section, blocks []*Block) {
 	var shell, untagged, prose []*Block
-	Walk(s.Blocks, func(b *Block) bool {
+	Walk(blocks, func(b *Block) bool {
 		switch {
 		case b.Kind != Code:
 			prose = append(prose, b)
@@ -38,7 +38,7 @@ func (d *Doc) AddGates(p *plan.Plan, s *Section) {
 		}
 	}
 	if len(p.Gates) == 0 && p.Err() == nil {
-		p.Warnf(d.Line(s.Start), "%q names no command, so it checks nothing: list its commands in a bash fence, one on each line", text.OneLine(s.Title, maxTitle))
+		p.Warnf(d.Line(s.Start), "%q names no command, so it checks nothing: list its commands in a bash fence, one on each line", text.OneLine(s.Title, MaxTitle))
 	}
 }
 
@@ -49,7 +49,10 @@ func (d *Doc) addListed(p *plan.Plan, b *Block) {
 		run.Commands = []string{unwrap(prose)}
 	}
 	if run.Broken != "" {
-		p.Errorf(line, "%s is not valid shell: mend it, or fill in its placeholder", Quote(text.OneLine(run.Broken, maxTitle)))
+		p.Errorf(line, "%s is not valid shell: mend it, or fill in its placeholder", Quote(text.OneLine(run.Broken, MaxTitle)))
+	}
+	if run.Judged {
+		p.Warnf(line, "a gate passes by exiting 0, whatever its line says: if its output is what counts, test that in the command")
 	}
 	for _, command := range run.Commands {
 		addGate(p, line, command)

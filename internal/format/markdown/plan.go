@@ -31,7 +31,7 @@ func Read(p *plan.Plan, data []byte, needsFront bool) *Doc {
 		p.Errorf(line, "%v", err)
 		return nil
 	}
-	p.Title, p.Branch = text.OneLine(d.title(p.Path), maxTitle), d.Front.Value("branch")
+	p.Title, p.Branch = text.OneLine(d.title(p.Path), MaxTitle), d.Front.Value("branch")
 
 	// A flaw that hides open boxes would let the run complete without them.
 	report := func(fatal bool, hidden Span, line int, message string) {

@@ -117,6 +117,9 @@ func (s *source) Replace(span Span, text string) {
 	s.splices[span] = text
 }
 
+// Insert plans to add text at an offset, after any that was added there before.
+func (s *source) Insert(at int, text string) { s.splices[Span{at, at}] += text }
+
 // Bytes returns the file with the replacements made, in its own encoding and line ends.
 func (s *source) Bytes() ([]byte, error) {
 	raw, newline := s.file.Text, s.file.Newline()

@@ -4,6 +4,7 @@ package tasks
 
 import (
 	"io/fs"
+	"slices"
 	"strings"
 
 	"ralph/internal/format/markdown"
@@ -38,8 +39,8 @@ func (Format) Parse(path string, data []byte, _ fs.FS) *plan.Plan {
 
 	var used []*markdown.Block
 	for _, s := range gateSections(d) {
-		d.AddGates(p, s)
-		used = append(used, markdown.Boxes(s.Blocks...)...)
+		d.AddGates(p, s, s.Own)
+		used = append(used, markdown.Boxes(s.Own...)...)
 	}
 	for _, u := range units {
 		used = append(used, u.Boxes...)
@@ -70,6 +71,7 @@ func (Format) Apply(data []byte, edits ...plan.Edit) ([]byte, error) {
 	return d.Bytes()
 }
 
+// gateSections returns the lists of gates. Only their own blocks count: tasks often follow as subsections.
 func gateSections(d *markdown.Doc) []*markdown.Section {
 	return d.Find(func(s *markdown.Section) bool {
 		return s.Level <= 3 && s.Name() == "validation commands" && !inTask(s)
@@ -100,7 +102,12 @@ func findUnits(d *markdown.Doc) (units []markdown.Unit, bare []*markdown.Section
 	if len(units) > 0 {
 		return units, bare
 	}
-	return d.BoxUnits(markdown.OuterBoxes(markdown.Outside(gateSections(d), d.Body())...)), bare
+	gates := map[*markdown.Section]bool{}
+	for _, s := range gateSections(d) {
+		gates[s] = true
+	}
+	boxes := slices.DeleteFunc(markdown.OuterBoxes(d.Body().Blocks...), func(b *markdown.Block) bool { return gates[d.SectionAt(b.Start)] })
+	return d.BoxUnits(boxes), bare
 }
 
 // addHeadings tells each plain box which heading it stands under: "Add tests" means little without it.
