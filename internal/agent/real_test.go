@@ -197,7 +197,7 @@ func TestRealAgentReportsFaults(t *testing.T) {
 			eachReal(t, func(t *testing.T, name string) {
 				a := startReal(t, name, mockmodel.Step{Fault: fault})
 				result := a.run(t.Context(), want)
-				if n := len(a.model.Requests()); n > 6 {
+				if n := len(a.model.Requests()); n < 1 || n > 6 {
 					t.Errorf("it asked %d times", n)
 				}
 				if fault == mockmodel.UsageLimit && name == "codex" && time.Until(result.ResetAt).Round(10*time.Minute) != mockmodel.ResetIn {

@@ -75,7 +75,7 @@ func (a adapter) run(ctx context.Context, k *proc.Keeper, s Spec, r Request) (re
 		t.failure.status = a.status(exit)
 	}
 	result = t.conclude(a.name, exit)
-	if stoppedByUs := running.Err() != nil && ctx.Err() == nil; err != nil && !stoppedByUs && !t.finished {
+	if err != nil && !t.halted.Load() && !t.finished {
 		result = cutShort(ctx, result, err)
 	}
 	return result, t.began

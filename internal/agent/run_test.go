@@ -52,7 +52,8 @@ func TestInterruptedResumeDoesNotStartAfresh(t *testing.T) {
 
 func TestFinalMessageWithNoExitEndsTheTurn(t *testing.T) {
 	t.Parallel()
-	if got := runFake(t.Context(), t, "claude", sayInit+sayResult+"exec sleep 3600", Request{}); got.End != Finished || got.Text != done {
+	script := `abort() { echo '{"type":"result","is_error":true}'; exit; }; trap abort TERM;` + sayInit + sayResult + "sleep 3600 & wait"
+	if got := runFake(t.Context(), t, "claude", script, Request{}); got.End != Finished || got.Text != done {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -10,10 +10,10 @@ import (
 // events returns the writer for a stream of JSON events. Other lines are logged.
 func (t *turn) events(decode func(*turn, gjson.Result)) *pulsing {
 	return t.lines(func(line string) {
-		if event := gjson.Parse(line); event.IsObject() && gjson.Valid(line) {
-			decode(t, event)
-		} else {
+		if event := gjson.Parse(line); !event.IsObject() || !gjson.Valid(line) {
 			t.log(line)
+		} else if !t.halted.Load() {
+			decode(t, event)
 		}
 	})
 }

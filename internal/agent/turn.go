@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"ralph/internal/proc"
@@ -23,8 +24,9 @@ type turn struct {
 	mu      sync.Mutex
 	request Request
 	secrets []proc.Secret
-	stop    func()      // ends the process
-	overdue *time.Timer // calls stop when the process lingers
+	stop    func() // ends the process
+	halted  atomic.Bool
+	overdue *time.Timer // calls halt when the process lingers
 
 	began    bool // the CLI has a session and took the prompt
 	finished bool
@@ -115,7 +117,7 @@ func (t *turn) expectExit() { t.stopAfter(linger) }
 // stopAfter ends the process after a while, unless it is working again by then.
 func (t *turn) stopAfter(d time.Duration) {
 	if t.overdue == nil {
-		t.overdue = time.AfterFunc(d, t.stop)
+		t.overdue = time.AfterFunc(d, t.halt)
 	}
 }
 
@@ -123,8 +125,14 @@ func (t *turn) stopAfter(d time.Duration) {
 func (t *turn) retrying(f failure) {
 	t.fail(f)
 	if t.retries++; t.retries >= retryLimit {
-		t.stop()
+		t.halt()
 	}
+}
+
+// halt ends the process. What the CLI says of being ended is not the turn's outcome.
+func (t *turn) halt() {
+	t.halted.Store(true)
+	t.stop()
 }
 
 func describe(tool, subject string) string { return strings.TrimSuffix(tool+": "+subject, ": ") }
