@@ -46,7 +46,7 @@ func (p printer) order(pl *plan.Plan) {
 		if len(it.DependsOn) > 0 && !it.State.Settled() {
 			about += p.paint(Quiet, "  after "+title(strings.Join(it.DependsOn, ", ")))
 		}
-		return []string{p.mark(stateTone(it.State)) + " " + Label(it.ID), string(it.State), about}
+		return []string{p.mark(StateTone(it.State)) + " " + Label(it.ID), string(it.State), about}
 	}
 	var rows [][]string
 	for i := range pl.Items {

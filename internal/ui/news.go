@@ -59,9 +59,9 @@ func describe(e journal.Event, s *journal.State) (Tone, string) {
 	case e.Type == journal.Reviewed && e.Review != nil:
 		return Warn, Spaced(e.Review.Step) + ": not approved\n" + strings.Join(e.Review.Findings, "\n")
 	case e.Type == journal.Marked:
-		return stateTone(e.State), Join(": ", Join(", ", string(e.State), string(e.Evidence)), e.Text)
+		return StateTone(e.State), Join(": ", Join(", ", string(e.State), string(e.Evidence)), e.Text)
 	case e.Type == journal.Landed && e.Landing != nil:
-		return landed(e, s)
+		return landed(e)
 	case e.Type == journal.Published && e.Text != "":
 		return Warn, "not on your branch yet: " + e.Text
 	case e.Type == journal.Waiting:
@@ -127,7 +127,7 @@ func CheckName(c *journal.Check) string {
 	return "gates (" + oneLine(c.Purpose) + ")"
 }
 
-func landed(e journal.Event, s *journal.State) (Tone, string) {
+func landed(e journal.Event) (Tone, string) {
 	l := e.Landing
 	switch {
 	case len(l.Done) == 0 && l.Commit == "":
@@ -142,8 +142,7 @@ func landed(e journal.Event, s *journal.State) (Tone, string) {
 	if !slices.Equal(l.Done, []string{e.Item}) {
 		what = title(strings.Join(l.Done, ", ")) + " " + what
 	}
-	done, total := Progress(s)
-	return Good, fmt.Sprintf("%s (%d of %d)", Join(", ", what, string(l.Evidence)), done, total)
+	return Good, Join(", ", what, string(l.Evidence))
 }
 
 // gateLines returns each gate's name and command, lined up.

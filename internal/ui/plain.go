@@ -19,15 +19,18 @@ func Plain(w io.Writer) func(journal.Event, *journal.State) {
 	p := newPrinter(w)
 	return func(e journal.Event, s *journal.State) {
 		defer p.done()
-		switch e.Type {
-		case journal.Started:
+		if e.Type == journal.Started {
 			p.opening(s)
-		case journal.Ended: // the summary follows
-		default:
-			if news, ok := Describe(e, s); ok {
-				p.news(news, detailLines)
-			}
 		}
+		news, ok := Describe(e, s)
+		if !ok || e.Type == journal.Ended { // the summary follows
+			return
+		}
+		if e.Type == journal.Landed && news.Tone == Good {
+			done, total := Progress(s)
+			news.Text += fmt.Sprintf(" (%d of %d)", done, total)
+		}
+		p.news(news, detailLines)
 	}
 }
 

@@ -2,7 +2,6 @@ package ui
 
 import (
 	"encoding/json"
-	"fmt"
 	"io"
 	"path/filepath"
 	"slices"
@@ -23,8 +22,10 @@ func Status(w io.Writer, s *journal.State) {
 	defer p.done()
 	p.headline(s)
 	p.linef("  %s", Where(s))
-	p.linef("  iteration %d of %d · %s\n", s.Iterations, s.Start.MaxIterations, Spent(s))
+	p.linef("  iteration %d of %d · %s", s.Iterations, s.Start.MaxIterations, Spent(s))
+	p.underway(s)
 
+	p.heading("Items")
 	var rows [][]string
 	hidden := 0
 	for i, it := range All(s) {
@@ -36,7 +37,7 @@ func Status(w io.Writer, s *journal.State) {
 			hidden++
 			continue
 		}
-		rows = append(rows, []string{p.mark(ItemTone(s, it)) + " " + Label(it.ID), Standing(s, it), p.paint(Quiet, it.Commit.Short()), title(it.Title)})
+		rows = append(rows, []string{p.mark(ItemTone(s, it)) + " " + Label(it.ID), Standing(s, it), p.paint(Quiet, it.Commit.Short()), title(Title(it))})
 		rows = appendNotes(rows, itemNotes(s, it)...)
 	}
 	p.table(rows)
@@ -53,9 +54,6 @@ func itemNotes(s *journal.State, it *journal.Item) []string {
 	if !it.State.Settled() {
 		notes = append(notes, Budgets(s, it))
 	}
-	if Working(s, it) {
-		notes = append(notes, Join(": ", "for "+Duration(time.Since(it.Since)), Doing(s, it)))
-	}
 	notes = append(notes, Why(s, it), keptAt(it))
 	for _, r := range it.Reviews {
 		notes = append(notes, Spaced(r.Step)+": "+oneLine(r.File))
@@ -66,14 +64,15 @@ func itemNotes(s *journal.State, it *journal.Item) []string {
 	return notes
 }
 
-// Doing says what is being done to an item in hand right now, if that is known.
-func Doing(s *journal.State, it *journal.Item) string {
-	for _, c := range s.Checks {
-		if c.Item == it.ID {
-			return fmt.Sprintf("running the %s", CheckName(&c.Check))
-		}
+func (p printer) underway(s *journal.State) {
+	var rows [][]string
+	for _, w := range Underway(s) {
+		rows = append(rows, []string{p.mark(Busy) + " " + w.Lane, w.Item, w.Step, Duration(time.Since(w.Since)), title(w.Doing)})
 	}
-	return oneLine(it.Activity)
+	if rows != nil {
+		p.heading("Now")
+		p.table(rows)
+	}
 }
 
 type statusJSON struct {

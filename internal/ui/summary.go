@@ -38,7 +38,7 @@ func (p printer) headline(s *journal.State) {
 
 // landed lists the items that this run finished, and what their evidence means.
 func (p printer) landed(s *journal.State) {
-	done := slices.DeleteFunc(slices.Clone(s.Items), func(it *journal.Item) bool { return it.Evidence == "" })
+	done := Finished(s)
 	if len(done) == 0 {
 		return
 	}
@@ -69,7 +69,7 @@ func (p printer) notLanded(s *journal.State) {
 	shown, rest := first(left, listed)
 	var rows [][]string
 	for _, it := range shown {
-		rows = append(rows, []string{p.mark(stateTone(it.State)) + " " + Label(it.ID), Spaced(it.State), title(it.Title)})
+		rows = append(rows, []string{p.mark(StateTone(it.State)) + " " + Label(it.ID), Spaced(it.State), title(Title(it))})
 		rows = appendNotes(rows, Why(s, it), keptAt(it))
 	}
 	p.table(rows)

@@ -58,10 +58,11 @@ func ItemTone(s *journal.State, it *journal.Item) Tone {
 	if Working(s, it) {
 		return Busy
 	}
-	return stateTone(it.State)
+	return StateTone(it.State)
 }
 
-func stateTone(state plan.State) Tone {
+// StateTone returns the tone of a state.
+func StateTone(state plan.State) Tone {
 	switch state {
 	case plan.Done:
 		return Good

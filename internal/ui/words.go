@@ -49,6 +49,14 @@ func Tokens(n int64) string {
 	return fmt.Sprintf("%.1fM", float64(n)/1e6)
 }
 
+// TotalTokens returns all the tokens of a usage, read and written.
+func TotalTokens(u journal.Usage) int64 { return u.Input + u.Cached + u.Output }
+
+// TokenKinds returns the tokens of a usage by their kind, or "" for none.
+func TokenKinds(u journal.Usage) string {
+	return Join(", ", Labelled(Tokens(u.Input), "in"), Labelled(Tokens(u.Cached), "cached"), Labelled(Tokens(u.Output), "out"))
+}
+
 // Dollars returns the cost of a usage, or "" if it is unknown.
 func Dollars(u journal.Usage) string {
 	switch {
@@ -73,14 +81,15 @@ func Cost(s *journal.State) string {
 
 // Spent returns a run's time, turns, tokens and cost on one line.
 func Spent(s *journal.State) string {
-	u, tokens := s.Usage, ""
-	if u.Input+u.Cached+u.Output > 0 {
-		tokens = "tokens " + Join(", ", labelled(Tokens(u.Input), "in"), labelled(Tokens(u.Cached), "cached"), labelled(Tokens(u.Output), "out"))
+	tokens := TokenKinds(s.Usage)
+	if tokens != "" {
+		tokens = "tokens " + tokens
 	}
-	return Join(" · ", Duration(s.Elapsed), Plural(s.Turns, "turn"), tokens, Cost(s))
+	return Join(" · ", Duration(Elapsed(s, time.Now())), Plural(s.Turns, "turn"), tokens, Cost(s))
 }
 
-func labelled(value, label string) string {
+// Labelled returns a value with its label, or "" if there is no value.
+func Labelled(value, label string) string {
 	if value == "" {
 		return ""
 	}
@@ -117,6 +126,14 @@ func Label(id string) string {
 		return "plan"
 	}
 	return text.OneLine(id, idLimit)
+}
+
+// Title returns an item's title as it is shown.
+func Title(it *journal.Item) string {
+	if it.ID == "" {
+		return "The plan as a whole"
+	}
+	return text.OneLine(it.Title, 200)
 }
 
 // Spaced returns a name of the journal's, such as ux_review, as words.

@@ -1,0 +1,70 @@
+package git
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"strings"
+)
+
+// A Span is the change from one tree to another. "" is the empty tree.
+type Span struct{ From, To ID }
+
+// Patches returns the unified diff of each span, from one process. A diff longer
+// than limit bytes ends at a line before that, with a note. One whose trees are
+// gone is empty. Beside an error come the diffs that git got to.
+func (r *Repo) Patches(spans []Span, limit int) ([]string, error) {
+	if len(spans) == 0 {
+		return nil, nil
+	}
+	var input strings.Builder
+	for _, s := range spans {
+		fmt.Fprintf(&input, "%s %s\n%s", cmp.Or(s.From, r.emptyTree()), cmp.Or(s.To, r.emptyTree()), patchEnd)
+	}
+	out := patchSplitter{limit: limit}
+	_, err := r.run(call{stdin: input.String(), stdout: &out, args: []string{
+		"-c", "core.quotePath=false", "diff-tree", "--stdin", "-r", "--patch", "--find-renames",
+		"--no-color", "--no-ext-diff", "--no-textconv",
+	}})
+	return append(out.patches, make([]string, len(spans))...)[:len(spans)], err
+}
+
+// patchEnd names no object, so git echoes it, and no line of a diff starts as it does.
+const patchEnd = "#\n"
+
+// A patchSplitter cuts git's output into patches, and holds no more of one than its limit.
+type patchSplitter struct {
+	limit   int
+	patches []string
+	patch   []byte
+	header  bool // the line that repeats the two trees is behind us
+	midLine bool
+	ending  bool // the line is patchEnd
+}
+
+func (s *patchSplitter) Write(p []byte) (int, error) {
+	for piece := range bytes.Lines(p) {
+		if !s.midLine {
+			s.ending = piece[0] == patchEnd[0]
+		}
+		s.midLine = piece[len(piece)-1] != '\n'
+		switch {
+		case s.ending && !s.midLine:
+			s.finish()
+		case s.ending:
+		case s.header:
+			s.patch = append(s.patch, piece[:min(len(piece), max(s.limit+1-len(s.patch), 0))]...)
+		default:
+			s.header = !s.midLine
+		}
+	}
+	return len(p), nil
+}
+
+func (s *patchSplitter) finish() {
+	patch := string(s.patch)
+	if len(patch) > s.limit {
+		patch = patch[:strings.LastIndexByte(patch[:s.limit], '\n')+1] + "[the rest of the diff is left out]\n"
+	}
+	s.patches, s.patch, s.header = append(s.patches, patch), s.patch[:0], false
+}

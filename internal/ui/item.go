@@ -1,0 +1,94 @@
+package ui
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"ralph/internal/journal"
+	"ralph/internal/plan"
+	"ralph/internal/workflow"
+)
+
+// Working reports whether a live run has the item in hand.
+func Working(s *journal.State, it *journal.Item) bool {
+	if s.End.Status != journal.Running || it.Since.Before(s.StartedAt) {
+		return false
+	}
+	return it.Turn != nil || it.Step() != "" && cmp.Or(it.State, plan.Open) == plan.Open
+}
+
+// Standing returns an item's state in a word or two: its step while it is in
+// hand, and its evidence once it is done.
+func Standing(s *journal.State, it *journal.Item) string {
+	if Working(s, it) {
+		return Spaced(cmp.Or(it.Step(), "working"))
+	}
+	return Spaced(cmp.Or(string(it.Evidence), string(it.State)))
+}
+
+// Why says why an item is not done, or "" if it is or only awaits its turn.
+func Why(s *journal.State, it *journal.Item) string {
+	if it.State.Settled() {
+		return ""
+	}
+	if why := cmp.Or(it.Why, Spaced(it.Reason), it.Task.Feedback); why != "" {
+		return oneLine(why)
+	}
+	var waits []string
+	for _, id := range it.DependsOn {
+		if dep := s.Item(id); dep != nil && !dep.State.Settled() && dep.Reason != journal.AlreadyDone {
+			waits = append(waits, fmt.Sprintf("%s (%s)", Label(id), Spaced(dep.State)))
+		}
+	}
+	if len(waits) == 0 {
+		return ""
+	}
+	return oneLine("waits for " + strings.Join(waits, ", "))
+}
+
+// Budgets says what an item has used of its attempts, fixes and corrections.
+func Budgets(s *journal.State, it *journal.Item) string {
+	var used []string
+	task := it.Task
+	switch {
+	case it == &s.Whole: // its attempts are bounded by its fixes
+	case Working(s, it):
+		used = append(used, fmt.Sprintf("attempt %d of %d", task.Attempts+1, s.Start.MaxAttempts))
+	case task.Attempts > 0:
+		used = append(used, fmt.Sprintf("%d of %s", task.Attempts, Plural(s.Start.MaxAttempts, "attempt")))
+	}
+	for _, step := range slices.Sorted(maps.Keys(task.Fixes)) {
+		used = append(used, fmt.Sprintf("%s fix %d%s", Spaced(step), task.Fixes[step], outOf(step)))
+	}
+	if task.Corrections > 0 {
+		used = append(used, fmt.Sprintf("correction %d of %d", task.Corrections, workflow.MaxCorrections))
+	}
+	return strings.Join(used, ", ")
+}
+
+// outOf returns the bound on a review's fixes, which is the same in every flow.
+func outOf(step workflow.Step) string {
+	reviews := workflow.Options{Review: true}
+	for _, stage := range slices.Concat(workflow.Item(reviews).Stages, workflow.Closing(reviews).Stages) {
+		if stage.Step == step && stage.Advisory {
+			return fmt.Sprintf(" of %d", stage.Fixes)
+		}
+	}
+	return ""
+}
+
+// All returns the items, and last the plan as a whole.
+func All(s *journal.State) []*journal.Item { return append(slices.Clip(s.Items), &s.Whole) }
+
+// InState returns those of All that are in one of the states, in the plan's order.
+func InState(s *journal.State, states ...plan.State) []*journal.Item {
+	return slices.DeleteFunc(All(s), func(it *journal.Item) bool { return !slices.Contains(states, it.State) })
+}
+
+// Finished returns the items that this run did, as against those that were done before it.
+func Finished(s *journal.State) []*journal.Item {
+	return slices.DeleteFunc(slices.Clone(s.Items), func(it *journal.Item) bool { return it.Evidence == "" })
+}
