@@ -18,10 +18,12 @@ var (
 	folderMarks = []string{"pyvenv.cfg", "CACHEDIR.TAG"}
 )
 
-// named reports whether name is one of patterns, in which * may stand first or last.
+// named reports whether name is one of patterns, each with at most one *.
 func named(patterns []string, name string) bool {
 	return slices.ContainsFunc(patterns, func(p string) bool {
-		return p == name || p[0] == '*' && strings.HasSuffix(name, p[1:]) || p[len(p)-1] == '*' && strings.HasPrefix(name, p[:len(p)-1])
+		first, last, wild := strings.Cut(p, "*")
+		rest, ok := strings.CutPrefix(name, first)
+		return ok && (rest == last || wild && strings.HasSuffix(rest, last))
 	})
 }
 

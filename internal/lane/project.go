@@ -97,7 +97,9 @@ func (l *Lane) projects() (found []*project, err error) {
 			if !installed && (!own(e.roots) || !holds && !nearby(workdir, dir)) {
 				continue
 			}
-			p := &project{ecosystem: e, dir: dir, members: []string{dir}, files: manifests[dir], optional: !installed && !holds}
+			// Beside a Go or Rust project, a manifest is often there for its tooling alone.
+			tooling := exists(filepath.Join(l.Dir, dir, "go.mod")) || exists(filepath.Join(l.Dir, dir, "Cargo.toml"))
+			p := &project{ecosystem: e, dir: dir, members: []string{dir}, files: manifests[dir], optional: !installed && (!holds || tooling)}
 			if found = append(found, p); e.gathers(filepath.Join(l.Dir, dir)) {
 				workspaces = append(workspaces, p)
 			}

@@ -18,7 +18,7 @@ import (
 )
 
 var python = ecosystem{
-	manifests:  []string{"pyproject.toml", "setup.py", "setup.cfg", "requirements*", "*-requirements.txt", "constraints.txt", "uv.lock", "poetry.lock", "Pipfile*", ".python-version"},
+	manifests:  []string{"pyproject.toml", "setup.py", "setup.cfg", "requirements*.txt", "*-requirements.txt", "constraints.txt", "uv.lock", "poetry.lock", "Pipfile*", ".python-version"},
 	roots:      []string{"pyproject.toml", "setup.py", "*requirements.txt", "requirements-dev.txt", "Pipfile"},
 	locks:      []string{"uv.lock", "poetry.lock"},
 	folders:    []string{".venv/pyvenv.cfg", "venv/pyvenv.cfg", "env/pyvenv.cfg"},

@@ -74,13 +74,9 @@ func (l *Lane) provision(ctx context.Context, s Setup) error {
 	} else {
 		l.stock.record(l.Dir, nil)
 	}
-	l.stock.Command, l.stock.Workdir = s.Command, l.files.repo.Prefix
-	if l.failed == nil {
-		l.stock.Tree = l.files.tree
-	}
-	err = l.stock.save(l.State)
-	l.stock.Tree = l.files.tree // a failure is remembered for this run alone
-	return err
+	l.stock.Tree, l.stock.Command, l.stock.Workdir = l.files.tree, s.Command, l.files.repo.Prefix
+	l.stock.Partial = l.stock.Partial || l.failed != nil
+	return l.stock.save(l.State)
 }
 
 func (l *Lane) current(s Setup) bool {
@@ -170,6 +166,7 @@ func (in *installer) all(ctx context.Context, projects []*project) error {
 		}
 		err := p.install(ctx, in, p)
 		if _, failed := errors.AsType[*SetupError](err); failed && (p.optional || in.Command != "") {
+			in.stock.Partial = true
 			fmt.Fprintf(in.Log, "ralph: going on without the dependencies of %s\n", p.dir)
 		} else if err != nil {
 			return err

@@ -23,7 +23,8 @@ type stock struct {
 
 // product is what one setup left, and what it depended on.
 type product struct {
-	Tree      git.ID    `json:"tree,omitempty"` // one that it is good for; "" if it failed or never ran
+	Tree      git.ID    `json:"tree,omitempty"`    // one that it is good for; "" if it never ran to its end
+	Partial   bool      `json:"partial,omitempty"` // some of it failed, so the next run tries again
 	Command   string    `json:"command,omitempty"`
 	Workdir   string    `json:"workdir,omitempty"`
 	Time      time.Time `json:"time,omitzero"`
@@ -44,6 +45,9 @@ func (s *stock) load(dir string) {
 	data, _ := os.ReadFile(filepath.Join(dir, "stock.json"))
 	if json.Unmarshal(data, s) != nil {
 		*s = stock{}
+	}
+	if s.Partial {
+		s.Tree = ""
 	}
 }
 

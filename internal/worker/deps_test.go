@@ -55,6 +55,17 @@ func TestSetupIsDetected(t *testing.T) {
 	}
 }
 
+func TestToolingThatCannotBeInstalledStopsNoGate(t *testing.T) {
+	calls := fakeTools(t, "1", "npm")
+	b := newBench(t, "go.mod", "module m\n", "package.json", `{"devDependencies": {"prettier": "3"}}`)
+	b.wantGate(b.tree, gate.Green, "true")
+	b.wantGate(b.with(b.tree, "requirements.md", "Be quick.\n"), gate.Green, "true")
+	equal(t, "the setup", calls(), ":npm install --no-package-lock")
+	b.restart()
+	b.wantGate(b.tree, gate.Green, "true")
+	equal(t, "the next run's setup", calls(), ":npm install --no-package-lock")
+}
+
 func TestOfflineNodeModulesComeFromTheCheckout(t *testing.T) {
 	calls := fakeTools(t, "1", "npm")
 	user := gittest.New(t)
