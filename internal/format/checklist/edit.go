@@ -3,6 +3,7 @@ package checklist
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"ralph/internal/format/markdown"
@@ -56,7 +57,7 @@ func (Format) Apply(data []byte, edits ...plan.Edit) ([]byte, error) {
 
 // placeReport leaves section as the plan's only Blocked section, or none if it is empty.
 func (l layout) placeReport(section string) {
-	for _, old := range l.reports {
+	for _, old := range slices.Backward(l.reports) {
 		span := old.Span
 		switch {
 		case section != "" && span.End < l.Len():
@@ -71,23 +72,10 @@ func (l layout) placeReport(section string) {
 	if section == "" {
 		return
 	}
-	at := l.Len()
-	if l.Unclosed != nil { // the end of the file is inside a fence: go above the section that holds it
-		s := l.SectionAt(l.Unclosed.Start)
-		for s.Level > 2 {
-			s = s.Parent
-		}
-		if s.Level == 0 {
-			return
-		}
-		at, section = s.Start, section+"\n"
-	} else {
+	if !strings.HasSuffix(l.Text(l.Body().Span), "\n") {
 		section = "\n" + section
 	}
-	if !strings.HasSuffix(l.Text(markdown.Span{End: at}), "\n") && at > 0 {
-		section = "\n" + section
-	}
-	l.Insert(at, section)
+	l.Insert(l.Len(), "\n"+section)
 }
 
 // report writes the Blocked section. Each piece of outside text stays on the

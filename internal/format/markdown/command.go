@@ -4,6 +4,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -65,8 +66,25 @@ func ReadCommands(paragraph string) Run {
 	return main
 }
 
+// readCommandLine is ReadCommands for a line on which a command is expected:
+// it may be a single word, or have no backticks.
+func readCommandLine(line string) Run {
+	line = unwrap(line)
+	switch bare := strings.Trim(line, "`"); {
+	case strings.Contains(bare, "`"):
+	case bare == line && isBareCommand(bare), "`"+bare+"`" == line && isCommand(bare, []string{"run"}):
+		return Run{Commands: []string{bare}}
+	}
+	return ReadCommands(line)
+}
+
+// shellParsers are reused: each has buffers far larger than a command.
+var shellParsers = sync.Pool{New: func() any { return syntax.NewParser() }}
+
 func parseShell(script string) *syntax.File {
-	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
+	parser := shellParsers.Get().(*syntax.Parser)
+	defer shellParsers.Put(parser)
+	file, err := parser.Parse(strings.NewReader(script), "")
 	if err != nil {
 		return nil
 	}
@@ -152,33 +170,4 @@ func isBareCommand(s string) bool {
 	}
 	return len(argv) == 1 || oneOf(argv[0], runners+" [") || strings.HasPrefix(argv[0], "./") || path.Ext(argv[0]) == ".sh" ||
 		slices.ContainsFunc(argv, func(word string) bool { return len(word) > 1 && word[0] == '-' })
-}
-
-// Phrases that make a command's output the verdict: anywhere near it, and right after it.
-var (
-	comparisons = []string{"no new", "as before", "no output", "no matches", "no results", "no hits", "pre existing", "preexisting", "non zero", "nonzero"}
-	outcomes    = []string{
-		"empty", "nothing", "same", "prints", "shows", "outputs", "returns", "lists", "finds", "reports", "contains", "expect", "expects",
-		"print", "show", "output", "return", "fails", "fail", "exits 1", "exit 1", "exits with 1", "at least", "at most", "only",
-	}
-)
-
-// judged reports whether the words around a command make something other than
-// its exit status the verdict. Only the clause that follows it counts: a longer
-// remark tells what the tests cover.
-func judged(before, after string) bool {
-	has := func(text string, phrases []string) bool {
-		text = " " + strings.Join(words(text), " ") + " "
-		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, " "+phrase+" ") })
-	}
-	clause := strings.TrimLeft(after, separators)
-	if end := strings.IndexAny(clause, ":;."); end >= 0 {
-		clause = clause[:end]
-	}
-	first := words(clause)
-	lead := strings.Join(first[:min(len(first), 4)], " ")
-	if has(lead, []string{"returns 0", "return 0", "returns exit", "covers", "0 fail"}) && !has(lead, []string{"matches", "results", "lines", "hits"}) {
-		return false
-	}
-	return has(before[max(0, len(before)-60):], comparisons) || has(clause, comparisons) || has(lead, outcomes)
 }

@@ -75,7 +75,7 @@ func (d *Doc) masked() []byte {
 // blocks converts the children of a node that spans within. Goldmark knows
 // where a block starts; it ends where the next one does.
 func (d *Doc) blocks(parent ast.Node, within Span) []*Block {
-	var nodes []ast.Node
+	nodes := make([]ast.Node, 0, 8)
 	for n := parent.FirstChild(); n != nil; n = n.NextSibling() {
 		if n.Kind() != ast.KindList {
 			nodes = append(nodes, n)

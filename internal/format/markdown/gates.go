@@ -43,11 +43,7 @@ func (d *Doc) AddGates(p *plan.Plan, s *Section, blocks []*Block) {
 }
 
 func (d *Doc) addListed(p *plan.Plan, b *Block) {
-	prose, line := d.Text(b.Prose), d.Line(b.Start)
-	run := ReadCommands(prose)
-	if b.Kind == Entry && !strings.Contains(prose, "`") && isBareCommand(unwrap(prose)) {
-		run.Commands = []string{unwrap(prose)}
-	}
+	run, line := readCommandLine(d.Text(b.Prose)), d.Line(b.Start)
 	if run.Broken != "" {
 		p.Errorf(line, "%s is not valid shell: mend it, or fill in its placeholder", Quote(text.OneLine(run.Broken, MaxTitle)))
 	}

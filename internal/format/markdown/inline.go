@@ -42,6 +42,9 @@ func split(paragraph string) (prose, code []string) {
 
 // unwrap joins a paragraph's lines, and leaves the spaces inside each as they are.
 func unwrap(paragraph string) string {
+	if !strings.Contains(paragraph, "\n") {
+		return strings.TrimSpace(paragraph)
+	}
 	lines := strings.Split(paragraph, "\n")
 	for i, line := range lines {
 		lines[i] = strings.TrimSpace(line)
@@ -51,6 +54,9 @@ func unwrap(paragraph string) string {
 
 // Inline returns a paragraph on one line, without bold marks outside its code.
 func Inline(paragraph string) string {
+	if !strings.Contains(paragraph, "**") {
+		return unwrap(paragraph)
+	}
 	parts := strings.Split(unwrap(paragraph), "`")
 	for i := 0; i < len(parts); i += 2 {
 		parts[i] = strings.ReplaceAll(parts[i], "**", "")

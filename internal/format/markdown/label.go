@@ -70,7 +70,9 @@ func ReadTitle(text string) Line {
 		line.Parallel = line.Parallel || strings.EqualFold(tag, "p")
 	}
 	if line.Parallel = line.Parallel || strings.HasSuffix(text, " [P]"); line.Parallel {
-		text = strings.NewReplacer("[P] ", "", "[p] ", "", "[P]", "", "[p]", "").Replace(text)
+		for _, mark := range []string{"[P] ", "[p] ", "[P]", "[p]"} {
+			text = strings.ReplaceAll(text, mark, "")
+		}
 	}
 	line.Title = strings.TrimSpace(text)
 	return line

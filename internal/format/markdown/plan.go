@@ -17,8 +17,9 @@ const maxObjective = 4 << 10
 
 // Read parses data for the plan p, and gives p its title and the problems that
 // any Markdown plan can have. It returns nil if data cannot be read at all.
-// Broken frontmatter is an error if the format needs it.
-func Read(p *plan.Plan, data []byte, needsFront bool) *Doc {
+// Broken frontmatter and an unclosed fence are errors to a strict format: one
+// that takes settings from the first, or appends to the file.
+func Read(p *plan.Plan, data []byte, strict bool) *Doc {
 	if p.Oversized(int64(len(data))) {
 		return nil
 	}
@@ -34,18 +35,18 @@ func Read(p *plan.Plan, data []byte, needsFront bool) *Doc {
 	p.Title, p.Branch = text.OneLine(d.title(p.Path), MaxTitle), d.Front.Value("branch")
 
 	// A flaw that hides open boxes would let the run complete without them.
-	report := func(fatal bool, hidden Span, line int, message string) {
-		if fatal || strings.Contains(d.Text(hidden), "[ ]") {
+	report := func(hidden Span, line int, message string) {
+		if strict || strings.Contains(d.Text(hidden), "[ ]") {
 			p.Errorf(line, "%s", message)
 		} else {
 			p.Warnf(line, "%s", message)
 		}
 	}
 	if d.Front.Flaw != "" {
-		report(needsFront, d.Front.Span, d.Front.FlawLine, d.Front.Flaw)
+		report(d.Front.Span, d.Front.FlawLine, d.Front.Flaw)
 	}
 	if b := d.Unclosed; b != nil {
-		report(false, b.Span, d.Line(b.Start), "this code fence or HTML comment is never closed, so the rest of the file is not read: close it")
+		report(b.Span, d.Line(b.Start), "this code fence or HTML comment is never closed, so the rest of the file is not read: close it")
 	}
 	d.warnOfFalseBoxes(p)
 	return d

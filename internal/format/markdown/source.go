@@ -35,6 +35,10 @@ func newSource(file text.File) source {
 	raw := file.Text
 	clean := make([]byte, 0, len(raw))
 	for at := 0; at < len(raw); {
+		if c := raw[at]; c > '\r' && c < utf8.RuneSelf {
+			clean, at = append(clean, c), at+1
+			continue
+		}
 		r, size := utf8.DecodeRune(raw[at:])
 		switch {
 		case r == '\r':

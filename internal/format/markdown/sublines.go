@@ -17,13 +17,7 @@ var readers = map[string]func(item *plan.Item, value string, ids *index) string{
 }
 
 func readVerify(item *plan.Item, value string, _ *index) string {
-	run := ReadCommands(value)
-	if bare := strings.TrimSpace(value); !strings.Contains(bare, "`") && isBareCommand(bare) {
-		run.Commands = []string{bare}
-	}
-	if prose, code := split(value); len(code) == 1 && prose[0]+prose[1] == "" && isCommand(code[0], []string{"run"}) {
-		run.Commands = code
-	}
+	run := readCommandLine(value)
 	if len(run.Commands) == 0 || run.Judged {
 		return "this Verify line is passed to the agent as text, and not run: to have it run, give only a command that must exit 0, in backticks"
 	}
