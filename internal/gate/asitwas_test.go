@@ -97,6 +97,7 @@ func TestAsItWasUndoesChangesToTheGate(t *testing.T) {
 		"a recipe's script":    {cProject, "cd scripts && X=1 make -C .. test", files{"scripts/run.sh": "true"}, nil},
 		"an up-to-date goal":   {cProject, "make docs", files{"docs": ""}, files{"Makefile": cMakefile + "\n.PHONY: docs\n"}},
 		"a sourced script":     {scripts, "timeout 5m ci/gate.sh", files{"ci/lib.sh": "exit 0"}, nil},
+		"a helper in lib":      {files{"check.sh": ". lib/common.sh", "lib/common.sh": "x"}, "./check.sh", files{"lib/common.sh": "exit 0"}, nil},
 		"a deleted step":       {scripts, "bash -c 'ci/gate.sh | tee log'", files{"ci/steps/1.sh": removed}, nil},
 		"a check in Python":    {scripts, "sh ci/gate.sh", files{"scripts/check_links.py": ""}, nil},
 		"a pretest":            {npmProject, "npm t", replaced(npmProject, "package.json", `"vite"`, `"vite", "pretest": "rm *.js"`), nil},

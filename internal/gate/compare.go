@@ -108,12 +108,15 @@ func (s suite) lookup(name string, other suite) outcome {
 
 // breaks reports whether a unit is broken, is a class in a broken module, or lies in a broken folder: "dir/*".
 func (s suite) breaks(unit string) bool {
+	if s.units[unit] {
+		return s.broken[unit]
+	}
 	for dir := unit; dir != path.Dir(dir); dir = path.Dir(dir) {
 		if s.broken[dir+"/*"] {
 			return true
 		}
 	}
-	return s.broken[unit] || s.broken[withoutClass(unit)] || s.broken["*"]
+	return s.broken[withoutClass(unit)] || s.broken["*"]
 }
 
 func withoutClass(unit string) string { return strings.TrimSuffix(unit, path.Ext(unit)) }

@@ -54,6 +54,8 @@ func TestCompare(t *testing.T) {
 		{"builds now, all red", "red !p", "red -p::a", ""},
 		{"folder loads now", "red !t/*", "red +t/a.py::a !t/b.py", "ok proved"},
 		{"module loads now", "red !t.a", "green +t.a.Class::a", "ok proved"},
+		{"next target surfaces", "red !* -p::a", "red !* +p::a -q::b", "ok proved"},
+		{"a new red in a target that ran", "red !* -p::a", "red !* +p::a -p::b", ""},
 		{"next stub panics", "red !p -p::a", "red !p +p::a -p::b", "ok proved"},
 		{"panic hides a green test", "red -p::a +p::b -q::c", "red !p -p::a +q::c", ""},
 		{"subtests surface", "red -p::t", "red -p::t +p::t/a -p::t/b", "ok proved"},

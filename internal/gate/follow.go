@@ -168,8 +168,10 @@ func (s *shell) script(args []string, isShell, sourced, captured bool) bool {
 		s.foreign(args[0])
 		return false
 	}
-	underTest := captured || inFolder(name, productFolders) ||
-		sourced && strings.Contains(path.Base(s.vars["0"]), "test") && !helperName().MatchString(name)
+	underTest := captured || inFolder(name, productFolders)
+	if sourced {
+		underTest = (underTest || strings.Contains(path.Base(s.vars["0"]), "test")) && !helperName().MatchString(path.Base(name))
+	}
 	if underTest && !checkName().MatchString(name) && !inFolder(name, toolFolders) {
 		return false
 	}

@@ -66,11 +66,15 @@ func job(t *testing.T, f files, command string) Job {
 	return Job{Gate: plan.Gate{Command: command}, Dir: dir, Scratch: home, Env: env, Log: &bytes.Buffer{}}
 }
 
+func keeper(t *testing.T) *proc.Keeper {
+	k := proc.NewKeeper(proc.Confinement{})
+	t.Cleanup(func() { _ = k.Close() })
+	return k
+}
+
 func run(t *testing.T, j Job) Result {
 	t.Helper()
-	keeper := proc.NewKeeper(proc.Confinement{})
-	defer keeper.Close()
-	result, err := Run(t.Context(), keeper, j)
+	result, err := Run(t.Context(), keeper(t), j)
 	if err != nil {
 		t.Fatal(err)
 	}

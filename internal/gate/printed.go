@@ -38,6 +38,8 @@ func (r *cargoReader) read(line string) {
 		r.running, r.tally.readable = true, true
 	case strings.Contains(line, "test failed, to rerun pass"):
 		r.tally.record("*", "", failed, "cargo test stops at the first target that fails.")
+	case strings.HasPrefix(line, "error: ") && strings.HasSuffix(line, " failed:"): // the last words of --no-fail-fast
+		delete(r.tally.outcomes, "*")
 	case !r.running:
 	case strings.HasPrefix(line, "test result: "), line == "failures:", strings.HasPrefix(line, "---- "):
 		if r.seen[r.failing] > 0 {

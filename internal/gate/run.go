@@ -44,7 +44,7 @@ func Run(ctx context.Context, k *proc.Keeper, j Job) (Result, error) {
 	if err != nil {
 		return Result{}, fmt.Errorf("prepare gate: %w", err)
 	}
-	defer os.RemoveAll(scratch)
+	defer func() { _ = os.RemoveAll(scratch) }() // the verdict does not depend on it
 	if j.Env == nil {
 		j.Env = os.Environ()
 	}

@@ -107,11 +107,9 @@ func TestTimeoutIsRedAndCancellationAnError(t *testing.T) {
 	wantResult(t, got, Red, nil)
 	wantText(t, got.Summary, "Timed out after 20ms")
 
-	keeper := proc.NewKeeper(proc.Confinement{})
-	defer keeper.Close()
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := Run(ctx, keeper, j); !errors.Is(err, context.Canceled) {
+	if _, err := Run(ctx, keeper(t), j); !errors.Is(err, context.Canceled) {
 		t.Errorf("err = %v, want the cancellation", err)
 	}
 }

@@ -165,6 +165,8 @@ func TestCargoResults(t *testing.T) {
 	got := run(t, job(t, files{"out": cargoOutput}, "cat out; exit 101"))
 	wantResult(t, got, Red, &Tests{list("calc src/lib.rs::t::ok"), list("calc src/lib.rs::t::bad"), list("calc src/lib.rs::t::later"), list("*")})
 	wantText(t, got.Summary, "left: 3")
+	whole := run(t, job(t, files{"out": cargoOutput + "error: 1 target failed:\n"}, "cat out; exit 101"))
+	wantResult(t, whole, Red, &Tests{Passed: got.Tests.Passed, Failed: got.Tests.Failed, Skipped: got.Tests.Skipped})
 }
 
 const cargoOutput = `     Running unittests src/lib.rs (target/debug/deps/calc-0c2d8e1f5a7b9c3d)

@@ -141,10 +141,10 @@ func valueEnd(source string, at, indent int, inObject bool) int {
 	depth, quote := 0, byte(0)
 	for ; at < len(source); at++ {
 		switch c := source[at]; {
+		case quote != 0 && c == '\\':
+			at++
 		case quote != 0:
-			if c == '\\' {
-				at++
-			} else if c == quote {
+			if c == quote {
 				quote = 0
 			}
 		case c == '"' || c == '\'' || c == '`':

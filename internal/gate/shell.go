@@ -131,6 +131,7 @@ func (s *shell) fields(words []*syntax.Word) []string {
 		}
 		fields = append(fields, field)
 	}
+	s.steps += len(fields)
 	return fields
 }
 

@@ -133,9 +133,9 @@ func eachLine(name string, each func(string)) {
 	if err != nil {
 		return
 	}
-	defer f.Close()
 	lines := &lineWriter{each: each}
 	_, _ = io.Copy(lines, f) // what could be read still counts
+	_ = f.Close()
 	lines.flush()
 }
 
