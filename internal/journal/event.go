@@ -36,6 +36,7 @@ const (
 	Reviewed     Type = "reviewed"      // Item, Review
 	Marked       Type = "marked"        // Item, State, and Text, Reason or Evidence
 	Landed       Type = "landed"        // Item, Landing
+	Observed     Type = "observed"      // Landing: in place, the checkout as the owner has left it
 	Published    Type = "published"     // Landing: the owner's side has it; or Text: why not
 	Waiting      Type = "waiting"       // Until, Text: for a usage limit
 	Steered      Type = "steered"       // Text: the owner's note to later prompts
@@ -49,6 +50,7 @@ const (
 )
 
 // An Event is one line of the journal. An empty Item means the plan as a whole.
+// Any event of an item may carry its Task, as it stands after the event.
 type Event struct {
 	Time     time.Time   `json:"time"`
 	Type     Type        `json:"type"`
@@ -94,6 +96,7 @@ type Start struct {
 	MaxAttempts   int             `json:"max_attempts"`
 	Gates         []plan.Gate     `json:"gates"`
 	Detected      bool            `json:"detected,omitempty"` // the gates were
+	Growing       bool            `json:"growing,omitempty"`  // and more will be, as the project appears
 	InPlace       bool            `json:"in_place,omitempty"`
 	Commit        bool            `json:"commit,omitempty"`
 	Settings      json.RawMessage `json:"settings,omitempty"` // the engine's own record
@@ -168,7 +171,6 @@ type Reply struct {
 	Promise string `json:"promise,omitempty"`
 	Detail  string `json:"detail,omitempty"`
 	Usage   Usage  `json:"usage,omitzero"`
-	Tree    git.ID `json:"tree,omitempty"` // the work that it left
 	Free    bool   `json:"free,omitempty"` // it met a limit, and was no iteration
 }
 
@@ -261,6 +263,7 @@ const (
 	UsageLimit    Reason = "usage_limit"
 	OwnerStopped  Reason = "stop_requested"
 	AgentStopped  Reason = "agent_stopped"
+	NotStarted    Reason = "not_started"
 	Cancelled     Reason = "cancelled"
 	RedAtStart    Reason = "red_at_start"
 	GatesRed      Reason = "gates_red"

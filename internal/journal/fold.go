@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"ralph/internal/plan"
+	"ralph/internal/workflow"
 )
 
 // Apply folds one event into the state. It accepts any event in any order.
@@ -33,6 +34,11 @@ func (s *State) applyToRun(e Event) {
 		s.replan(e.Plan)
 	case e.Type == Landed && e.Landing != nil:
 		s.land(e.Landing)
+	case e.Type == Observed && e.Landing != nil:
+		s.View, s.Shown = e.Landing.View, e.Landing.View
+		if e.Landing.NewBar {
+			s.Bar = s.View
+		}
 	case e.Type == Published && e.Landing != nil:
 		s.Published, s.Shown, s.Behind = e.Landing.Commit, e.Landing.View, e.Text
 	case e.Type == TurnStarted && e.Turn != nil:
@@ -70,9 +76,10 @@ func (s *State) applyToRun(e Event) {
 }
 
 func (s *State) applyToItem(it *Item, e Event) {
-	switch {
-	case e.Type == Stepped && e.Task != nil:
+	if e.Task != nil {
 		it.Task, it.Since = *e.Task, e.Time
+	}
+	switch {
 	case e.Type == TurnStarted:
 		it.Turn, it.Activity, it.Since = e.Turn, "", e.Time
 	case e.Type == Activity:
@@ -80,19 +87,21 @@ func (s *State) applyToItem(it *Item, e Event) {
 	case e.Type == TurnEnded && e.Reply != nil:
 		it.Turn, it.Activity = nil, ""
 		it.Usage = it.Usage.Plus(e.Reply.Usage)
-		it.Task.Tree = cmp.Or(e.Reply.Tree, it.Task.Tree)
 	case e.Type == Failed:
 		s.Lessons = append(s.Lessons, Lesson{it.Key, e.Text, e.Time})
 	case e.Type == Kept:
 		it.Recovery = e.Ref
 	case e.Type == Reviewed && e.Review != nil:
 		it.Reviews = append(it.Reviews, *e.Review)
+		if e.Review.Step == workflow.Validate && it.State == plan.Done {
+			it.Validated = true
+			if e.Review.Approved && it.Evidence == Gated {
+				it.Evidence = Approved
+			}
+		}
 	case e.Type == Marked:
 		it.mark(e.State)
 		it.Why, it.Reason, it.Evidence = e.Text, e.Reason, e.Evidence
-		if e.Task != nil {
-			it.Task = *e.Task
-		}
 	}
 }
 
@@ -100,7 +109,7 @@ func (s *State) applyToItem(it *Item, e Event) {
 func (it *Item) mark(state plan.State) {
 	it.State, it.Why, it.Reason = state, "", ""
 	if state != plan.Done {
-		it.Commit, it.Before, it.After, it.Evidence = "", "", "", ""
+		it.Commit, it.Before, it.After, it.Evidence, it.Validated = "", "", "", "", false
 	}
 }
 
@@ -137,6 +146,7 @@ func (s *State) land(l *Landing) {
 		if it := s.byID[id]; it != nil {
 			it.mark(plan.Done)
 			it.Commit, it.Before, it.After, it.Evidence = l.Commit, l.Before, l.View, l.Evidence
+			it.Task.Position = workflow.Position{Step: workflow.Done, Attempts: it.Task.Attempts + 1}
 		}
 	}
 }

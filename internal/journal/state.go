@@ -66,6 +66,7 @@ type Item struct {
 	Commit        git.ID
 	Before, After git.ID // the views on either side of its landing
 	Evidence      Evidence
+	Validated     bool // it has had its closing look
 	Reviews       []Review
 	Usage         Usage
 }

@@ -51,6 +51,9 @@ const (
 	Finished   Phase = "done"
 )
 
+// DefaultModel is the confirmed model, or effort, of a plan that leaves it to the agent.
+const DefaultModel = "default"
+
 // Status is the state of the run, for a format that keeps it in the plan file.
 // In any other, Phase is empty.
 type Status struct {

@@ -26,6 +26,14 @@ func OneLine(s string, limit int) string {
 	return strings.TrimSpace(string(line[:limit-1])) + "…"
 }
 
+// Head returns about the first limit bytes of s.
+func Head(s string, limit int) string {
+	if len(s) <= limit {
+		return s
+	}
+	return strings.ToValidUTF8(s[:limit], "") + "\n[…]"
+}
+
 // Tail returns about the last limit bytes of s, from the start of a line if one is near.
 func Tail(s string, limit int) string {
 	if len(s) <= limit {

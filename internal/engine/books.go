@@ -1,0 +1,195 @@
+package engine
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"ralph/internal/git"
+	"ralph/internal/journal"
+	"ralph/internal/plan"
+)
+
+// A book is the plan file or one of its siblings. The engine keeps the books;
+// everything else in a tree is code.
+type book struct {
+	path    string // from the root
+	written bool   // by the engine, so an agent's edit is only a claim
+	ignored bool   // by git
+	onDisk  bool   // updated in the checkout, rather than by a commit
+}
+
+func (e *Engine) listBooks() error {
+	p := e.plan
+	e.books = nil
+	add := func(name string, written bool) {
+		if name != "" {
+			e.books = append(e.books, book{path: e.InRoot(name), written: written})
+		}
+	}
+	add(p.Path, true)
+	add(p.Files.Progress, true)
+	add(p.Files.Prompt, false)
+	for _, name := range p.Files.Context {
+		if path.Dir(name) == path.Dir(p.Path) && p.Policy.Pick != plan.TakeAll {
+			add(name, false)
+		}
+	}
+	if len(e.books) == 0 {
+		return nil
+	}
+	var names []string
+	for _, b := range e.books {
+		names = append(names, b.path)
+	}
+	ignored, err := e.Repo.Ignored(names...)
+	for i, b := range e.books {
+		// The siblings of an ignored plan are as private as it is.
+		b.ignored = slices.Contains(ignored, b.path) || slices.Contains(ignored, e.InRoot(p.Path)) && !e.tracked(b.path)
+		b.onDisk = b.ignored || !e.settings.Commit || p.Policy.Pick == plan.TakeAll
+		e.books[i] = b
+	}
+	return err
+}
+
+func (e *Engine) tracked(name string) bool {
+	blob, _ := e.Repo.Resolve("HEAD:" + name) // an error will show again where it matters
+	return blob != ""
+}
+
+func (e *Engine) book(name string) (book, bool) {
+	i := slices.IndexFunc(e.books, func(b book) bool { return b.path == name })
+	if i < 0 {
+		return book{}, false
+	}
+	return e.books[i], true
+}
+
+// code returns the changes between two trees that are an agent's to make. That
+// leaves out the books, and their deletion, as by `git clean`.
+func (e *Engine) code(from, to git.ID) ([]git.Change, error) {
+	changes, err := e.Repo.Diff(from, to)
+	return slices.DeleteFunc(changes, func(c git.Change) bool {
+		b, isBook := e.book(c.Path)
+		return isBook && (b.written || c.New.IsZero()) || e.plan.Files.Loop != "" && c.Path == e.InRoot(e.plan.Files.Loop)
+	}), err
+}
+
+// withBooks returns tree with those books that keep accepts as source has them.
+func (e *Engine) withBooks(tree, source git.ID, keep func(book) bool) (git.ID, error) {
+	var changes []git.Change
+	for _, b := range e.books {
+		if !keep(b) {
+			continue
+		}
+		entry, err := e.Repo.Lookup(source, b.path)
+		if err != nil {
+			return "", err
+		}
+		changes = append(changes, git.Change{Path: b.path, New: entry})
+	}
+	return e.Repo.Edit(tree, changes...)
+}
+
+func written(b book) bool { return b.written }
+
+// read returns a file of the workdir as tree has it, or nil.
+func (e *Engine) read(tree git.ID, name string) ([]byte, error) {
+	if name == "" {
+		return nil, nil
+	}
+	entry, err := e.Repo.Lookup(tree, e.InRoot(name))
+	if err != nil || entry.IsZero() {
+		return nil, err
+	}
+	return e.Repo.Read(entry.ID)
+}
+
+// inCheckout returns what the checkout holds at a path. It starts no process if that is likely.
+func (e *Engine) inCheckout(name string, likely git.Entry) (git.Entry, error) {
+	data, err := os.ReadFile(filepath.Join(e.Repo.Root, name))
+	if os.IsNotExist(err) {
+		return git.Entry{}, nil
+	}
+	if err == nil && !likely.IsZero() {
+		if known, err := e.Repo.Read(likely.ID); err == nil && bytes.Equal(data, known) {
+			return likely, nil
+		}
+	}
+	return e.Repo.HashFile(name)
+}
+
+// parse reads the plan as tree has it. The error is git's; the plan has its own.
+func (e *Engine) parse(tree git.ID) (*plan.Plan, error) {
+	if e.opts.Format == nil {
+		return e.plan, nil
+	}
+	data, err := e.read(tree, e.plan.Path)
+	if err != nil {
+		return nil, err
+	}
+	workdir, err := fs.Sub(e.Repo.FS(tree), e.InRoot("."))
+	if err != nil {
+		return nil, fmt.Errorf("read %s: %w", e.plan.Path, err)
+	}
+	return e.opts.Format.Parse(e.plan.Path, data, workdir), nil
+}
+
+// setPlan makes p the plan in force.
+func (e *Engine) setPlan(p *plan.Plan) {
+	e.plan, e.graph, e.index = p, p.Graph(), make(map[string]int, len(p.Items))
+	for i, it := range p.Items {
+		e.index[it.Key] = i
+	}
+}
+
+// outline returns the items of next as the run has them. The plan file has the
+// last word, except on states that only the journal may know of.
+func (e *Engine) outline(next *plan.Plan) *journal.Plan {
+	known := map[string]plan.State{}
+	for _, it := range e.state.Items {
+		i, ok := e.index[it.Key]
+		if ok && e.plan.Items[i].State == plan.Open && (it.State != plan.Done || e.opts.Format == nil) {
+			known[it.Key] = it.State
+		}
+	}
+	out := &journal.Plan{Tip: e.state.Tip, View: e.state.View}
+	for _, it := range next.Items {
+		if it.State == plan.Open && !known[it.Key].Settled() || e.opts.Format == nil {
+			it.State = cmp.Or(known[it.Key], plan.Open)
+		}
+		out.Items = append(out.Items, journal.Outline{ID: it.ID, Key: it.Key, Title: it.Title, State: it.State, DependsOn: it.DependsOn, Issue: it.Issue})
+	}
+	for _, c := range next.Checks {
+		if len(c.Commands) == 0 && !c.Done {
+			out.Manual = append(out.Manual, c.Text)
+		}
+	}
+	return out
+}
+
+// loadPlan takes up the plan where the journal left it. A new run gets its plan from sync.
+func (e *Engine) loadPlan() error {
+	if err := e.listBooks(); err != nil || e.state.View == "" {
+		return err
+	}
+	p, err := e.parse(e.state.View)
+	if err == nil {
+		err = p.Err()
+	}
+	if err != nil {
+		return fmt.Errorf("the plan of run %s cannot be read (%w): delete %s to start a new run", e.state.ID, err, e.log.Dir)
+	}
+	e.setPlan(p)
+	// A crash may have come between a change of the plan and the event that tells of it.
+	out := e.outline(p)
+	if !slices.EqualFunc(out.Items, e.state.Items, func(o journal.Outline, it *journal.Item) bool { return o.Key == it.Key && o.State == it.State }) {
+		e.emit(journal.Event{Type: journal.Planned, Plan: out})
+	}
+	return e.fault
+}

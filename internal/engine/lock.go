@@ -1,0 +1,95 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"syscall"
+	"time"
+
+	"ralph/internal/journal"
+	"ralph/internal/proc"
+)
+
+// orphanWait bounds the wait for the children of a run that died.
+const orphanWait = 30 * time.Second
+
+// A lock is two files. The engine alone holds ralph.lock, which other loop
+// runners know too. Its git processes and keepers share the second, which is
+// therefore free only once a dead engine's children have ended.
+type lock struct{ engine, family *os.File }
+
+func takeLock(gitDir string) (_ *lock, err error) {
+	home := string(journal.HomeIn(gitDir))
+	if err := os.MkdirAll(home, 0o700); err != nil {
+		return nil, fmt.Errorf("take the lock: %w", err)
+	}
+	l := &lock{}
+	defer func() {
+		if err != nil {
+			_, _ = l.engine.Close(), l.family.Close() // either may be nil
+		}
+	}()
+	if l.engine, err = os.OpenFile(filepath.Join(gitDir, "ralph.lock"), os.O_RDWR|os.O_CREATE, 0o644); err != nil {
+		return nil, fmt.Errorf("take the lock: %w", err)
+	}
+	if l.family, err = os.OpenFile(filepath.Join(home, "family.lock"), os.O_RDWR|os.O_CREATE, 0o600); err != nil {
+		return nil, fmt.Errorf("take the lock: %w", err)
+	}
+	err = syscall.Flock(int(l.engine.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+	// A pid that is in both files is our own leftover, whoever has that number now.
+	pid := recordedPID(l.engine)
+	if errors.Is(err, syscall.EWOULDBLOCK) || pid != 0 && pid != recordedPID(l.family) && proc.Alive(pid) {
+		return nil, &BusyError{PID: pid}
+	} else if err != nil {
+		return nil, fmt.Errorf("lock %s: %w", l.engine.Name(), err)
+	}
+	if err := l.awaitOrphans(); err != nil {
+		return nil, err
+	}
+	// In this order, no crash leaves a pid of ours in ralph.lock alone.
+	if err := errors.Join(l.engine.Truncate(0), recordPID(l.family), recordPID(l.engine)); err != nil {
+		return nil, fmt.Errorf("take the lock: %w", err)
+	}
+	proc.Share(l.family)
+	return l, nil
+}
+
+func (l *lock) awaitOrphans() error {
+	got, fd := make(chan error, 1), int(l.family.Fd())
+	go func() { got <- syscall.Flock(fd, syscall.LOCK_EX) }()
+	select {
+	case err := <-got:
+		return err
+	case <-time.After(orphanWait):
+		return fmt.Errorf("processes of an earlier run still hold %s: end them, or delete that file if they are harmless", l.family.Name())
+	}
+}
+
+func recordedPID(file *os.File) int {
+	data, _ := os.ReadFile(file.Name()) // unreadable is as good as empty
+	match := regexp.MustCompile(`(?i)pid\W*(\d+)|^\s*(\d+)`).FindSubmatch(data)
+	if match == nil {
+		return 0
+	}
+	pid, _ := strconv.Atoi(string(match[1]) + string(match[2]))
+	return pid
+}
+
+func recordPID(file *os.File) error {
+	err := file.Truncate(0)
+	if err == nil {
+		_, err = file.WriteAt(fmt.Appendln(nil, os.Getpid()), 0)
+	}
+	return err
+}
+
+// release unlocks outright, so that a daemon which git started, such as a
+// signing agent, holds nobody up.
+func (l *lock) release() error {
+	proc.Share(nil)
+	return errors.Join(l.engine.Truncate(0), syscall.Flock(int(l.family.Fd()), syscall.LOCK_UN), l.family.Close(), l.engine.Close())
+}

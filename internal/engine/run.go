@@ -1,0 +1,212 @@
+package engine
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"ralph/internal/journal"
+	"ralph/internal/plan"
+	"ralph/internal/proc"
+	"ralph/internal/text"
+	"ralph/internal/workflow"
+)
+
+const minIterations = 50
+
+// Run works through the plan until it is complete or must stop, and records how
+// it ended in State().End. The error is one outside the plan, or ErrYield.
+func (e *Engine) Run(ctx context.Context) error {
+	return e.invoke(ctx, func(ctx context.Context) error {
+		if e.settings.MaxTime > 0 {
+			var cancel context.CancelFunc
+			ctx, cancel = context.WithTimeoutCause(ctx, e.settings.MaxTime, stopped(journal.MaxTime, "--max-time of %s is used up", e.settings.MaxTime))
+			defer cancel()
+		}
+		return e.schedule(ctx)
+	})
+}
+
+// Prepare records the run and its settings, and starts nothing.
+func (e *Engine) Prepare(ctx context.Context) error {
+	return e.invoke(ctx, func(context.Context) error { return stopped(journal.NotStarted, "the loop is set up, and not started") })
+}
+
+// invoke frames work as one invocation. A complete run is left as it is.
+func (e *Engine) invoke(ctx context.Context, work func(context.Context) error) error {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.state.End.Status == journal.Complete {
+		return e.reaffirm()
+	}
+	ctx, e.abort = context.WithCancelCause(ctx)
+	defer e.abort(nil)
+	closeInbox := e.openInbox()
+
+	err := e.begin()
+	if err == nil {
+		err = work(ctx)
+	}
+	e.outside(closeInbox)
+	if errors.Is(err, ErrYield) {
+		return errors.Join(err, e.saveBar())
+	}
+	return e.end(err)
+}
+
+// reaffirm makes a complete run the latest one again, for status.
+func (e *Engine) reaffirm() error {
+	e.emit(journal.Event{Type: journal.Ended, End: &e.state.End})
+	return e.fault
+}
+
+func (e *Engine) begin() error {
+	if !e.opts.Hosted {
+		if err := os.RemoveAll(e.Home.Lease()); err != nil {
+			return fmt.Errorf("take the loop over from its conversation: %w", err)
+		}
+	}
+	e.loadBar()
+	if err := e.sync(); err != nil {
+		return err
+	}
+	if !e.opts.Hosted || e.state.End.Status != journal.Running {
+		if err := e.announce(); err != nil {
+			return err
+		}
+	}
+	return errors.Join(e.setGuard(), e.mirror(nil))
+}
+
+func (e *Engine) announce() error {
+	s := e.settings
+	recorded, err := json.Marshal(s)
+	if err != nil {
+		return fmt.Errorf("record the settings: %w", err)
+	}
+	_, declared := s.DeclaredGates(e.plan)
+	e.emit(journal.Event{Type: journal.Started, Start: &journal.Start{
+		Command: e.opts.Command, Agent: s.Agent.String(), Jobs: s.Jobs, MaxIterations: e.maxIterations(), MaxAttempts: s.MaxAttempts,
+		Gates: e.allGates(), Detected: !declared, Growing: e.growing, InPlace: s.InPlace, Commit: s.Commit, Settings: recorded,
+	}})
+	if !s.Commit {
+		return nil
+	}
+	dirty, err := e.Repo.Dirty()
+	dirty = slices.DeleteFunc(dirty, func(name string) bool {
+		_, isBook := e.book(name)
+		return isBook || name == e.InRoot(e.plan.Files.Loop) || name == e.InRoot(configFile)
+	})
+	if len(dirty) > 0 && !leftInPlace(e.state) {
+		e.noticef("Your uncommitted files are left alone, and stay out of the commits: %s.", some(dirty))
+	}
+	return err
+}
+
+// some lists the first few of many names.
+func some(names []string) string {
+	const few = 5
+	if len(names) > few {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:few], ", "), len(names)-few)
+	}
+	return strings.Join(names, ", ")
+}
+
+func (e *Engine) maxIterations() int {
+	switch {
+	case e.settings.MaxIterations > 0:
+		return e.settings.MaxIterations
+	case e.plan.Policy.Promise != "":
+		return minIterations
+	}
+	open := e.state.Count(plan.Open)
+	budgets := open*e.itemFlow().Iterations() + e.wholeFlow().Iterations() + open/validateBatch
+	return max(minIterations, budgets)
+}
+
+// setGuard notes the repository's config and hooks where an agent could change them.
+func (e *Engine) setGuard() (err error) {
+	unconfined := proc.CanConfine()
+	if unconfined != nil && e.settings.Sandbox && !e.opts.Hosted {
+		e.warnf("Agents and gates can write outside their lanes here: %v.", unconfined)
+	}
+	if !e.opts.Hosted && (unconfined != nil || !e.settings.Sandbox || e.settings.InPlace) {
+		e.guard, err = e.Repo.GuardDigest()
+	}
+	return err
+}
+
+func (e *Engine) checkGuard() error {
+	if e.guard == "" {
+		return nil
+	}
+	now, err := e.Repo.GuardDigest()
+	if err == nil && now != e.guard {
+		err = fmt.Errorf("the git config or hooks in %s changed during the run, and an agent could have done it: look them over, then run the same command again", e.Repo.CommonDir)
+	}
+	return err
+}
+
+// end settles the books, and records why the invocation is over.
+func (e *Engine) end(cause error) error {
+	end, err := journal.End{Status: journal.Interrupted}, error(nil)
+	stop, isStop := errors.AsType[*stopError](cause)
+	switch {
+	case cause == nil:
+		end.Status = journal.Complete
+	case isStop:
+		end, e.fault = stop.End, nil
+		err = e.writeLessons()
+	case !errors.Is(cause, context.Canceled):
+		err = cause
+	}
+	if err == nil && e.state.Behind != "" {
+		how := fmt.Sprintf("%s could not be moved up to the work: %s. The commits are at %s, and the same command brings them over", e.state.Branch, e.state.Behind, e.tipRef())
+		if end.Status == journal.Complete {
+			end = stopped(journal.BranchBehind, "%s", how).End
+		} else {
+			end.Detail = strings.TrimPrefix(end.Detail+". "+how, ". ")
+		}
+	}
+	if err = errors.Join(err, e.mirror(&end), e.saveBar()); err != nil {
+		end = stopped(journal.Errored, "%s", text.Plain(err.Error())).End
+	}
+	e.emit(journal.Event{Type: journal.Ended, End: &end})
+	if e.state.End != end {
+		return errors.Join(err, e.fault)
+	}
+	return err
+}
+
+// writeLessons makes the closing commit of plan and progress files, if they lack anything.
+func (e *Engine) writeLessons() error {
+	if err := e.sync(); err != nil || e.agentInCheckout() {
+		return err
+	}
+	return e.updateBooks("chore(ralph): record what did not land")
+}
+
+func (e *Engine) itemFlow() workflow.Flow {
+	o := workflow.Options{Attempts: e.settings.MaxAttempts, Review: e.settings.Review}
+	if e.plan.Policy.Promise != "" {
+		o.Attempts = unbounded
+	}
+	return workflow.Item(o)
+}
+
+// unbounded stands for a budget that something else keeps.
+const unbounded = 1 << 20
+
+func (e *Engine) wholeFlow() workflow.Flow {
+	o := workflow.Options{Review: e.settings.Review, Validate: e.settings.Validate && e.plan.Policy.Promise == ""}
+	if e.plan.Policy.Pick == plan.TakeAll {
+		o.Attempts = e.plan.Status.MaxIterations + 1 // the plan's own count runs out first
+		return workflow.Whole(o)
+	}
+	o.Review = o.Review && e.plan.Policy.Review
+	return workflow.Closing(o)
+}

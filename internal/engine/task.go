@@ -1,0 +1,255 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"ralph/internal/journal"
+	"ralph/internal/plan"
+	"ralph/internal/text"
+	"ralph/internal/workflow"
+)
+
+// maxStreak is how many stalled attempts, or exhausted items, in a row stop the run.
+const maxStreak = 3
+
+// errWithdrawn cancels a task whose item the owner removed or settled.
+var errWithdrawn = errors.New("the item was withdrawn")
+
+// A task carries one item, or the plan as a whole, through its flow.
+type task struct {
+	*Engine
+	journal.Task // ahead of the journal's copy until save
+
+	item   *journal.Item
+	flow   workflow.Flow
+	cancel context.CancelCauseFunc
+
+	lane, parked int
+	earlier      []*journal.Item // before it in the plan, and unlanded when its attempt began
+	retried      bool            // the plan's own budget has bought a try in this invocation
+	red          *failure        // what last failed it
+}
+
+// A verdict is a step's outcome, and what the next step needs to know.
+type verdict struct {
+	workflow.Outcome
+	why    string         // for the agent, and the owner
+	clean  bool           // if the attempt ends, the next starts without its work
+	reason journal.Reason // if the task ends
+}
+
+var passed = verdict{Outcome: workflow.Pass}
+
+func verdictf(o workflow.Outcome, format string, args ...any) verdict {
+	return verdict{Outcome: o, why: fmt.Sprintf(format, args...)}
+}
+
+// A streak counts what has gone wrong in a row, over all tasks.
+type streak struct{ stalled, exhausted int }
+
+func (t *task) whole() bool { return t.item == &t.state.Whole }
+
+// spec returns what the plan says of t's item; for the whole, nothing.
+func (t *task) spec() plan.Item {
+	if i, ok := t.index[t.item.Key]; ok {
+		return t.plan.Items[i]
+	}
+	return plan.Item{}
+}
+
+// note journals an event of t's item.
+func (t *task) note(e journal.Event) {
+	e.Item = t.item.ID
+	if t.state.Item(e.Item) != t.item { // removed from the plan, and its id may be another's now
+		e.Item = "withdrawn " + e.Item
+	}
+	t.emit(e)
+}
+
+func (t *task) save() {
+	t.note(journal.Event{Type: journal.Stepped, Task: new(t.Task)})
+}
+
+func (t *task) run(ctx context.Context) error {
+	for !t.Ended() {
+		v, err := t.step(ctx)
+		if err == nil {
+			err = t.advance(ctx, v)
+		}
+		if errors.Is(err, ErrYield) {
+			return err
+		}
+		if err = cmp.Or(err, t.fault); err != nil {
+			return errors.Join(err, t.suspend(ctx))
+		}
+	}
+	return nil
+}
+
+func (t *task) step(ctx context.Context) (verdict, error) {
+	if err := context.Cause(ctx); err != nil {
+		return verdict{}, err
+	}
+	if t.item.Turn == nil {
+		if err := t.catchUp(ctx); err != nil {
+			return verdict{}, err
+		}
+	}
+	if t.Writing() {
+		return t.write(ctx)
+	}
+	switch t.Step {
+	case workflow.Checks:
+		return t.runChecks(ctx)
+	case workflow.Gates:
+		return t.runGates(ctx)
+	case workflow.Validate:
+		return t.validate(ctx)
+	case workflow.Land:
+		return t.land(ctx)
+	default:
+		return t.review(ctx)
+	}
+}
+
+// suspend keeps the work of a task that cannot go on in this invocation.
+func (t *task) suspend(ctx context.Context) error {
+	err := errors.Join(t.keep("interrupted"), t.putBack())
+	if !errors.Is(context.Cause(ctx), errWithdrawn) {
+		t.save()
+	}
+	return err
+}
+
+// advance moves the task on by a verdict.
+func (t *task) advance(ctx context.Context, v verdict) (err error) {
+	was := t.Position
+	if v, err = t.spendIteration(v); err != nil {
+		return err
+	}
+	next := t.flow.Next(was, v.Outcome)
+	if v.why != "" {
+		t.Feedback = v.why
+	} else if was.Writing() && v.Outcome == workflow.Pass {
+		t.Feedback = ""
+	}
+	if next.Attempts > was.Attempts && next.Step != workflow.Done {
+		return t.endAttempt(ctx, v, next)
+	}
+	if v.why != "" && v.Outcome != workflow.Wait {
+		t.note(journal.Event{Type: journal.Refused, Text: v.why})
+	}
+	t.Position = next
+	if next.Step == workflow.Done {
+		t.streak = streak{}
+	}
+	t.save()
+	return nil
+}
+
+// endAttempt keeps the work of an attempt that did not land, and charges for it.
+func (t *task) endAttempt(ctx context.Context, v verdict, next workflow.Position) error {
+	at, declared := t.Step, v.Outcome == workflow.GiveUp || next.Step == workflow.Held
+	moved, err := t.code(t.Found, t.Tree)
+	if err != nil {
+		return err
+	}
+	stalled := t.Found != "" && len(moved) == 0
+	if err := errors.Join(t.keep(v.why), t.putBack()); err != nil {
+		return err
+	}
+	if v.clean && !t.InPlace && next.Step != workflow.Held {
+		t.Tree = t.From
+	}
+	t.Found, t.Approved, t.Accepted = "", false, false
+	if free, err := t.earnsFreeRetry(ctx, next); err != nil {
+		return err
+	} else if free {
+		t.note(journal.Event{Type: journal.Refused, Text: v.why + "\n\nAn earlier item has landed since, so this attempt is not counted."})
+		t.Position, t.FreeRetry = t.flow.Enter(workflow.Position{Attempts: t.Attempts, Fixes: t.Fixes}), true
+		t.save()
+		return nil
+	}
+	t.Position = next
+	t.note(journal.Event{Type: journal.Failed, Text: v.why, Task: new(t.Task)})
+	switch {
+	case declared:
+		t.streak = streak{}
+	case !stalled:
+		t.streak.stalled = 0
+	default:
+		if t.streak.stalled++; t.streak.stalled == maxStreak {
+			t.stop(stopped(journal.Stalled, "%d attempts in a row changed nothing. The last: %s", maxStreak, brief(v.why)))
+		}
+	}
+	switch {
+	case !t.Ended():
+		return nil
+	case t.whole():
+		return t.giveUpWhole(at, v)
+	}
+	return t.park(v, declared)
+}
+
+// earnsFreeRetry waits for the earlier items that this attempt did not see, and
+// reports whether one of them landed: the attempt may have failed for want of it.
+func (t *task) earnsFreeRetry(ctx context.Context, next workflow.Position) (bool, error) {
+	if t.FreeRetry || len(t.earlier) == 0 || next.Step == workflow.Held {
+		return false, nil
+	}
+	t.leaveLane()
+	err := t.await(ctx, func() bool {
+		return !slices.ContainsFunc(t.earlier, func(it *journal.Item) bool { return t.tasks[it] != nil })
+	})
+	return slices.ContainsFunc(t.earlier, func(it *journal.Item) bool { return it.State == plan.Done }), err
+}
+
+// park leaves an item to the owner, and stops the run where going on would be waste.
+func (t *task) park(v verdict, declared bool) error {
+	mark := journal.Event{Type: journal.Marked, State: plan.Blocked, Text: brief(v.why), Reason: v.reason}
+	if t.Step == workflow.Held {
+		mark.State = plan.Held
+	} else if !declared {
+		mark.Text, mark.Reason = fmt.Sprintf("out of attempts (%d). The last: %s", t.Attempts, brief(v.why)), ""
+		t.streak.exhausted++
+	}
+	t.note(mark)
+	left, err := t.code(t.From, t.Tree)
+	switch gate := t.redAtStart(); {
+	case !declared && gate != "":
+		t.halt = nil // this says more than a stall does
+		t.stop(stopped(journal.RedAtStart, "the gate `%s` was red before the run began, and %s did not make it green: mend it first", gate, t.item.ID))
+	case t.streak.exhausted == maxStreak:
+		t.stop(stopped(journal.ItemsBlocked, "%d items in a row ran out of attempts", maxStreak))
+	case t.InPlace && len(left) > 0 && v.Outcome != workflow.GiveUp:
+		t.stop(stopped(journal.Reason(mark.State), "the checkout holds work on %s that did not pass, and later items would build on it: %s", t.item.ID, some(paths(left))))
+	}
+	return err
+}
+
+// giveUpWhole stops the run at a closing step that could not be passed. The same
+// command tries those steps again, with new budgets.
+func (t *task) giveUpWhole(at workflow.Step, v verdict) error {
+	reason := map[workflow.Step]journal.Reason{workflow.Gates: journal.GatesRed, workflow.Validate: journal.NotValidated}[at]
+	if t.plan.Policy.Pick == plan.TakeAll || reason == "" {
+		reason = journal.ItemsBlocked
+	}
+	t.stop(stopped(reason, "%s", brief(v.why)))
+	carried := journal.Task{}
+	if t.InPlace || t.plan.Policy.Pick == plan.TakeAll {
+		carried = journal.Task{Base: t.Base, From: t.From, Tree: t.Tree, InPlace: t.InPlace, Feedback: t.Feedback}
+	}
+	t.note(journal.Event{Type: journal.Stepped, Task: &carried})
+	return t.recordImpasse(v)
+}
+
+// brief shortens a verdict to a line for the owner.
+func brief(why string) string {
+	first, _, _ := strings.Cut(strings.TrimSpace(why), "\n\n")
+	return text.OneLine(first, 400)
+}

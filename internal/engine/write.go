@@ -1,0 +1,199 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"ralph/internal/agent"
+	"ralph/internal/git"
+	"ralph/internal/journal"
+	"ralph/internal/plan"
+	"ralph/internal/rules"
+	"ralph/internal/text"
+	"ralph/internal/worker"
+	"ralph/internal/workflow"
+)
+
+const reportLimit = 1500
+
+// write has an agent implement or fix, and judges all that can be judged without a gate.
+func (t *task) write(ctx context.Context) (verdict, error) {
+	role := RoleImplement
+	if t.Fixing {
+		role = RoleFix
+	} else if t.whole() && t.item.Turn == nil && t.Asked == "" && t.state.Count(plan.Open) == 0 {
+		return passed, nil // every box is ticked
+	}
+	reply, err := t.turn(ctx, call{role: role, template: role, brief: t.briefWriter})
+	if err != nil {
+		return verdict{}, err
+	}
+	if why := mishap(reply); why != "" {
+		return verdictf(workflow.Fail, "%s", why), nil
+	}
+	t.Promise, t.Report = agent.Promise(reply.Text), text.Tail(strings.TrimSpace(agent.Prose(reply.Text)), reportLimit)
+	switch {
+	case t.promisedDone():
+	case t.Promise == agent.Wait:
+		return askAgain, nil
+	case t.Promise == agent.Stop:
+		t.Asked, t.Found = "", ""
+		t.stop(stopped(journal.AgentStopped, "the agent asked to stop: %s", cmp.Or(brief(t.Report), "it gave no reason")))
+		return verdict{}, errHalted
+	}
+	claims, err := t.claims()
+	if err != nil {
+		return verdict{}, err
+	}
+	if t.Promise == agent.Blocked && !t.promisedDone() {
+		t.followBlocker(claims)
+		return verdictf(workflow.GiveUp, "%s", cmp.Or(strings.Join(strings.Fields(t.Report), " "), "The agent is blocked, and gave no reason.")), nil
+	}
+	if v := t.judgeClaims(claims); v != passed {
+		return v, nil
+	}
+	return t.judgeWork(reply, claims)
+}
+
+// promisedDone reports whether the agent said that the task is done.
+func (t *task) promisedDone() bool {
+	if want := t.plan.Policy.Promise; want != "" && !t.whole() && !t.Fixing {
+		return t.Promise == want
+	}
+	return t.Promise == agent.Next || t.Promise == agent.Complete
+}
+
+// judgeWork is the table of outcomes: what the turn left, against what it promised.
+func (t *task) judgeWork(reply worker.Reply, c claims) (verdict, error) {
+	if len(reply.Submodules) > 0 {
+		return broke("You edited the submodule %s, and that cannot land from here. Undo it, or answer BLOCKED if the item needs it; a patch of it is kept beside the log.", some(reply.Submodules)), nil
+	}
+	changes, err := t.code(t.From, t.Tree)
+	if err != nil {
+		return verdict{}, err
+	}
+	if v, err := t.checkRules(changes); err != nil || v != passed {
+		return v, err
+	}
+	changed, err := t.isChange(changes, c)
+	policy, done := t.plan.Policy, t.promisedDone()
+	switch {
+	case err != nil:
+		return verdict{}, err
+	case !done && !changed && t.choosing() && c.entry != "" && t.Promise == "":
+		return t.allBlocked(c.entry), nil
+	case !done && !changed:
+		return verdictf(workflow.Fail, "The agent changed nothing, and did not say that it was done.%s", lastWords(t.Report, reply.Denied)), nil
+	case policy.Promise != "" && !t.whole(): // a loop lands whatever is green, promise or not
+		return passed, nil
+	case !done:
+		return verdictf(workflow.Remind, "The files changed, but the message did not end with a promise.\n\nIf the work is done, answer with `<promise>NEXT</promise>` as the whole last line. If not, finish it first."), nil
+	case t.Fixing:
+		return passed, nil
+	case t.whole():
+		return t.judgePass(changed), nil
+	case t.choosing() && len(c.Done) == 0:
+		return verdictf(workflow.Refuse, "No item is marked as passing in %s. Mark the one that you finished.", t.plan.Path), nil
+	case t.choosing() && policy.RequireProgress && c.entry == "", policy.Audit && c.entry == "":
+		return verdictf(workflow.Refuse, "No entry was appended to %s. Append one for this item.", t.plan.Files.Progress), nil
+	case !changed && len(changes) == 0 && t.spec().Verify == "":
+		return alreadyDone, nil
+	}
+	return passed, nil
+}
+
+var alreadyDone = verdict{Outcome: workflow.Doubt, reason: journal.AlreadyDone, why: "It was said to be done already, but nothing changed, and no check shows that it is.\n\n" +
+	"Do the work now. If it truly is all there, say where, and promise again: the owner will decide."}
+
+func lastWords(report string, denied []string) (said string) {
+	if len(denied) > 0 {
+		said += " It was denied: " + some(denied) + "."
+	}
+	if report != "" {
+		said += " Its last words: " + text.OneLine(text.Tail(report, 200), 200)
+	}
+	return said
+}
+
+// isChange reports whether the work is more than white space and notes.
+func (t *task) isChange(changes []git.Change, c claims) (bool, error) {
+	if t.plan.Policy.Audit && c.entry != "" {
+		return true, nil
+	}
+	return rules.Substantive(rules.Diff{Changes: changes, Objects: t.Repo})
+}
+
+// broke is the verdict on a broken rule.
+func broke(format string, args ...any) verdict {
+	v := verdictf(workflow.Refuse, format, args...)
+	v.clean = true
+	return v
+}
+
+// checkRules applies the rules that need only the diff.
+func (t *task) checkRules(changes []git.Change) (verdict, error) {
+	may := t.permits()
+	limits := rules.Limits{Secrets: t.local.Secrets(), AllowTests: may.tests, ItemText: may.text}
+	for _, name := range t.spec().AllowedPaths {
+		limits.Allowed = append(limits.Allowed, t.InRoot(name))
+	}
+	for _, name := range t.protected() {
+		limits.Protected = append(limits.Protected, t.InRoot(name))
+	}
+	limits.Protected = append(limits.Protected, configFile)
+	for _, b := range t.books {
+		if b.ignored {
+			limits.Protected = append(limits.Protected, b.path)
+		}
+	}
+	violations, err := rules.Check(rules.Diff{Changes: changes, Objects: t.Repo}, limits)
+	if err != nil || len(violations) == 0 {
+		return passed, err
+	}
+	var lines []string
+	for _, v := range violations[:min(len(violations), 10)] {
+		lines = append(lines, v.Message)
+	}
+	v := broke("%s", strings.Join(lines, "\n"))
+	if !slices.ContainsFunc(violations, func(v rules.Violation) bool { return v.Rule != rules.Tests }) {
+		v = doubt(v.why)
+	}
+	return v, nil
+}
+
+// doubt is the verdict on work that lowers the bar, which only the owner may allow.
+func doubt(why string) verdict {
+	return verdict{Outcome: workflow.Doubt, clean: true, why: why + "\n\nPut that right. If the item cannot be done without it, say why, and promise again: the owner will decide."}
+}
+
+// permits is what the plan lets a task do to tests and gates.
+type permits struct {
+	tests, gates bool
+	text         string // a file that it names may be changed
+}
+
+func (t *task) permits() (may permits) {
+	items := []plan.Item{t.spec()}
+	if t.whole() {
+		items = t.plan.Items
+	}
+	var said strings.Builder
+	for _, it := range items {
+		may.tests = may.tests || slices.Contains(it.Allow, plan.AllowTests)
+		may.gates = may.gates || slices.Contains(it.Allow, plan.AllowGates)
+		// A command that runs a file does not ask for it to be changed.
+		body := it.Body
+		if it.Verify != "" {
+			body = strings.ReplaceAll(body, it.Verify, "")
+		}
+		said.WriteString(it.Title + "\n" + body + "\n")
+	}
+	may.text = said.String()
+	for _, g := range t.allGates() {
+		may.text = strings.ReplaceAll(may.text, g.Command, "")
+	}
+	may.tests, may.gates = may.tests || t.Accepted, may.gates || t.Accepted
+	return may
+}
