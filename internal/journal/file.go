@@ -1,13 +1,10 @@
 package journal
 
 import (
-	"bufio"
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"time"
@@ -106,38 +103,5 @@ func Follow(ctx context.Context, dir string, each func(Event), caughtUp func() b
 		case <-ctx.Done():
 			return nil
 		}
-	}
-}
-
-// A reader decodes whole lines, and leaves an unfinished one for the next call.
-type reader struct {
-	file *os.File
-	size int64 // of the lines decoded
-	line int
-}
-
-func newReader(file *os.File) *reader { return &reader{file: file} }
-
-func (r *reader) drain(each func(Event)) error {
-	lines := bufio.NewReaderSize(io.NewSectionReader(r.file, r.size, 1<<62), 64<<10)
-	for {
-		line, err := lines.ReadBytes('\n')
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return fmt.Errorf("read the journal: %w", err)
-		}
-		var e Event
-		if err := json.Unmarshal(line, &e); err != nil {
-			if rest, _ := lines.Peek(1); len(bytes.TrimSpace(rest)) == 0 {
-				return nil // a torn last line
-			}
-			return fmt.Errorf("%s:%d is damaged (%w): delete that line, or the run's folder to start a new run from the plan", r.file.Name(), r.line+1, err)
-		}
-		if e.Version > Version {
-			return fmt.Errorf("%s has format %d, which a newer ralph wrote: upgrade ralph", r.file.Name(), e.Version)
-		}
-		r.size, r.line = r.size+int64(len(line)), r.line+1
-		each(e)
 	}
 }
