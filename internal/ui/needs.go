@@ -1,6 +1,8 @@
 package ui
 
 import (
+	"strings"
+
 	"ralph/internal/journal"
 	"ralph/internal/plan"
 	"ralph/internal/text"
@@ -23,9 +25,13 @@ func Remarks(s *journal.State) []Remark {
 			manual = append(manual, Label(it.ID)+": "+it.Title)
 		}
 	}
+	behind := s.Behind
+	if strings.Contains(s.End.Detail, behind) {
+		behind = "" // already said
+	}
 	var remarks []Remark
 	for _, r := range []Remark{
-		{"Not on your branch yet", []string{s.Behind}},
+		{"Not on your branch yet", []string{behind}},
 		{"Open findings", findings},
 		{"Check by hand", append(manual, s.Manual...)},
 		{"Flaky gates", s.Flaky},

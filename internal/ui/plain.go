@@ -23,8 +23,8 @@ func Plain(w io.Writer) func(journal.Event, *journal.State) {
 			p.opening(s)
 		}
 		news, ok := Describe(e, s)
-		if !ok || e.Type == journal.Ended { // the summary follows
-			return
+		if !ok || e.Type == journal.Ended || e.Type == journal.Planned && s.End.Status != journal.Running {
+			return // the summary or the opening says it
 		}
 		if e.Type == journal.Landed && news.Tone == Good {
 			done, total := Progress(s)
@@ -37,6 +37,9 @@ func Plain(w io.Writer) func(journal.Event, *journal.State) {
 // opening says what an invocation works on, with what, and what it must pass.
 func (p printer) opening(s *journal.State) {
 	p.linef("%s  %s", p.bold("ralph"), Where(s))
+	if len(s.Items) > 0 {
+		p.linef("items  %s", Tally(s))
+	}
 	lanes := Plural(s.Start.Jobs, "lane")
 	if s.Start.InPlace {
 		lanes = "in your checkout"
@@ -44,8 +47,8 @@ func (p printer) opening(s *journal.State) {
 	p.linef("agent  %s, %s, at most %s", title(s.Start.Agent), lanes, Plural(s.Start.MaxIterations, "iteration"))
 	gates := gateLines(s.Start.Gates)
 	switch {
-	case len(gates) == 0 && s.Start.Detected:
-		gates = []string{"none yet: they are detected as the project appears"}
+	case s.Start.Growing:
+		gates = append([]string{"detected as the project appears"}, gates...)
 	case len(gates) == 0:
 		gates = []string{"none"}
 	case s.Start.Detected:

@@ -36,7 +36,7 @@ func Headline(s *journal.State, now time.Time) (Tone, string) {
 
 func stopReason(r journal.Reason) string {
 	return cmp.Or(map[journal.Reason]string{
-		journal.ItemsBlocked:  "blocked items need you",
+		journal.ItemsBlocked:  "blocked work needs you",
 		journal.ItemsHeld:     "held items need your word",
 		journal.Stalled:       "stalled, with no change to the code",
 		journal.MaxIterations: "out of iterations",

@@ -24,7 +24,7 @@ type model struct {
 	openLog  func(item string) *pager
 
 	state    journal.State
-	news     []ui.News // of this invocation
+	news     []ui.News // since the last invocation ended
 	caughtUp bool
 	now      time.Time
 
@@ -85,8 +85,9 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 
 func (m *model) fold(b batch) {
 	for _, e := range b.events {
+		afterKill := e.Type == journal.Started && m.state.End.Status == journal.Running
 		m.state.Apply(e)
-		if e.Type == journal.Started || e.Type == journal.Ended && !m.caughtUp {
+		if afterKill || e.Type == journal.Ended && !m.caughtUp {
 			m.news = nil
 		} else if news, ok := ui.Describe(e, &m.state); ok {
 			m.news = append(m.news[max(len(m.news)-newsKept, 0):], news)

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"ralph/internal/journal"
+	"ralph/internal/text"
 	"ralph/internal/ui"
 )
 
@@ -27,9 +28,10 @@ type story struct {
 
 // A span is a stretch of one lane. Its clock stands still between invocations.
 type span struct {
-	lane, kind, about string
-	from, to          time.Duration
-	story             *story
+	lane, kind  string
+	label, step string
+	from, to    time.Duration
+	story       *story
 }
 
 // The kinds of span, as the style sheet knows them.
@@ -79,19 +81,19 @@ func (h *history) add(e journal.Event) {
 		if e.Turn.Role == "review" || e.Turn.Role == "validate" {
 			kind = judging
 		}
-		h.begin("turn "+e.Turn.ID, span{lane: ui.AgentLane(e.Turn), kind: kind, about: ui.Label(e.Item) + " " + ui.Spaced(e.Turn.Step), story: s})
+		h.begin("turn "+e.Turn.ID, span{lane: ui.AgentLane(e.Turn), kind: kind, label: ui.Label(e.Item), step: ui.Spaced(e.Turn.Step), story: s})
 	case e.Type == journal.TurnEnded && e.Turn != nil:
 		h.end("turn "+e.Turn.ID, h.Elapsed)
 	case e.Type == journal.GatesStarted && e.Check != nil:
-		h.begin("check "+e.Check.ID, span{lane: ui.GateLane(e.Check), kind: checking, about: ui.Label(e.Item) + " " + ui.CheckName(e.Check), story: s})
+		h.begin("check "+e.Check.ID, span{lane: ui.GateLane(e.Check), kind: checking, label: ui.Label(e.Item), step: ui.CheckName(e.Check), story: s})
 	case e.Type == journal.GatesEnded && e.Check != nil:
 		h.endCheck(e.Check, s)
 	case e.Type == journal.Waiting:
 		h.end(waiting, h.Elapsed)
-		h.begin(waiting, span{lane: "waiting", kind: waiting, about: ui.Spaced(e.Text), to: h.Elapsed + e.Until.Sub(e.Time)})
+		h.begin(waiting, span{lane: "waiting", kind: waiting, label: text.OneLine(e.Text, 80), to: h.Elapsed + e.Until.Sub(e.Time)})
 	case e.Type == journal.Paused:
 		h.end("pause", h.Elapsed)
-		h.begin("pause", span{lane: "waiting", kind: waiting, about: "paused"})
+		h.begin("pause", span{lane: "waiting", kind: waiting, label: "paused"})
 	case e.Type == journal.Resumed:
 		h.end("pause", h.Elapsed)
 	}

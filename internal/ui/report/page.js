@@ -60,8 +60,9 @@ async function ask(button, body) {
   }
 }
 
-main.addEventListener("click", ({target}) => {
-  if (target.matches("button[type=button]")) ask(target, target.value);
+main.addEventListener("click", ({target, detail}) => {
+  // By a double click's second half, another item's button may have moved here.
+  if (target.matches("button[type=button]") && detail < 2) ask(target, target.value);
   const link = target.closest("a[href^='#item-']");
   if (link) main.querySelector(link.getAttribute("href")).open = true;
 });

@@ -10,8 +10,12 @@ import (
 	"ralph/internal/ui"
 )
 
-// slots is how many bars of one kind a lane can show apart. More would lie on top of each other.
-const slots = 400
+const (
+	// slots is how many bars of one kind a lane can show apart. More would lie on top of each other.
+	slots = 400
+	// letters is how many fit along a lane on a wide screen.
+	letters = 130
+)
 
 // A timeline is what each lane did when. Lengths are percentages, so that it fits any screen.
 type timeline struct {
@@ -44,9 +48,9 @@ func newTimeline(spans []span, total time.Duration) timeline {
 		width := max(s.to-s.from, total/slots)
 		from := min(s.from, total-width)
 		drawnTo[track{s.lane, s.kind}] = from + width
-		b := bar{Kind: s.kind, X: percent(from, total), Width: percent(width, total), Title: s.about + ", " + ui.Duration(s.to-s.from)}
-		if width > total/20 {
-			b.Label = s.about
+		b := bar{Kind: s.kind, X: percent(from, total), Width: percent(width, total), Title: ui.Join(" ", s.label, s.step) + ", " + ui.Duration(s.to-s.from)}
+		if width > total/letters*time.Duration(len(s.label)+1) {
+			b.Label = s.label
 		}
 		bars[s.lane] = append(bars[s.lane], b)
 	}

@@ -194,6 +194,5 @@ func (r *Run) Land(item string, l journal.Landing) {
 	if l.Done = []string{item}; l.Commit == "" {
 		l.Commit = git.ID(fmt.Sprintf("%.20x", sha256.Sum256([]byte(item))))
 	}
-	r.Step(item, workflow.Done)
 	r.Add(journal.Event{Type: journal.Landed, Item: item, Landing: &l})
 }

@@ -1,0 +1,164 @@
+package live
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"os/signal"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/charmbracelet/x/vt"
+	"github.com/creack/pty"
+
+	"ralph/internal/journal"
+	"ralph/internal/ui"
+	"ralph/internal/ui/uitest"
+)
+
+// patience bounds a wait, so that a failure shows the screen instead of hanging.
+const patience = 30 * time.Second
+
+// TestMain makes this binary the view when it is started on a terminal by watch.
+func TestMain(m *testing.M) {
+	if home := os.Getenv("VIEW_HOME"); home != "" {
+		view(journal.Home(home))
+		return
+	}
+	m.Run()
+}
+
+// view plays the engine's part: it tells of each request on descriptor 3, and ends when told to stop now.
+func view(home journal.Home) {
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
+	defer stop()
+	asked := os.NewFile(3, "asked")
+	record := func(words ...any) error { _, err := fmt.Fprintln(asked, words...); return err }
+	fmt.Println("suits:", Suits())
+	err := Run(ctx, home, os.Getenv("VIEW_RUN"), ui.Controls{
+		Pause:  func(paused bool) error { return record("pause", paused) },
+		Retry:  func(item string) error { return record("retry", item) },
+		Steer:  func(note string) error { return record("steer", note) },
+		Accept: func(item string) error { return errors.New("the gates of " + item + " are red") },
+		Stop: func(now bool) error {
+			if os.Getenv("VIEW_DEAF") != "" {
+				return errors.New("the engine does not answer")
+			}
+			if now {
+				defer stop()
+			}
+			return record("stop", now)
+		},
+	})
+	fmt.Println("ended:", err)
+}
+
+// A terminal is a real pseudo-terminal with the view on it. It answers no query.
+type terminal struct {
+	tb      testing.TB
+	view    *exec.Cmd
+	pty     *os.File
+	asked   *bufio.Scanner
+	changed chan struct{}
+
+	mu     sync.Mutex
+	screen *vt.Emulator
+	raw    []byte
+}
+
+func watch(tb testing.TB, run *uitest.Run, env ...string) *terminal {
+	tb.Helper()
+	asked, tell, err := os.Pipe()
+	must(tb, err)
+	defer tell.Close()
+	must(tb, asked.SetDeadline(time.Now().Add(2*patience)))
+	t := &terminal{tb: tb, asked: bufio.NewScanner(asked), changed: make(chan struct{}, 1), screen: vt.NewEmulator(80, 24)}
+	t.view = exec.CommandContext(tb.Context(), os.Args[0])
+	t.view.Env = append([]string{"TERM=xterm-256color", "VIEW_HOME=" + string(run.Home), "VIEW_RUN=" + run.ID}, env...)
+	t.view.ExtraFiles = []*os.File{tell}
+	t.pty, err = pty.StartWithSize(t.view, &pty.Winsize{Cols: 80, Rows: 24})
+	must(tb, err)
+	tb.Cleanup(func() { _, _, _ = t.view.Wait(), t.pty.Close(), asked.Close() })
+	go func() { _, _ = io.Copy(io.Discard, t.screen) }() // its answers
+	go func() { _, _ = io.Copy(t, t.pty) }()
+	return t
+}
+
+func must(tb testing.TB, err error) {
+	tb.Helper()
+	if err != nil {
+		tb.Fatal(err)
+	}
+}
+
+func (t *terminal) Write(p []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	select {
+	case t.changed <- struct{}{}:
+	default:
+	}
+	t.raw = append(t.raw, p...)
+	return t.screen.Write(p)
+}
+
+// until waits for a screen that passes a test, and returns it.
+func (t *terminal) until(what string, ok func(screen string) bool) string {
+	t.tb.Helper()
+	for deadline := time.After(patience); ; {
+		t.mu.Lock()
+		screen := t.screen.String()
+		t.mu.Unlock()
+		if ok(screen) {
+			return screen
+		}
+		select {
+		case <-t.changed:
+		case <-deadline:
+			t.tb.Fatalf("the screen never showed %s:\n%s", what, screen)
+		}
+	}
+}
+
+func (t *terminal) shows(parts ...string) string {
+	t.tb.Helper()
+	return t.until(fmt.Sprintf("%q", parts), func(screen string) bool {
+		return !slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(screen, part) })
+	})
+}
+
+func (t *terminal) press(keys string) {
+	t.tb.Helper()
+	_, err := t.pty.WriteString(keys)
+	must(t.tb, err)
+}
+
+// asks presses keys, and checks the request that the engine gets.
+func (t *terminal) asks(keys, want string) {
+	t.tb.Helper()
+	if t.press(keys); !t.asked.Scan() || t.asked.Text() != want {
+		t.tb.Fatalf("%q asked for %q, want %q", keys, t.asked.Text(), want)
+	}
+}
+
+func (t *terminal) resize(width, height int) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.screen.Resize(width, height)
+	must(t.tb, pty.Setsize(t.pty, &pty.Winsize{Cols: uint16(width), Rows: uint16(height)}))
+}
+
+func shop(tb testing.TB) *uitest.Run {
+	run := uitest.New(tb, time.Now().Add(-uitest.ShopTakes))
+	run.Shop("", "")
+	run.Live()
+	return run
+}
