@@ -70,20 +70,20 @@ func Next(s *journal.State) []Advice {
 	var next []Advice
 	blocked, rest := first(ids(InState(s, plan.Blocked)), named)
 	if rest > 0 || s.Whole.State == plan.Blocked {
-		next = append(next, Advice{command("retry"), "a new budget for all that is blocked"})
+		next = append(next, Advice{command("retry"), "To give all that is blocked a new budget"})
 	} else if len(blocked) > 0 {
-		next = append(next, Advice{command("retry", blocked...), "a new budget, once the cause is dealt with"})
+		next = append(next, Advice{command("retry", blocked...), "To try again, once the cause is dealt with"})
 	}
 	if held, _ := first(ids(InState(s, plan.Held)), named); len(held) > 0 {
-		next = append(next, Advice{command("accept", held...), "take the work as it is; or retry, to have it redone"})
+		next = append(next, Advice{command("accept", held...), "To take held work as it is (retry has it redone)"})
 	}
 	switch {
 	case s.End.Status == journal.Running:
-		return append(next, Advice{Command: "ralph log -f"})
+		return append(next, Advice{"ralph log -f", "To watch"})
 	case s.End.Status == journal.Complete || s.Start.Command == "":
-		return append(next, Advice{Command: "ralph report"})
+		return append(next, Advice{"ralph report", "To see each change and its evidence"})
 	}
-	return append(next, Advice{Command: text.Plain(s.Start.Command)})
+	return append(next, Advice{text.Plain(s.Start.Command), "To go on"})
 }
 
 func ids(items []*journal.Item) []string {

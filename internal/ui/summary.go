@@ -110,6 +110,6 @@ func (p printer) remarks(s *journal.State) {
 func (p printer) next(s *journal.State) {
 	p.heading("Next")
 	for _, advice := range Next(s) {
-		p.linef("  %s", Join("  # ", advice.Command, p.paint(Quiet, advice.Purpose)))
+		p.linef("  %s\n    %s", p.paint(Quiet, advice.Purpose+":"), advice.Command)
 	}
 }

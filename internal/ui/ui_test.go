@@ -95,7 +95,7 @@ func TestSummaryEndsWithWhatToType(t *testing.T) {
 		"Not done", "US-004  blocked", "test key is not set", "refs/ralph/recovery/US-004-1", "US-005  held", "waits for US-004 (blocked)",
 		"plan: no index on carts", "pay with a real card", "red, then green", "no tests yet", "pull/7",
 		"21m15s", "156.8k in", "$3.92", "ralph retry US-004", "ralph accept US-005")
-	if !strings.HasSuffix(summary, "\n  ralph run plans/prd.json -j 2\n") {
+	if !strings.HasSuffix(summary, "\n    ralph run plans/prd.json -j 2\n") {
 		t.Errorf("the summary does not end with the command that goes on:\n%s", summary)
 	}
 }
@@ -114,7 +114,7 @@ func TestSummaryOfALongPlanIsShort(t *testing.T) {
 	}
 	run.End(journal.Stopped, journal.ItemsBlocked)
 	summary := shown(ui.Summary, run)
-	uitest.Want(t, summary, "and 490 more", "500 gated", "and 490 more", "ralph retry  #")
+	uitest.Want(t, summary, "and 490 more", "500 gated", "and 490 more", "ralph retry\n")
 	if lines := strings.Count(summary, "\n"); lines > 50 {
 		t.Errorf("the summary has %d lines", lines)
 	}
