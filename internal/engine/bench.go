@@ -153,8 +153,12 @@ func (e *Engine) try(ctx context.Context, c check) (results []gate.Result, crowd
 	record := journal.Check{ID: id, Purpose: c.purpose, Lane: lane, Tree: c.tree, Log: "logs/" + id + ".log"}
 	e.emit(journal.Event{Type: journal.GatesStarted, Item: c.item, Check: new(record)})
 	req := worker.Check{
-		Base: e.state.Tip, Tree: c.tree, Lane: lane, Gates: c.gates, Tolerate: c.tolerate,
+		Base: e.state.Tip, Tree: c.tree, Lane: lane, Tolerate: c.tolerate,
 		Setup: e.settings.Setup, Timeout: e.settings.GateTimeout, Log: filepath.Join(e.log.Dir, record.Log),
+	}
+	req.Gates = slices.Clone(c.gates)
+	for i := range req.Gates {
+		req.Gates[i].JUnit = cmp.Or(req.Gates[i].JUnit, e.settings.JUnit)
 	}
 	e.outside(func() { results, err = e.gates.Check(ctx, req) })
 	if err = cmp.Or(context.Cause(ctx), err); err != nil {

@@ -175,8 +175,8 @@ func (e *Engine) outline(next *plan.Plan) *journal.Plan {
 
 // loadPlan takes up the plan where the journal left it. A new run gets its plan from sync.
 func (e *Engine) loadPlan() error {
-	if err := e.listBooks(); err != nil || e.state.View == "" {
-		return err
+	if e.state.View == "" {
+		return e.listBooks()
 	}
 	p, err := e.parse(e.state.View)
 	if err == nil {
@@ -191,5 +191,5 @@ func (e *Engine) loadPlan() error {
 	if !slices.EqualFunc(out.Items, e.state.Items, func(o journal.Outline, it *journal.Item) bool { return o.Key == it.Key && o.State == it.State }) {
 		e.emit(journal.Event{Type: journal.Planned, Plan: out})
 	}
-	return e.fault
+	return cmp.Or(e.fault, e.listBooks())
 }

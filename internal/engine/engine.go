@@ -24,6 +24,9 @@ import (
 
 // Options say what to run, and how.
 type Options struct {
+	// Run names the run to open, wherever HEAD is; then Plan needs only its Path.
+	// When it is empty, the run is found or made from the plan and the branch.
+	Run string
 	Workdir  string
 	Format   plan.Format // nil in a loop with no plan
 	Plan     *plan.Plan  // as the checkout has it
@@ -92,7 +95,11 @@ func Open(o Options) (_ *Engine, err error) {
 	if e.Checkout, err = OpenCheckout(o.Workdir, e.settings.InPlace, e.settings.Commit); err != nil {
 		return nil, err
 	}
-	if err := e.openRun(); err != nil {
+	open := e.openRun
+	if o.Run != "" {
+		open = e.reopenRun
+	}
+	if err := open(); err != nil {
 		return nil, err
 	}
 	s := e.settings

@@ -98,7 +98,7 @@ func (t *task) weigh(x exam, b bar, results []gate.Result, p *proof) (verdict, e
 		isExtra := slices.Contains(commands(x.extra), command)
 		c := gate.Compare(b[command], r)
 		switch {
-		case r.Status == gate.CannotRun && slices.Contains(p.added, r.Gate):
+		case r.Status == gate.CannotRun && slices.Contains(commands(p.added), command):
 			return verdict{}, cannotRun(r)
 		case red(r) && (x.strict || isExtra || !c.Acceptable):
 			t.red = &failure{command, r.Summary}
@@ -118,7 +118,7 @@ func (t *task) weigh(x exam, b bar, results []gate.Result, p *proof) (verdict, e
 		if r.Tests != nil && r.Tests.Ran() == 0 && t.whole() {
 			t.warnf("The gate `%s` ran no tests, so it proves nothing.", command)
 		}
-		if green(r) && (b[command] != nil || slices.Contains(p.added, r.Gate)) {
+		if green(r) && (b[command] != nil || slices.Contains(commands(p.added), command)) {
 			p.green = append(p.green, r.Gate)
 		}
 		p.proved = p.proved || c.Proved

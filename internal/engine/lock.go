@@ -90,6 +90,5 @@ func recordPID(file *os.File) error {
 // release unlocks outright, so that a daemon which git started, such as a
 // signing agent, holds nobody up.
 func (l *lock) release() error {
-	proc.Share(nil)
 	return errors.Join(l.engine.Truncate(0), syscall.Flock(int(l.family.Fd()), syscall.LOCK_UN), l.family.Close(), l.engine.Close())
 }

@@ -52,14 +52,31 @@ func (e *Engine) openRun() error {
 	if earlier != nil {
 		run = earlier.Run
 	}
-	if e.log, err = journal.Open(e.Home.Dir(run.ID)); err != nil {
+	if err := e.openJournal(run.ID); err != nil {
 		return err
 	}
-	e.state, e.closers = e.log.State, append(e.closers, e.log)
 	if earlier == nil {
 		e.emit(journal.Event{Type: journal.Created, Version: journal.Version, Run: &run})
 	}
 	return e.fault
+}
+
+// reopenRun takes up a run as its journal has it.
+func (e *Engine) reopenRun() error {
+	if err := e.openJournal(e.opts.Run); err != nil {
+		return err
+	}
+	if start := e.state.Start; start.Detected {
+		e.detected, e.growing = start.Gates, start.Growing
+	}
+	return nil
+}
+
+func (e *Engine) openJournal(run string) (err error) {
+	if e.log, err = journal.Open(e.Home.Dir(run)); err == nil {
+		e.state, e.closers = e.log.State, append(e.closers, e.log)
+	}
+	return err
 }
 
 func (e *Engine) chooseBranch() (string, error) {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"syscall"
 
 	"ralph/internal/journal"
@@ -35,6 +36,8 @@ type Request struct {
 	Text  string   `json:"text,omitempty"`
 }
 
+const noteLimit = 2000
+
 // ErrNotLive means that no engine is there to take a request.
 var ErrNotLive = errors.New("no run is under way")
 
@@ -49,6 +52,9 @@ func Send(home journal.Home, r Request) error {
 
 // Check refuses a request that the run's state does not allow.
 func (r Request) Check(s *journal.State) error {
+	if r.Verb == Steer && (strings.TrimSpace(r.Text) == "" || len(r.Text) > noteLimit) {
+		return Usagef("a note must have from 1 to %d bytes: put longer guidance in the plan", noteLimit)
+	}
 	for _, id := range r.Items {
 		switch it := s.Item(id); {
 		case it == nil || id == "":

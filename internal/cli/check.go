@@ -1,0 +1,69 @@
+package cli
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"ralph/internal/config"
+	"ralph/internal/format"
+	"ralph/internal/plan"
+	"ralph/internal/ui"
+)
+
+func checkCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "check [PLAN]",
+		Short: "Read and lint a plan; show its items, order and gates",
+		Long:  "Read and lint a plan, and show its items, their order and the gates. It runs and writes nothing.",
+		Example: `  ralph check
+  ralph check plans/prd.json --json`,
+		Args: cobra.MaximumNArgs(1),
+	}
+	flags := config.AddFlags(cmd.Flags(), "gate", "no_gates")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		src, err := findPlan(cmd.Context(), strings.Join(args, ""))
+		if err != nil && !asJSON {
+			return err
+		}
+		var gates []plan.Gate
+		if err != nil {
+			src.Plan = &plan.Plan{Path: strings.Join(args, "")}
+		} else {
+			gates, err = checkGates(src, flags)
+		}
+		if err != nil {
+			src.Plan.Errorf(0, "%v", err)
+		}
+		if asJSON {
+			err = ui.CheckJSON(cmd.OutOrStdout(), src.Plan, gates)
+		} else {
+			ui.Check(cmd.OutOrStdout(), src.Plan, gates)
+			err = nil
+		}
+		return errors.Join(err, usage(src.Plan.Err()))
+	}
+	return cmd
+}
+
+// checkGates returns the plan's gates, and adds to its problems those of gates from elsewhere.
+func checkGates(src format.Source, flags *config.Flags) ([]plan.Gate, error) {
+	c, err := config.Load(src.Workdir, flags)
+	if err != nil {
+		return nil, err
+	}
+	s := c.GateSettings()
+	gates, declared := gatesOf(src, s)
+	if len(gates) == 0 && !declared {
+		src.Plan.Warnf(0, "no gate was found, and `ralph run` needs one: pass --gate 'COMMAND', or set gate in %s", config.File)
+	}
+	for _, g := range gates {
+		if why := plan.Unsound(g.Command); why != "" && (len(s.Gates) > 0 || len(src.Plan.Gates) == 0) {
+			src.Plan.Warnf(0, "the gate `%s` %s", g.Command, why)
+		}
+	}
+	return gates, nil
+}

@@ -1,0 +1,86 @@
+// Package cli is the command line: one file for each command, and the one place
+// that turns errors into exit codes.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"ralph/internal/engine"
+	"ralph/internal/proc"
+	"ralph/internal/text"
+)
+
+// The exit codes.
+const (
+	exitOK          = 0
+	exitError       = 1
+	exitUsage       = 2
+	exitStopped     = 3
+	exitBusy        = 4
+	exitInterrupted = 130
+)
+
+// An exit ends the program with a code, when all has been said already.
+type exit int
+
+func (e exit) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
+
+// version is stamped into a release by the linker.
+var version string
+
+// Version returns the release, or else what the Go toolchain recorded.
+func Version() string {
+	if info, ok := debug.ReadBuildInfo(); version == "" && ok && strings.HasPrefix(info.Main.Version, "v") {
+		return info.Main.Version
+	} else if version == "" {
+		return "devel"
+	}
+	return version
+}
+
+// Main runs the command that root returns on the program's arguments, and returns its exit code.
+func Main(root func() *cobra.Command) int {
+	proc.Init()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+
+	cmd, started := root(), false
+	cmd.Version, cmd.SilenceErrors, cmd.SilenceUsage = Version(), true, true
+	cmd.SetVersionTemplate("{{.Name}} {{.Version}}\n")
+	cmd.PersistentPreRun = func(*cobra.Command, []string) { started = true }
+	ran, err := cmd.ExecuteContextC(ctx)
+	if err != nil && !started {
+		err = engine.Usagef("%s\nSee `%s --help`.", strings.TrimSpace(err.Error()), ran.CommandPath())
+	}
+	if code, said := errors.AsType[exit](err); said || err == nil {
+		return int(code)
+	}
+	if ctx.Err() != nil {
+		return exitInterrupted
+	}
+	fmt.Fprintf(os.Stderr, "%s: %s\n", cmd.Name(), text.Plain(err.Error()))
+	if _, ok := errors.AsType[*engine.UsageError](err); ok {
+		return exitUsage
+	}
+	if _, ok := errors.AsType[*engine.BusyError](err); ok {
+		return exitBusy
+	}
+	return exitError
+}
+
+// usage marks an error as one of usage, settings or plan.
+func usage(err error) error {
+	if err == nil {
+		return nil
+	}
+	return &engine.UsageError{Err: err}
+}

@@ -1,0 +1,161 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"ralph/internal/config"
+	"ralph/internal/engine"
+	"ralph/internal/format"
+	"ralph/internal/journal"
+	"ralph/internal/plan"
+	"ralph/internal/text"
+	"ralph/internal/ui"
+)
+
+func stopCommand() *cobra.Command {
+	var now bool
+	cmd := &cobra.Command{
+		Use:   "stop",
+		Short: "Stop the run after the items under way",
+		Example: `  ralph stop
+  ralph stop --now`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return request(cmd.Context(), cmd.OutOrStdout(), stopRequest(now))
+		},
+	}
+	cmd.Flags().BoolVar(&now, "now", false, "end the agents at once; their work is kept")
+	return cmd
+}
+
+func stopRequest(now bool) engine.Request {
+	if now {
+		return engine.Request{Verb: engine.StopNow}
+	}
+	return engine.Request{Verb: engine.Stop}
+}
+
+func steerCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "steer TEXT",
+		Short:   "Add a note to every later prompt of the run",
+		Example: `  ralph steer "Use the existing date helper; add no dependency"`,
+		Args:    cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return request(cmd.Context(), cmd.OutOrStdout(), engine.Request{Verb: engine.Steer, Text: strings.Join(args, " ")})
+		},
+	}
+}
+
+func retryCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "retry [ITEM...]",
+		Short: "Give blocked or held items a new budget",
+		Long:  "Give items a new budget; with no ITEM, all that are blocked or held. If no run is under way, `ralph run` then takes them up.",
+		Example: `  ralph retry
+  ralph retry US-002 US-005`,
+		ValidArgsFunction: completeItems(func(it *journal.Item) bool { return it.State == plan.Blocked || it.State == plan.Held }),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return request(cmd.Context(), cmd.OutOrStdout(), engine.Request{Verb: engine.Retry, Items: args})
+		},
+	}
+}
+
+func acceptCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:               "accept ITEM...",
+		Short:             "Take held items as they are; their gates must still pass",
+		Example:           "  ralph accept US-003",
+		Args:              cobra.MinimumNArgs(1),
+		ValidArgsFunction: completeItems(func(it *journal.Item) bool { return it.State == plan.Held }),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return request(cmd.Context(), cmd.OutOrStdout(), engine.Request{Verb: engine.Accept, Items: args})
+		},
+	}
+}
+
+// controlsFor lets a view make the same requests as the commands do.
+func controlsFor(ctx context.Context) ui.Controls {
+	send := func(r engine.Request) error { return request(ctx, io.Discard, r) }
+	return ui.Controls{
+		Stop:   func(now bool) error { return send(stopRequest(now)) },
+		Retry:  func(item string) error { return send(engine.Request{Verb: engine.Retry, Items: []string{item}}) },
+		Accept: func(item string) error { return send(engine.Request{Verb: engine.Accept, Items: []string{item}}) },
+		Steer:  func(note string) error { return send(engine.Request{Verb: engine.Steer, Text: note}) },
+		Pause: func(paused bool) error {
+			if paused {
+				return send(engine.Request{Verb: engine.Pause})
+			}
+			return send(engine.Request{Verb: engine.Resume})
+		},
+	}
+}
+
+// request hands r to the live engine, or with none, opens the run to carry it out.
+func request(ctx context.Context, out io.Writer, r engine.Request) (err error) {
+	home, state, err := latestRun()
+	if err = cmp.Or(refuseInLane(), err); err != nil {
+		return err
+	}
+	if err := r.Check(state); err != nil {
+		return err
+	}
+	if err := engine.Send(home, r); !errors.Is(err, engine.ErrNotLive) {
+		if err == nil {
+			fmt.Fprintln(out, "The run has been told.")
+		}
+		return err
+	}
+	if r.Verb != engine.Retry && r.Verb != engine.Accept && r.Verb != engine.Steer {
+		fmt.Fprintln(out, "No run is under way.")
+		return nil
+	}
+	o, err := recorded(state)
+	if err != nil {
+		return err
+	}
+	o.Observe = ui.Plain(out)
+	e, err := engine.Open(o)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, e.Close()) }()
+	if err := e.Handle(ctx, r); err != nil {
+		return err
+	}
+	fmt.Fprintln(out, "Next:", text.Plain(state.Start.Command))
+	for _, id := range r.Items {
+		if it := e.State().Item(id); r.Verb == engine.Accept && it != nil && it.State != plan.Done {
+			return exit(exitStopped)
+		}
+	}
+	return nil
+}
+
+// recorded returns the options that a run was last started with.
+func recorded(state *journal.State) (o engine.Options, err error) {
+	cwd, err := workingDir()
+	if err != nil {
+		return o, err
+	}
+	_, root := journal.Locate(cwd)
+	src := format.Loop(filepath.Join(root, state.Workdir), state.Prompt, state.Promise)
+	if state.Path != "" {
+		// The engine reads the plan from the run itself, so the checkout need not have it.
+		src.Format, src.Plan = format.Named(state.Format), &plan.Plan{Path: state.Path}
+	}
+	o = engine.Options{Run: state.ID, Workdir: src.Workdir, Format: src.Format, Plan: src.Plan, Command: state.Start.Command, UserDir: config.UserDir()}
+	if err := json.Unmarshal(state.Start.Settings, &o.Settings); err != nil {
+		return o, engine.Usagef("run %s never got as far as starting: run it again first", state.ID)
+	}
+	return o, nil
+}

@@ -1,0 +1,46 @@
+package cli
+
+import "github.com/spf13/cobra"
+
+// Root returns the ralph command.
+func Root() *cobra.Command {
+	cobra.EnableCommandSorting = false
+	root := &cobra.Command{
+		Use:   "ralph",
+		Short: "Run coding agents through a plan, unattended, and keep only verified work",
+		Long: `ralph has a coding agent work through your plan, one item in each fresh context.
+It runs your tests itself, commits what passes, and keeps what does not.`,
+		Example: `  ralph demo
+  ralph run plans/prd.json`,
+	}
+	for _, group := range []struct {
+		title    string
+		commands []*cobra.Command
+	}{
+		{"Plan and run:", []*cobra.Command{
+			checkCommand(),
+			RunCommand(nil),
+			GateCommand(),
+		}},
+		{"See a run:", []*cobra.Command{
+			statusCommand(),
+			logCommand(),
+			reportCommand(),
+			serveCommand(),
+			verifyCommand(),
+		}},
+		{"Steer a run:", []*cobra.Command{
+			stopCommand(),
+			steerCommand(),
+			retryCommand(),
+			acceptCommand(),
+		}},
+	} {
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
+		for _, cmd := range group.commands {
+			cmd.GroupID = group.title
+			root.AddCommand(cmd)
+		}
+	}
+	return root
+}

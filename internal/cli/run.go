@@ -1,0 +1,206 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"mvdan.cc/sh/v3/syntax"
+
+	"ralph/internal/config"
+	"ralph/internal/engine"
+	"ralph/internal/format"
+	"ralph/internal/journal"
+	"ralph/internal/plan"
+	"ralph/internal/text"
+	"ralph/internal/ui"
+	"ralph/internal/ui/live"
+	"ralph/internal/worker"
+)
+
+// RunCommand returns `run`. Another binary passes adapt to change how turns and gates are served.
+func RunCommand(adapt func(context.Context, *engine.Options) error) *cobra.Command {
+	var what subject
+	cmd := &cobra.Command{
+		Use:   "run [PLAN] [N]",
+		Short: "Run a plan, or resume it",
+		Long: `Run a plan, or resume it: the same command goes on where it stopped.
+
+With no PLAN, ralph looks in the usual places. N is --max-iterations. On the default
+branch it first switches to a branch of its own. Each flag is also a key of ralph.toml.`,
+		Example: `  ralph run
+  ralph run plans/prd.json -j 4 --max-cost 20
+  ralph run --prompt "Make the tests pass" --gate "npm test"`,
+		Args: cobra.MaximumNArgs(2),
+	}
+	flags := config.AddFlags(cmd.Flags())
+	what.addFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		arg, err := planArgument(cmd, args)
+		if err != nil {
+			return err
+		}
+		src, err := what.load(cmd, arg)
+		if err != nil {
+			return err
+		}
+		c, o, err := options(cmd.Context(), src, flags)
+		switch {
+		case err != nil:
+			return err
+		case c.DryRun:
+			return dryRun(cmd.OutOrStdout(), src, o)
+		case src.Plan.Status.Phase == plan.Finished:
+			fmt.Fprintf(cmd.ErrOrStderr(), "%s is done already.\n", text.Plain(src.Plan.Path))
+			return nil
+		case adapt != nil:
+			err = adapt(cmd.Context(), &o)
+		default:
+			err = usage(c.ChooseAgents(&o.Settings))
+		}
+		if err != nil {
+			return err
+		}
+		return run(cmd.Context(), cmd.OutOrStdout(), c, o)
+	}
+	return cmd
+}
+
+// planArgument returns PLAN, and passes N on to its flag.
+func planArgument(cmd *cobra.Command, args []string) (string, error) {
+	if err := refuseInLane(); err != nil || len(args) == 0 {
+		return "", err
+	}
+	last := args[len(args)-1]
+	_, notNumber := strconv.Atoi(last)
+	_, notFile := os.Stat(last)
+	switch {
+	case len(args) == 2 && notNumber != nil:
+		return "", engine.Usagef("%q is not a number of iterations: give one plan, as in `ralph run PLAN 20`", last)
+	case len(args) == 1 && (notNumber != nil || notFile == nil):
+		return last, nil
+	}
+	return strings.Join(args[:len(args)-1], ""), usage(cmd.Flags().Set("max-iterations", last))
+}
+
+// refuseInLane keeps an agent from starting a loop of its own, or settling its own items.
+func refuseInLane() error {
+	if worker.InLane() {
+		return engine.Usagef("that command is the owner's; inside a run, an agent has `ralph gate`")
+	}
+	return nil
+}
+
+// options settles everything for a run of src but its agents.
+func options(ctx context.Context, src format.Source, flags *config.Flags) (c *config.Config, o engine.Options, err error) {
+	if c, err = config.Load(src.Workdir, flags); err != nil {
+		return nil, o, usage(err)
+	}
+	if !c.DryRun && src.Plan.Status.Phase != plan.Finished {
+		if err := settleModel(ctx, src.Plan.Status, c); err != nil {
+			return nil, o, err
+		}
+	}
+	o = engine.Options{Workdir: src.Workdir, Format: src.Format, Plan: src.Plan, Command: commandLine(os.Args), UserDir: config.UserDir()}
+	o.Settings, err = c.Settings(src.Plan.Policy)
+	return c, o, usage(err)
+}
+
+// commandLine returns argv as it could be typed again.
+func commandLine(argv []string) string {
+	words := []string{filepath.Base(argv[0])}
+	for _, arg := range argv[1:] {
+		quoted, _ := syntax.Quote(arg, syntax.LangBash) // an argument cannot hold the NUL that it refuses
+		words = append(words, quoted)
+	}
+	return strings.Join(words, " ")
+}
+
+func dryRun(out io.Writer, src format.Source, o engine.Options) error {
+	gates, _ := gatesOf(src, o.Settings)
+	first, err := engine.FirstPrompt(o, gates)
+	if err != nil {
+		return err
+	}
+	ui.Check(out, src.Plan, gates)
+	_, err = fmt.Fprintf(out, "\nThe first prompt:\n\n%s", text.Plain(first))
+	return err
+}
+
+// run is one invocation of the engine, shown as the output allows.
+func run(ctx context.Context, out io.Writer, c *config.Config, o engine.Options) (err error) {
+	// A reader that goes away, as in `ralph run | head`, must not end the run.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	onScreen := !c.JSON && live.Suits()
+	switch {
+	case c.JSON:
+		lines := json.NewEncoder(out)
+		o.Observe = func(e journal.Event, _ *journal.State) { _ = lines.Encode(e) } // the journal has it too
+	case !onScreen:
+		o.Observe = ui.Plain(out)
+	}
+	for _, p := range o.Plan.Problems {
+		fmt.Fprintf(os.Stderr, "%s:%d: %s: %s\n", text.Plain(o.Plan.Path), p.Line, p.Severity, text.Plain(p.Message))
+	}
+	e, err := engine.Open(o)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, e.Close()) }()
+	if onScreen {
+		err = runOnScreen(ctx, e)
+	} else {
+		err = e.Run(ctx)
+	}
+	if !c.JSON {
+		ui.Summary(out, e.State())
+	}
+	if err != nil {
+		return err
+	}
+	return outcome(e.State())
+}
+
+// runOnScreen runs the engine under the live view. The run outlasts a view that fails.
+func runOnScreen(ctx context.Context, e *engine.Engine) error {
+	ctx, interrupt := context.WithCancel(ctx)
+	defer interrupt()
+	controls := controlsFor(ctx)
+	stop := controls.Stop
+	controls.Stop = func(now bool) error {
+		if now { // the terminal is raw, so Ctrl+C arrives as a key
+			interrupt()
+			return nil
+		}
+		return stop(false)
+	}
+	viewing, closeView := context.WithCancel(context.WithoutCancel(ctx))
+	viewed, id := make(chan error, 1), e.State().ID
+	go func() { viewed <- live.Run(viewing, e.Home, id, controls) }()
+	err := e.Run(ctx)
+	closeView()
+	if viewErr := <-viewed; viewErr != nil {
+		fmt.Fprintln(os.Stderr, "ralph: the live view failed:", viewErr)
+	}
+	return err
+}
+
+// outcome is the exit for how a run ended.
+func outcome(s *journal.State) error {
+	switch s.End.Status {
+	case journal.Complete:
+		return nil
+	case journal.Interrupted:
+		return exit(exitInterrupted)
+	}
+	return exit(exitStopped)
+}

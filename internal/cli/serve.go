@@ -1,0 +1,33 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"ralph/internal/git"
+	"ralph/internal/ui/report"
+)
+
+func serveCommand() *cobra.Command {
+	var addr string
+	cmd := &cobra.Command{
+		Use:     "serve",
+		Short:   "Show the report live in a browser, with stop, retry, accept and steer",
+		Example: "  ralph serve",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			home, _, err := latestRun()
+			if err != nil {
+				return err
+			}
+			return withRepo(func(repo *git.Repo) error {
+				return report.Serve(cmd.Context(), addr, home, repo, controlsFor(cmd.Context()), func(url string) {
+					fmt.Fprintln(cmd.OutOrStdout(), url)
+				})
+			})
+		},
+	}
+	cmd.Flags().StringVar(&addr, "addr", "127.0.0.1:0", "listen on this loopback `ADDRESS`; port 0 is any free one")
+	return cmd
+}

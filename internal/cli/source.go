@@ -1,0 +1,125 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"ralph/internal/engine"
+	"ralph/internal/format"
+	"ralph/internal/gate"
+	"ralph/internal/journal"
+	"ralph/internal/plan"
+	"ralph/internal/text"
+)
+
+// workingDir returns the current folder by its real path, as git reports paths.
+func workingDir() (string, error) {
+	dir, err := os.Getwd()
+	if err != nil {
+		return "", fmt.Errorf("find the current folder: %w", err)
+	}
+	return filepath.EvalSymlinks(dir)
+}
+
+// findPlan reads the plan that arg names, asking on a terminal when several could be meant.
+func findPlan(ctx context.Context, arg string) (format.Source, error) {
+	cwd, err := workingDir()
+	if err != nil {
+		return format.Source{}, err
+	}
+	src, err := format.Find(cwd, arg)
+	if several, ok := errors.AsType[*format.AmbiguousError](err); ok && interactive() {
+		chosen, askErr := choose(ctx, "Which plan?", several.Paths)
+		if askErr == nil {
+			src, err = format.Find(cwd, several.Paths[chosen])
+		}
+	}
+	return src, usage(err)
+}
+
+// A subject is what a command was asked to run: a plan, or a loop with none.
+type subject struct{ prompt, promise string }
+
+func (s *subject) addFlags(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&s.prompt, "prompt", "", "loop on this `TEXT`, or @file, with no plan")
+	cmd.Flags().StringVar(&s.promise, "promise", "", "the `TEXT` in promise tags that ends a --prompt loop (default COMPLETE)")
+}
+
+// load returns a plan that can be run.
+func (s *subject) load(cmd *cobra.Command, arg string) (format.Source, error) {
+	cwd, err := workingDir()
+	switch looping := cmd.Flags().Changed("prompt"); {
+	case err != nil:
+		return format.Source{}, err
+	case looping && arg != "":
+		return format.Source{}, engine.Usagef("both the plan %s and --prompt are given: keep one", arg)
+	case looping:
+		return s.loop(cwd)
+	case s.promise != "":
+		return format.Source{}, engine.Usagef("--promise ends a loop with no plan: give --prompt too, or drop it")
+	}
+	src, err := findPlan(cmd.Context(), arg)
+	if errors.Is(err, format.ErrNoPlan) || errors.Is(err, os.ErrNotExist) {
+		// The plan may be on a run's branch only, as that is where it was committed.
+		moved, moveErr := engine.ReturnToRun(cwd, func(run journal.Run) bool {
+			return arg == "" || strings.Contains(run.Path, path.Clean(strings.TrimPrefix(arg, "@"))) || path.Dir("@"+run.Path) == path.Dir(arg)
+		})
+		if err = cmp.Or(moveErr, err); moved && moveErr == nil {
+			src, err = findPlan(cmd.Context(), arg)
+		}
+	}
+	if err != nil {
+		return src, err
+	}
+	return src, usage(src.Plan.Err())
+}
+
+func (s *subject) loop(cwd string) (format.Source, error) {
+	prompt := s.prompt
+	if name, ok := strings.CutPrefix(prompt, "@"); ok {
+		var err error
+		if prompt, err = readText(name); err != nil {
+			return format.Source{}, engine.Usagef("--prompt: %w", err)
+		}
+	}
+	promise := strings.TrimSuffix(strings.TrimPrefix(strings.TrimSpace(s.promise), "<promise>"), "</promise>")
+	switch {
+	case strings.TrimSpace(prompt) == "":
+		return format.Source{}, engine.Usagef("--prompt is empty: say what the agent is to do")
+	case strings.Contains(promise, "\n"):
+		return format.Source{}, engine.Usagef("--promise must fit on one line")
+	}
+	return format.Loop(cwd, strings.TrimSpace(prompt), promise), nil
+}
+
+// readText reads a file that a user named, within the limit of a plan.
+func readText(name string) (string, error) {
+	if info, err := os.Stat(name); err == nil && info.Size() > plan.MaxBytes {
+		return "", fmt.Errorf("%s is over 16 MiB: give a shorter file", name)
+	}
+	data, err := os.ReadFile(name)
+	if err != nil {
+		return "", err
+	}
+	file, err := text.Decode(data)
+	if bad, ok := errors.AsType[*text.EncodingError](err); ok {
+		return "", fmt.Errorf("%s:%d: %w", name, bad.Line, err)
+	}
+	return string(file.Text), err
+}
+
+// gatesOf returns the gates that a run of the plan would have, by the files as they are now.
+func gatesOf(src format.Source, s engine.Settings) (gates []plan.Gate, declared bool) {
+	if gates, declared = s.DeclaredGates(src.Plan); declared {
+		return gates, true
+	}
+	return gate.Detect(os.DirFS(src.Workdir), "."), false
+}

@@ -1,0 +1,64 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"ralph/internal/config"
+	"ralph/internal/engine"
+	"ralph/internal/gate"
+	"ralph/internal/git"
+	"ralph/internal/text"
+	"ralph/internal/ui"
+)
+
+func verifyCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "verify [RANGE]",
+		Short: "Prove a branch again, commit by commit, in a clean checkout",
+		Long: `Run on each landed commit, in a clean checkout, the gates that its trailers record.
+It needs no journal, so it works in any clone. RANGE defaults to what this branch has
+over the default branch. Exit 3 means that a commit failed.
+
+The commands come from the commits: verify only a branch whose tests you would run.`,
+		Example: `  ralph verify
+  ralph verify main..ralph/csv-export`,
+		Args: cobra.MaximumNArgs(1),
+	}
+	flags := config.AddFlags(cmd.Flags(), "setup", "gate_timeout", "pass_env", "no_sandbox")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		out := cmd.OutOrStdout()
+		return withRepo(func(repo *git.Repo) error {
+			c, err := config.Load(repo.Root, flags)
+			if err != nil {
+				return usage(err)
+			}
+			proved, failed := 0, 0
+			err = engine.Reprove(cmd.Context(), repo, strings.Join(args, ""), c.GateSettings(), func(commit git.Commit, results []gate.Result) {
+				fmt.Fprintln(out, commit.ID.Short(), text.OneLine(commit.Subject(), 100))
+				for _, r := range results {
+					printResult(out, "  ", r)
+				}
+				switch {
+				case len(results) == 0:
+					fmt.Fprintln(out, "  records no gate")
+				case results[len(results)-1].Status == gate.Green:
+					proved++
+				default:
+					failed++
+				}
+			})
+			if err != nil {
+				return err
+			}
+			fmt.Fprintf(out, "%s proved, %d failed.\n", ui.Plural(proved, "commit"), failed)
+			if failed > 0 {
+				return exit(exitStopped)
+			}
+			return nil
+		})
+	}
+	return cmd
+}

@@ -1,0 +1,97 @@
+// Package config settles a run's settings: flags over ralph.toml over the user's
+// own config over the defaults.
+package config
+
+import (
+	"fmt"
+	"time"
+
+	"ralph/internal/engine"
+)
+
+// Config is every setting. A field with a help tag is also a flag, named as its
+// key with "-" for "_"; the word in brackets names its value. One tagged owner
+// may not come from a repository's file.
+type Config struct {
+	Agent    string   `toml:"agent" help:"the agent's [NAME], or acp:CMD (default: the first found on PATH)"`
+	AgentCmd string   `toml:"agent_cmd" help:"a shell [CMD] to use as the agent: prompt in, final message out"`
+	Model    string   `toml:"model" help:"the agent's [MODEL]"`
+	Effort   string   `toml:"effort" help:"the agent's reasoning effort, a [LEVEL] such as high"`
+	Gate     List `toml:"gate" help:"a [CMD] that must exit 0 for work to land (repeatable)"`
+	NoGates  bool     `toml:"no_gates" help:"run with no gates; items land unchecked"`
+	Setup    string   `toml:"setup" help:"a [CMD] that installs dependencies in a lane (default: detected)"`
+
+	Jobs          int     `toml:"jobs" short:"j" help:"work on [N] items at once"`
+	GateJobs      int     `toml:"gate_jobs" help:"gate [N] candidates at once (default: as --jobs)"`
+	MaxIterations int     `toml:"max_iterations" help:"stop after [N] fresh agent contexts (default: what the budgets add up to, at least 50)"`
+	MaxAttempts   int     `toml:"max_attempts" help:"block an item after [N] attempts, counted across restarts"`
+	MaxCost       float64 `toml:"max_cost" help:"stop once the run has cost [USD], counted across restarts"`
+
+	MaxTime     Duration `toml:"max_time" help:"stop after the time [D], such as 8h"`
+	Timeout     Duration `toml:"timeout" help:"end an agent's turn after [D]"`
+	IdleTimeout Duration `toml:"idle_timeout" help:"end a turn with no output, write or gate for [D]"`
+	GateTimeout Duration `toml:"gate_timeout" help:"fail a gate after [D]"`
+	WaitTimeout Duration `toml:"wait_timeout" help:"after a WAIT promise, wait at most [D]"`
+
+	Review     bool `toml:"review" help:"have each item reviewed before it lands (default for epics)"`
+	NoValidate bool `toml:"no_validate" help:"skip the closing look at items that nothing proved"`
+	InPlace    bool `toml:"in_place" help:"work in this checkout instead of a lane (default for checklists)"`
+	Commit     bool `toml:"commit" help:"commit each item (default, except for checklists)"`
+
+	PassEnv List `toml:"pass_env" owner:"" help:"let the variable [NAME] through to agents and gates (repeatable)"`
+	NoSandbox bool     `toml:"no_sandbox" owner:"" help:"let agents and gates write anywhere"`
+	PR        bool     `toml:"pr" owner:"" help:"push the branch and open a draft pull request"`
+	DryRun    bool     `toml:"dry_run" help:"show the order, the gates and the first prompt, and run nothing"`
+	JSON      bool     `toml:"json" help:"print the journal's events, one JSON object a line"`
+
+	JUnit          string                  `toml:"junit"` // a glob of the reports that the gates write
+	ProtectedPaths List                `toml:"protected_paths"`
+	Fallback List                `toml:"fallback"` // NAME, NAME/MODEL, acp:CMD or cmd:CMD
+	LastAttempt    Agent                   `toml:"last_attempt"`
+	Roles          map[string]Agent        `toml:"roles"`
+	Prices         map[string]engine.Price `toml:"prices"`
+
+	given map[string]bool // the keys that any layer set
+	gateFlags bool // Gate comes from flags, and so overrides the plan's
+	jobsFlag bool
+}
+
+// An Agent is the choice for one purpose. What it leaves out is as for all others.
+type Agent struct {
+	Agent    string `toml:"agent"`
+	AgentCmd string `toml:"agent_cmd"`
+	Model    string `toml:"model"`
+	Effort   string `toml:"effort"`
+}
+
+func defaults() *Config {
+	return &Config{
+		Jobs: 1, MaxAttempts: 3,
+		Timeout: Duration{time.Hour}, IdleTimeout: Duration{20 * time.Minute},
+		GateTimeout: Duration{30 * time.Minute}, WaitTimeout: Duration{30 * time.Minute},
+		given: map[string]bool{},
+	}
+}
+
+// Given reports whether a flag or a file set key.
+func (c *Config) Given(key string) bool { return c.given[key] }
+
+// A Duration is a time as people write it, such as 90s or 1h30m.
+type Duration struct{ time.Duration }
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (d *Duration) UnmarshalText(text []byte) (err error) {
+	if d.Duration, err = time.ParseDuration(string(text)); err != nil || d.Duration <= 0 {
+		return fmt.Errorf("%q is not a length of time: write it like \"90s\", \"30m\" or \"8h\"", text)
+	}
+	return nil
+}
+
+// A List is several strings. A file may give one without brackets.
+type List []string
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (l *List) UnmarshalText(text []byte) error {
+	*l = List{string(text)}
+	return nil
+}

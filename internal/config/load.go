@@ -1,0 +1,139 @@
+package config
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"ralph/internal/git"
+	"ralph/internal/text"
+)
+
+// File is the name of a project's settings.
+const File = "ralph.toml"
+
+// UserDir returns the folder of the user's own config.toml and prompts.
+func UserDir() string {
+	return filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(os.Getenv("HOME"), ".config")), "ralph")
+}
+
+// Load reads the layers for a workdir: the user's config, ralph.toml at the
+// repository's root and then in the workdir, and flags, which may be nil.
+func Load(workdir string, flags *Flags) (*Config, error) {
+	c := defaults()
+	if err := c.layFile(filepath.Join(UserDir(), "config.toml"), true); err != nil {
+		return nil, err
+	}
+	dirs := []string{workdir}
+	if root, _, ok := git.Locate(workdir); ok && root != workdir {
+		dirs = []string{root, workdir}
+	}
+	for _, dir := range dirs {
+		if err := c.layFile(filepath.Join(dir, File), false); err != nil {
+			return nil, err
+		}
+	}
+	if flags != nil {
+		if err := c.lay(flags.values, flags.has); err != nil {
+			return nil, err
+		}
+		c.gateFlags, c.jobsFlag = flags.has("gate"), flags.has("jobs")
+	}
+	return c, c.check()
+}
+
+func (c *Config) layFile(name string, owners bool) error {
+	data, err := os.ReadFile(name)
+	if os.IsNotExist(err) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	file, err := text.Decode(data)
+	if bad, ok := errors.AsType[*text.EncodingError](err); ok {
+		return fmt.Errorf("%s:%d: %w", name, bad.Line, err)
+	}
+	layer, keys := &Config{}, map[string]any{}
+	if err == nil {
+		err = toml.NewDecoder(bytes.NewReader(file.Text)).DisallowUnknownFields().Decode(layer)
+	}
+	if err = cmp.Or(err, toml.Unmarshal(file.Text, &keys)); err != nil {
+		return explain(name, err)
+	}
+	has := func(key string) bool {
+		for given := range keys {
+			if strings.EqualFold(given, key) { // as the decoder reads it
+				return true
+			}
+		}
+		return false
+	}
+	for field := range reflect.TypeFor[Config]().Fields() {
+		if _, guarded := field.Tag.Lookup("owner"); guarded && !owners && has(field.Tag.Get("toml")) {
+			key := field.Tag.Get("toml")
+			return fmt.Errorf("%s: %s is the owner's alone, and a repository may not set it: pass --%s, or move it to %s",
+				name, key, flagName(key), filepath.Join(UserDir(), "config.toml"))
+		}
+	}
+	if err := c.lay(layer, has); err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	return nil
+}
+
+// lay copies over c the keys that a layer has. Of two keys that exclude each
+// other the later one wins, and a model does not outlive its agent.
+func (c *Config) lay(layer *Config, has func(key string) bool) error {
+	switch {
+	case layer.Agent != "" && layer.AgentCmd != "":
+		return errors.New("both agent and agent-cmd are given: keep one")
+	case layer.NoGates && len(layer.Gate) > 0:
+		return errors.New("both gate and no-gates are given: keep one")
+	}
+	if chosen := c.Agent + c.AgentCmd; (has("agent") || has("agent_cmd")) && chosen != "" && chosen != layer.Agent+layer.AgentCmd {
+		c.Agent, c.AgentCmd, c.Model, c.Effort, c.LastAttempt = "", "", "", "", Agent{}
+	}
+	if has("gate") {
+		c.NoGates = false
+	}
+	for field, value := range reflect.ValueOf(c).Elem().Fields() {
+		if key := field.Tag.Get("toml"); key != "" && has(key) {
+			value.Set(reflect.ValueOf(layer).Elem().FieldByIndex(field.Index))
+			c.given[key] = true
+		}
+	}
+	return nil
+}
+
+// explain names the line of a fault in a file, and for an unknown key the likely one.
+func explain(name string, err error) error {
+	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
+		line, _ := unknown.Errors[0].Position()
+		key := strings.Join(unknown.Errors[0].Key(), ".")
+		return fmt.Errorf("%s:%d: unknown key %q: %s", name, line, key, suggest(key))
+	}
+	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, _ := bad.Position()
+		return fmt.Errorf("%s:%d: %s", name, line, strings.TrimPrefix(bad.Error(), "toml: "))
+	}
+	return fmt.Errorf("%s: %w", name, err)
+}
+
+func suggest(unknown string) string {
+	bare := func(key string) string {
+		return strings.TrimSuffix(strings.NewReplacer("_", "", "-", "").Replace(strings.ToLower(key)), "s")
+	}
+	for field := range reflect.TypeFor[Config]().Fields() {
+		if key := field.Tag.Get("toml"); key != "" && bare(key) == bare(unknown) {
+			return fmt.Sprintf("write %q", key)
+		}
+	}
+	return "remove it; the keys are the flags of `ralph run --help`, with _ for -"
+}

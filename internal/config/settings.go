@@ -1,0 +1,134 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"ralph/internal/agent"
+	"ralph/internal/engine"
+	"ralph/internal/plan"
+)
+
+// MaxJobs is the most lanes that a run may have.
+const MaxJobs = 32
+
+func (c *Config) check() error {
+	for _, n := range []struct {
+		key        string
+		value, max int
+	}{
+		{"jobs", c.Jobs, MaxJobs}, {"gate_jobs", c.GateJobs, MaxJobs},
+		{"max_iterations", c.MaxIterations, 1_000_000}, {"max_attempts", c.MaxAttempts, 1000},
+	} {
+		if c.given[n.key] && (n.value < 1 || n.value > n.max) {
+			name := "--" + flagName(n.key)
+			if n.key == "jobs" {
+				name = "-j (--jobs)"
+			}
+			return fmt.Errorf("%s is %d: give a number from 1 to %d", name, n.value, n.max)
+		}
+	}
+	for key, d := range map[string]Duration{
+		"max_time": c.MaxTime, "timeout": c.Timeout, "idle_timeout": c.IdleTimeout, "gate_timeout": c.GateTimeout, "wait_timeout": c.WaitTimeout,
+	} {
+		if c.given[key] && d.Duration <= 0 {
+			return fmt.Errorf("--%s is %s: give a length of time, such as 30m", flagName(key), d)
+		}
+	}
+	roles := []string{engine.RoleImplement, engine.RoleFix, engine.RoleReview, engine.RoleValidate, engine.RolePlan}
+	for role := range c.Roles {
+		if !slices.Contains(roles, role) {
+			return fmt.Errorf("[roles.%s] is no role: use %s", role, strings.Join(roles, ", "))
+		}
+	}
+	switch {
+	case c.given["max_cost"] && !(c.MaxCost > 0):
+		return fmt.Errorf("--max-cost is %v: give an amount in US dollars, above 0", c.MaxCost)
+	case slices.ContainsFunc(c.Gate, func(command string) bool { return strings.TrimSpace(command) == "" }):
+		return errors.New("a gate is empty, and would pass anything: give a command, or pass --no-gates")
+	}
+	return nil
+}
+
+// GateSettings returns the part of the settings that chooses gates. It looks for no agent.
+func (c *Config) GateSettings() engine.Settings {
+	s := engine.Settings{
+		NoGates: c.NoGates, Setup: c.Setup, JUnit: c.JUnit, GateTimeout: c.GateTimeout.Duration, Sandbox: !c.NoSandbox, PassEnv: c.PassEnv,
+	}
+	for _, command := range c.Gate {
+		s.DefaultGates = append(s.DefaultGates, plan.Gate{Name: command, Command: command})
+	}
+	if c.gateFlags {
+		s.Gates, s.DefaultGates = s.DefaultGates, nil
+	}
+	return s
+}
+
+// Settings returns the settings for running a plan with that policy. It does not
+// fill in or check the agents: see ChooseAgents.
+func (c *Config) Settings(policy plan.Policy) (engine.Settings, error) {
+	s := c.GateSettings()
+	s.Protected, s.Prices = c.ProtectedPaths, c.Prices
+	s.Jobs, s.GateJobs, s.MaxIterations, s.MaxAttempts = c.Jobs, cmp.Or(c.GateJobs, c.Jobs), c.MaxIterations, c.MaxAttempts
+	s.MaxCost, s.MaxTime = c.MaxCost, c.MaxTime.Duration
+	s.Timeout, s.IdleTimeout, s.WaitTimeout = c.Timeout.Duration, c.IdleTimeout.Duration, c.WaitTimeout.Duration
+
+	either := func(key string, given, otherwise bool) bool { return c.given[key] && given || !c.given[key] && otherwise }
+	s.Review, s.Validate = either("review", c.Review, policy.Review), !c.NoValidate
+	s.Commit = either("commit", c.Commit, !policy.NoCommit)
+	s.InPlace = either("in_place", c.InPlace, policy.InPlace || !s.Commit)
+	switch {
+	case !s.Commit && !s.InPlace:
+		return s, errors.New("work that is not committed can only be done in place: pass --commit, or drop --in-place=false")
+	case s.InPlace && s.Jobs > 1 && (c.InPlace || c.jobsFlag):
+		return s, fmt.Errorf("-j %d needs a lane for each job, and --in-place has only this checkout: drop one of them", s.Jobs)
+	case s.InPlace:
+		s.Jobs, s.GateJobs = 1, 1
+	}
+	return s, nil
+}
+
+// ChooseAgents fills in the agents of s, and checks that each can be started.
+func (c *Config) ChooseAgents(s *engine.Settings) error {
+	s.Agent = agent.Spec{Name: c.Agent, Command: c.AgentCmd, Model: c.Model, Effort: c.Effort}
+	if c.Agent == "" && c.AgentCmd == "" {
+		var found bool
+		if s.Agent.Name, found = agent.Detect(); !found {
+			return fmt.Errorf("no agent was found on PATH: install one (%s), or name any program with --agent-cmd", strings.Join(agent.Names(), ", "))
+		}
+	}
+	s.Roles = map[string]agent.Spec{}
+	for _, role := range slices.Sorted(maps.Keys(c.Roles)) {
+		s.Roles[role] = c.Roles[role].over(s.Agent)
+	}
+	if c.LastAttempt != (Agent{}) {
+		s.LastAttempt = c.LastAttempt.over(s.For(engine.RoleImplement))
+	}
+	for _, choice := range c.Fallback {
+		spec := agent.Spec{Name: choice}
+		if command, ok := strings.CutPrefix(choice, "cmd:"); ok {
+			spec = agent.Spec{Command: command}
+		} else if !strings.HasPrefix(choice, "acp:") {
+			spec.Name, spec.Model, _ = strings.Cut(choice, "/")
+		}
+		s.Fallback = append(s.Fallback, spec)
+	}
+	for _, spec := range s.Agents() {
+		if err := spec.Check(); err != nil {
+			return err
+		}
+	}
+	return s.CheckCost()
+}
+
+func (a Agent) over(base agent.Spec) agent.Spec {
+	if a.Agent != "" && a.Agent != base.Name || a.AgentCmd != "" {
+		base = agent.Spec{Name: a.Agent, Command: a.AgentCmd}
+	}
+	base.Model, base.Effort = cmp.Or(a.Model, base.Model), cmp.Or(a.Effort, base.Effort)
+	return base
+}

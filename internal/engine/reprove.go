@@ -1,0 +1,86 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+
+	"ralph/internal/gate"
+	"ralph/internal/git"
+	"ralph/internal/plan"
+	"ralph/internal/worker"
+)
+
+// Reprove runs on each commit of a range the gates that it records, up to the
+// first that fails, and reports each commit in turn. It reads only the commits.
+func Reprove(ctx context.Context, repo *git.Repo, revRange string, s Settings, report func(git.Commit, []gate.Result)) (err error) {
+	commits, err := landedRange(repo, revRange)
+	if err != nil {
+		return err
+	}
+	workers := map[string]*worker.Local{} // by workdir
+	for _, c := range commits {
+		check := worker.Check{Base: c.ID, Tree: c.Tree, Lane: 1, Gates: recordedGates(c), Timeout: s.GateTimeout}
+		check.Setup = cmp.Or(append(c.Trailers(setupTrailer), s.Setup)...)
+		workdir := cmp.Or(c.Trailers(workdirTrailer)...)
+		if workers[workdir] == nil {
+			if workdir != "" && !filepath.IsLocal(workdir) {
+				return Usagef("commit %s names the folder %s, which is outside the repository", c.ID.Short(), workdir)
+			}
+			at, err := git.Open(repo.Root)
+			if err != nil {
+				return err
+			}
+			defer at.Close()
+			at.Prefix = workdir // which the checkout need not have
+			if workers[workdir], err = worker.NewLocal(worker.Options{Repo: at, Sandbox: s.Sandbox, PassEnv: s.PassEnv}); err != nil {
+				return err
+			}
+			defer workers[workdir].Close()
+		}
+		results, err := workers[workdir].Check(ctx, check)
+		if err != nil {
+			return err
+		}
+		if i := slices.IndexFunc(results, func(r gate.Result) bool { return r.Status == gate.CannotRun }); i >= 0 {
+			return cannotRun(results[i])
+		}
+		report(c, results)
+	}
+	return nil
+}
+
+func recordedGates(c git.Commit) (gates []plan.Gate) {
+	for _, command := range slices.Concat(c.Trailers(gateTrailer), c.Trailers(verifyTrailer)) {
+		gates = append(gates, plan.Gate{Name: command, Command: command})
+	}
+	return gates
+}
+
+// landedRange returns the commits of a range from its first landing on.
+func landedRange(repo *git.Repo, revRange string) ([]git.Commit, error) {
+	if revRange == "" {
+		revRange = "HEAD"
+		main, mainErr := repo.DefaultBranch()
+		branch, head, headErr := repo.Head()
+		if err := errors.Join(mainErr, headErr); err != nil {
+			return nil, err
+		}
+		for _, name := range []string{"refs/remotes/origin/" + main, "refs/heads/" + main} {
+			if at, _ := repo.Resolve(name); at != "" && at != head && main != branch { // the default branch may be in either place, or neither
+				revRange = name + "..HEAD"
+			}
+		}
+	}
+	commits, err := repo.Log(revRange)
+	if err != nil {
+		return nil, &UsageError{err}
+	}
+	first := slices.IndexFunc(commits, func(c git.Commit) bool { return len(recordedGates(c)) > 0 })
+	if first < 0 {
+		return nil, Usagef("no commit in %s records a gate, so there is nothing to prove: name a run's commits, as in `ralph verify main..ralph/topic`", revRange)
+	}
+	return commits[first:], nil
+}

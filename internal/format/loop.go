@@ -1,0 +1,23 @@
+package format
+
+import (
+	"cmp"
+	"strings"
+
+	"ralph/internal/plan"
+	"ralph/internal/text"
+)
+
+// Loop returns the plan of a loop that has none: one item, which is done when
+// the agent makes the promise. It has no file, and so no Format.
+func Loop(workdir, prompt, promise string) Source {
+	title, _, _ := strings.Cut(strings.TrimLeft(prompt, "# \t\r\n"), "\n")
+	title = text.OneLine(title, 72)
+	p := &plan.Plan{
+		Format: "prompt", Title: title, Objective: prompt,
+		Items:  []plan.Item{{Title: title, State: plan.Open}},
+		Policy: plan.Policy{Promise: cmp.Or(promise, "COMPLETE")},
+	}
+	p.Finish()
+	return Source{Workdir: workdir, Plan: p}
+}
