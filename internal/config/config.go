@@ -13,13 +13,13 @@ import (
 // key with "-" for "_"; the word in brackets names its value. One tagged owner
 // may not come from a repository's file.
 type Config struct {
-	Agent    string   `toml:"agent" help:"the agent's [NAME], or acp:CMD (default: the first found on PATH)"`
-	AgentCmd string   `toml:"agent_cmd" help:"a shell [CMD] to use as the agent: prompt in, final message out"`
-	Model    string   `toml:"model" help:"the agent's [MODEL]"`
-	Effort   string   `toml:"effort" help:"the agent's reasoning effort, a [LEVEL] such as high"`
-	Gate     List `toml:"gate" help:"a [CMD] that must exit 0 for work to land (repeatable)"`
-	NoGates  bool     `toml:"no_gates" help:"run with no gates; items land unchecked"`
-	Setup    string   `toml:"setup" help:"a [CMD] that installs dependencies in a lane (default: detected)"`
+	Agent    string `toml:"agent" help:"the agent's [NAME], or acp:CMD (default: the first found on PATH)"`
+	AgentCmd string `toml:"agent_cmd" help:"a shell [CMD] to use as the agent: prompt in, final message out"`
+	Model    string `toml:"model" help:"the agent's [MODEL]"`
+	Effort   string `toml:"effort" help:"the agent's reasoning effort, a [LEVEL] such as high"`
+	Gate     List   `toml:"gate" help:"a [CMD] that must exit 0 for work to land (repeatable)"`
+	NoGates  bool   `toml:"no_gates" help:"run with no gates; items land unchecked"`
+	Setup    string `toml:"setup" help:"a [CMD] that installs dependencies in a lane (default: detected)"`
 
 	Jobs          int     `toml:"jobs" short:"j" help:"work on [N] items at once"`
 	GateJobs      int     `toml:"gate_jobs" help:"gate [N] candidates at once (default: as --jobs)"`
@@ -38,22 +38,22 @@ type Config struct {
 	InPlace    bool `toml:"in_place" help:"work in this checkout instead of a lane (default for checklists)"`
 	Commit     bool `toml:"commit" help:"commit each item (default, except for checklists)"`
 
-	PassEnv List `toml:"pass_env" owner:"" help:"let the variable [NAME] through to agents and gates (repeatable)"`
-	NoSandbox bool     `toml:"no_sandbox" owner:"" help:"let agents and gates write anywhere"`
-	PR        bool     `toml:"pr" owner:"" help:"push the branch and open a draft pull request"`
-	DryRun    bool     `toml:"dry_run" help:"show the order, the gates and the first prompt, and run nothing"`
-	JSON      bool     `toml:"json" help:"print the journal's events, one JSON object a line"`
+	PassEnv   List `toml:"pass_env" owner:"" help:"let the variable [NAME] through to agents and gates (repeatable)"`
+	NoSandbox bool `toml:"no_sandbox" owner:"" help:"let agents and gates write anywhere"`
+	PR        bool `toml:"pr" owner:"" help:"push the branch and open a draft pull request"`
+	DryRun    bool `toml:"dry_run" help:"show the order, the gates and the first prompt, and run nothing"`
+	JSON      bool `toml:"json" help:"print the journal's events, one JSON object a line"`
 
 	JUnit          string                  `toml:"junit"` // a glob of the reports that the gates write
-	ProtectedPaths List                `toml:"protected_paths"`
-	Fallback List                `toml:"fallback"` // NAME, NAME/MODEL, acp:CMD or cmd:CMD
+	ProtectedPaths List                    `toml:"protected_paths"`
+	Fallback       List                    `toml:"fallback"` // NAME, NAME/MODEL, acp:CMD or cmd:CMD
 	LastAttempt    Agent                   `toml:"last_attempt"`
 	Roles          map[string]Agent        `toml:"roles"`
 	Prices         map[string]engine.Price `toml:"prices"`
 
-	given map[string]bool // the keys that any layer set
-	gateFlags bool // Gate comes from flags, and so overrides the plan's
-	jobsFlag bool
+	given     map[string]bool // the keys that any layer set
+	gateFlags bool            // Gate comes from flags, and so overrides the plan's
+	jobsFlag  bool
 }
 
 // An Agent is the choice for one purpose. What it leaves out is as for all others.

@@ -77,7 +77,9 @@ func (c *Config) Settings(policy plan.Policy) (engine.Settings, error) {
 	s.MaxCost, s.MaxTime = c.MaxCost, c.MaxTime.Duration
 	s.Timeout, s.IdleTimeout, s.WaitTimeout = c.Timeout.Duration, c.IdleTimeout.Duration, c.WaitTimeout.Duration
 
-	either := func(key string, given, otherwise bool) bool { return c.given[key] && given || !c.given[key] && otherwise }
+	either := func(key string, given, otherwise bool) bool {
+		return c.given[key] && given || !c.given[key] && otherwise
+	}
 	s.Review, s.Validate = either("review", c.Review, policy.Review), !c.NoValidate
 	s.Commit = either("commit", c.Commit, !policy.NoCommit)
 	s.InPlace = either("in_place", c.InPlace, policy.InPlace || !s.Commit)

@@ -26,7 +26,7 @@ import (
 type Options struct {
 	// Run names the run to open, wherever HEAD is; then Plan needs only its Path.
 	// When it is empty, the run is found or made from the plan and the branch.
-	Run string
+	Run      string
 	Workdir  string
 	Format   plan.Format // nil in a loop with no plan
 	Plan     *plan.Plan  // as the checkout has it

@@ -34,7 +34,7 @@ type Settings struct {
 	DefaultGates []plan.Gate `json:"default_gates,omitempty"` // for a plan with none
 	NoGates      bool        `json:"no_gates,omitempty"`
 	Setup        string      `json:"setup,omitempty"`
-	JUnit string `json:"junit,omitempty"` // where gates write their reports
+	JUnit        string      `json:"junit,omitempty"` // where gates write their reports
 	Protected    []string    `json:"protected,omitempty"`
 
 	Jobs          int           `json:"jobs"`

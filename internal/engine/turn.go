@@ -130,7 +130,9 @@ func (t *task) openTurn(ctx context.Context, c call, spec agent.Spec) (req worke
 
 func (t *task) closeTurn(turn *journal.Turn, spec agent.Spec, reply worker.Reply) error {
 	talk := t.context()
-	talk.Session = cmp.Or(reply.Session, talk.Session)
+	if reply.Session != "" && reply.Session != talk.Session {
+		talk.Session, talk.Spent = reply.Session, journal.Usage{}
+	}
 	talk.Spent = talk.Spent.Plus(journal.Usage(reply.Usage))
 	if t.Writing() {
 		t.Tree, t.Approved = cmp.Or(reply.Tree, t.Tree), false

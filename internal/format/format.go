@@ -36,6 +36,13 @@ var formats = []struct {
 	{checklist.Recognize, checklist.Format{}},
 }
 
+// Named returns the format that a Plan.Format names.
+func Named(name string) plan.Format {
+	return map[string]plan.Format{
+		"bundle": bundle.Format{}, "prd": prd.Format{}, "epic": epic.Format{}, "checklist": checklist.Format{}, "tasks": tasks.Format{},
+	}[name]
+}
+
 // parse reads a file in the format of its content. The name only decides, for a
 // file that is no plan at all, which format says what is wrong with it.
 func parse(workdir, name string, data []byte) Source {

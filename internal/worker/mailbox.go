@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+	"time"
 )
 
 // `ralph gate` reaches the engine through a folder beside the lane, which works
@@ -96,7 +97,22 @@ func Ask(ctx context.Context, out io.Writer) (ok, inLane bool, err error) {
 	if dir == "" {
 		return false, false, nil
 	}
-	a, err := ask(ctx, dir)
+	var a answer
+	answered, pulse := make(chan error, 1), time.NewTicker(time.Minute)
+	defer pulse.Stop()
+	go func() {
+		var err error
+		a, err = ask(ctx, dir)
+		answered <- err
+	}()
+	for waiting := true; waiting; {
+		select {
+		case err = <-answered:
+			waiting = false
+		case <-pulse.C: // some agents end a command that stays silent
+			fmt.Fprintln(out, "The gates are still running.")
+		}
+	}
 	if err != nil {
 		return false, true, fmt.Errorf("ask the engine for the gates: %w; run their commands yourself", err)
 	}
@@ -139,3 +155,6 @@ func ask(ctx context.Context, dir string) (a answer, err error) {
 	}
 	return a, json.Unmarshal(data, &a)
 }
+
+// InLane reports whether this process was started by an agent of a run.
+func InLane() bool { return os.Getenv(mailboxVariable) != "" }
