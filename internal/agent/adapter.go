@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -83,7 +82,7 @@ func Names() []string {
 // Detect returns the first agent that is on PATH. It starts nothing.
 func Detect() (name string, ok bool) {
 	for _, a := range adapters() {
-		if _, err := exec.LookPath(a.program); err == nil {
+		if proc.Installed(a.program) {
 			return a.name, true
 		}
 	}
@@ -124,7 +123,7 @@ func (s Spec) Check() error {
 			return fmt.Errorf("%q is a flag, not a model or an effort: give --model and --effort a name", value)
 		}
 	}
-	if _, err := exec.LookPath(a.program); err != nil {
+	if !proc.Installed(a.program) {
 		return fmt.Errorf("%s is not on PATH: install it (%s), or choose another --agent", a.program, a.install)
 	}
 	return nil

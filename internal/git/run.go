@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"time"
@@ -138,7 +137,7 @@ func (c call) explain(err error) error {
 	if exit, ok := errors.AsType[*proc.ExitError](err); ok {
 		return &failure{verb: args[0], exit: exit}
 	}
-	if errors.Is(err, exec.ErrNotFound) {
+	if errors.Is(err, proc.ErrNotFound) {
 		return fmt.Errorf("git is not on PATH: install git %d.%d or later", minMajor, minMinor)
 	}
 	return fmt.Errorf("git %s: %w", args[0], err)

@@ -21,6 +21,15 @@ type Command struct {
 	Stdout, Stderr io.Writer
 }
 
+// ErrNotFound is wrapped by the error for a program that is not on PATH.
+var ErrNotFound = exec.ErrNotFound
+
+// Installed reports whether a Command with our own environment would find the program.
+func Installed(name string) bool {
+	_, err := Command{Argv: []string{name}}.program(os.Environ())
+	return err == nil
+}
+
 // Shell returns the argv that runs script: with bash if there is one, else /bin/sh.
 func Shell(script string) []string { return []string{shell(), "-c", script} }
 
