@@ -112,8 +112,8 @@ func (s Spec) adapter() (adapter, error) {
 	return adapter{}, fmt.Errorf("unknown agent %q: use one of %s, or acp:CMD, or give --agent-cmd", s.Name, names)
 }
 
-// Check reports why the agent could not be started. It starts nothing.
-func (s Spec) Check() error {
+// Validate reports what is wrong with the choice itself, on whatever machine.
+func (s Spec) Validate() error {
 	a, err := s.adapter()
 	if err != nil || a.program == "" {
 		return err
@@ -123,7 +123,20 @@ func (s Spec) Check() error {
 			return fmt.Errorf("%q is a flag, not a model or an effort: give --model and --effort a name", value)
 		}
 	}
+<<<<<<< Updated upstream
 	if !proc.Installed(a.program) {
+=======
+	return nil
+}
+
+// Check reports why the agent could not be started here. It starts nothing.
+func (s Spec) Check() error {
+	a, _ := s.adapter()
+	if err := s.Validate(); err != nil || a.program == "" {
+		return err
+	}
+	if _, err := exec.LookPath(a.program); err != nil {
+>>>>>>> Stashed changes
 		return fmt.Errorf("%s is not on PATH: install it (%s), or choose another --agent", a.program, a.install)
 	}
 	return nil

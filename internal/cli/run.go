@@ -27,7 +27,7 @@ import (
 	"ralph/internal/worker"
 )
 
-// RunCommand returns `run`. Another binary passes adapt to change how turns and gates are served.
+// RunCommand returns `run`. Another binary passes adapt to have other machines serve turns and gates.
 func RunCommand(adapt func(context.Context, *engine.Options) error) *cobra.Command {
 	var what subject
 	cmd := &cobra.Command{
@@ -43,6 +43,7 @@ branch it first switches to a branch of its own. Each flag is also a key of ralp
 		Args: cobra.MaximumNArgs(2),
 	}
 	flags := config.AddFlags(cmd.Flags())
+	flags.Remote = adapt != nil
 	what.addFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		arg, err := planArgument(cmd, args)
@@ -62,10 +63,9 @@ branch it first switches to a branch of its own. Each flag is also a key of ralp
 		case src.Plan.Status.Phase == plan.Finished:
 			fmt.Fprintf(cmd.ErrOrStderr(), "%s is done already.\n", text.Plain(src.Plan.Path))
 			return nil
-		case adapt != nil:
+		}
+		if err = usage(c.ChooseAgents(&o.Settings)); err == nil && adapt != nil {
 			err = adapt(cmd.Context(), &o)
-		default:
-			err = usage(c.ChooseAgents(&o.Settings))
 		}
 		if err != nil {
 			return err

@@ -10,6 +10,9 @@ import (
 
 // Flags is the layer of settings that comes from the command line.
 type Flags struct {
+	// Remote says that agents and gates run on other machines.
+	Remote bool
+
 	set    *pflag.FlagSet
 	values *Config
 }

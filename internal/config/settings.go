@@ -13,15 +13,22 @@ import (
 	"ralph/internal/plan"
 )
 
-// MaxJobs is the most lanes that a run may have.
-const MaxJobs = 32
+// The most lanes that a run may have: on one machine, and on several.
+const (
+	MaxJobs       = 32
+	MaxRemoteJobs = 1024
+)
 
 func (c *Config) check() error {
+	lanes := MaxJobs
+	if c.remote {
+		lanes = MaxRemoteJobs
+	}
 	for _, n := range []struct {
 		key        string
 		value, max int
 	}{
-		{"jobs", c.Jobs, MaxJobs}, {"gate_jobs", c.GateJobs, MaxJobs},
+		{"jobs", c.Jobs, lanes}, {"gate_jobs", c.GateJobs, lanes},
 		{"max_iterations", c.MaxIterations, 1_000_000}, {"max_attempts", c.MaxAttempts, 1000},
 	} {
 		if c.given[n.key] && (n.value < 1 || n.value > n.max) {
@@ -94,10 +101,18 @@ func (c *Config) Settings(policy plan.Policy) (engine.Settings, error) {
 	return s, nil
 }
 
-// ChooseAgents fills in the agents of s, and checks that each can be started.
+// ChooseAgents fills in the agents of s, and checks that each can be started,
+// unless that is for other machines to do.
 func (c *Config) ChooseAgents(s *engine.Settings) error {
 	s.Agent = agent.Spec{Name: c.Agent, Command: c.AgentCmd, Model: c.Model, Effort: c.Effort}
+	check := agent.Spec.Check
+	if c.remote {
+		check = agent.Spec.Validate
+	}
 	if c.Agent == "" && c.AgentCmd == "" {
+		if c.remote {
+			return fmt.Errorf("name the agent that the workers have: pass --agent (%s) or --agent-cmd", strings.Join(agent.Names(), ", "))
+		}
 		var found bool
 		if s.Agent.Name, found = agent.Detect(); !found {
 			return fmt.Errorf("no agent was found on PATH: install one (%s), or name any program with --agent-cmd", strings.Join(agent.Names(), ", "))
@@ -120,7 +135,7 @@ func (c *Config) ChooseAgents(s *engine.Settings) error {
 		s.Fallback = append(s.Fallback, spec)
 	}
 	for _, spec := range s.Agents() {
-		if err := spec.Check(); err != nil {
+		if err := check(spec); err != nil {
 			return err
 		}
 	}

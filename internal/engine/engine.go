@@ -37,6 +37,7 @@ type Options struct {
 	// Observe is called after each event is folded. It must not call the engine.
 	Observe func(journal.Event, *journal.State)
 	// Serve replaces the lanes of this machine. Either result may be local itself.
+	// Agents that are an io.Closer are closed with the engine, under its lock.
 	Serve func(repo *git.Repo, local *worker.Local) (worker.Agents, worker.Gates, error)
 	// Hosted means that the agent is a conversation of the owner's, which this
 	// process joins for one step: see ErrYield.
@@ -113,6 +114,9 @@ func Open(o Options) (_ *Engine, err error) {
 	if o.Serve != nil {
 		if e.agents, e.gates, err = o.Serve(e.Repo, e.local); err != nil {
 			return nil, err
+		}
+		if c, ok := e.agents.(io.Closer); ok && c != e.local {
+			e.closers = append(e.closers, c)
 		}
 	}
 	e.lanes, e.bench = newLanePool(s.Jobs), newBench(s.GateJobs)

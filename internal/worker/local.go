@@ -58,6 +58,9 @@ func NewLocal(o Options) (*Local, error) {
 // environment, and of the .env files that lanes get.
 func (l *Local) Secrets() []proc.Secret { return l.secrets() }
 
+// InPlace reports whether agents work in the user's checkout.
+func (l *Local) InPlace() bool { return l.opts.InPlace }
+
 // Warm readies the lanes in the background. It leaves alone one that may hold
 // work for Resume. A failure shows when the lane is used.
 func (l *Local) Warm(base, tree git.ID, setup string) {
