@@ -123,9 +123,6 @@ func (s Spec) Validate() error {
 			return fmt.Errorf("%q is a flag, not a model or an effort: give --model and --effort a name", value)
 		}
 	}
-<<<<<<< Updated upstream
-	if !proc.Installed(a.program) {
-=======
 	return nil
 }
 
@@ -135,8 +132,7 @@ func (s Spec) Check() error {
 	if err := s.Validate(); err != nil || a.program == "" {
 		return err
 	}
-	if _, err := exec.LookPath(a.program); err != nil {
->>>>>>> Stashed changes
+	if !proc.Installed(a.program) {
 		return fmt.Errorf("%s is not on PATH: install it (%s), or choose another --agent", a.program, a.install)
 	}
 	return nil
