@@ -116,10 +116,10 @@ func (e *Engine) gate(ctx context.Context, c check) (results []gate.Result, crow
 	}
 	for _, r := range results {
 		at := sample{code, r.Gate.Command}
-		if was, seen := e.bench.wasGreen[at]; seen && was != green(r) && !c.alone && !c.exact {
+		if was, seen := e.bench.wasGreen[sample{key, at.command}]; seen && was != green(r) && !c.alone {
 			e.flaky(r.Gate)
 		}
-		e.bench.wasGreen[at] = green(r)
+		e.bench.wasGreen[at], e.bench.wasGreen[sample{key, at.command}] = green(r), green(r)
 		e.bench.marked[at.command] = e.bench.marked[at.command] || r.Marker
 		e.bench.remember(code, r)
 		e.bench.remember(c.tree, r)

@@ -7,6 +7,7 @@ import (
 
 	"ralph/internal/journal"
 	"ralph/internal/plan"
+	"ralph/internal/rules"
 	"ralph/internal/text"
 	"ralph/internal/workflow"
 )
@@ -37,6 +38,11 @@ func (t *task) claims() (c claims, err error) {
 			return c, err
 		}
 	}
+	// No rule reads the books, and these land in them.
+	c.entry = text.Head(rules.Redact(c.entry, t.local.Secrets()), entryLimit)
+	for key, notes := range c.Notes {
+		c.Notes[key] = rules.Redact(notes, t.local.Secrets())
+	}
 	return c, nil
 }
 
@@ -64,7 +70,7 @@ func (t *task) progressClaim() (entry string, rewrote bool, err error) {
 	}
 	after, err := t.read(t.Tree, t.plan.Files.Progress)
 	if added, ok := bytes.CutPrefix(after, bytes.TrimRight(before, " \r\n")); ok {
-		return text.Head(asText(added), entryLimit), false, err
+		return asText(added), false, err
 	}
 	old := map[string]int{}
 	for line := range strings.Lines(asText(before)) {
@@ -81,7 +87,7 @@ func (t *task) progressClaim() (entry string, rewrote bool, err error) {
 	for line, missing := range old {
 		rewrote = rewrote || missing > 0 && line != ""
 	}
-	return text.Head(strings.TrimSpace(added.String()), entryLimit), rewrote, err
+	return strings.TrimSpace(added.String()), rewrote, err
 }
 
 // judgeClaims refuses edits of the books that are no honest claim, and follows a flip to its item.

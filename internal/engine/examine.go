@@ -77,7 +77,9 @@ func (t *task) examine(ctx context.Context, x exam) (p proof, v verdict, err err
 	if err != nil || v != passed {
 		return p, v, err
 	}
-	v, err = t.asItWas(ctx, x, b, &p)
+	if v, err = t.asItWas(ctx, x, b, &p); err == nil && v == passed {
+		v, err = t.testsAsTheyWere(ctx, x, b, results, &p)
+	}
 	return p, v, err
 }
 
@@ -131,10 +133,7 @@ func (t *task) weigh(x exam, b bar, results []gate.Result, p *proof) (verdict, e
 func (t *task) mayWeaken() bool {
 	may := t.permits()
 	changes, _ := t.code(t.From, t.Tree) // on an error, nothing is allowed
-	diff := rules.Diff{Changes: changes, Objects: t.Repo}
-	// The rules passed with the item's text. If they fail without it, the text names the file.
-	unnamed, _ := rules.Check(diff, rules.Limits{})
-	return may.tests || slices.ContainsFunc(unnamed, func(v rules.Violation) bool { return v.Rule == rules.Tests && rules.Names(may.text, v.Path) })
+	return may.tests || slices.ContainsFunc(changes, func(c git.Change) bool { return rules.OfTests(c.Path) && rules.Names(may.text, c.Path) })
 }
 
 // checkStrictness holds a gate to its closing line and to a clean tree, where the plan asks for that.
@@ -176,12 +175,11 @@ func (t *task) asItWas(ctx context.Context, x exam, b bar, p *proof) (verdict, e
 			if err != nil {
 				return verdict{}, err
 			}
-			// The gates before it run too, as it may need what they build.
-			results, _, err := t.gate(ctx, check{item: x.item, purpose: "as it was", tree: tree, gates: x.gates[:i+1], tolerate: commands(x.gates), alone: true})
+			r, err := t.rerun(ctx, x, i, tree)
 			if err != nil {
 				return verdict{}, err
 			}
-			if r := results[len(results)-1]; red(r) && (x.strict || !gate.Compare(b[g.Command], r).Acceptable) {
+			if red(r) && (x.strict || !gate.Compare(b[g.Command], r).Acceptable) {
 				return doubt(fmt.Sprintf("`%s` passes only because %s changed. As that gate was before, it fails.\n\n%s", g.Command, some(names), r.Summary)), nil
 			}
 		}

@@ -126,15 +126,10 @@ func (t *task) prove(ctx context.Context, tree git.ID, changes []git.Change, atH
 	}
 	verify := verifyGate(t.spec())
 	if v == passed && !p.proved && len(verify) > 0 {
-		before := t.From
-		if t.InPlace {
-			before = t.state.View
-		}
-		b, err := t.measure(ctx, check{item: t.item.ID, purpose: "before", tree: before, gates: verify})
+		r, err := t.verifyBefore(ctx)
 		if err != nil {
 			return p, v, err
 		}
-		r := b[verify[0].Command]
 		p.proved = r != nil && (red(*r) || r.Tests != nil && r.Tests.Ran() == 0)
 	}
 	c, err := t.claims()

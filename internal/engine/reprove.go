@@ -15,16 +15,24 @@ import (
 
 // Reprove runs on each commit of a range the gates that it records, up to the
 // first that fails, and reports each commit in turn. It reads only the commits.
+// A last commit that records none is held to those of the landing before it.
 func Reprove(ctx context.Context, repo *git.Repo, revRange string, s Settings, report func(git.Commit, []gate.Result)) (err error) {
 	commits, err := landedRange(repo, revRange)
 	if err != nil {
 		return err
 	}
 	workers := map[string]*worker.Local{} // by workdir
-	for _, c := range commits {
-		check := worker.Check{Base: c.ID, Tree: c.Tree, Lane: 1, Gates: recordedGates(c), Timeout: s.GateTimeout}
-		check.Setup = cmp.Or(append(c.Trailers(setupTrailer), s.Setup)...)
-		workdir := cmp.Or(c.Trailers(workdirTrailer)...)
+	var landing git.Commit
+	for i, c := range commits {
+		if len(recordedGates(c)) > 0 {
+			landing = c
+		} else if i < len(commits)-1 {
+			report(c, nil)
+			continue
+		}
+		check := worker.Check{Base: c.ID, Tree: c.Tree, Lane: 1, Gates: recordedGates(landing), Timeout: s.GateTimeout}
+		check.Setup = cmp.Or(append(landing.Trailers(setupTrailer), s.Setup)...)
+		workdir := cmp.Or(landing.Trailers(workdirTrailer)...)
 		if workers[workdir] == nil {
 			if workdir != "" && !filepath.IsLocal(workdir) {
 				return Usagef("commit %s names the folder %s, which is outside the repository", c.ID.Short(), workdir)

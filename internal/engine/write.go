@@ -194,6 +194,7 @@ func (t *task) permits() (may permits) {
 	for _, g := range t.allGates() {
 		may.text = strings.ReplaceAll(may.text, g.Command, "")
 	}
+	may.text = rules.Requests(may.text)
 	may.tests, may.gates = may.tests || t.Accepted, may.gates || t.Accepted
 	return may
 }

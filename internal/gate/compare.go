@@ -33,10 +33,7 @@ func Compare(before *Result, after Result) Comparison {
 	if worse := regressions(was, now); len(worse) > 0 && !green {
 		return Comparison{Reason: "the gate was red before, but these are newly red: " + some(worse)}
 	}
-	progress := slices.ContainsFunc(now.Passed, func(name string) bool {
-		o := was.lookup(name, now)
-		return o == failed || o == 0 && was.hides(name)
-	})
+	progress := len(mended(was, now)) > 0
 	c.Weakened = weakening(was, now)
 	if after.Tests == nil && (was.Ran() > 0 || was.red()) {
 		c.Weakened = "its results could be read test by test before, and now no test is seen to run"

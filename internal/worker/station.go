@@ -17,6 +17,7 @@ import (
 
 	"ralph/internal/lane"
 	"ralph/internal/proc"
+	"ralph/internal/rules"
 )
 
 // warmTimeout bounds a setup that no turn or check has asked for yet.
@@ -174,6 +175,6 @@ func (l *Local) openLog(s *station, path string) (*proc.Log, error) {
 // mask hides secrets in each of the texts.
 func (l *Local) mask(texts ...*string) {
 	for _, text := range texts {
-		*text = proc.Mask(*text, l.Secrets())
+		*text = rules.Redact(*text, l.Secrets())
 	}
 }
