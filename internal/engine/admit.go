@@ -3,59 +3,12 @@ package engine
 import (
 	"cmp"
 	"context"
-	"math/rand/v2"
 	"slices"
-	"time"
 
 	"ralph/internal/agent"
 	"ralph/internal/journal"
 	"ralph/internal/workflow"
 )
-
-// Bounds on waiting for an agent's provider.
-const (
-	firstBackoff = time.Second
-	maxBackoff   = 10 * time.Minute
-	maxWaiting   = 12 * time.Hour
-)
-
-// limits knows which agents are unable to work, and until when. All lanes share it.
-type limits struct {
-	by      map[agent.Spec]limit
-	waited  time.Duration // in all
-	through time.Time     // the end of the last wait counted
-}
-
-type limit struct {
-	until   time.Time
-	backoff time.Duration
-	why     string
-}
-
-func (l *limits) hit(spec agent.Spec, r agent.Result) {
-	// By the wall clock, which goes on while a laptop sleeps.
-	now, was := time.Now().Round(0), l.by[spec]
-	next := limit{until: r.ResetAt, backoff: was.backoff, why: cmp.Or(r.Detail, "the agent is busy")}
-	switch {
-	case next.until.After(now):
-	case was.until.After(now): // another lane met the same limit
-		next.until = was.until
-	default:
-		next.backoff = min(max(2*was.backoff, firstBackoff), maxBackoff)
-		next.until = now.Add(next.backoff + rand.N(next.backoff/4))
-	}
-	if l.by == nil {
-		l.by = map[agent.Spec]limit{}
-	}
-	l.by[spec] = next
-}
-
-// clear forgets the back-off of an agent that has worked again.
-func (l *limits) clear(spec agent.Spec) {
-	if time.Now().After(l.by[spec].until) {
-		delete(l.by, spec)
-	}
-}
 
 // admit waits until a turn may start, and returns its agent: the one for the
 // role, or else the first fallback that is not limited.
@@ -75,11 +28,10 @@ func (t *task) admit(ctx context.Context, role string) (agent.Spec, error) {
 		if !t.withinBudget() {
 			return first, errHalted
 		}
-		if i := slices.IndexFunc(specs, func(s agent.Spec) bool { return !t.limits.by[s].until.After(time.Now()) }); i >= 0 {
-			return specs[i], nil
+		if spec, ok := t.limits.Free(specs); ok {
+			return spec, nil
 		}
-		soonest := slices.MinFunc(specs, func(a, b agent.Spec) int { return t.limits.by[a].until.Compare(t.limits.by[b].until) })
-		if err := t.waitOut(ctx, t.limits.by[soonest]); err != nil {
+		if err := t.waitOut(ctx, specs); err != nil {
 			return first, err
 		}
 	}
@@ -100,19 +52,15 @@ func (t *task) withinBudget() bool {
 	return t.halt == nil || !fresh || !t.whole() && t.Step != workflow.Implement
 }
 
-// waitOut sleeps until a limit ends, or for a minute, whichever is sooner.
-func (t *task) waitOut(ctx context.Context, l limit) error {
-	now := time.Now().Round(0)
-	if l.until.After(t.limits.through) {
-		t.limits.waited += min(l.until.Sub(now), l.until.Sub(t.limits.through))
-		t.limits.through = l.until
-		if t.limits.waited > maxWaiting {
-			t.stop(stopped(journal.UsageLimit, "waiting until %s would pass the limit of 12 hours: %s", l.until.Local().Format(time.DateTime), l.why))
-		} else {
-			t.emit(journal.Event{Type: journal.Waiting, Until: l.until.UTC(), Text: l.why})
-		}
+// waitOut sleeps until one of the agents may be free again.
+func (t *task) waitOut(ctx context.Context, specs []agent.Spec) error {
+	delay, tooLong := t.limits.Delay(specs)
+	if tooLong != nil {
+		t.stop(stopped(journal.UsageLimit, "%v", tooLong))
+	} else if delay.News {
+		t.emit(journal.Event{Type: journal.Waiting, Until: delay.Until.UTC(), Text: delay.Why})
 	}
-	nap, cancel := context.WithTimeout(ctx, min(l.until.Sub(now), time.Minute))
+	nap, cancel := context.WithTimeout(ctx, delay.Nap())
 	defer cancel()
 	if t.await(nap, func() bool { return t.halt != nil }) == nil {
 		return errHalted

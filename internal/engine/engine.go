@@ -76,7 +76,7 @@ type Engine struct {
 	lanes  lanePool
 	queue  []*entry
 	bench  bench
-	limits limits
+	limits Limits
 	streak streak
 }
 

@@ -108,8 +108,8 @@ func (s Settings) price(spec agent.Spec) (Price, bool) {
 	return p, ok
 }
 
-// priced fills in a cost that the agent did not report, if it counted tokens.
-func (s Settings) priced(spec agent.Spec, u agent.Usage) agent.Usage {
+// Priced fills in a cost that the agent did not report, if it counted tokens.
+func (s Settings) Priced(spec agent.Spec, u agent.Usage) agent.Usage {
 	if p, ok := s.price(spec); ok && !u.Priced && u != (agent.Usage{}) {
 		u.Cost = (float64(u.Input)*p.Input + float64(u.Cached)*p.Cached + float64(u.Output)*p.Output) / 1e6
 		u.Priced = true

@@ -45,7 +45,7 @@ func (t *task) turn(ctx context.Context, c call) (worker.Reply, error) {
 		case agent.Unavailable:
 			return reply, fmt.Errorf("%s cannot work: %s", spec, reply.Detail)
 		case agent.Limited, agent.Overloaded:
-			t.limits.hit(spec, reply.Result)
+			t.limits.Hit(spec, reply.Result)
 		case agent.Interrupted:
 			if t.Writing() {
 				t.Asked, t.Found = "", ""
@@ -55,7 +55,7 @@ func (t *task) turn(ctx context.Context, c call) (worker.Reply, error) {
 				return reply, err
 			}
 		default:
-			t.limits.clear(spec)
+			t.limits.Clear(spec)
 			return reply, t.checkGuard()
 		}
 	}
@@ -140,7 +140,7 @@ func (t *task) closeTurn(turn *journal.Turn, spec agent.Spec, reply worker.Reply
 	}
 	t.note(journal.Event{Type: journal.TurnEnded, Turn: turn, Task: new(t.Task), Reply: &journal.Reply{
 		End: string(reply.End), Promise: agent.Promise(reply.Text), Detail: reply.Detail,
-		Usage: journal.Usage(t.settings.priced(spec, reply.Usage)), Free: reply.End == agent.Limited || reply.End == agent.Overloaded,
+		Usage: journal.Usage(t.settings.Priced(spec, reply.Usage)), Free: reply.End == agent.Limited || reply.End == agent.Overloaded,
 	}})
 	if t.Writing() {
 		return t.takeTicks()

@@ -36,7 +36,7 @@ func (p *Plan) Lint() {
 		if n := len(item.Criteria); n > maxCriteria {
 			p.Warnf(item.Line, "item %s has %d criteria, too many for one commit: split it", item.ID, n)
 		} else if n > maxLoneCriteria && len(p.Items) == 1 {
-			p.Warnf(item.Line, "the whole goal is one item with %d criteria: split it into items that a gate can verify one by one", n)
+			p.Unsoundf(item.Line, "the whole goal is one item with %d criteria: split it into items that a gate can verify one by one", n)
 		}
 		// In an ordered list of boxes, the box's own words are the criterion.
 		if len(item.Criteria) == 0 && item.Verify == "" && !p.Policy.Ordered && p.Policy.Pick != TakeAll {

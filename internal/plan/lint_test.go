@@ -52,7 +52,7 @@ func TestLint(t *testing.T) {
 		{[]plan.Item{steps(1)}, "make || true", "gate `make || true` masks", true},
 		{[]plan.Item{steps(1)}, "echo ok", "cannot fail", false},
 		{[]plan.Item{{ID: "a", Verify: "vite"}}, "make", "item a's verify command `vite` starts a server", true},
-		{[]plan.Item{steps(8)}, "make", "the whole goal is one item", false},
+		{[]plan.Item{steps(8)}, "make", "the whole goal is one item", true},
 		{[]plan.Item{steps(8), steps(21)}, "make", "item 2 has 21 criteria", false},
 		{make([]plan.Item, 5), "make", "items 1, 2, 3 and 2 more have no criteria", false},
 	} {

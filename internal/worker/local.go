@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 
@@ -12,6 +13,10 @@ import (
 	"ralph/internal/lane"
 	"ralph/internal/proc"
 )
+
+// ProtectVariable lists more paths for Options.Protect, as PATH does. With it, a
+// program that starts ralph keeps the agents out of its own files.
+const ProtectVariable = "RALPH_PROTECT"
 
 // Options configure a Local.
 type Options struct {
@@ -46,6 +51,7 @@ func NewLocal(o Options) (*Local, error) {
 	if err != nil {
 		return nil, err
 	}
+	o.Protect = slices.Concat(o.Protect, filepath.SplitList(os.Getenv(ProtectVariable)))
 	l := &Local{opts: o, site: site, environ: os.Environ(), stations: map[string]*station{}}
 	l.closing, l.cancel = context.WithCancel(context.Background())
 	l.secrets = sync.OnceValue(func() []proc.Secret {

@@ -84,7 +84,7 @@ func TestProblems(t *testing.T) {
 		{contract: `"require_commit": "maybe"`, item: scoped, want: "must be true or false", fatal: true},
 		{contract: `"verification_gates": [{"name": "test"}]`, item: scoped, want: "has no command", fatal: true},
 		{contract: `"protected_paths": ["../x"]`, item: scoped, want: "protects nothing", unsound: true},
-		{contract: `"branch": "b"`, item: `{"id": "a"}`, want: "item a has no allowed_paths"},
+		{contract: `"branch": "b"`, item: `{"id": "a"}`, want: "item a has no allowed_paths", unsound: true},
 		{contract: `"branch": "b"`, item: strings.Replace(scoped, "a-1", "A_1", 1), want: "item A_1 has no kebab-case id", unsound: true},
 		{item: scoped + "," + scoped, want: "duplicate id", unsound: true},
 		{item: scoped, loop: "---\r\nrunning: true\r\n---", want: "stale"},

@@ -40,7 +40,7 @@ func lintScoped(p *plan.Plan) {
 		p.Unsoundf(misnamed[0].Line, `%s no kebab-case id: give each one such as "csv-export"`, plan.ItemsHave(misnamed))
 	}
 	if len(unscoped) > 0 {
-		p.Warnf(unscoped[0].Line, "%s no allowed_paths, so any file may change: list the files and folders of each", plan.ItemsHave(unscoped))
+		p.Unsoundf(unscoped[0].Line, "%s no allowed_paths, so any file may change: list the files and folders of each", plan.ItemsHave(unscoped))
 	}
 }
 

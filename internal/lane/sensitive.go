@@ -1,0 +1,48 @@
+package lane
+
+import (
+	"bytes"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// sensitiveNames are files that hold keys or tokens, in lower case.
+var sensitiveNames = []string{
+	".env*", "*.env", "*.pem", "*.key", "*.p12", "*.pfx", "*.token", "id_rsa", "id_ecdsa", "id_ed25519",
+	".netrc", ".npmrc", ".pypirc", "credentials*", "secrets*", ".secrets*", "token", "token.*", "tokens.*",
+}
+
+// TouchedSensitive names the files that no snapshot shows, and that were changed
+// since Reset all the same: the local files that the lane was given, and new
+// ignored ones that by their names hold secrets. It follows a Snapshot.
+func (l *Lane) TouchedSensitive() (touched []string, err error) {
+	for p, stamps := range l.stock.Copied {
+		from, to := filepath.Join(l.files.repo.Root, p), filepath.Join(l.Dir, p)
+		if !strings.HasSuffix(stamps, " "+stamp(to)) && !sameContent(from, to) {
+			touched = append(touched, p)
+		}
+	}
+	s, err := l.files.survey()
+	keep := l.stock.keep()
+	for _, p := range s.Untracked {
+		if !keep.holds(p) && named(sensitiveNames, strings.ToLower(path.Base(p))) {
+			touched = append(touched, p)
+		}
+	}
+	slices.Sort(touched)
+	return touched, err
+}
+
+func sameContent(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	if errA != nil || errB != nil || !infoB.Mode().IsRegular() || infoA.Size() != infoB.Size() {
+		return false
+	}
+	x, errA := os.ReadFile(a)
+	y, errB := os.ReadFile(b)
+	return errA == nil && errB == nil && bytes.Equal(x, y)
+}
