@@ -37,10 +37,11 @@ func Find(cwd, arg string) (Source, error) {
 	if err != nil {
 		return Source{}, fmt.Errorf("find the plan: %w", err)
 	}
-	files := resolve(cwd, arg)
+	s := shelf{}
+	files := s.resolve(cwd, arg)
 	switch {
 	case len(files) == 1:
-		source, err := load(cwd, files[0])
+		source, err := s.load(cwd, files[0])
 		if err == nil {
 			source.Plan.Lint()
 		}
@@ -57,12 +58,12 @@ func Find(cwd, arg string) (Source, error) {
 }
 
 // resolve returns the absolute paths of the plans that arg could mean.
-func resolve(cwd, arg string) []string {
+func (s shelf) resolve(cwd, arg string) []string {
 	if arg == "" {
 		if items := enclosingBundle(cwd); items != "" {
 			return []string{items}
 		}
-		return search(cwd, places)
+		return s.search(cwd, places)
 	}
 	for _, name := range []string{arg, strings.TrimPrefix(arg, "@")} { // @fix_plan.md is a file's own name
 		if !filepath.IsAbs(name) {
@@ -72,7 +73,7 @@ func resolve(cwd, arg string) []string {
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
 		case err == nil && info.IsDir():
-			if files := search(name, slices.Concat(places, placesInFolder)); len(files) > 0 {
+			if files := s.search(name, slices.Concat(places, placesInFolder)); len(files) > 0 {
 				return files
 			}
 		default:

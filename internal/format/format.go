@@ -13,6 +13,7 @@ import (
 	"ralph/internal/format/bundle"
 	"ralph/internal/format/checklist"
 	"ralph/internal/format/epic"
+	"ralph/internal/format/markdown"
 	"ralph/internal/format/prd"
 	"ralph/internal/format/tasks"
 	"ralph/internal/plan"
@@ -25,17 +26,6 @@ type Source struct {
 	Plan    *plan.Plan
 }
 
-// formats are asked in turn, the most particular first.
-var formats = []struct {
-	recognize func(path string, data []byte) bool
-	format    plan.Format
-}{
-	{bundle.Recognize, bundle.Format{}},
-	{prd.Recognize, prd.Format{}},
-	{epic.Recognize, epic.Format{}},
-	{checklist.Recognize, checklist.Format{}},
-}
-
 // Named returns the format that a Plan.Format names.
 func Named(name string) plan.Format {
 	return map[string]plan.Format{
@@ -43,39 +33,61 @@ func Named(name string) plan.Format {
 	}[name]
 }
 
-// parse reads a file in the format of its content. The name only decides, for a
-// file that is no plan at all, which format says what is wrong with it.
-func parse(workdir, name string, data []byte) Source {
-	as := func(format plan.Format) Source {
-		return Source{workdir, format, format.Parse(name, data, os.DirFS(workdir))}
+// parse reads a file in the format of its content, asking the most particular
+// first. The name only decides, for a file that is no plan at all, which format
+// says what is wrong with it.
+func parse(workdir, name string, f markdown.File) Source {
+	siblings := os.DirFS(workdir)
+	as := func(format plan.Format) Source { return Source{workdir, format, format.Parse(name, f.Data, siblings)} }
+	switch {
+	case bundle.Recognize(name, f.Data):
+		return as(bundle.Format{})
+	case prd.Recognize(name, f.Data):
+		return as(prd.Format{})
+	case epic.Recognize(f):
+		return Source{workdir, epic.Format{}, epic.Read(name, f, siblings)}
+	case checklist.Recognize(f):
+		return Source{workdir, checklist.Format{}, checklist.Read(name, f)}
 	}
-	for _, f := range formats {
-		if f.recognize(name, data) {
-			return as(f.format)
-		}
-	}
-	switch source := as(tasks.Format{}); {
-	case len(source.Plan.Items) > 0 || !strings.EqualFold(path.Ext(name), ".json"):
-		return source
+	switch list := tasks.Read(name, f); {
+	case len(list.Items) > 0 || !strings.EqualFold(path.Ext(name), ".json"):
+		return Source{workdir, tasks.Format{}, list}
 	case path.Base(name) == bundle.Items:
 		return as(bundle.Format{})
 	}
 	return as(prd.Format{})
 }
 
+// A shelf holds the files that one search has opened, by absolute path, so that
+// the one it settles on is not parsed again.
+type shelf map[string]opened
+
+type opened struct {
+	markdown.File
+	size int64
+	err  error
+}
+
+func (s shelf) open(file string) opened {
+	if _, ok := s[file]; !ok {
+		data, size, err := read(file)
+		s[file] = opened{markdown.NewFile(data), size, err}
+	}
+	return s[file]
+}
+
 // load reads and parses the plan at an absolute path.
-func load(cwd, file string) (Source, error) {
+func (s shelf) load(cwd, file string) (Source, error) {
 	workdir := cwd
 	if dir := filepath.Dir(file); filepath.Base(dir) == bundle.Dir {
 		workdir = filepath.Dir(dir)
 	}
-	name := relative(workdir, file)
-	data, size, err := read(file)
-	if err != nil {
-		return Source{}, err
+	name, f := relative(workdir, file), s.open(file)
+	if f.err != nil {
+		return Source{}, f.err
 	}
-	source := parse(workdir, name, data)
-	if unread := (&plan.Plan{Format: source.Plan.Format, Path: name}); unread.Oversized(size) {
+	source := parse(workdir, name, f.File)
+	if unread := (&plan.Plan{Format: source.Plan.Format, Path: name}); unread.Oversized(f.size) {
 		source.Plan = unread
 	}
 	return source, nil

@@ -8,13 +8,14 @@ import (
 	"slices"
 
 	"ralph/internal/format/checklist"
+	"ralph/internal/plan"
 )
 
 // anyTasks matches tasks.md and TASKS.md, once also where names ignore case.
 const anyTasks = "[Tt][Aa][Ss][Kk][Ss].md"
 
-// checklists stands, among the places, for what that format takes as its own.
-const checklists = "plans/*.md"
+// checklists is the place where that format says what is a plan.
+const checklists = "plans/*.[mM][dD]"
 
 // places are the globs of where plans are kept. The first with a plan in it wins.
 var places = []string{
@@ -29,7 +30,7 @@ var placesInFolder = []string{"items.json", "*.md", "*/" + anyTasks}
 // search returns the absolute paths of the plans in the first place that has
 // any. Markdown with no items is passed over, unless it has a plan's own name
 // and nothing better turns up: then the user learns why it does not run.
-func search(dir string, globs []string) []string {
+func (s shelf) search(dir string, globs []string) []string {
 	fsys := os.DirFS(dir)
 	var empty []string
 	for _, glob := range globs {
@@ -37,13 +38,16 @@ func search(dir string, globs []string) []string {
 		files := under(dir, names)
 		switch {
 		case glob == checklists:
-			files = under(dir, checklist.Candidates(fsys))
+			files = slices.DeleteFunc(files, func(file string) bool {
+				f := s.open(file)
+				return f.err != nil || f.size <= plan.MaxBytes && !checklist.Candidate(f.File)
+			})
 		case path.Ext(glob) == ".md":
 			if len(empty) == 0 && path.Base(glob) != "*.md" {
 				empty = slices.Clone(files)
 			}
 			files = slices.DeleteFunc(files, func(file string) bool {
-				source, err := load(dir, file)
+				source, err := s.load(dir, file)
 				return err != nil || len(source.Plan.Items) == 0
 			})
 		}

@@ -17,8 +17,21 @@ type Graph struct {
 }
 
 // Graph returns the dependencies of a finished plan.
-func (p *Plan) Graph() *Graph {
-	g := &Graph{items: p.Items, needs: p.explicitNeeds(p.index())}
+func (p *Plan) Graph() *Graph { return p.GraphWith(nil) }
+
+// GraphWith is Graph in a run, which knows states that the file may not: those
+// of the open items, by key.
+func (p *Plan) GraphWith(states map[string]State) *Graph {
+	items := p.Items
+	if len(states) > 0 {
+		items = slices.Clone(items)
+		for i := range items {
+			if state, ok := states[items[i].Key]; ok && items[i].State == Open {
+				items[i].State = state
+			}
+		}
+	}
+	g := &Graph{items: items, needs: p.explicitNeeds(p.index())}
 	if p.Policy.Ordered {
 		g.addStages()
 	}
@@ -51,11 +64,13 @@ func (p *Plan) explicitNeeds(index map[string]int) [][]int {
 // addStages makes each item, or run of Parallel neighbours, wait for the last
 // one before it that has work left. An item that depends on a later one is
 // first moved behind it, so that every edge points back and none closes a cycle.
+// Mere order passes over an item that waits for the owner, itself or by a dependency.
 func (g *Graph) addStages() {
 	var stage []int
-	end, inRun := -1, false
+	end, inRun, stuck := -1, false, make([]bool, len(g.items))
 	for _, i := range sortNodes(g.needs, inFileOrder) {
 		item := &g.items[i]
+		stuck[i] = !item.State.Settled() && (item.State != Open || slices.ContainsFunc(g.needs[i], func(need int) bool { return stuck[need] }))
 		if joins := inRun && item.Parallel; !joins && len(stage) > 0 {
 			end, g.needs, stage = len(g.needs), append(g.needs, stage), nil
 		}
@@ -63,14 +78,14 @@ func (g *Graph) addStages() {
 		if end >= 0 {
 			g.needs[i] = append(g.needs[i], end)
 		}
-		if !item.State.Settled() {
+		if item.State == Open && !stuck[i] {
 			stage = append(stage, i)
 		}
 	}
 }
 
 // Needs returns the items that item i waits for: those that it names and, in
-// an Ordered plan, the nearest unsettled item or Parallel run before it.
+// an Ordered plan, the nearest item or Parallel run before it that can still be done.
 func (g *Graph) Needs(i int) []int {
 	var needs []int
 	for _, node := range g.needs[i] {

@@ -36,6 +36,8 @@ func TestGraph(t *testing.T) {
 			"needs [[] [] [0 1] [0 1]] chain [1 1 0 0] order [0 1 3] path [0 3] width 2"},
 		{"a forward dependency wins", true, []plan.Item{needing("a", "c"), open, needing("c"), open},
 			"needs [[2] [] [1] [0]] chain [1 3 2 0] order [1 2 0 3] path [1 2 0 3] width 1"},
+		{"order passes over a blocked item and its dependant", true, []plan.Item{open, {ID: "b", State: plan.Blocked}, needing("c", "b"), open},
+			"needs [[] [0] [0 1] [0]] chain [1 1 0 0] order [0 3 2] path [0 3] width 2"},
 		{"nothing open", true, []plan.Item{done}, "needs [[]] chain [0] order [] path [] width 1"},
 	} {
 		p := finished(tt.items...)

@@ -5,7 +5,6 @@ package checklist
 
 import (
 	"io/fs"
-	"path"
 	"slices"
 	"strings"
 
@@ -63,9 +62,9 @@ func definitions(d *markdown.Doc) []*markdown.Section {
 	return found[:min(len(found), 1)]
 }
 
-// Recognize reports whether data is a checklist, or was evidently meant as one.
-func Recognize(_ string, data []byte) bool {
-	d, err := markdown.Parse(data)
+// Recognize reports whether a file is a checklist, or was evidently meant as one.
+func Recognize(f markdown.File) bool {
+	d, err := f.Doc()
 	return err == nil && recognize(d)
 }
 
@@ -82,34 +81,26 @@ func recognize(d *markdown.Doc) bool {
 	return len(l.items) > 0 || len(markdown.Boxes(d.Body().Blocks...)) == len(l.checks)
 }
 
-// Candidates returns the plans in plans/*.md: the checklists, and any other file with a box.
-func Candidates(fsys fs.FS) (paths []string) {
-	entries, _ := fs.ReadDir(fsys, "plans") // no folder, no candidates
-	for _, entry := range entries {
-		file := path.Join("plans", entry.Name())
-		if !strings.EqualFold(path.Ext(file), ".md") {
-			continue
-		}
-		data, err := fs.ReadFile(fsys, file)
-		if err != nil {
-			continue
-		}
-		// A file that is not text stays a candidate, so that the user learns why it does not run.
-		if d, err := markdown.Parse(data); err != nil || recognize(d) || len(markdown.Boxes(d.Body().Blocks...)) > 0 {
-			paths = append(paths, file)
-		}
-	}
-	return paths
+// Candidate reports whether a file in plans/ is a plan: a checklist, or any other
+// with a box. So is one that is not text, so that the user learns why it does not run.
+func Candidate(f markdown.File) bool {
+	d, err := f.Doc()
+	return err != nil || len(markdown.Boxes(d.Body().Blocks...)) > 0 || recognize(d)
 }
 
 // Parse implements plan.Format.
 func (Format) Parse(path string, data []byte, _ fs.FS) *plan.Plan {
+	return Read(path, markdown.NewFile(data))
+}
+
+// Read is Parse, for a file that may have been parsed already.
+func Read(path string, f markdown.File) *plan.Plan {
 	p := &plan.Plan{
 		Format: "checklist", Path: path, Status: plan.Status{Phase: plan.Approved},
 		Policy: plan.Policy{Pick: plan.TakeAll, InPlace: true, NoCommit: true, GatesOptional: true, ManyItems: true},
 	}
 	defer p.Finish()
-	d := markdown.Read(p, data, true)
+	d := markdown.Read(p, f, true)
 	if d == nil {
 		return p
 	}

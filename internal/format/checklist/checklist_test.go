@@ -2,12 +2,11 @@ package checklist
 
 import (
 	"reflect"
-	"slices"
 	"strings"
 	"testing"
-	"testing/fstest"
 	"time"
 
+	"ralph/internal/format/markdown"
 	"ralph/internal/plan"
 )
 
@@ -87,7 +86,7 @@ func TestErrorsNameLineCauseAndFix(t *testing.T) {
 		strings.Replace(body, "npm test", "npm test <file>", 1): "plan.md:15: this command is not valid shell",
 		strings.Replace(body, "- [ ] Add", "~~~\n- [ ] Add", 1): "plan.md:7: this code fence or HTML comment is never closed",
 	} {
-		if err := parse(source).Err(); err == nil || !strings.HasPrefix(err.Error(), want) || !Recognize("", []byte(source)) {
+		if err := parse(source).Err(); err == nil || !strings.HasPrefix(err.Error(), want) || !Recognize(markdown.NewFile([]byte(source))) {
 			t.Errorf("error = %v, want a checklist with %s", err, want)
 		}
 	}
@@ -165,18 +164,16 @@ func TestTaskListsAreNotClaimed(t *testing.T) {
 		"## Phase 1\n### Implementation\n- [ ] a\n",
 		"---\nkind: feature\nstatus: open\n---\n- [ ] a\n",
 	} {
-		if Recognize("", []byte(source)) {
+		if Recognize(markdown.NewFile([]byte(source))) {
 			t.Errorf("claimed %q", source)
 		}
 	}
 }
 
-func TestCandidates(t *testing.T) {
-	got := Candidates(fstest.MapFS{
-		"plans/a.md": {Data: []byte(body)}, "plans/b.MD": {Data: []byte("- [ ] b")},
-		"plans/ralph-prompt.md": {Data: []byte("Work well.")}, "plans/implemented/c.md": {Data: []byte(body)},
-	})
-	if want := []string{"plans/a.md", "plans/b.MD"}; !slices.Equal(got, want) {
-		t.Errorf("candidates = %v, want %v", got, want)
+func TestCandidate(t *testing.T) {
+	for source, want := range map[string]bool{body: true, "- [ ] b": true, "caf\xe9": true, "Work well.": false} {
+		if got := Candidate(markdown.NewFile([]byte(source))); got != want {
+			t.Errorf("Candidate(%q) = %v, want %v", source, got, want)
+		}
 	}
 }

@@ -17,9 +17,9 @@ import (
 // Format reads and edits an epic.
 type Format struct{}
 
-// Recognize reports whether data is an epic, or was evidently meant as one.
-func Recognize(_ string, data []byte) bool {
-	d, err := markdown.Parse(data)
+// Recognize reports whether a file is an epic, or was evidently meant as one.
+func Recognize(f markdown.File) bool {
+	d, err := f.Doc()
 	return err == nil && recognize(d)
 }
 
@@ -62,11 +62,16 @@ func findTasks(d *markdown.Doc) (tasks []markdown.Unit) {
 
 // Parse implements plan.Format.
 func (Format) Parse(file string, data []byte, workdir fs.FS) *plan.Plan {
+	return Read(file, markdown.NewFile(data), workdir)
+}
+
+// Read is Parse, for a file that may have been parsed already.
+func Read(file string, f markdown.File, workdir fs.FS) *plan.Plan {
 	p := &plan.Plan{Format: "epic", Path: file, Policy: plan.Policy{
 		Ordered: true, Review: true, FastGates: true, StopOnGap: true, Subject: "{id}: {title}",
 	}}
 	defer p.Finish()
-	d := markdown.Read(p, data, true)
+	d := markdown.Read(p, f, true)
 	if d == nil {
 		return p
 	}

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"testing/fstest"
 
+	"ralph/internal/format/markdown"
 	"ralph/internal/plan"
 )
 
@@ -105,7 +106,7 @@ func TestRecognize(t *testing.T) {
 		"- [ ] **[BUG-1]** a\n- [ ] b\n- [ ] c\n":                      false,
 		"---\ntype: Tasks\n---\n- [ ] a\n":                             false,
 	} {
-		if got := Recognize("", []byte(source)); got != want {
+		if got := Recognize(markdown.NewFile([]byte(source))); got != want {
 			t.Errorf("Recognize(%q) = %v, want %v", source, got, want)
 		}
 	}

@@ -15,15 +15,15 @@ import (
 
 const maxObjective = 4 << 10
 
-// Read parses data for the plan p, and gives p its title and the problems that
-// any Markdown plan can have. It returns nil if data cannot be read at all.
+// Read parses a file for the plan p, and gives p its title and the problems that
+// any Markdown plan can have. It returns nil if it cannot be read at all.
 // Broken frontmatter and an unclosed fence are errors to a strict format: one
 // that takes settings from the first, or appends to the file.
-func Read(p *plan.Plan, data []byte, strict bool) *Doc {
-	if p.Oversized(int64(len(data))) {
+func Read(p *plan.Plan, f File, strict bool) *Doc {
+	if p.Oversized(int64(len(f.Data))) {
 		return nil
 	}
-	d, err := Parse(data)
+	d, err := f.Doc()
 	if err != nil {
 		line := 0
 		if bad, ok := errors.AsType[*text.EncodingError](err); ok {

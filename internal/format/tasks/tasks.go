@@ -12,18 +12,20 @@ import (
 	"ralph/internal/text"
 )
 
-// Format reads and edits a task list.
+// Format reads and edits a task list. It is the format of last resort, and says
+// what a file with no items lacks.
 type Format struct{}
-
-// Recognize takes any file: this is the format of last resort, and Parse says
-// what one with no items lacks.
-func Recognize(string, []byte) bool { return true }
 
 // Parse implements plan.Format.
 func (Format) Parse(path string, data []byte, _ fs.FS) *plan.Plan {
+	return Read(path, markdown.NewFile(data))
+}
+
+// Read is Parse, for a file that may have been parsed already.
+func Read(path string, f markdown.File) *plan.Plan {
 	p := &plan.Plan{Format: "tasks", Path: path, Policy: plan.Policy{Ordered: true}}
 	defer p.Finish()
-	d := markdown.Read(p, data, false)
+	d := markdown.Read(p, f, false)
 	if d == nil {
 		return p
 	}
