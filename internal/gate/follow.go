@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
 )
 
 // A trace is what a command is made of, as far as reading can tell.
@@ -87,6 +89,7 @@ var (
 	// checkFile is stricter, since a file in another language is usually the product.
 	checkFile  = lazy(`(?i)^((check|verify|lint|gates?|ci|smoke|typecheck|run[_-]?(tests|checks))([_.-]|$))`)
 	testFile   = lazy(`(?i)(^|/)test_[^/]*$|[._-](test|spec)\.\w+$`)
+	judgeName  = lazy(`(?i)assert|expect|check|verif|fail|tests?($|_)|^(die|ok|pass|run|step)$`)
 	helperName = lazy(`(?i)lib|common|helper|util|env|assert|setup|func|config|vars`)
 )
 
@@ -171,6 +174,9 @@ func (s *shell) script(args []string, isShell, sourced, captured bool) bool {
 	underTest := captured || inFolder(name, productFolders)
 	if sourced {
 		underTest = (underTest || strings.Contains(path.Base(s.vars["0"]), "test")) && !helperName().MatchString(path.Base(name))
+		if defines, judges := library(source); defines {
+			underTest = !judges
+		}
 	}
 	if underTest && !checkName().MatchString(name) && !inFolder(name, toolFolders) {
 		return false
@@ -190,6 +196,20 @@ func (s *shell) script(args []string, isShell, sourced, captured bool) bool {
 	inner.source(source)
 	inner.vars["BASH_SOURCE"] = outer
 	return true
+}
+
+// library reports whether a script defines functions, and whether one of them
+// gives verdicts. If none does, a gate that sources the script is testing it.
+func library(source string) (defines, judges bool) {
+	for stmt, err := range syntax.NewParser().StmtsSeq(strings.NewReader(source)) {
+		if err != nil {
+			break
+		}
+		if function, ok := stmt.Cmd.(*syntax.FuncDecl); ok && function.Name != nil {
+			defines, judges = true, judges || judgeName().MatchString(function.Name.Value)
+		}
+	}
+	return defines, judges
 }
 
 // foreign notes a script in another language, if it is evidently a check.

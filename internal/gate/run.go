@@ -112,7 +112,7 @@ func (r *Result) judge(dir string, results *tally, output string) {
 		headline = "The command exited 0, but tests failed."
 	default:
 		if cause := obstacle(dir, *r, output); cause != "" {
-			r.Status, r.Summary, r.Tests = CannotRun, cause, nil
+			r.Status, r.Summary, r.Tests = CannotRun, cause+"\n"+lastBytes(trimmed, 600), nil
 			return
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"maps"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -69,6 +70,11 @@ func (s *shell) walk(node syntax.Node, captured bool) {
 			return false
 		}
 		switch n := node.(type) {
+		case *syntax.Stmt:
+			if captured || n.Cmd == nil || !slices.ContainsFunc(n.Redirs, keepsOutput) {
+				return true
+			}
+			s.walk(n.Cmd, true)
 		case *syntax.Subshell:
 			s.child().walk(&syntax.Block{Stmts: n.Stmts}, captured)
 		case *syntax.CmdSubst:
@@ -100,6 +106,12 @@ func (s *shell) walk(node syntax.Node, captured bool) {
 		}
 		return false
 	})
+}
+
+// keepsOutput reports whether standard output goes to a file that is no mere log.
+func keepsOutput(r *syntax.Redirect) bool {
+	target := r.Word.Lit()
+	return r.Op == syntax.RdrOut && r.N == nil && !strings.HasPrefix(target, "/dev/") && !strings.HasSuffix(target, ".log")
 }
 
 func (s *shell) loop(n *syntax.ForClause, captured bool) {
