@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -155,7 +154,7 @@ func (s Spec) Version(ctx context.Context) (string, error) {
 	if version == "" {
 		return "", fmt.Errorf("`%s --version` printed no version: check that it is the agent (%s)", a.program, a.install)
 	}
-	if slices.Compare(numbers(version), numbers(a.minimum)) < 0 {
+	if !a.recent(version) {
 		return version, fmt.Errorf("%s %s is older than %s: update it (%s)", a.program, version, a.minimum, a.install)
 	}
 	return version, nil

@@ -54,6 +54,7 @@ func Main(root func() *cobra.Command) int {
 	defer stop()
 
 	cmd, started := root(), false
+	Finish(cmd)
 	cmd.Version, cmd.SilenceErrors, cmd.SilenceUsage = Version(), true, true
 	cmd.SetVersionTemplate("{{.Name}} {{.Version}}\n")
 	cmd.PersistentPreRun = func(*cobra.Command, []string) { started = true }

@@ -18,6 +18,8 @@ It runs your tests itself, commits what passes, and keeps what does not.`,
 		commands []*cobra.Command
 	}{
 		{"Plan and run:", []*cobra.Command{
+			demoCommand(),
+			initCommand(),
 			checkCommand(),
 			RunCommand(nil),
 			GateCommand(),
@@ -35,6 +37,10 @@ It runs your tests itself, commits what passes, and keeps what does not.`,
 			retryCommand(),
 			acceptCommand(),
 		}},
+		{"Upkeep:", []*cobra.Command{
+			doctorCommand(),
+			cleanCommand(),
+		}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, cmd := range group.commands {
@@ -42,5 +48,7 @@ It runs your tests itself, commits what passes, and keeps what does not.`,
 			root.AddCommand(cmd)
 		}
 	}
+	root.SetHelpCommandGroupID("Upkeep:")
+	root.SetCompletionCommandGroupID("Upkeep:")
 	return root
 }

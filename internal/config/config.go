@@ -10,14 +10,14 @@ import (
 )
 
 // Config is every setting. A field with a help tag is also a flag, named as its
-// key with "-" for "_"; the word in brackets names its value. One tagged owner
-// may not come from a repository's file.
+// key with "-" for "_"; the word in brackets names its value. The others have a
+// doc tag, for the reference. One tagged owner may not come from a repository's file.
 type Config struct {
 	Agent    string `toml:"agent" help:"the agent's [NAME], or acp:CMD (default: the first found on PATH)"`
 	AgentCmd string `toml:"agent_cmd" help:"a shell [CMD] to use as the agent: prompt in, final message out"`
 	Model    string `toml:"model" help:"the agent's [MODEL]"`
 	Effort   string `toml:"effort" help:"the agent's reasoning effort, a [LEVEL] such as high"`
-	Gate     List   `toml:"gate" help:"a [CMD] that must exit 0 for work to land (repeatable)"`
+	Gate     Gates  `toml:"gate" help:"a [CMD] that must exit 0 for work to land (repeatable)"`
 	NoGates  bool   `toml:"no_gates" help:"run with no gates; items land unchecked"`
 	Setup    string `toml:"setup" help:"a [CMD] that installs dependencies in a lane (default: detected)"`
 
@@ -44,12 +44,12 @@ type Config struct {
 	DryRun    bool `toml:"dry_run" help:"show the order, the gates and the first prompt, and run nothing"`
 	JSON      bool `toml:"json" help:"print the journal's events, one JSON object a line"`
 
-	JUnit          string                  `toml:"junit"` // a glob of the reports that the gates write
-	ProtectedPaths List                    `toml:"protected_paths"`
-	Fallback       List                    `toml:"fallback"` // NAME, NAME/MODEL, acp:CMD or cmd:CMD
-	LastAttempt    Agent                   `toml:"last_attempt"`
-	Roles          map[string]Agent        `toml:"roles"`
-	Prices         map[string]engine.Price `toml:"prices"`
+	JUnit          string                  `toml:"junit" doc:"a glob of the JUnit reports that the gates write"`
+	ProtectedPaths List                    `toml:"protected_paths" doc:"files, folders or globs that no agent may change"`
+	Fallback       List                    `toml:"fallback" doc:"agents to use while the first is limited, each NAME, NAME/MODEL, acp:CMD or cmd:CMD"`
+	LastAttempt    Agent                   `toml:"last_attempt" doc:"the agent for an item's last attempt"`
+	Roles          map[string]Agent        `toml:"roles" doc:"the agent for a role: implement, fix, review, validate or plan"`
+	Prices         map[string]engine.Price `toml:"prices" doc:"input, cached and output: US dollars for a million tokens, by model or agent"`
 
 	given     map[string]bool // the keys that any layer set
 	gateFlags bool            // Gate comes from flags, and so overrides the plan's

@@ -33,6 +33,8 @@ func AddFlags(set *pflag.FlagSet, only ...string) *Flags {
 			set.StringVarP(p, name, short, *p, help)
 		case *List:
 			set.StringArrayVarP((*[]string)(p), name, short, *p, help)
+		case *Gates:
+			set.VarP(p, name, short, help)
 		case *bool:
 			set.BoolVarP(p, name, short, *p, help)
 		case *int:

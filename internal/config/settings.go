@@ -55,7 +55,7 @@ func (c *Config) check() error {
 	switch {
 	case c.given["max_cost"] && !(c.MaxCost > 0):
 		return fmt.Errorf("--max-cost is %v: give an amount in US dollars, above 0", c.MaxCost)
-	case slices.ContainsFunc(c.Gate, func(command string) bool { return strings.TrimSpace(command) == "" }):
+	case slices.ContainsFunc(c.Gate, func(g Gate) bool { return strings.TrimSpace(g.Command) == "" }):
 		return errors.New("a gate is empty, and would pass anything: give a command, or pass --no-gates")
 	}
 	return nil
@@ -66,8 +66,8 @@ func (c *Config) GateSettings() engine.Settings {
 	s := engine.Settings{
 		NoGates: c.NoGates, Setup: c.Setup, JUnit: c.JUnit, GateTimeout: c.GateTimeout.Duration, Sandbox: !c.NoSandbox, PassEnv: c.PassEnv,
 	}
-	for _, command := range c.Gate {
-		s.DefaultGates = append(s.DefaultGates, plan.Gate{Name: command, Command: command})
+	for _, g := range c.Gate {
+		s.DefaultGates = append(s.DefaultGates, g.planned())
 	}
 	if c.gateFlags {
 		s.Gates, s.DefaultGates = s.DefaultGates, nil
@@ -105,7 +105,7 @@ func (c *Config) Settings(policy plan.Policy) (engine.Settings, error) {
 // unless that is for other machines to do.
 func (c *Config) ChooseAgents(s *engine.Settings) error {
 	s.Agent = agent.Spec{Name: c.Agent, Command: c.AgentCmd, Model: c.Model, Effort: c.Effort}
-	check := agent.Spec.Check
+	check := agent.Spec.Ready
 	if c.remote {
 		check = agent.Spec.Validate
 	}
@@ -134,7 +134,7 @@ func (c *Config) ChooseAgents(s *engine.Settings) error {
 		}
 		s.Fallback = append(s.Fallback, spec)
 	}
-	for _, spec := range s.Agents() {
+	for _, spec := range slices.Compact(s.Agents()) {
 		if err := check(spec); err != nil {
 			return err
 		}

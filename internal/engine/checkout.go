@@ -35,7 +35,7 @@ func OpenCheckout(workdir string, inPlace, commit bool) (_ *Checkout, err error)
 	c.Repo, err = git.Open(workdir)
 	if errors.Is(err, git.ErrNoRepo) {
 		switch {
-		case commit && holdsNoProject(os.DirFS(workdir)):
+		case commit && IsEmpty(workdir):
 			c.Repo, err = git.Init(workdir)
 			c.made = true
 		case inPlace:
@@ -145,6 +145,9 @@ func (c *Checkout) TreeOf(commit git.ID) (git.ID, error) {
 	read, err := c.Repo.ReadCommit(commit)
 	return read.Tree, err
 }
+
+// IsEmpty reports whether a run in dir would start a project from nothing.
+func IsEmpty(dir string) bool { return holdsNoProject(os.DirFS(dir)) }
 
 // holdsNoProject reports whether a folder has nothing but plans, notes and hidden files.
 func holdsNoProject(dir fs.FS) bool {

@@ -24,9 +24,12 @@ type Command struct {
 // ErrNotFound is wrapped by the error for a program that is not on PATH.
 var ErrNotFound = exec.ErrNotFound
 
-// Installed reports whether a Command with our own environment would find the program.
+// Find returns the program that a Command with our own environment would start.
+func Find(name string) (string, error) { return Command{Argv: []string{name}}.program(os.Environ()) }
+
+// Installed reports whether Find finds the program.
 func Installed(name string) bool {
-	_, err := Command{Argv: []string{name}}.program(os.Environ())
+	_, err := Find(name)
 	return err == nil
 }
 

@@ -1,0 +1,206 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/spf13/cobra"
+
+	"ralph/internal/agent"
+	"ralph/internal/config"
+	"ralph/internal/engine"
+	"ralph/internal/format"
+	"ralph/internal/gate"
+	"ralph/internal/git"
+	"ralph/internal/lane"
+	"ralph/internal/plan"
+	"ralph/internal/proc"
+	"ralph/internal/text"
+	"ralph/internal/ui"
+)
+
+func doctorCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "doctor [PLAN]",
+		Short: "Check that a run could start here, and say what to mend",
+		Long: `Check git, the settings, the plan, the agents, the gates, setup and confinement, and say
+what to do about each fault. It runs no gate and calls no model. Exit 1 means a fault.`,
+		Example: `  ralph doctor
+  ralph doctor --agent codex`,
+		Args: cobra.MaximumNArgs(1),
+	}
+	flags := config.AddFlags(cmd.Flags(), "agent", "agent_cmd", "gate", "no_gates", "setup", "no_sandbox")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		cwd, err := workingDir()
+		if err != nil {
+			return err
+		}
+		d := &doctor{out: cmd.OutOrStdout()}
+		d.git(cwd)
+		src := d.plan(cwd, strings.Join(args, ""))
+		c, err := config.Load(src.Workdir, flags)
+		if err == nil {
+			_, err = engine.LoadPrompts(src.Workdir, config.UserDir())
+		}
+		if d.verdict("settings", "valid", err); err == nil { // all else depends on them
+			d.agents(cmd.Context(), c)
+			d.gates(cmd.Context(), src, c.GateSettings())
+			d.confinement(c)
+		}
+		if d.faults > 0 {
+			fmt.Fprintf(d.out, "\n%s to mend.\n", ui.Plural(d.faults, "fault"))
+			return exit(exitError)
+		}
+		fmt.Fprintln(d.out, "\nNo faults.")
+		return nil
+	}
+	return cmd
+}
+
+// A doctor prints its findings, and counts the faults among them.
+type doctor struct {
+	out    io.Writer
+	faults int
+}
+
+func (d *doctor) say(tone ui.Tone, topic, finding string) {
+	if tone == ui.Bad {
+		d.faults++
+	}
+	mark := tone.Mark()
+	if ui.Fancy(d.out) {
+		mark = tone.Paint(mark)
+	}
+	fmt.Fprintf(d.out, "%s %-12s %s\n", mark, topic, strings.ReplaceAll(text.Plain(finding), "\n", fmt.Sprintf("\n%15s", "")))
+}
+
+// verdict says well, unless there is a fault.
+func (d *doctor) verdict(topic, well string, fault error) {
+	if fault != nil {
+		d.say(ui.Bad, topic, fault.Error())
+	} else {
+		d.say(ui.Good, topic, well)
+	}
+}
+
+func (d *doctor) git(dir string) {
+	repo, err := git.Open(dir) // also finds a git that is missing or too old
+	if err != nil && !errors.Is(err, git.ErrNoRepo) {
+		d.say(ui.Bad, "git", err.Error())
+		return
+	}
+	version, fault := git.Version()
+	if d.verdict("git", version, fault); err != nil {
+		d.say(ui.Warn, "repository", "none: run `git init` and commit your files, unless the folder is empty or the run is --in-place")
+		return
+	}
+	defer repo.Close()
+	d.say(ui.Good, "repository", repo.Root)
+	d.verdict("identity", "commits can be made", repo.CheckIdentity())
+}
+
+// plan returns the plan, or with none, an empty one in dir.
+func (d *doctor) plan(dir, arg string) format.Source {
+	src, err := format.Find(dir, arg)
+	_, several := errors.AsType[*format.AmbiguousError](err)
+	switch {
+	case err == nil:
+		d.verdict("plan", src.Plan.Path+", "+ui.Plural(len(src.Plan.Items), "item"), src.Plan.Err())
+		return src
+	case arg == "" && errors.Is(err, format.ErrNoPlan):
+		d.say(ui.Warn, "plan", "none: start one with `ralph init` or `ralph plan GOAL`")
+	case several:
+		d.say(ui.Warn, "plan", err.Error())
+	default:
+		d.say(ui.Bad, "plan", err.Error())
+	}
+	return format.Source{Workdir: dir, Plan: &plan.Plan{}}
+}
+
+// agents shows every CLI that is installed. One that a run would not use is no fault.
+func (d *doctor) agents(ctx context.Context, c *config.Config) {
+	var s engine.Settings
+	s.MaxCost, s.Prices = c.MaxCost, c.Prices
+	err := c.ChooseAgents(&s)
+	d.verdict("agent", s.Agent.String(), err)
+
+	names := slices.DeleteFunc(agent.Names(), func(name string) bool { return agent.Spec{Name: name}.Check() != nil })
+	versions, faults := make([]string, len(names)), make([]error, len(names))
+	var asking sync.WaitGroup
+	for i, name := range names {
+		asking.Go(func() { versions[i], faults[i] = agent.Spec{Name: name}.Version(ctx) })
+	}
+	asking.Wait()
+	for i, name := range names {
+		used := slices.ContainsFunc(s.Agents(), func(spec agent.Spec) bool { return spec.Name == name })
+		switch {
+		case faults[i] == nil || used && err == nil:
+			d.verdict("installed", name+" "+versions[i], faults[i])
+		case err == nil || err.Error() != faults[i].Error():
+			d.say(ui.Warn, "installed", faults[i].Error())
+		}
+	}
+	for _, spec := range slices.Compact(s.Agents()) {
+		if command, isACP := strings.CutPrefix(spec.Name, "acp:"); isACP || spec.Command != "" {
+			if missing := gate.Missing(ctx, cmp.Or(spec.Command, command)); len(missing) > 0 {
+				d.say(ui.Bad, "agent", notOnPath(missing, "choose another agent"))
+			}
+		}
+	}
+}
+
+func (d *doctor) gates(ctx context.Context, src format.Source, s engine.Settings) {
+	manifests, addsPrograms := lane.Manifests(src.Workdir)
+	switch missing := gate.Missing(ctx, s.Setup); {
+	case len(missing) > 0:
+		d.say(ui.Bad, "setup", s.Setup+"\n"+notOnPath(missing, "change setup"))
+	case s.Setup != "":
+		d.say(ui.Good, "setup", s.Setup)
+	case len(manifests) > 0:
+		d.say(ui.Good, "setup", "each lane gets the dependencies of "+strings.Join(manifests, ", "))
+	default:
+		d.say(ui.Good, "setup", "none is set; if a fresh clone needs one, set setup in "+config.File)
+	}
+
+	gates, declared := gatesOf(src, s)
+	switch {
+	case len(gates) > 0:
+	case declared:
+		d.say(ui.Warn, "gate", "none, so work lands unchecked")
+	case engine.IsEmpty(src.Workdir):
+		d.say(ui.Good, "gate", "detected as the project appears")
+	default:
+		d.say(ui.Bad, "gate", "none was found: pass --gate 'COMMAND', or set gate in "+config.File)
+	}
+	for _, g := range gates {
+		switch missing := gate.Missing(ctx, g.Command); {
+		case len(missing) == 0:
+			d.say(ui.Good, "gate", g.Command)
+		case addsPrograms || s.Setup != "":
+			d.say(ui.Warn, "gate", g.Command+"\n"+notOnPath(missing, "make sure that setup does"))
+		default:
+			d.say(ui.Bad, "gate", g.Command+"\n"+notOnPath(missing, "change the gate"))
+		}
+	}
+}
+
+func notOnPath(programs []string, otherwise string) string {
+	return fmt.Sprintf("not on PATH: %s; install it, or %s", strings.Join(programs, ", "), otherwise)
+}
+
+func (d *doctor) confinement(c *config.Config) {
+	const advice = "agents can write wherever you can, so prefer a container or a virtual machine"
+	if c.NoSandbox {
+		d.say(ui.Warn, "confinement", "turned off by no_sandbox: "+advice)
+	} else if err := proc.CanConfine(); err != nil {
+		d.say(ui.Warn, "confinement", fmt.Sprintf("%v\n%s", err, advice))
+	} else {
+		d.say(ui.Good, "confinement", "agents and gates cannot write to your checkout, ~/.ssh or start-up files")
+	}
+}

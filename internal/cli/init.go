@@ -1,0 +1,107 @@
+package cli
+
+import (
+	"bytes"
+	"embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"strings"
+	"text/template"
+
+	"github.com/spf13/cobra"
+
+	"ralph/internal/config"
+	"ralph/internal/format"
+	"ralph/internal/format/prd"
+	"ralph/internal/gate"
+	"ralph/internal/text"
+)
+
+//go:embed starter
+var starter embed.FS
+
+const starterPlan = "plans/prd.json"
+
+func initCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "init",
+		Short: "Write ralph.toml with the detected gates, and a plan to start from",
+		Long: `Write ralph.toml with the gates that were detected, and in plans/ a prd.json to edit,
+progress.txt and ralph-prompt.md. It overwrites nothing, and a project that has a plan
+elsewhere gets only ralph.toml.`,
+		Example: "  ralph init",
+		Args:    cobra.NoArgs,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return initialize(cmd.OutOrStdout()) },
+	}
+}
+
+func initialize(out io.Writer) error {
+	cwd, err := workingDir()
+	if err != nil {
+		return err
+	}
+	gates := gate.Detect(os.DirFS(cwd), ".")
+	var settings bytes.Buffer
+	form := template.Must(template.New(config.File).Funcs(template.FuncMap{"quote": quoteTOML}).ParseFS(starter, "starter/"+config.File))
+	if err := form.Execute(&settings, gates); err != nil {
+		return err
+	}
+	wrote, err := createFile(out, config.File, settings.Bytes())
+	if err != nil {
+		return err
+	}
+	if wrote && len(gates) == 0 {
+		fmt.Fprintln(out, "       no gate was detected: set gate there, unless the project is yet to be written")
+	} else if wrote {
+		for _, g := range gates {
+			fmt.Fprintf(out, "       gate %s: %s\n", g.Name, text.OneLine(g.Command, 200))
+		}
+	}
+
+	// plans/prd.json would be found first, and so hide the plan that is there.
+	if src, err := format.Find(cwd, ""); !errors.Is(err, format.ErrNoPlan) && (err != nil || src.Plan.Path != starterPlan) {
+		fmt.Fprintln(out, "\nThere is a plan here already. Next: `ralph check`, then `ralph run`.")
+		return nil
+	}
+	for _, name := range []string{path.Base(starterPlan), "progress.txt", prd.Prompt} {
+		content, _ := starter.ReadFile("starter/" + name) // embedded, so it is there
+		if _, err := createFile(out, path.Join(path.Dir(starterPlan), name), content); err != nil {
+			return err
+		}
+	}
+	fmt.Fprintf(out, "\nNext: put your stories in %s, then `ralph check` and `ralph run`.\n", starterPlan)
+	return nil
+}
+
+// createFile writes a file unless something has that name, and says which it was.
+func createFile(out io.Writer, name string, content []byte) (wrote bool, err error) {
+	if err := os.MkdirAll(path.Dir(name), 0o777); err != nil {
+		return false, err
+	}
+	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if errors.Is(err, fs.ErrExist) {
+		fmt.Fprintln(out, "kept  ", name)
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	_, err = file.Write(content)
+	if err = errors.Join(err, file.Close()); err == nil {
+		fmt.Fprintln(out, "wrote ", name)
+	}
+	return err == nil, err
+}
+
+// quoteTOML relies on JSON's escapes being TOML's too.
+func quoteTOML(s string) (string, error) {
+	var quoted strings.Builder
+	encoder := json.NewEncoder(&quoted)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(s)
+	return strings.TrimSpace(quoted.String()), err
+}
