@@ -66,6 +66,9 @@ func (s *subject) load(cmd *cobra.Command, arg string) (format.Source, error) {
 	case s.promise != "":
 		return format.Source{}, engine.Usagef("--promise ends a loop with no plan: give --prompt too, or drop it")
 	}
+	if err := engine.Outlast(cwd); err != nil {
+		return format.Source{}, err
+	}
 	src, err := findPlan(cmd.Context(), arg)
 	if errors.Is(err, format.ErrNoPlan) || errors.Is(err, os.ErrNotExist) {
 		// The plan may be on a run's branch only, as that is where it was committed.

@@ -61,6 +61,8 @@ type Engine struct {
 	fault   error      // the first error that the run cannot go on from
 	halt    *stopError // why nothing new is started
 
+	anchored git.ID // what anchorRef names, once read
+
 	log   *journal.Writer
 	state *journal.State
 	plan  *plan.Plan     // as state.View has it
@@ -149,7 +151,11 @@ func (e *Engine) Close() (err error) {
 // emit journals an event. If that fails the run is aborted, so only a caller
 // about to act on the event needs to look at e.fault.
 func (e *Engine) emit(event journal.Event) {
-	if err := e.log.Append(&event); err != nil {
+	err := e.anchor(event)
+	if err == nil {
+		err = e.log.Append(&event)
+	}
+	if err != nil {
 		e.fail(fmt.Errorf("%w; make room on the disk, or mend it, and run the same command again", err))
 		return
 	}

@@ -115,7 +115,7 @@ func (e *Engine) reopen(it *journal.Item, state plan.State, task journal.Task, w
 }
 
 // record is the one way that the verified side moves. The journal has the
-// commit before any ref does, so after a crash the refs have only to follow.
+// commit before the branch does, so after a crash the branch has only to follow.
 func (e *Engine) record(l landing) error {
 	s := e.state
 	view, err := e.withBooks(l.tree, s.View, written)
@@ -133,6 +133,9 @@ func (e *Engine) record(l landing) error {
 		return fmt.Errorf("update the plan: %w", err)
 	}
 	if l.Commit, err = e.makeCommit(view, l); err != nil {
+		return err
+	}
+	if err := e.pinTip(l.Commit); err != nil {
 		return err
 	}
 	l.Before, l.View = s.View, view

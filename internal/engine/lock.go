@@ -14,6 +14,8 @@ import (
 	"ralph/internal/proc"
 )
 
+const lockFile = "ralph.lock"
+
 // orphanWait bounds the wait for the children of a run that died.
 const orphanWait = 30 * time.Second
 
@@ -33,7 +35,7 @@ func takeLock(gitDir string) (_ *lock, err error) {
 			_, _ = l.engine.Close(), l.family.Close() // either may be nil
 		}
 	}()
-	if l.engine, err = os.OpenFile(filepath.Join(gitDir, "ralph.lock"), os.O_RDWR|os.O_CREATE, 0o644); err != nil {
+	if l.engine, err = os.OpenFile(filepath.Join(gitDir, lockFile), os.O_RDWR|os.O_CREATE, 0o644); err != nil {
 		return nil, fmt.Errorf("take the lock: %w", err)
 	}
 	if l.family, err = os.OpenFile(filepath.Join(home, "family.lock"), os.O_RDWR|os.O_CREATE, 0o600); err != nil {
@@ -41,8 +43,8 @@ func takeLock(gitDir string) (_ *lock, err error) {
 	}
 	err = syscall.Flock(int(l.engine.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
 	// A pid that is in both files is our own leftover, whoever has that number now.
-	pid := recordedPID(l.engine)
-	if errors.Is(err, syscall.EWOULDBLOCK) || pid != 0 && pid != recordedPID(l.family) && proc.Alive(pid) {
+	pid := recordedPID(l.engine.Name())
+	if errors.Is(err, syscall.EWOULDBLOCK) || pid != 0 && pid != recordedPID(l.family.Name()) && proc.Alive(pid) {
 		return nil, &BusyError{PID: pid}
 	} else if err != nil {
 		return nil, fmt.Errorf("lock %s: %w", l.engine.Name(), err)
@@ -58,6 +60,21 @@ func takeLock(gitDir string) (_ *lock, err error) {
 	return l, nil
 }
 
+// Outlast waits for the children of a run that died in the checkout that holds
+// dir. Until they have ended, a git of theirs may be rewriting the plan.
+func Outlast(dir string) error {
+	home, _ := journal.Locate(dir)
+	gitDir := filepath.Dir(string(home))
+	if pid := recordedPID(filepath.Join(gitDir, lockFile)); pid == 0 || proc.Alive(pid) {
+		return nil
+	}
+	l, err := takeLock(gitDir)
+	if err != nil {
+		return err
+	}
+	return l.release()
+}
+
 func (l *lock) awaitOrphans() error {
 	got, fd := make(chan error, 1), int(l.family.Fd())
 	go func() { got <- syscall.Flock(fd, syscall.LOCK_EX) }()
@@ -69,8 +86,11 @@ func (l *lock) awaitOrphans() error {
 	}
 }
 
-func recordedPID(file *os.File) int {
-	data, _ := os.ReadFile(file.Name()) // unreadable is as good as empty
+func recordedPID(file string) int {
+	data, _ := os.ReadFile(file) // unreadable is as good as empty
+	if len(data) == 0 {
+		return 0
+	}
 	match := regexp.MustCompile(`(?i)pid\W*(\d+)|^\s*(\d+)`).FindSubmatch(data)
 	if match == nil {
 		return 0

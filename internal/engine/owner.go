@@ -221,7 +221,7 @@ func (e *Engine) adopt(tip, view git.ID, next *plan.Plan) error {
 			err = errors.Join(err, e.reopen(it, plan.Open, task, "your branch moved before it got there"))
 		}
 	}
-	return errors.Join(err, e.pinTip(), e.fault)
+	return errors.Join(err, e.pinTip(tip), e.fault)
 }
 
 // orphans returns the items whose commits the owner's branch never got and tip

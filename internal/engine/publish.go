@@ -3,11 +3,7 @@ package engine
 import (
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"time"
-
-	"github.com/google/renameio/v2"
 
 	"ralph/internal/git"
 	"ralph/internal/journal"
@@ -15,12 +11,21 @@ import (
 
 func (e *Engine) tipRef() string { return "refs/ralph/runs/" + e.state.ID + "/tip" }
 
-// pinTip makes the run's own ref follow the journal.
-func (e *Engine) pinTip() error {
-	if e.state.Tip == "" || !e.settings.Commit {
+// pinTip points the run's own ref at a commit that is, or is about to be, the tip.
+func (e *Engine) pinTip(tip git.ID) error {
+	if tip == "" || !e.settings.Commit {
 		return nil
 	}
-	return e.Repo.SetRef(e.tipRef(), e.state.Tip)
+	return e.Repo.SetRef(e.tipRef(), tip)
+}
+
+// whyBehind tells the owner why their branch lacks the work, and how to get it.
+func (e *Engine) whyBehind() string {
+	s := e.state
+	if at, err := e.Repo.Resolve("refs/heads/" + s.Branch); err == nil && at == "" && s.Published != "" {
+		return fmt.Sprintf("the branch %s was deleted: `git branch %[1]s %s` brings it back, with the work", s.Branch, e.tipRef())
+	}
+	return fmt.Sprintf("%s could not be moved up to the work: %s. The commits are at %s, and the same command brings them over", s.Branch, s.Behind, e.tipRef())
 }
 
 // publish moves the owner's branch and files up to the verified side. It can be
@@ -30,7 +35,7 @@ func (e *Engine) publish() error {
 	if s.Published == s.Tip && s.Shown == s.View {
 		return nil
 	}
-	if err := errors.Join(e.pinTip(), e.showBooks()); err != nil {
+	if err := e.showBooks(); err != nil {
 		return err
 	}
 	reached, why := s.Tip, ""
@@ -108,9 +113,5 @@ func (e *Engine) mirror(end *journal.End) error {
 	}
 	content := fmt.Appendf(nil, "---\nrunning: %t\niteration: %d\nmax_iterations: %d\nstarted_at: %q\nstop_reason: %s\n---\n\nralph writes this file. `ralph status` has the whole state.\n",
 		end == nil, e.state.Iterations, e.state.Start.MaxIterations, e.state.StartedAt.Format(time.RFC3339), reason)
-	file := filepath.Join(e.Repo.Root, name)
-	if err := errors.Join(os.MkdirAll(filepath.Dir(file), 0o755), renameio.WriteFile(file, content, 0o644)); err != nil {
-		return fmt.Errorf("write %s: %w", name, err)
-	}
-	return nil
+	return e.Repo.WriteFile(name, content)
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -152,15 +153,45 @@ func (r *Repo) Restore(path string, e Entry) error {
 	if info != nil && info.Mode().IsRegular() && info.Mode()&0o100 == fileModes[e.Mode]&0o100 {
 		permissions = renameio.WithStaticPermissions(info.Mode().Perm())
 	}
-	pending, err := renameio.NewPendingFile(file, permissions, renameio.WithTempDir(filepath.Dir(file)))
-	if err != nil {
+	return r.replace(path, permissions, func(w io.Writer) error {
+		_, err := r.run(call{args: []string{"cat-file", "--filters", "--path=" + path, string(e.ID)}, stdout: w})
+		return err
+	})
+}
+
+// WriteFile gives a file of the checkout new content, in one step.
+func (r *Repo) WriteFile(path string, content []byte) error {
+	if err := os.MkdirAll(filepath.Dir(r.onDisk(path)), 0o777); err != nil {
 		return err
 	}
-	defer func() { _ = pending.Cleanup() }()
-	if _, err := r.run(call{args: []string{"cat-file", "--filters", "--path=" + path, string(e.ID)}, stdout: pending}); err != nil {
-		return fmt.Errorf("restore %s: %w", path, err)
+	return r.replace(path, renameio.WithPermissions(0o666), func(w io.Writer) error {
+		_, err := w.Write(content)
+		return err
+	})
+}
+
+// replace drafts a file in the git directory, where a crash leaves no litter
+// for git status, unless that lies on another disk.
+func (r *Repo) replace(path string, permissions renameio.Option, fill func(io.Writer) error) error {
+	draftIn := func(dir string) error {
+		pending, err := renameio.NewPendingFile(r.onDisk(path), permissions, renameio.WithTempDir(dir))
+		if err != nil {
+			return err
+		}
+		defer func() { _ = pending.Cleanup() }()
+		if err := fill(pending); err != nil {
+			return err
+		}
+		return pending.CloseAtomicallyReplace()
 	}
-	return pending.CloseAtomicallyReplace()
+	err := draftIn(r.GitDir)
+	if errors.Is(err, syscall.EXDEV) {
+		err = draftIn(filepath.Dir(r.onDisk(path)))
+	}
+	if err != nil {
+		return fmt.Errorf("write %s: %w", path, err)
+	}
+	return nil
 }
 
 func (r *Repo) onDisk(path string) string { return filepath.Join(r.Root, path) }

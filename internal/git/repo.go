@@ -8,6 +8,9 @@ import (
 	"path/filepath"
 	"strings"
 	"sync/atomic"
+	"syscall"
+
+	"ralph/internal/proc"
 )
 
 // The oldest git with everything that this package uses.
@@ -139,6 +142,12 @@ func Private(gitDir, root string) (*Repo, error) {
 func initialize(dir string, env ...string) error {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
+	}
+	// Git holds this lock too, so that one which outlives us finishes before the next begins.
+	if folder, err := os.Open(dir); err == nil {
+		defer folder.Close()
+		_ = syscall.Flock(int(folder.Fd()), syscall.LOCK_EX) // some network disks lock no folder
+		proc.Share(folder)
 	}
 	branch, err := call{dir: dir, args: []string{"config", "--default=main", "--get", "init.defaultBranch"}}.text()
 	if err == nil {
