@@ -20,9 +20,11 @@ It runs your tests itself, commits what passes, and keeps what does not.`,
 		{"Plan and run:", []*cobra.Command{
 			demoCommand(),
 			initCommand(),
+			planCommand(),
 			checkCommand(),
 			RunCommand(nil),
 			GateCommand(),
+			swarmCommand(),
 		}},
 		{"See a run:", []*cobra.Command{
 			statusCommand(),

@@ -21,7 +21,10 @@ const (
 )
 
 // Format is a plan.Format.
-type Format struct{}
+type Format struct {
+	// Scoped asks for ids and allowed paths also where the contract does not.
+	Scoped bool
+}
 
 // Recognize reports whether a file is a bundle's items. Its place decides only
 // where its content fits a prd as well.
@@ -37,7 +40,7 @@ func Recognize(name string, data []byte) bool {
 }
 
 // Parse implements plan.Format.
-func (Format) Parse(name string, data []byte, workdir fs.FS) *plan.Plan {
+func (f Format) Parse(name string, data []byte, workdir fs.FS) *plan.Plan {
 	p := &plan.Plan{Format: "bundle", Path: name}
 	hasIDs := jsonplan.Read(p, data)
 
@@ -57,7 +60,7 @@ func (Format) Parse(name string, data []byte, workdir fs.FS) *plan.Plan {
 	}
 
 	lintLoop(p, workdir)
-	if p.Policy.StrictGates {
+	if p.Policy.StrictGates || f.Scoped {
 		lintScoped(p)
 	}
 	p.Finish()

@@ -1,0 +1,138 @@
+package planner
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"slices"
+	"time"
+
+	"github.com/tailscale/hujson"
+
+	"ralph/internal/config"
+	"ralph/internal/format/jsonedit"
+	"ralph/internal/plan"
+	"ralph/internal/text"
+)
+
+// A contract is a bundle's runtime_contract.
+type contract struct {
+	Gates           []plan.Gate `json:"verification_gates,omitzero"` // empty says that there are none; nil leaves them to the run
+	OneItem         bool        `json:"require_one_item_per_iteration"`
+	Commit          bool        `json:"require_commit"`
+	Progress        bool        `json:"require_progress_append"`
+	NeverPush       bool        `json:"never_push_without_owner_ok"`
+	Branch          string      `json:"branch"`
+	Protected       []string    `json:"protected_paths"`
+	SourceDocs      []string    `json:"source_docs"`
+	CleanSourceDocs bool        `json:"require_clean_source_docs,omitempty"`
+}
+
+const idleLoop = "---\nrunning: false\niteration: 0\nstop_reason: null\n---\n"
+
+// complete makes a whole bundle of the agent's files, by adding all that takes no judgement.
+func (s *session) complete(files map[string][]byte, written *plan.Plan) (*draft, error) {
+	items, err := fillIn(files[ItemsFile], s.contract(written))
+	if err != nil {
+		return nil, fmt.Errorf("complete %s: %w", ItemsFile, err)
+	}
+	if blank(files[promptFile]) {
+		standard, err := s.prompts.Render("bundle", nil)
+		if err != nil {
+			return nil, err
+		}
+		files[promptFile] = []byte(standard)
+	}
+	files[ItemsFile], files[loopFile] = items, []byte(idleLoop)
+	files[progressFile] = fmt.Appendf(nil, "## %s - plan created\nGoal: %s\n", time.Now().UTC().Format(time.RFC3339), text.OneLine(s.Goal, 300))
+	tree, err := s.write(s.base, files)
+	if err != nil {
+		return nil, err
+	}
+	workdir, err := fs.Sub(s.Repo.FS(tree), s.InRoot("."))
+	if err != nil {
+		return nil, err
+	}
+	d := &draft{tree, parse(items, workdir)}
+	if s.unbuilt && len(written.Gates) > 0 && len(d.plan.Gates) == 0 {
+		d.plan.Warnf(0, "the planner's gates are left out, as there is no project to try them on: the run detects gates as it appears")
+	}
+	return d, d.plan.Err()
+}
+
+func (s *session) contract(written *plan.Plan) contract {
+	c := contract{OneItem: true, Commit: true, Progress: true, NeverPush: true, Branch: s.branch, SourceDocs: []string{}}
+	if gates := s.gatesFor(written.Gates); len(gates) > 0 || s.Settings.NoGates {
+		c.Gates = append([]plan.Gate{}, gates...)
+	}
+	if s.ProtectSources {
+		for _, source := range s.Sources {
+			c.SourceDocs, c.CleanSourceDocs = append(c.SourceDocs, source.Path), true
+		}
+	}
+	// The parser counts source docs among the protected paths.
+	own := slices.DeleteFunc(slices.Clone(written.Protected), func(path string) bool { return slices.Contains(written.Files.Context, path) })
+	c.Protected = slices.Concat([]string{config.File, planFile, promptFile}, own)
+	slices.Sort(c.Protected)
+	c.Protected = slices.Compact(c.Protected)
+	return c
+}
+
+// itemDefaults are the members that every item has, as JSON.
+var itemDefaults = [][2]string{{"category", `"functional"`}, {"passes", "false"}, {"blocked", "false"}, {"regression_notes", `""`}}
+
+// fillIn sets the contract in items.json, and adds the members that were left out.
+// All other bytes stay, except those that a strict reader of JSON would refuse.
+func fillIn(items []byte, c contract) ([]byte, error) {
+	doc, err := jsonedit.Parse(items)
+	if err != nil {
+		return nil, err
+	}
+	var literal bytes.Buffer
+	encoder := json.NewEncoder(&literal)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("  ", "  ")
+	if err := encoder.Encode(c); err != nil {
+		return nil, err
+	}
+	root, rendered := doc.Root(), string(bytes.TrimSpace(literal.Bytes()))
+	if !member(root, "version").Exists() {
+		root.Add("version", "1")
+	}
+	if old := member(root, "runtime_contract"); old.Exists() {
+		old.Replace(rendered)
+	} else {
+		root.Add("runtime_contract", rendered)
+	}
+	for item := range member(root, "items").Elements() {
+		for _, d := range itemDefaults {
+			if !member(item, d[0]).Exists() {
+				item.Add(d[0], d[1])
+			}
+		}
+	}
+	if items, err = doc.Bytes(); err != nil {
+		return nil, err
+	}
+	file, err := text.Decode(items)
+	if err != nil {
+		return nil, err
+	}
+	return hujson.Standardize(append(bytes.TrimSpace(file.Text), file.Newline()...))
+}
+
+// member returns an object's value for key. Of a doubled key the last counts.
+func member(object jsonedit.Node, key string) (found jsonedit.Node) {
+	for name, value := range object.Members() {
+		if name == key {
+			found = value
+		}
+	}
+	return found
+}
+
+func hasItemsArray(data []byte) bool {
+	doc, err := jsonedit.Parse(data)
+	return err == nil && member(doc.Root(), "items").Kind() == jsonedit.Array
+}

@@ -1,0 +1,82 @@
+package planner
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"ralph/internal/gate"
+	"ralph/internal/plan"
+	"ralph/internal/worker"
+)
+
+// gatesFor returns the contract's gates, given the planner's own.
+func (s *session) gatesFor(own []plan.Gate) []plan.Gate {
+	if s.unbuilt {
+		own = nil // nothing could show that they will ever pass; the run finds the real ones
+	}
+	if gates, declared := s.Settings.DeclaredGates(&plan.Plan{Gates: own}); declared {
+		return gates
+	}
+	return gate.Detect(s.Repo.FS(s.base), s.InRoot("."))
+}
+
+// try runs a draft's gates, which must pass, and its verify commands, which must not yet.
+func (s *session) try(ctx context.Context, d *draft, written *plan.Plan) (faults []string, err error) {
+	c := worker.Check{
+		Base: s.head, Tree: d.tree, Lane: lane, Setup: s.Settings.Setup, Timeout: s.Settings.GateTimeout,
+		Log: filepath.Join(s.logDir(), "gates.log"),
+	}
+	if !s.unbuilt {
+		c.Gates = slices.Clone(d.plan.Gates)
+	}
+	gates := len(c.Gates)
+	for _, it := range openItems(d.plan) {
+		if it.Verify != "" {
+			c.Gates, c.Tolerate = append(c.Gates, plan.Gate{Name: it.ID, Command: it.Verify}), append(c.Tolerate, it.Verify)
+		}
+	}
+	if len(c.Gates) > 0 {
+		s.sayf("Trying the plan's commands in a clean lane.")
+	}
+	results, err := s.local.Check(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	ownGates := len(written.Gates) > 0 && len(s.Settings.Gates) == 0
+	for i, r := range results {
+		switch {
+		case r.Status == gate.SetupFailed && s.unbuilt: // it has nothing to install yet
+		case r.Status == gate.SetupFailed, r.Status == gate.CannotRun && i < gates && !ownGates:
+			return nil, fmt.Errorf("`%s` cannot run: %s", r.Gate.Command, r.Summary)
+		case i >= gates:
+			// A runner that finds no test of that name may well exit 0. A run does not take that for green.
+			if r.Status == gate.Green && (r.Tests == nil || r.Tests.Ran() > 0) {
+				faults = append(faults, fmt.Sprintf("The verify command of item %s, `%s`, passes already, so it cannot show that the item was done: "+
+					"give one that fails today, or drop it.", r.Gate.Name, r.Gate.Command))
+			}
+		default:
+			fault := s.gateFault(r)
+			if fault != "" && !ownGates {
+				return nil, stopf("%s\nA plan starts from green gates: mend that one, or name others with --gate.", fault)
+			} else if fault != "" {
+				return []string{fault + "\nName only gates that pass on the files as they are. A check of work still to come is an item's verify command."}, nil
+			}
+		}
+	}
+	return faults, nil
+}
+
+// gateFault says why a run of this plan would not take r for green, or returns "".
+func (s *session) gateFault(r gate.Result) string {
+	switch command := r.Gate.Command; {
+	case r.Status != gate.Green:
+		return fmt.Sprintf("The gate `%s` fails before any work is done.\n%s", command, r.Summary)
+	case len(r.Touched) > 0:
+		return fmt.Sprintf("The gate `%s` changes tracked files: %s.", command, list(r.Touched))
+	case !r.Marker && gate.PromisesMarker(s.Repo.FS(s.base), s.InRoot("."), command):
+		return fmt.Sprintf("The gate `%s` exits 0, but its last line is not ALL GATES PASS.", command)
+	}
+	return ""
+}
