@@ -29,6 +29,24 @@ const (
 	exitInterrupted = 130
 )
 
+// An ExitCode is one that the program may end with.
+type ExitCode struct {
+	Code    int
+	Meaning string
+}
+
+// ExitCodes explains the exit codes, for the reference.
+func ExitCodes() []ExitCode {
+	return []ExitCode{
+		{exitOK, "success; for a run, every item is done, skipped or manual, and every gate passed on the final tree"},
+		{exitError, "an error outside the plan: git, the disk, an agent that cannot start or log in, a gate that cannot run"},
+		{exitUsage, "bad usage, settings or plan; no agent was started and nothing changed"},
+		{exitStopped, "stopped with work left: blocked, held, out of budget, stalled or asked to stop; or a gate is red"},
+		{exitBusy, "another run holds the lock"},
+		{exitInterrupted, "interrupted"},
+	}
+}
+
 // An exit ends the program with a code, when all has been said already.
 type exit int
 
