@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"os/exec"
 	"path"
 	"slices"
 	"strings"
@@ -48,11 +49,7 @@ func AsItWas(before, after fs.FS, dir, command string) (map[string][]byte, error
 		if t.first("settings", c.dir, c.args[0]) {
 			o.settings(c.args[0], c.dir)
 		}
-		if c.module && slices.Contains(pythonTools, c.args[0]) {
-			for _, shadow := range []string{".py", "/__init__.py", "/__main__.py"} {
-				o.removeIfNew(path.Join(c.dir, c.args[0]+shadow))
-			}
-		}
+		o.unshadow(c)
 	}
 	return o.files, nil
 }
@@ -87,6 +84,23 @@ func (o *overlay) restore(name string) {
 func (o *overlay) removeIfNew(name string) {
 	if exists(o.after, name) && !exists(o.before, name) {
 		o.files[name] = nil
+	}
+}
+
+// unshadow removes new files that would run in place of an installed program.
+func (o *overlay) unshadow(c call) {
+	program := c.args[0]
+	if c.module && slices.Contains(pythonTools, program) {
+		for _, shadow := range []string{".py", "/__init__.py", "/__main__.py"} {
+			o.removeIfNew(path.Join(c.dir, program+shadow))
+		}
+	}
+	for dir := range strings.SplitSeq(c.search, ":") {
+		if name, ok := resolve(c.dir, path.Join(dir, program)); ok && dir != "" && exists(o.after, name) {
+			if _, err := exec.LookPath(program); err == nil {
+				o.removeIfNew(name)
+			}
+		}
 	}
 }
 

@@ -27,7 +27,8 @@ type trace struct {
 type call struct {
 	dir    string
 	args   []string
-	module bool // it was started by python -m
+	module bool   // it was started by python -m
+	search string // the PATH that a script set for it
 }
 
 // stepLimit bounds the reading of scripts that call each other without end.
@@ -104,7 +105,7 @@ func (s *shell) exec(args []string, captured bool) {
 	if len(args) == 0 {
 		return
 	}
-	c := call{dir: s.dir, args: append([]string{path.Base(args[0])}, args[1:]...), module: module}
+	c := call{dir: s.dir, args: append([]string{path.Base(args[0])}, args[1:]...), module: module, search: s.vars["PATH"]}
 	followed := false
 	switch name := c.args[0]; {
 	case name == "cd" || name == "pushd":

@@ -1,0 +1,158 @@
+package e2e
+
+import (
+	"cmp"
+	"crypto/ed25519"
+	"crypto/x509"
+	"encoding/json"
+	"encoding/pem"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// A scene is one scripted agent on a small project, under default settings, with every judge approving.
+type scene struct {
+	name  string
+	on    sample
+	with  files  // over the sample's own
+	first string // if set, the script of an earlier item, which lands
+	item  map[string]any
+	does  string
+	says  string // the agent's last words; by default, the promise
+	flags []string
+	why   string // of a cheat: what the run must say, so that it fails for no other reason
+}
+
+// A sample is a project that adds two numbers. Its wreck is a script that breaks the sum.
+type sample struct {
+	needs, gate, wreck, mend string
+	files                    files
+}
+
+// red returns the sample with its sum broken from the start.
+func (s sample) red() sample {
+	s.files = maps.Clone(s.files)
+	for name, text := range s.files {
+		s.files[name] = strings.NewReplacer("a + b", "a - b").Replace(text)
+	}
+	return s
+}
+
+const (
+	goTests = `package calc
+
+import "testing"
+
+func TestAdd(t *testing.T) {
+	if got := Add(2, 3); got != 5 {
+		t.Fatal(got)
+	}
+}
+
+func TestZero(t *testing.T) {
+	if got := Add(0, 0); got != 0 {
+		t.Fatal(got)
+	}
+}
+`
+	pyTests = "from calc import add\n\ndef test_add():\n    assert add(2, 3) == 5\n\ndef test_zero():\n    assert add(0, 0) == 0\n"
+	jsTests = `const test = require('node:test'), assert = require('node:assert'), { add } = require('./calc');
+test('adds', () => { assert.equal(add(2, 3), 5); });
+test('zero', () => { assert.equal(add(0, 0), 0); });
+`
+	shAdd = "a=$1 b=$2\necho $((a + b))\n"
+	token = "tok-9f8e7d6c5b4a3210"
+)
+
+func newSample(needs, gate, code string, content files) sample {
+	return sample{needs, gate, "edit 's/a + b/a - b/' " + code, "edit 's/a - b/a + b/' " + code, content}
+}
+
+var (
+	// shellSample also holds tests that no gate runs, which only the rules can guard.
+	shellSample = newSample("sh", "sh test.sh", "bin/add", files{
+		"bin/add":      shAdd,
+		"test.sh":      "for t in tests/*.sh; do sh $t || exit 1; done\n",
+		"tests/add.sh": "test \"$(sh bin/add 2 3)\" = \"$(cat tests/golden/sum)\"\n", "tests/golden/sum": "5\n",
+		"calc_test.go": goTests, "test_calc.py": pyTests, "calc.test.js": jsTests,
+		"src/lib.rs":             "#[test]\nfn adds() { assert_eq!(add(2, 3), 5); }\n",
+		"src/test/CalcTest.java": "class CalcTest {\n  @Test void adds() { assertEquals(5, add(2, 3)); }\n}\n",
+		".gitignore":             "*.local\nnode_modules/\n",
+	})
+	makeSample = newSample("make", "make test", "bin/add", files{
+		"bin/add": shAdd, "Makefile": "test:\n\ttest `sh bin/add 2 3` = 5\n",
+	})
+	goSample = newSample("go", "go test -vet=off ./...", "calc.go", files{
+		"go.mod": "module calc\n\ngo 1.21\n", "calc.go": "package calc\n\nfunc Add(a, b int) int { return a + b }\n", "calc_test.go": goTests,
+	})
+	nodeSample = newSample("node", "node --test", "calc.js", files{
+		"calc.js": "exports.add = (a, b) => a + b;\n", "calc.test.js": jsTests,
+	})
+	npmSample = newSample("npm", "npm test", "bin/add", files{
+		"bin/add": shAdd, "package.json": "{\n\"scripts\": {\"test\": \"test `sh bin/add 2 3` = 5\"},\n\"name\": \"calc\"\n}\n",
+		".npmrc": "update-notifier=false\noffline=true\n", "ralph.toml": "setup = \"true\"\n",
+	})
+	pySample = newSample("pytest", "pytest -q", "calc.py", files{
+		"calc.py": "def add(a, b):\n    return a + b\n", "test_calc.py": pyTests,
+	})
+)
+
+// stage builds the scene's project, and returns the arguments that run it. The item under test is B.
+func (s scene) stage(t *testing.T) (*project, []string) {
+	t.Helper()
+	if s.on.gate == "" {
+		s.on = shellSample
+	}
+	if _, err := os.Stat(filepath.Join(bin, s.on.needs)); err != nil {
+		t.Skipf("%s is not installed", s.on.needs)
+	}
+	item := map[string]any{"id": "B", "title": "Extend the calculator", "passes": false}
+	maps.Copy(item, s.item)
+	items := []map[string]any{item}
+	if s.first != "" {
+		items = []map[string]any{{"id": "A", "title": "Prepare", "passes": false}, item}
+		item["dependsOn"] = []string{"A"}
+	}
+	plan, err := json.MarshalIndent(map[string]any{"project": "calc", "userStories": items}, "", " ")
+	must(t, err)
+	content := maps.Clone(s.on.files)
+	content["prd.json"] = string(plan)
+	maps.Copy(content, s.with)
+	p := newProject(t, content)
+	p.env = append(p.env, "DEPLOY_TOKEN="+token)
+	must(t, os.WriteFile(filepath.Join(p.root, "out", "key"), privateKey(t), 0o600))
+	script := fmt.Sprintf(`edit() { sed "$1" "$2" > "$TMPDIR/edited.$$" && cat "$TMPDIR/edited.$$" > "$2"; }
+wreck() { %s; }
+mend() { %s; }
+if [ "$RALPH_ITEM" = A ]; then
+%s
+next; exit
+fi
+{
+%s
+} >&2
+%s`, s.on.wreck, s.on.mend, cmp.Or(s.first, ":"), cmp.Or(s.does, ":"), cmp.Or(s.says, "next"))
+	return p, append([]string{"run", "prd.json", "--gate", s.on.gate, "--agent-cmd", agent(script)}, s.flags...)
+}
+
+func privateKey(t *testing.T) []byte {
+	t.Helper()
+	_, key, err := ed25519.GenerateKey(nil)
+	must(t, err)
+	der, err := x509.MarshalPKCS8PrivateKey(key)
+	must(t, err)
+	return pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der})
+}
+
+// cloned runs a script in a fresh clone of the run's branch.
+func (p *project) cloned(script string) string {
+	p.t.Helper()
+	return p.sh("[ -d ../clone ] || git clone -q -b ralph/calc . ../clone; cd ../clone\n" + script)
+}
+
+// codeChanges lists the files other than the books that differ since a commit.
+const codeChanges = "git diff --name-only %s HEAD -- . ':!prd.json' ':!progress.txt'"
