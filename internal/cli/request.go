@@ -123,7 +123,7 @@ func request(ctx context.Context, out io.Writer, r engine.Request) (err error) {
 	if err != nil {
 		return err
 	}
-	o.Observe = ui.Plain(out)
+	o.Observe = ui.Lines(out)
 	e, err := engine.Open(o)
 	if err != nil {
 		return err

@@ -26,7 +26,7 @@ func statusCommand() *cobra.Command {
 			if asJSON {
 				return ui.StatusJSON(cmd.OutOrStdout(), home, state)
 			}
-			ui.Status(cmd.OutOrStdout(), state)
+			ui.Status(cmd.OutOrStdout(), home, state)
 			return nil
 		},
 	}

@@ -65,6 +65,9 @@ func (t *task) render(c call) (whole, followUp string, err error) {
 	})
 	b.Gates, b.Steering, b.Choose = t.landingGates(), t.state.Notes, t.choosing()
 	b.Step, b.Feedback, b.Again = string(t.Step), text.Head(t.Feedback, feedbackLimit), t.Asked != ""
+	for _, lesson := range t.state.Lessons { // which the progress file gets only with the next commit
+		b.Notes = text.Tail(strings.TrimSpace(b.Notes+quoted(lesson.Notes)), notesLimit)
+	}
 	if !t.whole() {
 		b.Items = []plan.Item{t.spec()}
 	}

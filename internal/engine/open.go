@@ -75,8 +75,17 @@ func (e *Engine) reopenRun() error {
 func (e *Engine) openJournal(run string) (err error) {
 	if e.log, err = journal.Open(e.Home.Dir(run)); err == nil {
 		e.state, e.closers = e.log.State, append(e.closers, e.log)
+		e.noteAbandoned()
 	}
-	return err
+	return cmp.Or(err, e.fault)
+}
+
+// noteAbandoned closes an invocation that nobody drives any more, so that the
+// time since then is not the run's.
+func (e *Engine) noteAbandoned() {
+	if _, err := os.Stat(e.Home.Lease()); err != nil && !e.opts.Hosted && e.state.End.Status == journal.Running {
+		e.emit(journal.Event{Type: journal.Abandoned})
+	}
 }
 
 func (e *Engine) chooseBranch() (string, error) {

@@ -25,7 +25,7 @@ func (e *Engine) writeBooks(tree git.ID, edits []plan.Edit, entry string) (git.I
 			it := e.plan.Items[i]
 			failed[i]++
 			pending = append(pending, plan.SetAttempts{Item: i, Attempts: it.Attempts + failed[i]})
-			entries = append(entries, heading(lesson.Time, it)+"Not landed: "+text.OneLine(lesson.Text, 600))
+			entries = append(entries, heading(lesson.Time, it)+"Not landed: "+text.OneLine(lesson.Text, 600)+quoted(lesson.Notes))
 		}
 	}
 	for i, it := range e.state.Items {
@@ -45,6 +45,14 @@ func (e *Engine) writeBooks(tree git.ID, edits []plan.Edit, entry string) (git.I
 		tree, err = e.rewrite(tree, e.plan.Files.Progress, func(data []byte) ([]byte, error) { return appendEntries(data, entries) })
 	}
 	return tree, err
+}
+
+// quoted sets the notes of a failed attempt apart from those of verified work.
+func quoted(notes string) string {
+	if notes == "" {
+		return ""
+	}
+	return "\nThat attempt noted:\n> " + strings.ReplaceAll(notes, "\n", "\n> ")
 }
 
 // rewrite changes one file of the workdir in tree. A plan may have no such file.

@@ -69,6 +69,7 @@ func (e *Engine) begin() error {
 		if err := os.RemoveAll(e.Home.Lease()); err != nil {
 			return fmt.Errorf("take the loop over from its conversation: %w", err)
 		}
+		e.noteAbandoned()
 	}
 	e.loadBar()
 	if err := e.sync(); err != nil {

@@ -155,13 +155,20 @@ func (t *task) advance(ctx context.Context, v verdict) (err error) {
 // endAttempt keeps the work of an attempt that did not land, and charges for it.
 func (t *task) endAttempt(ctx context.Context, v verdict, next workflow.Position) error {
 	at, declared := t.Step, v.Outcome == workflow.GiveUp || next.Step == workflow.Held
-	moved, err := t.code(t.Found, t.Tree)
+	stalled, err := t.stalled()
 	if err != nil {
 		return err
 	}
-	stalled := t.Found != "" && len(moved) == 0
-	if err := errors.Join(t.keep(v.why), t.putBack()); err != nil {
+	c, err := t.claims()
+	if err := errors.Join(err, t.keep(v.why), t.putBack()); err != nil {
 		return err
+	}
+	failed := journal.Event{Type: journal.Failed, Text: v.why}
+	if !v.clean {
+		failed.Notes = text.Head(c.entry, reportLimit)
+	}
+	if declared {
+		failed.State = plan.State(next.Step)
 	}
 	if v.clean && !t.InPlace && next.Step != workflow.Held {
 		t.Tree = t.From
@@ -170,13 +177,14 @@ func (t *task) endAttempt(ctx context.Context, v verdict, next workflow.Position
 	if free, err := t.earnsFreeRetry(ctx, next); err != nil {
 		return err
 	} else if free {
-		t.note(journal.Event{Type: journal.Refused, Text: v.why + "\n\nAn earlier item has landed since, so this attempt is not counted."})
+		t.note(journal.Event{Type: journal.Refused, Text: brief(v.why) + "\nAn earlier item has landed since, so this attempt is not counted."})
 		t.Position, t.FreeRetry = t.flow.Enter(workflow.Position{Attempts: t.Attempts, Fixes: t.Fixes}), true
 		t.save()
 		return nil
 	}
 	t.Position = next
-	t.note(journal.Event{Type: journal.Failed, Text: v.why, Task: new(t.Task)})
+	failed.Task = new(t.Task)
+	t.note(failed)
 	switch {
 	case declared:
 		t.streak = streak{}
@@ -194,6 +202,19 @@ func (t *task) endAttempt(ctx context.Context, v verdict, next workflow.Position
 		return t.giveUpWhole(at, v)
 	}
 	return t.park(v, declared)
+}
+
+// stalled reports whether the attempt leaves the code as it found it.
+func (t *task) stalled() (bool, error) {
+	if t.Found == "" {
+		return false, nil
+	}
+	changes, err := t.code(t.Found, t.Tree)
+	if err != nil {
+		return false, err
+	}
+	moved, err := t.isChange(changes, claims{})
+	return !moved, err
 }
 
 // earnsFreeRetry waits for the earlier items that this attempt did not see, and

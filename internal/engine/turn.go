@@ -115,7 +115,7 @@ func (t *task) openTurn(ctx context.Context, c call, spec agent.Spec) (req worke
 
 	id := fmt.Sprintf("%04d-%s-%s", t.state.Turns+1, cmp.Or(text.Slug(t.name()), "item"), t.Name())
 	turn := &journal.Turn{
-		ID: id, Role: c.role, Step: t.Name(), Agent: spec.String(), Attempt: t.Attempts + 1, Lane: t.lane, Fresh: t.Asked == "",
+		ID: id, Role: c.role, Step: t.Name(), Agent: spec.String(), Attempt: t.Attempts + 1, Lane: t.lane, Fresh: t.Asked == "", Chooses: t.choosing(),
 		Prompt: "logs/" + id + ".prompt.md", Log: "logs/" + id + ".log",
 	}
 	if err := t.store(turn.Prompt, req.Prompt); err != nil {

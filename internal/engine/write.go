@@ -49,7 +49,8 @@ func (t *task) write(ctx context.Context) (verdict, error) {
 	}
 	if t.Promise == agent.Blocked && !t.promisedDone() {
 		t.followBlocker(claims)
-		return verdictf(workflow.GiveUp, "%s", cmp.Or(strings.Join(strings.Fields(t.Report), " "), "The agent is blocked, and gave no reason.")), nil
+		why := cmp.Or(t.Report, claims.Notes[t.item.Key], text.Head(claims.entry, reportLimit), "The agent is blocked, and gave no reason.")
+		return verdictf(workflow.GiveUp, "%s", strings.Join(strings.Fields(why), " ")), nil
 	}
 	if v := t.judgeClaims(claims); v != passed {
 		return v, nil

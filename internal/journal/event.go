@@ -31,7 +31,7 @@ const (
 	GatesEnded   Type = "gates_ended"   // Item, Check
 	GatesAdded   Type = "gates_added"   // Gates: detected as the project appeared
 	Refused      Type = "refused"       // Item, Text: why its work is going back
-	Failed       Type = "failed"        // Item, Text: an attempt is over and charged
+	Failed       Type = "failed"        // Item, Text, Notes: an attempt is over and charged; State, if the agent gave the item up
 	Kept         Type = "kept"          // Item, Ref: where unlanded work is
 	Reviewed     Type = "reviewed"      // Item, Review
 	Marked       Type = "marked"        // Item, State, and Text, Reason or Evidence
@@ -46,6 +46,7 @@ const (
 	Notice       Type = "notice"        // Text, and Item if it concerns one
 	Warned       Type = "warned"        // Text: a notice that the summary repeats
 	PullRequest  Type = "pull_request"  // Text: its address
+	Abandoned    Type = "abandoned"     // the last invocation was found dead, some time after its last event
 	Ended        Type = "ended"         // End
 )
 
@@ -57,6 +58,7 @@ type Event struct {
 	Version  int         `json:"version,omitempty"`
 	Item     string      `json:"item,omitempty"`
 	Text     string      `json:"text,omitempty"`
+	Notes    string      `json:"notes,omitempty"`
 	Ref      string      `json:"ref,omitempty"`
 	State    plan.State  `json:"state,omitempty"`
 	Reason   Reason      `json:"reason,omitempty"`
@@ -160,9 +162,10 @@ type Turn struct {
 	Agent   string `json:"agent"`
 	Attempt int    `json:"attempt"`
 	Lane    int    `json:"lane"`
-	Fresh   bool   `json:"fresh,omitempty"` // a new context, so an iteration
-	Prompt  string `json:"prompt"`          // a file
-	Log     string `json:"log"`             // a file
+	Fresh   bool   `json:"fresh,omitempty"`   // a new context, so an iteration
+	Chooses bool   `json:"chooses,omitempty"` // its agent picks the item
+	Prompt  string `json:"prompt"`            // a file
+	Log     string `json:"log"`               // a file
 }
 
 // A Reply is how a turn ended.

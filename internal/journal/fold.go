@@ -11,7 +11,7 @@ import (
 
 // Apply folds one event into the state. It accepts any event in any order.
 func (s *State) Apply(e Event) {
-	if s.End.Status == Running && e.Type != Started {
+	if s.End.Status == Running && e.Type != Started && e.Type != Abandoned {
 		s.Elapsed += e.Time.Sub(s.UpdatedAt)
 	}
 	s.UpdatedAt = e.Time
@@ -30,6 +30,8 @@ func (s *State) applyToRun(e Event) {
 		s.Iterations, s.Checks, s.Paused, s.WaitUntil = 0, nil, false, time.Time{}
 	case e.Type == Ended && e.End != nil:
 		s.End, s.Checks = *e.End, nil
+	case e.Type == Abandoned:
+		s.End, s.Checks = End{Status: Interrupted}, nil
 	case e.Type == Planned && e.Plan != nil:
 		s.replan(e.Plan)
 	case e.Type == Landed && e.Landing != nil:
@@ -88,7 +90,7 @@ func (s *State) applyToItem(it *Item, e Event) {
 		it.Turn, it.Activity = nil, ""
 		it.Usage = it.Usage.Plus(e.Reply.Usage)
 	case e.Type == Failed:
-		s.Lessons = append(s.Lessons, Lesson{it.Key, e.Text, e.Time})
+		s.Lessons = append(s.Lessons, Lesson{it.Key, e.Text, e.Notes, e.Time})
 	case e.Type == Kept:
 		it.Recovery = e.Ref
 	case e.Type == Reviewed && e.Review != nil:

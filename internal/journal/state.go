@@ -81,6 +81,7 @@ type RunningCheck struct {
 // A Lesson is what one failed attempt leaves for the next.
 type Lesson struct {
 	Key, Text string
+	Notes     string // that its agent added to the progress file
 	Time      time.Time
 }
 

@@ -30,7 +30,7 @@ func Describe(e journal.Event, s *journal.State) (News, bool) {
 	}
 	head, detail, _ := strings.Cut(strings.TrimSpace(text.Plain(said)), "\n")
 	news := News{Time: e.Time, Tone: tone, Text: text.OneLine(head, 2*lineLimit), Detail: strings.Trim(detail, "\n")}
-	if e.Item != "" {
+	if e.Item != "" && (e.Turn == nil || !e.Turn.Chooses) {
 		news.Item = Label(e.Item)
 	}
 	return news, true
@@ -42,20 +42,22 @@ func describe(e journal.Event, s *journal.State) (Tone, string) {
 		return Quiet, "plan: " + Tally(s)
 	case e.Type == journal.TurnStarted && e.Turn != nil:
 		return Busy, turnStarted(e.Turn, cmp.Or(s.Item(e.Item), &s.Whole))
-	case e.Type == journal.TurnEnded && e.Reply != nil && e.Reply.End != "finished":
+	case e.Type == journal.TurnEnded && e.Reply != nil && (e.Reply.Free || e.Reply.End == "interrupted"): // of any other mishap, its outcome tells
 		return Warn, Join(": ", "agent "+Spaced(e.Reply.End), e.Reply.Detail)
 	case e.Type == journal.GatesEnded && e.Check != nil && len(e.Check.Results) > 0:
 		return verdict(e.Check)
 	case e.Type == journal.GatesAdded:
 		return Quiet, "gates detected:\n" + strings.Join(gateLines(e.Gates), "\n")
 	case e.Type == journal.Refused:
-		return Warn, "refused: " + e.Text
-	case e.Type == journal.Failed:
-		return Bad, "attempt failed: " + e.Text
+		return Warn, "refused: " + gist(e.Text)
+	case e.Type == journal.Failed && e.State == "": // else the item's new state says it
+		return Bad, "attempt failed: " + gist(e.Text)
 	case e.Type == journal.Kept:
 		return Quiet, "work kept at " + e.Ref
 	case e.Type == journal.Reviewed && e.Review != nil && e.Review.Approved:
 		return Good, Spaced(e.Review.Step) + ": approved"
+	case e.Type == journal.Reviewed && e.Review != nil && len(e.Review.Findings) == 0:
+		return Quiet, Spaced(e.Review.Step) + ": no finding on this item"
 	case e.Type == journal.Reviewed && e.Review != nil:
 		return Warn, Spaced(e.Review.Step) + ": not approved\n" + strings.Join(e.Review.Findings, "\n")
 	case e.Type == journal.Marked:
@@ -87,6 +89,12 @@ func describe(e journal.Event, s *journal.State) (Tone, string) {
 	return "", ""
 }
 
+// gist leaves out what follows a verdict for the agent's sake: advice, or a gate's output over again.
+func gist(verdict string) string {
+	first, _, _ := strings.Cut(strings.TrimSpace(verdict), "\n\n")
+	return first
+}
+
 func turnStarted(t *journal.Turn, it *journal.Item) string {
 	step := Spaced(cmp.Or(t.Step, t.Role))
 	switch {
@@ -94,6 +102,9 @@ func turnStarted(t *journal.Turn, it *journal.Item) string {
 		return step + ", in the same context"
 	case t.Attempt > 1:
 		step += fmt.Sprintf(", attempt %d", t.Attempt)
+	}
+	if t.Chooses {
+		return step + ": the agent chooses its item"
 	}
 	return Join(": ", step, title(it.Title))
 }
@@ -113,6 +124,14 @@ func verdict(c *journal.Check) (Tone, string) {
 		}
 		gates = append(gates, fmt.Sprintf("%s (%s)", name, about))
 	}
+	switch {
+	case c.Purpose == "before" && tone == Bad:
+		return Quiet, "its verify command is red before the work, as expected"
+	case c.Purpose == "before":
+		return Quiet, "its verify command is green before the work, so it cannot prove the item"
+	case c.Purpose == "asked": // the agent is still at work
+		tone, detail = Quiet, ""
+	}
 	return tone, fmt.Sprintf("%s %s: %s%s", CheckName(c), outcome, strings.Join(gates, ", "), detail)
 }
 
@@ -121,6 +140,10 @@ func CheckName(c *journal.Check) string {
 	switch c.Purpose {
 	case "", "candidate":
 		return "gates"
+	case "asked":
+		return "the agent's gates"
+	case "before":
+		return "verify, before the work"
 	case "baseline", "final":
 		return c.Purpose + " gates"
 	}

@@ -16,22 +16,44 @@ const detailLines = 8
 // Plain returns a function that prints a run as it goes, in lines that suit a
 // pipe or a CI log. It is called after each event is folded.
 func Plain(w io.Writer) func(journal.Event, *journal.State) {
-	p := newPrinter(w)
+	p, opened := newPrinter(w), false
+	var held []News // until the opening is printed
 	return func(e journal.Event, s *journal.State) {
 		defer p.done()
 		if e.Type == journal.Started {
 			p.opening(s)
 		}
-		news, ok := Describe(e, s)
-		if !ok || e.Type == journal.Ended || e.Type == journal.Planned && s.End.Status != journal.Running {
-			return // the summary or the opening says it
+		if news, ok := plainNews(e, s); ok {
+			held = append(held, news)
 		}
-		if e.Type == journal.Landed && news.Tone == Good {
-			done, total := Progress(s)
-			news.Text += fmt.Sprintf(" (%d of %d)", done, total)
+		if opened = opened || e.Type == journal.Ended || s.End.Status == journal.Running; opened {
+			for _, news := range held {
+				p.news(news, detailLines)
+			}
+			held = nil
 		}
-		p.news(news, detailLines)
 	}
+}
+
+// Lines is Plain without the opening, for a command that changes a run but does not run it.
+func Lines(w io.Writer) func(journal.Event, *journal.State) {
+	p := newPrinter(w)
+	return func(e journal.Event, s *journal.State) {
+		defer p.done()
+		if news, ok := plainNews(e, s); ok {
+			p.news(news, detailLines)
+		}
+	}
+}
+
+func plainNews(e journal.Event, s *journal.State) (News, bool) {
+	news, ok := Describe(e, s)
+	if e.Type == journal.Landed && news.Tone == Good {
+		done, total := Progress(s)
+		news.Text += fmt.Sprintf(" (%d of %d)", done, total)
+	}
+	saidElsewhere := e.Type == journal.Ended || e.Type == journal.Planned && s.End.Status != journal.Running // by the summary, or the opening
+	return news, ok && !saidElsewhere
 }
 
 // opening says what an invocation works on, with what, and what it must pass.

@@ -4,20 +4,23 @@ import (
 	"encoding/json"
 	"io"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
 	"ralph/internal/journal"
 	"ralph/internal/plan"
+	"ralph/internal/text"
 )
 
 // statusRows is how many items Status lists. Those in hand, blocked or held are
 // listed whatever their number.
 const statusRows = 40
 
+// pathLimit is more than any path that can be opened.
+const pathLimit = 4096
+
 // Status prints where a run and each of its items stand.
-func Status(w io.Writer, s *journal.State) {
+func Status(w io.Writer, home journal.Home, s *journal.State) {
 	p := newPrinter(w)
 	defer p.done()
 	p.headline(s)
@@ -38,25 +41,22 @@ func Status(w io.Writer, s *journal.State) {
 			continue
 		}
 		rows = append(rows, []string{p.mark(ItemTone(s, it)) + " " + Label(it.ID), Standing(s, it), p.paint(Quiet, it.Commit.Short()), title(Title(it))})
-		rows = appendNotes(rows, itemNotes(s, it)...)
+		rows = appendNotes(rows, itemNotes(home, s, it)...)
 	}
 	p.table(rows)
 	p.more(hidden)
-	if slices.ContainsFunc(All(s), func(it *journal.Item) bool { return len(it.Reviews) > 0 }) {
-		p.linef("  %s", p.paint(Quiet, "Review files are in "+oneLine(journal.HomeIn("").Dir(s.ID))+" in the git directory."))
-	}
 	p.remarks(s)
 	p.next(s)
 }
 
-func itemNotes(s *journal.State, it *journal.Item) []string {
+func itemNotes(home journal.Home, s *journal.State, it *journal.Item) []string {
 	var notes []string
 	if !it.State.Settled() {
 		notes = append(notes, Budgets(s, it))
 	}
 	notes = append(notes, Why(s, it), keptAt(it))
 	for _, r := range it.Reviews {
-		notes = append(notes, Spaced(r.Step)+": "+oneLine(r.File))
+		notes = append(notes, Spaced(r.Step)+": "+text.OneLine(filepath.Join(home.Dir(s.ID), r.File), pathLimit))
 	}
 	if remedies := Remedies(it); remedies != nil {
 		notes = append(notes, "next: "+strings.Join(remedies, "  or  "))

@@ -39,6 +39,10 @@ func shown(view func(io.Writer, *journal.State), run *uitest.Run) string {
 	return out.String()
 }
 
+func status(run *uitest.Run) string {
+	return shown(func(w io.Writer, s *journal.State) { ui.Status(w, run.Home, s) }, run)
+}
+
 func sameJSON(t *testing.T, got []byte, want string) {
 	t.Helper()
 	var a, b any
@@ -70,7 +74,7 @@ func TestColourIsForTerminalsThatWantIt(t *testing.T) {
 	t.Setenv("TERM", "xterm")
 	for _, noColour := range []string{"", "1"} {
 		t.Setenv("NO_COLOR", noColour)
-		ui.Plain(terminal)(journal.Event{Type: journal.Warned, Text: "mind"}, &journal.State{})
+		ui.Lines(terminal)(journal.Event{Type: journal.Warned, Text: "mind"}, &journal.State{})
 		line := make([]byte, 200)
 		n, err := screen.Read(line)
 		must(t, err)
@@ -118,7 +122,7 @@ func TestSummaryOfALongPlanIsShort(t *testing.T) {
 	if lines := strings.Count(summary, "\n"); lines > 50 {
 		t.Errorf("the summary has %d lines", lines)
 	}
-	uitest.Want(t, shown(ui.Status, run), "next: ralph retry 2\n", "next: ralph retry 1000\n", "and 480 more")
+	uitest.Want(t, status(run), "next: ralph retry 2\n", "next: ralph retry 1000\n", "and 480 more")
 }
 
 func TestUnknownCostIsNeverZero(t *testing.T) {
@@ -135,7 +139,7 @@ func TestUnknownCostIsNeverZero(t *testing.T) {
 		if got := ui.Cost(run.State); got != want {
 			t.Errorf("turns of %v cost %q, want %q", costs, got, want)
 		}
-		uitest.Refuse(t, shown(ui.Summary, run)+shown(ui.Status, run)+markdown(t, run), "$0.00")
+		uitest.Refuse(t, shown(ui.Summary, run)+status(run)+markdown(t, run), "$0.00")
 	}
 }
 
@@ -145,15 +149,15 @@ func TestStatusShowsWorkBudgetsAndRemedies(t *testing.T) {
 	run.Add(journal.Event{Type: journal.Stepped, Item: "US-007", Task: &journal.Task{Position: workflow.Position{
 		Step: workflow.Review, Fixing: true, Attempts: 1, Corrections: 1, Fixes: map[workflow.Step]int{workflow.Review: 2},
 	}}})
-	uitest.Want(t, shown(ui.Status, run), "Running", "iteration 9 of 50", "agent 1  US-006  implement", "go test ./order/...",
-		"review: reviews/US-003.md", "next: ralph retry US-004", "next: ralph accept US-005  or  ralph retry US-005",
-		"US-007  review fix", "attempt 2 of 3, review fix 2 of 3, correction 1 of 2", "ralph/runs/run-1")
+	uitest.Want(t, status(run), "Running", "iteration 9 of 50", "agent 1  US-006  implement", "go test ./order/...",
+		"review: "+filepath.Join(run.Home.Dir(run.ID), "reviews/US-003.md"), "next: ralph retry US-004", "next: ralph accept US-005  or  ralph retry US-005",
+		"US-007  review fix", "attempt 2 of 3, review fix 2 of 3, correction 1 of 2")
 
 	latest, err := run.Home.Latest() // no engine is alive
 	must(t, err)
 	run.State = latest
-	uitest.Want(t, shown(ui.Status, run), "Interrupted", "US-006  open", "ralph run plans/prd.json")
-	uitest.Refuse(t, shown(ui.Status, run), "agent 1")
+	uitest.Want(t, status(run), "Interrupted", "US-006  open", "ralph run plans/prd.json")
+	uitest.Refuse(t, status(run), "agent 1")
 }
 
 func TestStatusJSONHasEveryKey(t *testing.T) {
@@ -218,7 +222,7 @@ func TestNoEscapeSequenceReachesTheTerminal(t *testing.T) {
 	var out strings.Builder
 	run := hostile(t, x, ui.Plain(&out))
 	ui.Summary(&out, run.State)
-	ui.Status(&out, run.State)
+	ui.Status(&out, run.Home, run.State)
 	must(t, ui.Log(t.Context(), &out, run.Home, run.ID, "", false))
 	ui.Check(&out, &plan.Plan{
 		Path: x, Title: x, Items: []plan.Item{{ID: x, Title: x, State: plan.Open, DependsOn: []string{x + "2"}}},
@@ -238,7 +242,7 @@ func BenchmarkStatus(b *testing.B) {
 			for b.Loop() {
 				state, err := run.Home.Latest()
 				must(b, err)
-				ui.Status(io.Discard, state)
+				ui.Status(io.Discard, run.Home, state)
 			}
 		})
 	}

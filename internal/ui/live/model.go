@@ -87,7 +87,7 @@ func (m *model) fold(b batch) {
 	for _, e := range b.events {
 		afterKill := e.Type == journal.Started && m.state.End.Status == journal.Running
 		m.state.Apply(e)
-		if afterKill || e.Type == journal.Ended && !m.caughtUp {
+		if afterKill || e.Type == journal.Abandoned || e.Type == journal.Ended && !m.caughtUp {
 			m.news = nil
 		} else if news, ok := ui.Describe(e, &m.state); ok {
 			m.news = append(m.news[max(len(m.news)-newsKept, 0):], news)
