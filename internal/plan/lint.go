@@ -49,9 +49,10 @@ func (p *Plan) Lint() {
 }
 
 func (p *Plan) lintCommand(line int, what, command string) {
-	if reason := Unsound(command); reason != "" {
+	file, err := ParseShell(command)
+	if reason := unsound(file, err); reason != "" {
 		p.Unsoundf(line, "%s `%s` %s", what, command, reason)
-	} else if checksNothing(command) {
+	} else if checksNothing(file) {
 		p.Warnf(line, "%s `%s` cannot fail, so it checks nothing: use a real test or build", what, command)
 	}
 }

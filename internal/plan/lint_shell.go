@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -13,7 +14,10 @@ import (
 // Unsound returns why a command is no fit gate, and the fix, or "". The reason
 // reads on from the command: "never exits …".
 func Unsound(command string) string {
-	file, err := parseShell(command)
+	return unsound(ParseShell(command))
+}
+
+func unsound(file *syntax.File, err error) string {
 	if err != nil {
 		return fmt.Sprintf("is not a valid shell command (%v): correct it", err)
 	}
@@ -27,13 +31,17 @@ func Unsound(command string) string {
 	return s.reason
 }
 
-func checksNothing(command string) bool {
-	file, err := parseShell(command)
-	return err == nil && !slices.ContainsFunc(file.Stmts, func(stmt *syntax.Stmt) bool { return !cannotFail(stmt) })
+func checksNothing(file *syntax.File) bool {
+	return !slices.ContainsFunc(file.Stmts, func(stmt *syntax.Stmt) bool { return !cannotFail(stmt) })
 }
 
-func parseShell(command string) (*syntax.File, error) {
-	return syntax.NewParser().Parse(strings.NewReader(command), "")
+var shellParsers = sync.Pool{New: func() any { return syntax.NewParser() }}
+
+// ParseShell reads a command as bash would. A plan may hold thousands, so parsers are used again.
+func ParseShell(command string) (*syntax.File, error) {
+	parser := shellParsers.Get().(*syntax.Parser)
+	defer shellParsers.Put(parser)
+	return parser.Parse(strings.NewReader(command), "")
 }
 
 // A script is a command being judged.

@@ -9,6 +9,9 @@ import (
 
 // Plain strips escape sequences and control characters, tabs and newlines aside.
 func Plain(s string) string {
+	if printable(s) {
+		return s
+	}
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) && r != '\n' && r != '\t' || unicode.Is(unicode.Bidi_Control, r) {
 			return -1
@@ -17,8 +20,21 @@ func Plain(s string) string {
 	}, ansi.Strip(strings.ToValidUTF8(s, "\uFFFD")))
 }
 
+// printable reports whether s is all visible ASCII and spaces, as most text is.
+func printable(s string) bool {
+	for i := range len(s) {
+		if s[i] < ' ' || s[i] > '~' {
+			return false
+		}
+	}
+	return true
+}
+
 // OneLine returns s as plain text on one line of at most limit characters.
 func OneLine(s string, limit int) string {
+	if len(s) <= limit && printable(s) && !strings.Contains(s, "  ") {
+		return strings.TrimSpace(s)
+	}
 	line := []rune(strings.Join(strings.Fields(Plain(s)), " "))
 	if len(line) <= limit {
 		return string(line)

@@ -4,10 +4,11 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"ralph/internal/plan"
 )
 
 // Word lists that settle what syntax leaves open. No program need be in one to be run.
@@ -79,12 +80,8 @@ func readCommandLine(line string) Run {
 }
 
 // shellParsers are reused: each has buffers far larger than a command.
-var shellParsers = sync.Pool{New: func() any { return syntax.NewParser() }}
-
 func parseShell(script string) *syntax.File {
-	parser := shellParsers.Get().(*syntax.Parser)
-	defer shellParsers.Put(parser)
-	file, err := parser.Parse(strings.NewReader(script), "")
+	file, err := plan.ParseShell(script)
 	if err != nil {
 		return nil
 	}

@@ -27,8 +27,19 @@ type Doc struct {
 }
 
 var blockParser = sync.OnceValue(func() parser.Parser {
-	return parser.NewParser(parser.WithBlockParsers(parser.DefaultBlockParsers()...))
+	parsers := parser.DefaultBlockParsers()
+	for i, p := range parsers {
+		if p.Value == parser.NewListParser() {
+			parsers[i].Value = looseLists{parser.NewListParser()}
+		}
+	}
+	return parser.NewParser(parser.WithBlockParsers(parsers...))
 })
+
+// looseLists spares goldmark the rebuilding of each tight list, which only changes how it is rendered.
+type looseLists struct{ parser.BlockParser }
+
+func (looseLists) Close(ast.Node, goldtext.Reader, parser.Context) {}
 
 // sentinel is parsed after the text. It comes out as a heading unless a block was left open.
 const sentinel = "\n\n#\n"
@@ -85,21 +96,21 @@ func (d *Doc) blocks(parent ast.Node, within Span) []*Block {
 			nodes = append(nodes, entry)
 		}
 	}
-	blocks, end := make([]*Block, len(nodes)), within.End
+	store, blocks, end := make([]Block, len(nodes)), make([]*Block, len(nodes)), within.End
 	for i := len(nodes) - 1; i >= 0; i-- {
 		start := min(max(d.lineStart(max(nodes[i].Pos(), 0)), within.Start), end)
-		blocks[i] = d.block(nodes[i], Span{start, end})
+		store[i], blocks[i] = d.block(nodes[i], Span{start, end}), &store[i]
 		end = start
 	}
 	return blocks
 }
 
-func (d *Doc) block(node ast.Node, span Span) *Block {
-	b := &Block{Span: span, Prose: Span{span.Start, span.Start}}
+func (d *Doc) block(node ast.Node, span Span) Block {
+	b := Block{Span: span, Prose: Span{span.Start, span.Start}}
 	switch n := node.(type) {
 	case *ast.Heading:
 		b.Kind, b.level, b.Prose = heading, n.Level, d.prose(n, span)
-	case *ast.Paragraph, *ast.TextBlock:
+	case *ast.Paragraph:
 		b.Kind, b.Prose = Paragraph, d.prose(n, span)
 	case *ast.FencedCodeBlock:
 		b.Kind, b.Code = Code, d.code(n)
@@ -109,11 +120,13 @@ func (d *Doc) block(node ast.Node, span Span) *Block {
 	case *ast.CodeBlock:
 		b.Kind, b.Code = Code, d.code(n)
 	case *ast.ListItem:
-		b.Kind, b.Children = Entry, d.blocks(n, span)
-		if len(b.Children) > 0 && (b.Children[0].Kind == Paragraph || b.Children[0].Kind == heading) {
-			b.Prose, b.Children = b.Children[0].Prose, b.Children[1:]
-			d.readBox(b)
+		b.Kind = Entry
+		if lead := n.FirstChild(); lead != nil && (lead.Kind() == ast.KindParagraph || lead.Kind() == ast.KindHeading) {
+			b.Prose = d.prose(lead, span)
+			n.RemoveChild(n, lead)
+			d.readBox(&b)
 		}
+		b.Children = d.blocks(n, span)
 	}
 	return b
 }

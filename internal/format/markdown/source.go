@@ -1,6 +1,7 @@
 package markdown
 
 import (
+	"bytes"
 	"cmp"
 	"maps"
 	"slices"
@@ -31,13 +32,16 @@ type source struct {
 type shift struct{ at, by int }
 
 func newSource(file text.File) source {
-	s := source{file: file, lines: []int{0}, splices: map[Span]string{}}
+	s := source{file: file, lines: make([]int, 1, 2+bytes.Count(file.Text, []byte("\n"))), splices: map[Span]string{}}
 	raw := file.Text
 	clean := make([]byte, 0, len(raw))
 	for at := 0; at < len(raw); {
-		if c := raw[at]; c > '\r' && c < utf8.RuneSelf {
-			clean, at = append(clean, c), at+1
-			continue
+		plain := at
+		for at < len(raw) && raw[at] > '\r' && raw[at] < utf8.RuneSelf {
+			at++
+		}
+		if clean = append(clean, raw[plain:at]...); at == len(raw) {
+			break
 		}
 		r, size := utf8.DecodeRune(raw[at:])
 		switch {
@@ -100,11 +104,12 @@ func (s *source) trim(span Span) Span {
 	return Span{start, start + len(strings.TrimRight(rest, " \t\n"))}
 }
 
-// Without returns the text of span less the holes, which must lie inside it.
+// Without returns the text of span less the holes, which must lie inside it. It sorts them.
 func (s *source) Without(span Span, holes []Span) string {
 	var kept strings.Builder
 	at := span.Start
-	for _, hole := range slices.SortedFunc(slices.Values(holes), bySpan) {
+	slices.SortFunc(holes, bySpan)
+	for _, hole := range holes {
 		kept.WriteString(s.clean[at:max(at, hole.Start)])
 		at = max(at, hole.End)
 	}
