@@ -181,19 +181,20 @@ func (e *Engine) enterStatus() error {
 }
 
 // spendIteration charges a retry to the plan's own count, and saves that before
-// the retry starts. At the cap, each invocation still gets one try.
+// the retry starts. A task that begins at the cap still gets one try.
 func (t *task) spendIteration(v verdict) (verdict, error) {
 	status, next := t.plan.Status, t.flow.Next(t.Position, v.Outcome)
 	retry := next.Fixing && !t.Fixing && t.Step != workflow.Review && t.Step != workflow.UXReview || next.Attempts > t.Attempts && !next.Ended()
 	if status.Phase == "" || !retry {
 		return v, nil
 	}
+	retried := t.Attempts+t.Fixes[workflow.Checks]+t.Fixes[workflow.Gates] > 0
+	oneMore := status.Iteration >= status.MaxIterations && !retried
 	status.Phase = plan.InProgress
 	status.Iteration = max(status.Iteration, min(status.Iteration+1, status.MaxIterations))
-	if status.Iteration >= status.MaxIterations && t.retried {
+	if status.Iteration >= status.MaxIterations && !oneMore {
 		v.Outcome = workflow.GiveUp
 	}
-	t.retried = true
 	return v, t.updateOwnBooks(plan.SetStatus{Status: status})
 }
 

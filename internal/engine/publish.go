@@ -80,7 +80,7 @@ func (e *Engine) replaceBook(b book, stale git.ID) error {
 	if err != nil || now != was && !now.IsZero() {
 		return err
 	}
-	return e.Repo.Restore(b.path, want)
+	return e.Repo.Revise(b.path, was, want)
 }
 
 // mirror writes the loop file that other tools read. Where git tracks that file,

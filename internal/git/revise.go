@@ -1,0 +1,39 @@
+package git
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+
+	"github.com/google/renameio/v2"
+)
+
+// Revise is Restore for a text file that the checkout holds as was. It keeps the
+// line ends that the file has there, even where git would check out others.
+func (r *Repo) Revise(path string, was, next Entry) error {
+	info, err := r.lstatFile(path)
+	if err != nil || info == nil || !info.Mode().IsRegular() || was.Mode != next.Mode || was.IsZero() {
+		return r.Restore(path, next)
+	}
+	onDisk, err := os.ReadFile(r.onDisk(path))
+	if err != nil {
+		return err
+	}
+	old, err := r.Read(was.ID)
+	if err != nil {
+		return err
+	}
+	content, err := r.Read(next.ID)
+	if err != nil {
+		return err
+	}
+	crlf := func(data []byte) []byte { return bytes.ReplaceAll(data, []byte("\n"), []byte("\r\n")) }
+	switch {
+	case bytes.Equal(onDisk, old):
+	case bytes.Equal(onDisk, crlf(old)):
+		content = crlf(content)
+	default: // a filter is at work
+		return r.Restore(path, next)
+	}
+	return renameio.WriteFile(r.onDisk(path), content, info.Mode().Perm(), renameio.WithTempDir(filepath.Dir(r.onDisk(path))))
+}
