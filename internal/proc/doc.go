@@ -22,9 +22,9 @@
 // was, so new things can be made beside a denied path. For an ordinary user that
 // takes a user namespace, in which other users' files show as nobody's. An allowed
 // folder inside a denied one is a mount of its own: a rename or hard link across
-// its edge fails as it does between disks. A denied file that does not exist yet,
-// or that is replaced from outside while a command runs, is not protected from
-// that command.
+// its edge fails as it does between disks. A denied file that does not exist yet
+// can be made, and is renamed at the next sweep: see [SetAside]. One that is
+// replaced from outside while a command runs is not protected from that command.
 //
 // Where namespaces are forbidden, as in Docker and on Ubuntu 24.04, Landlock takes
 // over. It can only allow, so it is given everything beside each denied path, and

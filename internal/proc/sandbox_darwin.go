@@ -13,6 +13,7 @@ func userNamespace() *syscall.SysProcAttr { return nil }
 // sandbox confines nothing here.
 type sandbox struct{}
 
-func (*sandbox) probe() error        { return CanConfine() }
-func (*sandbox) enter(*launch) error { return nil }
-func (*sandbox) close()              {}
+func (*sandbox) probe() error                   { return CanConfine() }
+func (*sandbox) enter(*launch) error            { return nil }
+func (*sandbox) uncovered(Confinement) []string { return nil }
+func (*sandbox) close()                         {}

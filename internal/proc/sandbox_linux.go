@@ -84,6 +84,14 @@ func (s *sandbox) enter(l *launch) error {
 	return rules.enforce()
 }
 
+// uncovered returns the denied paths that a command could still make, if they are missing.
+func (s *sandbox) uncovered(c Confinement) []string {
+	if s.mounts {
+		return c.Deny
+	}
+	return nil
+}
+
 func (s *sandbox) close() {
 	if s.temp != "" {
 		_ = os.RemoveAll(s.temp)

@@ -137,3 +137,31 @@ func TestTheKeeperHasNoneOfOurEnvironment(t *testing.T) {
 		t.Errorf("its environment has %d bytes", len(out))
 	}
 }
+
+func TestWhatIsMadeAtAMissingDeniedPathDoesNotStay(t *testing.T) {
+	t.Parallel()
+	if err := CanConfine(); err != nil {
+		t.Skip(err)
+	}
+	dir, free := t.TempDir(), newKeeper(t, Confinement{})
+	deny := Confinement{Deny: []string{dir + "/rc", dir + "/later"}}
+	first, second := newKeeper(t, deny), newKeeper(t, deny)
+	sweep := func(k *Keeper) {
+		if err := k.Sweep(); err != nil {
+			t.Fatal(err)
+		}
+	}
+	// The second starts while the first one's file is there, and makes its own once that is gone.
+	sh(t, first, dir, "echo one >rc")
+	sh(t, second, dir, "true")
+	sweep(first)
+	sh(t, second, dir, "echo two >rc")
+	sweep(second)
+	// What the user makes between commands is theirs.
+	sh(t, free, dir, "echo mine >later")
+	sh(t, first, dir, "true")
+	sweep(first)
+	if out, code := sh(t, free, dir, "test ! -e rc && cat later"); code != 0 || out != "mine" {
+		t.Errorf("exit %d: %s", code, out)
+	}
+}

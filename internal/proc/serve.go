@@ -40,6 +40,7 @@ type server struct {
 	wire     *wire
 	family   family
 	sandbox  sandbox
+	denied   sightings
 	running  map[int]child // by process id
 	settling []int         // the requests that wait for the last descendant
 }
@@ -66,7 +67,7 @@ func serve(mark string) error {
 	if err != nil {
 		return err
 	}
-	s := &server{wire: w, running: map[int]child{}, family: family{root: os.Getpid(), mark: mark}}
+	s := &server{wire: w, running: map[int]child{}, denied: sightings{}, family: family{root: os.Getpid(), mark: mark}}
 	defer s.sandbox.close()
 
 	// Caught, not ignored: commands would inherit an ignored signal.
@@ -83,7 +84,7 @@ func serve(mark string) error {
 		select {
 		case o, ok := <-orders:
 			if !ok {
-				return s.family.end(s.reap)
+				return s.sweep()
 			}
 			s.obey(o)
 		case <-exits:
@@ -129,8 +130,14 @@ func (s *server) obey(o order) {
 	case verbSettle:
 		s.settling = append(s.settling, o.ID)
 	case verbSweep:
-		s.answer(reply{ID: o.ID}, s.family.end(s.reap))
+		s.answer(reply{ID: o.ID}, s.sweep())
 	}
+}
+
+// sweep ends every descendant, and then undoes what the sandbox could not stop.
+func (s *server) sweep() error {
+	defer s.denied.setAside()
+	return s.family.end(s.reap)
 }
 
 func (s *server) answer(r reply, err error) {
@@ -179,6 +186,7 @@ func (s *server) fork(o order) (int, error) {
 		if err := s.sandbox.enter(&l); err != nil {
 			return 0, fmt.Errorf("confine %s (--no-sandbox runs without): %s", l.Argv[0], err.Error())
 		}
+		s.denied.note(s.sandbox.uncovered(l.Confine))
 	}
 	pid, err := syscall.ForkExec(l.Path, l.Argv, &syscall.ProcAttr{
 		Dir:   l.Dir,
