@@ -14,7 +14,8 @@ import (
 	"ralph/internal/proc"
 )
 
-// These tests run the real CLIs against a scripted model.
+// These tests run the real CLIs against a scripted model, for what the
+// conformance table in e2e does not show.
 
 const done = "Done.\n<promise>NEXT</promise>"
 
@@ -51,9 +52,9 @@ func startReal(t *testing.T, name string, steps ...mockmodel.Step) *realAgent {
 	return a
 }
 
-func (a *realAgent) run(ctx context.Context, want End) Result {
+func (a *realAgent) run(want End) Result {
 	a.Helper()
-	ctx, cancel := context.WithTimeout(ctx, 3*time.Minute)
+	ctx, cancel := context.WithTimeout(a.Context(), 3*time.Minute)
 	defer cancel()
 	result := Run(ctx, a.keeper, a.spec, a.request)
 	if err := a.keeper.Sweep(); err != nil {
@@ -108,7 +109,7 @@ func TestRealAgentWorksAndResumesUnderConfinement(t *testing.T) {
 			a.spec.Effort = "high"
 		}
 
-		first := a.run(t.Context(), Finished)
+		first := a.run(Finished)
 		if first.Text != done || first.Session == "" {
 			t.Errorf("first turn: %+v", first)
 		}
@@ -132,7 +133,7 @@ func TestRealAgentWorksAndResumesUnderConfinement(t *testing.T) {
 
 		a.request.Prompt, a.request.FollowUp = "WHOLE PROMPT AGAIN", "THE CORRECTION"
 		a.request.Session, a.request.Spent = first.Session, first.Usage
-		second := a.run(t.Context(), Finished)
+		second := a.run(Finished)
 		if second.Text != "Mended." || second.Session != first.Session || !a.wrote("mended") {
 			t.Errorf("second turn: %+v", second)
 		}
@@ -160,7 +161,7 @@ func TestRealAgentStartsAfreshWhenItsSessionIsGone(t *testing.T) {
 		write(t, filepath.Join(a.cli.Home, ".cache", "there"), "")
 		a.request.Env = append(a.request.Env, "SCRATCH="+a.request.Scratch)
 		a.request.Prompt, a.request.FollowUp, a.request.Session = "WHOLE PROMPT", "THE CORRECTION", "11111111-2222-4333-8444-555555555555"
-		if result := a.run(t.Context(), Finished); result.Text != done || !a.heard("WHOLE PROMPT") || a.heard("THE CORRECTION") {
+		if result := a.run(Finished); result.Text != done || !a.heard("WHOLE PROMPT") || a.heard("THE CORRECTION") {
 			t.Errorf("the whole prompt did not go to a new session: %+v", result)
 		}
 		if !a.wrote("made") {
@@ -173,7 +174,7 @@ func TestRealAgentWritesNothingWhenReadOnly(t *testing.T) {
 	eachReal(t, func(t *testing.T, name string) {
 		a := startReal(t, name, mockmodel.Step{Shell: "touch made"}, mockmodel.Step{Text: done})
 		a.request.ReadOnly = true
-		result := a.run(t.Context(), Finished)
+		result := a.run(Finished)
 		if result.Text != done || a.wrote("made") {
 			t.Errorf("wrote a file: %v, and ended as %+v", a.wrote("made"), result)
 		}
@@ -186,38 +187,20 @@ func TestRealAgentWritesNothingWhenReadOnly(t *testing.T) {
 func TestRealAgentReportsFaults(t *testing.T) {
 	t.Parallel()
 	for fault, want := range map[mockmodel.Fault]End{
-		mockmodel.Unauthorized: Unavailable, mockmodel.NoCredit: Unavailable, mockmodel.UnknownModel: Unavailable,
-		mockmodel.RateLimit: Limited, mockmodel.UsageLimit: Limited, mockmodel.Overloaded: Overloaded, mockmodel.TooLong: Overflowed,
+		mockmodel.NoCredit: Unavailable, mockmodel.UnknownModel: Unavailable,
+		mockmodel.UsageLimit: Limited, mockmodel.Overloaded: Overloaded, mockmodel.TooLong: Overflowed,
 	} {
-		var more []string
-		if fault == mockmodel.Unauthorized {
-			more = []string{acpGemini, acpOpencode}
-		}
 		t.Run(string(fault), func(t *testing.T) {
 			eachReal(t, func(t *testing.T, name string) {
 				a := startReal(t, name, mockmodel.Step{Fault: fault})
-				result := a.run(t.Context(), want)
+				result := a.run(want)
 				if n := len(a.model.Requests()); n < 1 || n > 6 {
 					t.Errorf("it asked %d times", n)
 				}
 				if fault == mockmodel.UsageLimit && name == "codex" && time.Until(result.ResetAt).Round(10*time.Minute) != mockmodel.ResetIn {
 					t.Errorf("resets at %v, want in %v", result.ResetAt, mockmodel.ResetIn)
 				}
-			}, more...)
+			})
 		})
 	}
-}
-
-func TestRealAgentIsInterrupted(t *testing.T) {
-	eachReal(t, func(t *testing.T, name string) {
-		a := startReal(t, name, mockmodel.Step{Shell: "echo working"}, mockmodel.Step{Hang: true})
-		ctx, cancel := context.WithCancel(t.Context())
-		defer cancel()
-		a.request.Pulse = func(activity string) {
-			if activity != "" {
-				cancel()
-			}
-		}
-		a.run(ctx, Interrupted)
-	}, acpGemini)
 }
