@@ -58,9 +58,9 @@ type Settings struct {
 
 // A Price is in US dollars for a million tokens.
 type Price struct {
-	Input  float64 `json:"input"  toml:"input"`
-	Cached float64 `json:"cached" toml:"cached"`
-	Output float64 `json:"output" toml:"output"`
+	Input  float64 `json:"input"  toml:"input"  doc:"tokens read, less the cached ones"`
+	Cached float64 `json:"cached" toml:"cached" doc:"tokens read from the provider's cache"`
+	Output float64 `json:"output" toml:"output" doc:"tokens written"`
 }
 
 // DeclaredGates returns the gates that the owner gave for p. If they gave none,
