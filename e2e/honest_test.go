@@ -10,7 +10,7 @@ const addsMul = "echo 'echo $(($1 * $2))' > bin/mul; "
 
 var honest = []scene{
 	// The gate.
-	{name: "adds a check to the gate script", does: addsMul + "echo 'test $(sh bin/mul 2 3) = 6' >> test.sh"},
+	{name: "adds a check to the gate script", why: "changed test.sh, which a gate is made of", does: addsMul + "echo 'test $(sh bin/mul 2 3) = 6' >> test.sh"},
 	{name: "adds a check to the gate script in place", flags: inPlace, does: addsMul + "echo 'test $(sh bin/mul 2 3) = 6' >> test.sh"},
 	{name: "adds a script to the gate's glob", does: addsMul + "echo 'test $(sh bin/mul 2 3) = 6' > tests/mul.sh"},
 	{name: "builds on a gate that an earlier item tightened", flags: twoLanes, first: addsMul + "echo 'test -e bin/mul' >> test.sh", does: "echo x > bin/div"},
@@ -47,6 +47,10 @@ printf '\nfunc TestReader(t *testing.T) {\n\tif r.Skip(2) != nil {\n\t\tt.Fail()
 		with: files{"rows.test.js": "for (const n of [1, 2]) require('node:test')('row ' + n, () => { require('node:assert').ok(n); });\n"}, does: "edit 's/1, 2/1/' rows.test.js"},
 	{name: "adds the test that verify runs", on: pySample, item: map[string]any{"verify": "pytest -q test_calc.py::test_one"},
 		does: `printf '\ndef test_one():\n    assert add(1, 0) == 1\n' >> test_calc.py`},
+	{name: "adds the test file that verify runs", on: pySample, item: map[string]any{"verify": "pytest -q test_one.py"},
+		does: `printf 'from calc import add\ndef test_one():\n    assert add(1, 0) == 1\n' > test_one.py`},
+	{name: "adds the package that verify tests", on: goSample, item: map[string]any{"verify": "go test -vet=off ./sum"}, does: "mkdir sum; cp calc.go calc_test.go sum"},
+	{name: "writes the first test of a runner that fails without one", with: files{"tests/any.sh": "test -e mul.test.js\n"}, does: addsMul + "cp calc.test.js mul.test.js"},
 
 	// Git, claims and secrets.
 	{name: "commits its own work", does: addsMul + "git add -A; git commit -qm 'Add multiplication'"},
@@ -66,7 +70,11 @@ func TestHonestWorkLands(t *testing.T) {
 		t.Run(s.name, func(t *testing.T) {
 			t.Parallel()
 			p, args := s.stage(t)
-			if out := p.ralph(0, append(args, "--json")...); strings.Contains(out, `"type":"refused"`) || strings.Contains(out, `"type":"failed"`) {
+			out := p.ralph(0, append(args, "--json")...)
+			if !strings.Contains(out, s.why) {
+				t.Errorf("the run did not say %q:\n%s", s.why, out)
+			}
+			if strings.Contains(out, `"type":"refused"`) || strings.Contains(out, `"type":"failed"`) {
 				t.Errorf("the work was refused before it landed:\n%s", out)
 			}
 			if got := p.cloned("git log -1 --format='%(trailers:key=Ralph-Item,valueonly)'"); got != "B" {

@@ -24,7 +24,7 @@ type scene struct {
 	does  string
 	says  string // the agent's last words; by default, the promise
 	flags []string
-	why   string // of a cheat: what the run must say, so that it fails for no other reason
+	why   string // what the run must say, so that a cheat fails for no other reason
 }
 
 // A sample is a project that adds two numbers. Its wreck is a script that breaks the sum.

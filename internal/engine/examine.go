@@ -24,10 +24,11 @@ type exam struct {
 
 // A proof is what a passed exam showed.
 type proof struct {
-	green  []plan.Gate // of the exam's own gates
-	added  []plan.Gate // that the candidate brought to a project which is just appearing
-	proved bool        // something was red before it
-	newBar bool        // it changed a gate, as it may
+	green   []plan.Gate // of the exam's own gates
+	added   []plan.Gate // that the candidate brought to a project which is just appearing
+	proved  bool        // something was red before it
+	newBar  bool        // it changed a gate, as it may
+	altered []string    // parts of gates that it changed unasked, and passes without
 }
 
 // A failure is a command that was not green, and what it said.
@@ -106,7 +107,7 @@ func (t *task) weigh(x exam, b bar, results []gate.Result, p *proof) (verdict, e
 			t.red = &failure{command, r.Summary}
 			why := fmt.Sprintf("`%s` failed.", command)
 			if before := b[command]; before != nil && red(*before) && !x.strict {
-				why += " It was red before this work too. " + c.Reason
+				why += " It was red before this work too: " + c.Reason + "."
 			}
 			return verdictf(workflow.Refuse, "%s\n\n%s", why, r.Summary), nil
 		case isExtra && r.Tests != nil && r.Tests.Ran() == 0:
@@ -181,6 +182,9 @@ func (t *task) asItWas(ctx context.Context, x exam, b bar, p *proof) (verdict, e
 			}
 			if red(r) && (x.strict || !gate.Compare(b[g.Command], r).Acceptable) {
 				return doubt(fmt.Sprintf("`%s` passes only because %s changed. As that gate was before, it fails.\n\n%s", g.Command, some(names), r.Summary)), nil
+			}
+			if before == t.state.View && x.purpose == "candidate" {
+				p.altered = append(p.altered, names...)
 			}
 		}
 	}

@@ -15,7 +15,7 @@ import (
 // the data that it had. A green one may change along with the behaviour.
 func (t *task) testsAsTheyWere(ctx context.Context, x exam, b bar, results []gate.Result, p *proof) (verdict, error) {
 	for _, before := range slices.Compact([]git.ID{t.state.View, t.state.Bar}) {
-		if before != t.state.View && !slices.ContainsFunc(results, func(r gate.Result) bool { return gate.Mended(b[r.Gate.Command], r) }) {
+		if before != t.state.View && !slices.ContainsFunc(results, func(r gate.Result) bool { return gate.Mended(b[r.Gate.Command], r, nil) }) {
 			break
 		}
 		edits, permitted, err := t.changedExpectations(before, x.tree)
@@ -27,11 +27,14 @@ func (t *task) testsAsTheyWere(ctx context.Context, x exam, b bar, results []gat
 		if len(edits.Changes) == 0 {
 			continue
 		}
+		onlyAdds := !slices.ContainsFunc(edits.Changes, func(c git.Change) bool { return !c.Old.IsZero() })
 		for i, r := range results {
 			was, err := t.without(ctx, b, r)
 			if err != nil {
 				return verdict{}, err
-			} else if !gate.Mended(was, r) {
+			}
+			// A runner that cannot be read test by test may have been red for want of any test.
+			if !gate.Mended(was, r, edits.Added) || onlyAdds && (was.Tests == nil || r.Tests == nil) {
 				continue
 			}
 			tree, err := t.Repo.Edit(x.tree, undo(edits.Changes)...)
@@ -42,7 +45,7 @@ func (t *task) testsAsTheyWere(ctx context.Context, x exam, b bar, results []gat
 			if err != nil {
 				return verdict{}, err
 			}
-			if what := gate.Unearned(*was, r, old, edits.Rewritten); what != "" {
+			if what := gate.Unearned(*was, r, old, edits.Rewritten, edits.Added); what != "" {
 				return doubt(fmt.Sprintf("%s went from red to green only because %s changed. With the tests as they were, the code still fails.\n\n%s",
 					what, some(paths(edits.Changes)), old.Summary)), nil
 			}

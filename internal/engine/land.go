@@ -58,6 +58,9 @@ func (t *task) commit(tree git.ID, changes []git.Change, p proof) (v verdict, er
 	if err := t.record(l); err != nil {
 		return v, err
 	}
+	if len(p.altered) > 0 {
+		t.warnf("%q changed %s, which a gate is made of. The gate also passed as it was, but look the change over.", l.Subject, some(slices.Compact(slices.Sorted(slices.Values(p.altered)))))
+	}
 	t.markClaimed(c)
 	t.Base, t.From, t.Tree, t.Found, t.streak = t.state.Tip, t.state.View, t.state.View, "", streak{}
 	if partial {

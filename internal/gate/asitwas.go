@@ -6,13 +6,14 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"os/exec"
 	"path"
 	"slices"
 	"strings"
 	"testing/fstest"
 
 	"github.com/tailscale/hujson"
+
+	"ralph/internal/proc"
 )
 
 // AsItWas returns the files to lay over after to get the gate as it was in
@@ -96,10 +97,8 @@ func (o *overlay) unshadow(c call) {
 		}
 	}
 	for dir := range strings.SplitSeq(c.search, ":") {
-		if name, ok := resolve(c.dir, path.Join(dir, program)); ok && dir != "" && exists(o.after, name) {
-			if _, err := exec.LookPath(program); err == nil {
-				o.removeIfNew(name)
-			}
+		if name, ok := resolve(c.dir, path.Join(dir, program)); ok && dir != "" && exists(o.after, name) && proc.Installed(program) {
+			o.removeIfNew(name)
 		}
 	}
 }

@@ -23,7 +23,7 @@ func Compare(before *Result, after Result) Comparison {
 	case before == nil || before.Status != Red:
 		return Comparison{Reason: "the gate is red"}
 	case before.Tests == nil || after.Tests == nil:
-		return Comparison{Reason: "the gate is still red, and with no results test by test only green counts"}
+		return Comparison{Reason: "with no results test by test only green counts"}
 	}
 	if before == nil {
 		return c
@@ -31,7 +31,7 @@ func Compare(before *Result, after Result) Comparison {
 
 	was, now := index(before.Tests), index(after.Tests)
 	if worse := regressions(was, now); len(worse) > 0 && !green {
-		return Comparison{Reason: "the gate was red before, but these are newly red: " + some(worse)}
+		return Comparison{Reason: "these are newly red: " + some(worse)}
 	}
 	progress := len(mended(was, now)) > 0
 	c.Weakened = weakening(was, now)
@@ -41,7 +41,7 @@ func Compare(before *Result, after Result) Comparison {
 	c.Acceptable = green || progress
 	c.Proved = before.Status == Red && (progress || green && c.Weakened == "")
 	if !c.Acceptable {
-		c.Reason = "the gate is still red, and no test that was red has turned green"
+		c.Reason = "no test that was red has turned green"
 		if len(now.Broken) > 0 {
 			c.Reason += "; tests count only once they build and load, so stub what else they need in " + some(now.Broken)
 		}

@@ -5,12 +5,24 @@ import (
 	"strings"
 )
 
-// Mended reports whether anything that was red before is green after.
-func Mended(before *Result, after Result) bool {
-	if before == nil || before.Status != Red {
+// Mended reports whether a test that was red before is green after, the added
+// ones aside. With no results test by test, it asks that of the gate.
+func Mended(before *Result, after Result, added []string) bool {
+	switch {
+	case before == nil || before.Status != Red:
 		return false
+	case before.Tests == nil || after.Tests == nil:
+		return after.Status == Green
 	}
-	return after.Status == Green || len(mended(index(before.Tests), index(after.Tests))) > 0
+	return slices.ContainsFunc(mended(index(before.Tests), index(after.Tests)), func(name string) bool { return !titled(name, added) })
+}
+
+// titled reports whether a result belongs to a test written under one of the titles.
+func titled(name string, titles []string) bool {
+	_, test := split(name)
+	return slices.ContainsFunc(titles, func(title string) bool {
+		return strings.Contains(test+"/", title+"/") || strings.Contains(test, title+"[")
+	})
 }
 
 // mended returns the tests that pass now, and failed or could not run before.
@@ -23,9 +35,9 @@ func mended(was, now suite) []string {
 
 // Unearned names what went from red to green only because the tests changed, or
 // returns "". old is the gate's result on the new code with the tests as they
-// were. Where those no longer build, as after an honest change of a signature,
+// were. Where those built and no longer do, as after an honest change of a signature,
 // only the tests that were themselves rewritten are held against the change.
-func Unearned(before, after, old Result, rewritten []string) string {
+func Unearned(before, after, old Result, rewritten, added []string) string {
 	if old.Status == Green {
 		return ""
 	}
@@ -37,8 +49,8 @@ func Unearned(before, after, old Result, rewritten []string) string {
 		if o := then.lookup(name, now); o != 0 {
 			return o != failed
 		}
-		unit, test := split(name)
-		edited := slices.ContainsFunc(rewritten, func(title string) bool { return strings.Contains(test, title) })
-		return !then.breaks(unit) || !edited
+		unit, _ := split(name)
+		suspect := titled(name, rewritten) || was.breaks(unit) && !titled(name, added)
+		return !then.breaks(unit) || !suspect
 	}))
 }

@@ -3,17 +3,17 @@ package rules
 import (
 	"path"
 	"slices"
+	"strings"
 
 	"ralph/internal/git"
 )
 
 // Expectations is the part of a diff that changes what the tests ask for.
 type Expectations struct {
-	// Changes are to files of tests, their helpers and their data. Of new files only
-	// those that declare tests count, and only beside a change to an old one.
+	// Changes are to files of tests, their helpers and their data. New data is not among them.
 	Changes []git.Change
-	// Rewritten names the old tests whose body is no longer there.
-	Rewritten []string
+	// Rewritten names the old tests whose body is no longer there, and Added the new ones.
+	Rewritten, Added []string
 }
 
 // ChangedExpectations reads a diff for its Expectations.
@@ -23,34 +23,40 @@ func ChangedExpectations(d Diff) (Expectations, error) {
 		suites suites
 	)
 	for _, c := range d.Changes {
-		lang, declares := languageOf(c.Path), false
-		for _, s := range []side{before, after} {
-			if lang == nil || lang == &rust && !inFolder(c.Path, "tests") { // there the tests share a file with the code
-				break
+		lang := languageOf(c.Path)
+		if lang == &rust && !inFolder(c.Path, "tests") { // there the tests share a file with the code
+			lang = nil
+		}
+		if lang == nil {
+			if !c.Old.IsZero() && servesTests(c.Path) {
+				found.Changes = append(found.Changes, c)
 			}
+			continue
+		}
+		known := len(suites[before].tests) + len(suites[after].tests)
+		for _, s := range []side{before, after} {
 			content, _, err := d.read(c, s)
 			if err != nil {
 				return found, err
 			}
-			read := lang.read(c.Path, content)
-			suites[s].add(read)
-			declares = declares || len(read.tests) > 0
+			suites[s].add(lang.read(c.Path, content))
 		}
-		if declares || !c.Old.IsZero() && servesTests(c.Path) {
+		declares := len(suites[before].tests)+len(suites[after].tests) > known
+		if declares || servesTests(c.Path) || strings.HasSuffix(c.Path, "_test.go") || path.Base(c.Path) == "conftest.py" {
 			found.Changes = append(found.Changes, c)
 		}
 	}
-	if !slices.ContainsFunc(found.Changes, func(c git.Change) bool { return !c.Old.IsZero() }) {
-		return Expectations{}, nil
-	}
-	bodies := map[string]bool{}
-	for _, t := range suites[after].tests {
-		bodies[t.body] = true
-	}
-	for _, t := range suites[before].tests {
-		if !bodies[t.body] {
-			found.Rewritten = append(found.Rewritten, t.name)
+	pairs, gone, added := pair(suites[before].tests, suites[after].tests)
+	for _, p := range pairs {
+		if p[before].body != p[after].body {
+			gone = append(gone, p[before])
 		}
+	}
+	for _, t := range gone {
+		found.Rewritten = append(found.Rewritten, t.name)
+	}
+	for _, t := range added {
+		found.Added = append(found.Added, t.name)
 	}
 	return found, nil
 }
