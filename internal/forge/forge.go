@@ -1,0 +1,78 @@
+// Package forge takes a run to the world outside the repository: a pull request,
+// the owner's tracker, and notifications. It reads the journal, and does only
+// what the owner's settings ask for.
+package forge
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"ralph/internal/config"
+	"ralph/internal/engine"
+	"ralph/internal/journal"
+	"ralph/internal/text"
+)
+
+// An Engine is an engine whose Run also publishes, and tells those who are to hear.
+type Engine struct {
+	*engine.Engine
+	workdir string
+	pulls   *service // nil without --pr
+	tracker *tracker
+	alerts  *notifier
+}
+
+// Open is engine.Open under the owner's settings. What --pr or the tracker
+// lacks is a usage error, which comes before any change.
+func Open(c *config.Config, o engine.Options) (_ *Engine, err error) {
+	e := &Engine{workdir: o.Workdir}
+	if c.PR {
+		if e.pulls, err = serviceFor(o, c.Tracker.Kind); err != nil {
+			return nil, engine.Usagef("--pr: %w", err)
+		}
+	}
+	if e.tracker, err = newTracker(e, c.Tracker); err != nil {
+		return nil, engine.Usagef("[tracker]: %w", err)
+	}
+	e.alerts = newNotifier(e, c.Notify)
+	show := o.Observe
+	o.Observe = func(event journal.Event, s *journal.State) {
+		if show != nil {
+			show(event, s)
+		}
+		e.tracker.observe(event, s)
+		e.alerts.observe(event, s)
+	}
+	if e.Engine, err = engine.Open(o); err != nil {
+		return nil, err
+	}
+	return e, nil
+}
+
+// Run is the engine's Run. It returns when all that it had to say has been sent,
+// or has had its time. Only a pull request that failed adds to its error.
+func (e *Engine) Run(ctx context.Context) error {
+	s := e.State()
+	wasComplete := s.End.Status == journal.Complete
+	e.tracker.catchUp(s)
+	flushTracker, flushAlerts := e.tracker.start(ctx), e.alerts.start(ctx)
+	err := e.Engine.Run(ctx)
+	flushTracker()
+	flushAlerts()
+
+	var pullErr error
+	if e.pulls != nil && err == nil {
+		if pullErr = e.publish(ctx); pullErr != nil {
+			pullErr = fmt.Errorf("no pull request: %w\nThe work is safe on %s, and the same command tries again", pullErr, s.Branch)
+		}
+	}
+	if !wasComplete && (s.End.Status == journal.Complete || s.End.Status == journal.Stopped) {
+		e.alerts.send(ctx, ending(s, pullErr))
+	}
+	return errors.Join(err, pullErr)
+}
+
+func (e *Engine) sayf(kind journal.Type, format string, args ...any) {
+	e.Record(journal.Event{Type: kind, Text: text.OneLine(fmt.Sprintf(format, args...), 500)})
+}

@@ -1,0 +1,97 @@
+package forge
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"ralph/internal/journal"
+	"ralph/internal/ui"
+)
+
+// publishTimeout bounds the push and the calls to the forge together.
+const publishTimeout = 30 * time.Minute
+
+// unpublished are the stops after which nothing is pushed: the owner called the
+// run off, or something is wrong that they should see first.
+var unpublished = []journal.Reason{journal.OwnerStopped, journal.Cancelled, journal.NotStarted, journal.Errored}
+
+// publish opens or updates the run's pull request, if it has ended with work to show.
+func (e *Engine) publish(ctx context.Context) error {
+	s := e.State()
+	landed := slices.ContainsFunc(s.Items, func(it *journal.Item) bool { return it.Commit != "" })
+	switch {
+	case s.End.Status != journal.Complete && s.End.Status != journal.Stopped:
+	case slices.Contains(unpublished, s.End.Reason):
+		e.sayf(journal.Notice, "Nothing was pushed, since the run was cut short.")
+	case !landed || s.Behind != "":
+		e.sayf(journal.Notice, "Nothing was pushed, since %s has none of this run's work, or not all of it.", s.Branch)
+	default:
+		return discreet(within(ctx, publishTimeout, e.openOrUpdate))
+	}
+	return nil
+}
+
+func (e *Engine) openOrUpdate(ctx context.Context) error {
+	s := e.State()
+	known, err := e.pulls.requests(ctx, e.workdir, s.Branch)
+	if err != nil {
+		return err
+	}
+	head, err := e.Repo.Resolve("refs/heads/" + s.Branch)
+	if err != nil {
+		return err
+	}
+	open := slices.IndexFunc(known, func(r request) bool { return strings.HasPrefix(strings.ToLower(r.State), "open") })
+	if over := slices.IndexFunc(known, func(r request) bool { return r.Head == head }); open < 0 && over >= 0 {
+		e.sayf(journal.Notice, "Nothing was pushed, since %s has all of this work, and is %s.", known[over].URL, strings.ToLower(known[over].State))
+		return nil
+	}
+	if err := e.Repo.PushBranch(ctx, s.Branch); err != nil {
+		return err
+	}
+	var report strings.Builder
+	if err := ui.Markdown(&report, s); err != nil {
+		return fmt.Errorf("write the report: %w", err)
+	}
+	var address string
+	if open < 0 {
+		address, err = e.pulls.open(ctx, e.workdir, s.Branch, title(s), withReport("", report.String()))
+	} else {
+		address, err = known[open].URL, e.pulls.update(ctx, e.workdir, known[open], withReport(known[open].Body, report.String()))
+	}
+	if err == nil {
+		e.Record(journal.Event{Type: journal.PullRequest, Text: address})
+	}
+	return err
+}
+
+// title is the run's name. A forge reads mentions and references there too, and a word joiner breaks them.
+func title(s *journal.State) string {
+	return strings.NewReplacer("@", "@\u2060", "#", "#\u2060").Replace(ui.Name(s))
+}
+
+// The report stands between these lines of a request's text. All else there is the owner's.
+const (
+	reportStart = "<!-- ralph: start of report -->"
+	reportEnd   = "<!-- ralph: end of report -->"
+	bodyLimit   = 65_000
+)
+
+// withReport returns body with report in the place of the last one, or else at
+// its end. Of the two, it is the report that gives way to the limit.
+func withReport(body, report string) string {
+	before, after := body, ""
+	if end := strings.LastIndex(body, reportEnd); end >= 0 && strings.Contains(body[:end], reportStart) {
+		before, after = body[:strings.LastIndex(body[:end], reportStart)], body[end+len(reportEnd):]
+	} else if body != "" {
+		before += "\n\n"
+	}
+	const cut = "\nCut short here: `ralph report` has it all.\n"
+	if room := bodyLimit - len(before) - len(after); len(report) > room {
+		report = report[:strings.LastIndexByte(report[:max(room-len(cut), 0)], '\n')+1] + cut
+	}
+	return before + reportStart + "\n\n" + report + "\n" + reportEnd + after
+}

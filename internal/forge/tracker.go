@@ -1,0 +1,111 @@
+package forge
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"ralph/internal/config"
+	"ralph/internal/engine"
+	"ralph/internal/git"
+	"ralph/internal/journal"
+	"ralph/internal/plan"
+	"ralph/internal/text"
+	"ralph/internal/ui"
+)
+
+// What a tracker hears of an item.
+const (
+	started = "started"
+	landed  = "landed"
+)
+
+// A tracker tells the owner's tracker of each item's start and landing, once.
+type tracker struct {
+	*outbox
+	engine  *Engine
+	command string
+	issues  *service
+	posted  map[[2]string]bool // in this invocation: an item's key, and the news
+}
+
+func newTracker(e *Engine, c config.Tracker) (*tracker, error) {
+	t := &tracker{engine: e, command: c.Command, posted: map[[2]string]bool{}}
+	t.outbox = newOutbox(c.Timeout, t.tell, func(left int) {
+		e.sayf(journal.Notice, "There was no time to send %s to the tracker. The same command sends the landings among them.", ui.Plural(left, "update"))
+	})
+	if t.issues = services[c.Kind]; t.issues != nil {
+		return t, t.issues.installed()
+	}
+	return t, nil
+}
+
+func (t *tracker) observe(e journal.Event, s *journal.State) {
+	switch {
+	case e.Type == journal.Landed:
+		for _, id := range e.Landing.Done {
+			t.note(landed, s, s.Item(id))
+		}
+	case e.Type != journal.TurnStarted || e.Turn.Role != engine.RoleImplement:
+	case e.Item != "":
+		t.note(started, s, s.Item(e.Item))
+	default: // one pass takes them all
+		for _, it := range ui.InState(s, plan.Open) {
+			t.note(started, s, it)
+		}
+	}
+}
+
+// catchUp finds the landings that no invocation lived to tell, and those of `ralph accept`.
+func (t *tracker) catchUp(s *journal.State) {
+	for _, it := range s.Items {
+		if it.Evidence != "" {
+			t.note(landed, s, it)
+		}
+	}
+}
+
+func (t *tracker) note(event string, s *journal.State, it *journal.Item) {
+	if it == nil || t.command == "" && (t.issues == nil || it.Issue == "") {
+		return
+	}
+	m := aboutItem(event, s, it)
+	if key := [2]string{it.Key, m.news()}; !t.posted[key] && !slices.Contains(it.Told, m.news()) {
+		t.posted[key] = true
+		t.post(m)
+	}
+}
+
+// news tells the messages of one item apart: one that was reopened lands again.
+func (m message) news() string { return ui.Join(" ", m.Event, m.Commit) }
+
+// tell records the attempt first. The tool outlives a crash of ours, and a second comment is worse than none.
+func (t *tracker) tell(ctx context.Context, m message) {
+	t.engine.Record(journal.Event{Type: journal.Told, Item: m.Item, Text: m.news()})
+	err := within(ctx, t.timeout, func(ctx context.Context) error {
+		if t.command != "" {
+			return m.runCommand(ctx, t.engine.workdir, t.command)
+		}
+		_, remote, _ := t.engine.Repo.Remote() // without one, the tool says what it lacks
+		return t.issues.comment(ctx, t.engine.workdir, hostOf(remote), m.Issue, m.comment())
+	})
+	if err != nil {
+		t.engine.sayf(journal.Warned, "The tracker was not told that %s %s: %v", ui.Label(m.Item), m.Event, discreet(err))
+	}
+}
+
+// comment is m for an issue. It has no prose of the plan's, which could mention people or give a bot orders.
+func (m message) comment() string {
+	comment := fmt.Sprintf("ralph %s `%s`", m.Event, text.Slug(m.Item))
+	if m.Commit != "" {
+		comment += " as " + git.ID(m.Commit).Short()
+	}
+	if m.Branch != "" {
+		comment += " on the branch `" + strings.ReplaceAll(m.Branch, "`", "") + "`"
+	}
+	if m.Evidence != "" {
+		comment += " (evidence: " + m.Evidence + ")"
+	}
+	return comment + "."
+}

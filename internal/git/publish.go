@@ -1,0 +1,48 @@
+package git
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// PushBranch sends one branch, with its Git LFS objects, to the branch of that
+// name on the owner's remote. It never forces, and refuses a default branch.
+func (r *Repo) PushBranch(ctx context.Context, branch string) error {
+	remote, _, err := r.Remote()
+	if err != nil {
+		return err
+	}
+	ours, err := r.DefaultBranch()
+	if err != nil {
+		return err
+	}
+	// A repository that was not cloned does not know its remote's default.
+	heads, err := r.bind(call{args: []string{"ls-remote", "--symref", "--", remote, "HEAD"}}).runContext(ctx)
+	if err != nil {
+		return err
+	}
+	ref := "refs/heads/" + branch
+	if slices.Contains([]string{ours, "main", "master"}, branch) || strings.Contains(string(heads), "ref: "+ref+"\tHEAD\n") {
+		return fmt.Errorf("%s is a default branch, which ralph never pushes: push it yourself, or run on another branch", branch)
+	}
+	if err := r.pushLFS(ctx, remote, ref); err != nil {
+		return err
+	}
+	return r.Push(ctx, remote, ref+":"+ref)
+}
+
+// pushLFS does the work of the pre-push hook of Git LFS, as no hook is run.
+func (r *Repo) pushLFS(ctx context.Context, remote, ref string) error {
+	settings, err := r.readConfig()
+	if err != nil || settings["filter.lfs.process"]+settings["filter.lfs.clean"] == "" {
+		return err
+	}
+	uses := call{args: []string{"grep", "--quiet", "filter=lfs", ref, "--", ":(glob)**/.gitattributes"}, env: []string{"GIT_LITERAL_PATHSPECS=0"}}
+	if _, err := r.run(uses); err != nil {
+		return unlessNo(err)
+	}
+	_, err = r.bind(call{args: []string{"lfs", "push", remote, ref}}).runContext(ctx)
+	return err
+}
