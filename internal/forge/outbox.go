@@ -90,4 +90,6 @@ func within(ctx context.Context, timeout time.Duration, call func(context.Contex
 	return call(ctx)
 }
 
-func errLate(timeout time.Duration) error { return fmt.Errorf("no answer in time (the timeout is %s)", timeout) }
+func errLate(timeout time.Duration) error {
+	return fmt.Errorf("no answer in time (the timeout is %s)", timeout)
+}

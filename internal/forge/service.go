@@ -7,12 +7,9 @@ import (
 	"fmt"
 	"net/url"
 	"os"
-	"os/exec"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"ralph/internal/config"
 	"ralph/internal/engine"
@@ -121,7 +118,7 @@ func hostOf(remote string) string {
 }
 
 func (s *service) installed() error {
-	if _, err := exec.LookPath(s.program); err != nil {
+	if !proc.Installed(s.program) {
 		return fmt.Errorf("%s is not on PATH: install it, and run `%[1]s auth login`", s.program)
 	}
 	return nil
@@ -161,31 +158,5 @@ func (s *service) open(ctx context.Context, dir, branch, title, body string) (st
 
 func (s *service) update(ctx context.Context, dir string, r request, body string) error {
 	_, err := s.call(ctx, dir, s.edit, strconv.Itoa(r.Number), s.bodyFlag, body)
-	return err
-}
-
-// issueRef matches 12, #12, owner/repo#12 and an issue's address. It captures
-// the repository of the short form, the host of the long one, and the number.
-var issueRef = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:(\w[\w.-]*(?:/[\w.-]+)+)#|#|https?://([\w.-]+)(?::\d+)?/[\w./-]+/issues/)?(\d+)/?$`)
-})
-
-// comment adds to an issue. A plan cannot send the tool, and its login, to a host of its choice.
-func (s *service) comment(ctx context.Context, dir, remoteHost, ref, comment string) error {
-	var issue []string
-	switch m := issueRef().FindStringSubmatch(ref); {
-	case m == nil:
-		return fmt.Errorf("%q is no issue that %s knows: write it like #12, or give [tracker] a command", ref, s.program)
-	case m[1] != "" && strings.Contains(strings.Split(m[1], "/")[0], "."),
-		m[2] != "" && !strings.EqualFold(m[2], s.host) && !strings.EqualFold(m[2], remoteHost):
-		return fmt.Errorf("%s is not on the remote's host: give [tracker] a command to reach it", ref)
-	case m[2] != "":
-		issue = []string{ref}
-	case m[1] != "":
-		issue = []string{m[3], "--repo", m[1]}
-	default:
-		issue = []string{m[3]}
-	}
-	_, err := s.call(ctx, dir, s.note, append(issue, s.noteFlag, comment)...)
 	return err
 }
