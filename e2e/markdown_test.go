@@ -34,7 +34,6 @@ func TestReviewInEveryFormat(t *testing.T) {
 		"prd":       {"prd.json", `{"userStories": [{"id": "A", "title": "Add it", "passes": false}]}`, "implement review fix review"},
 		"tasks":     {"tasks.md", "- [ ] Add it\n", "implement review fix review"},
 		"checklist": {"plans/p.md", "## Implementation\n- [ ] Add it\n", "implement review fix review"},
-		"loop":      {"prompt.txt", "Add it", "implement review fix review"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

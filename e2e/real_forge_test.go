@@ -4,14 +4,17 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/http/cgi"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 )
 
 // withTool puts the program that a variable names on the project's PATH, or skips the test.
@@ -68,7 +71,7 @@ func (f *stubForge) gitHub(_ *http.Request, c forgeCall) string {
 		return `{"data": {"repository": {"pullRequests": {"nodes": []}}}}`
 	case has("pullRequests("):
 		return `{"data": {"repository": {"pullRequests": {"totalCount": 1, "nodes": [` + pull + `]}}}}`
-	case has("projectItems"), has("__type"):
+	case has("projectItems"), has("__type("):
 		return `{"data": {}}`
 	case has("pullRequest("):
 		return `{"data": {"repository": {"pullRequest": ` + pull + `}}}`
@@ -172,5 +175,39 @@ git init -q --bare ../remote.git; git remote add origin "file://$OUT/../remote.g
 	got := p.sh("git clone -q -b ralph/cart file://$OUT/../remote.git ../clone; cd ../clone; git show HEAD:T001.txt | grep -c ^oid; cat T001.txt")
 	if got != "1\nwork" {
 		t.Errorf("a clone has %q, want a pointer in git and the work on disk", got)
+	}
+}
+
+func TestRealNtfyShowsTheMessage(t *testing.T) {
+	t.Parallel()
+	port, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	must(t, port.Close())
+	topic := "http://" + port.Addr().String() + "/cart"
+	p, run := notifying(t, "webhook = '"+topic+"'")
+	p.withTool("RALPH_TEST_NTFY", "ntfy")
+	p.write(files{"../ntfy.yml": "listen-http: " + port.Addr().String()})
+	server := exec.CommandContext(t.Context(), filepath.Join(p.root, "tools", "ntfy"), "serve", "--config", filepath.Join(p.root, "ntfy.yml"))
+	server.Env = p.env
+	must(t, server.Start())
+	t.Cleanup(func() { _ = server.Wait() }) // the test's context has killed it
+	poll := func() (string, error) {
+		resp, err := http.Get(topic + "/raw?poll=1")
+		if err != nil {
+			return "", err
+		}
+		defer resp.Body.Close()
+		lines, err := io.ReadAll(resp.Body)
+		return string(lines), err
+	}
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(20 * time.Millisecond) {
+		if _, err := poll(); err == nil || time.Now().After(deadline) {
+			break
+		}
+	}
+	p.ralph(3, run...)
+	got, err := poll()
+	if want := "Cart: T002 blocked: Tell <!channel> & all I need a key. ralph retry T002\nCart: Stopped"; err != nil || !strings.HasPrefix(got, want) {
+		t.Errorf("the topic has %q (%v), want %q", got, err, want)
 	}
 }

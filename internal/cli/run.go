@@ -18,6 +18,7 @@ import (
 
 	"ralph/internal/config"
 	"ralph/internal/engine"
+	"ralph/internal/forge"
 	"ralph/internal/format"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
@@ -61,8 +62,11 @@ branch it first switches to a branch of its own. Each flag is also a key of ralp
 		case c.DryRun:
 			return dryRun(cmd.OutOrStdout(), src, o)
 		case src.Plan.Status.Phase == plan.Finished:
-			fmt.Fprintf(cmd.ErrOrStderr(), "%s is done already.\n", text.Plain(src.Plan.Path))
-			return nil
+			if o.Run = owingRun(src, c.PR); o.Run == "" {
+				printProblems(src.Plan)
+				fmt.Fprintf(cmd.ErrOrStderr(), "%s is done already.\n", text.Plain(src.Plan.Path))
+				return nil
+			}
 		}
 		if err = usage(c.ChooseAgents(&o.Settings)); err == nil && adapt != nil {
 			err = adapt(cmd.Context(), &o)
@@ -148,10 +152,8 @@ func run(ctx context.Context, out io.Writer, c *config.Config, o engine.Options)
 	case !onScreen:
 		o.Observe = ui.Plain(out)
 	}
-	for _, p := range o.Plan.Problems {
-		fmt.Fprintf(os.Stderr, "%s:%d: %s: %s\n", text.Plain(o.Plan.Path), p.Line, p.Severity, text.Plain(p.Message))
-	}
-	e, err := engine.Open(o)
+	printProblems(o.Plan)
+	e, err := forge.Open(c, o)
 	if err != nil {
 		return err
 	}
@@ -170,8 +172,18 @@ func run(ctx context.Context, out io.Writer, c *config.Config, o engine.Options)
 	return outcome(e.State())
 }
 
+func printProblems(of *plan.Plan) {
+	for _, p := range of.Problems {
+		place := of.Path
+		if p.Line > 0 {
+			place += ":" + strconv.Itoa(p.Line)
+		}
+		fmt.Fprintf(os.Stderr, "%s: %s: %s\n", text.Plain(place), p.Severity, text.Plain(p.Message))
+	}
+}
+
 // runOnScreen runs the engine under the live view. The run outlasts a view that fails.
-func runOnScreen(ctx context.Context, e *engine.Engine) error {
+func runOnScreen(ctx context.Context, e *forge.Engine) error {
 	ctx, interrupt := context.WithCancel(ctx)
 	defer interrupt()
 	controls := controlsFor(ctx)

@@ -40,7 +40,7 @@ type Config struct {
 
 	PassEnv   List `toml:"pass_env" owner:"" help:"let the variable [NAME] through to agents and gates (repeatable)"`
 	NoSandbox bool `toml:"no_sandbox" owner:"" help:"let agents and gates write anywhere"`
-	PR        bool `toml:"pr" owner:"" help:"push the branch and open a draft pull request"`
+	PR        bool `toml:"pr" owner:"" help:"push the branch and open a draft pull request (implies --commit)"`
 	DryRun    bool `toml:"dry_run" help:"show the order, the gates and the first prompt, and run nothing"`
 	JSON      bool `toml:"json" help:"print the journal's events, one JSON object a line"`
 
@@ -50,6 +50,9 @@ type Config struct {
 	LastAttempt    Agent                   `toml:"last_attempt" doc:"the agent for an item's last attempt"`
 	Roles          map[string]Agent        `toml:"roles" doc:"the agent for a role: implement, fix, review, validate or plan"`
 	Prices         map[string]engine.Price `toml:"prices" doc:"input, cached and output: US dollars for a million tokens, by model or agent"`
+
+	Tracker Tracker `toml:"tracker" doc:"who hears of each item's start and landing"`
+	Notify  Notify  `toml:"notify" doc:"how you hear of a run's end, and of items that need you"`
 
 	given     map[string]bool // the keys that any layer set
 	gateFlags bool            // Gate comes from flags, and so overrides the plan's

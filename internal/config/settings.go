@@ -58,7 +58,7 @@ func (c *Config) check() error {
 	case slices.ContainsFunc(c.Gate, func(g Gate) bool { return strings.TrimSpace(g.Command) == "" }):
 		return errors.New("a gate is empty, and would pass anything: give a command, or pass --no-gates")
 	}
-	return nil
+	return cmp.Or(c.Tracker.check(), c.Notify.check())
 }
 
 // GateSettings returns the part of the settings that chooses gates. It looks for no agent.
@@ -88,7 +88,7 @@ func (c *Config) Settings(policy plan.Policy) (engine.Settings, error) {
 		return c.given[key] && given || !c.given[key] && otherwise
 	}
 	s.Review, s.Validate = either("review", c.Review, policy.Review), !c.NoValidate
-	s.Commit = either("commit", c.Commit, !policy.NoCommit)
+	s.Commit = either("commit", c.Commit, !policy.NoCommit || c.PR)
 	s.InPlace = either("in_place", c.InPlace, policy.InPlace || !s.Commit)
 	switch {
 	case !s.Commit && !s.InPlace:

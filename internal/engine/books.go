@@ -142,7 +142,7 @@ func (e *Engine) parse(tree git.ID) (*plan.Plan, error) {
 
 // setPlan makes p the plan in force.
 func (e *Engine) setPlan(p *plan.Plan) {
-	e.plan, e.graph, e.index = p, p.Graph(), make(map[string]int, len(p.Items))
+	e.plan, e.graph, e.index = p, e.graphOf(p), make(map[string]int, len(p.Items))
 	for i, it := range p.Items {
 		e.index[it.Key] = i
 	}

@@ -159,6 +159,7 @@ func (e *Engine) emit(event journal.Event) {
 		e.fail(fmt.Errorf("%w; make room on the disk, or mend it, and run the same command again", err))
 		return
 	}
+	e.reorder(event)
 	if e.opts.Observe != nil {
 		e.opts.Observe(event, e.state)
 	}

@@ -36,11 +36,14 @@ func (e *Engine) publish(ctx context.Context) error {
 
 func (e *Engine) openOrUpdate(ctx context.Context) error {
 	s := e.State()
-	known, err := e.pulls.requests(ctx, e.workdir, s.Branch)
+	head, err := e.Repo.Resolve("refs/heads/" + s.Branch)
 	if err != nil {
 		return err
+	} else if head == "" {
+		e.sayf(journal.Notice, "Nothing was pushed, since the branch %s is gone.", s.Branch)
+		return nil
 	}
-	head, err := e.Repo.Resolve("refs/heads/" + s.Branch)
+	known, err := e.pulls.requests(ctx, e.workdir, s.Branch)
 	if err != nil {
 		return err
 	}

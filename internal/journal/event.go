@@ -45,6 +45,7 @@ const (
 	Flaky        Type = "flaky"         // Text: a gate was both red and green on one tree
 	Notice       Type = "notice"        // Text, and Item if it concerns one
 	Warned       Type = "warned"        // Text: a notice that the summary repeats
+	Told         Type = "told"          // Item, Text: what its tracker is about to hear
 	PullRequest  Type = "pull_request"  // Text: its address
 	Abandoned    Type = "abandoned"     // the last invocation was found dead, some time after its last event
 	Ended        Type = "ended"         // End

@@ -91,6 +91,8 @@ func (s *State) applyToItem(it *Item, e Event) {
 		it.Usage = it.Usage.Plus(e.Reply.Usage)
 	case e.Type == Failed:
 		s.Lessons = append(s.Lessons, Lesson{it.Key, e.Text, e.Notes, e.Time})
+	case e.Type == Told:
+		it.Told = append(it.Told, e.Text)
 	case e.Type == Kept:
 		it.Recovery = e.Ref
 	case e.Type == Reviewed && e.Review != nil:

@@ -68,6 +68,7 @@ type Item struct {
 	Evidence      Evidence
 	Validated     bool // it has had its closing look
 	Reviews       []Review
+	Told          []string // what its tracker has heard
 	Usage         Usage
 }
 
