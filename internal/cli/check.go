@@ -35,7 +35,9 @@ func checkCommand() *cobra.Command {
 		} else {
 			gates, err = checkGates(src, flags)
 		}
-		if err != nil {
+		if err != nil && !asJSON {
+			return usage(err)
+		} else if err != nil {
 			src.Plan.Errorf(0, "%v", err)
 		}
 		if asJSON {

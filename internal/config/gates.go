@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"slices"
 
 	"ralph/internal/plan"
 )
@@ -28,6 +29,18 @@ type Gates []Gate
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (g *Gates) UnmarshalText(text []byte) error { return g.Set(string(text)) }
+
+// areGates reports whether a file's value holds only text and tables. The decoder
+// would take `gate = true` for the command true, which passes anything.
+func areGates(value any) bool {
+	switch value := value.(type) {
+	case nil, string, map[string]any:
+		return true
+	case []any:
+		return !slices.ContainsFunc(value, func(entry any) bool { return !areGates(entry) })
+	}
+	return false
+}
 
 // Set implements pflag.Value: each use of the flag adds a gate.
 func (g *Gates) Set(command string) error {

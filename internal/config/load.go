@@ -67,13 +67,13 @@ func (c *Config) layFile(name string, owners bool) error {
 	if err = cmp.Or(err, toml.Unmarshal(file.Text, &keys)); err != nil {
 		return explain(name, err)
 	}
-	has := func(key string) bool {
-		for given := range keys {
-			if strings.EqualFold(given, key) { // as the decoder reads it
-				return true
-			}
-		}
-		return false
+	given := map[string]any{}
+	for key, value := range keys {
+		given[strings.ToLower(key)] = value // as the decoder reads it
+	}
+	has := func(key string) bool { return given[key] != nil }
+	if !areGates(given["gate"]) {
+		return fmt.Errorf("%s: gate must be %s", name, gateShapes)
 	}
 	for field := range reflect.TypeFor[Config]().Fields() {
 		if _, guarded := field.Tag.Lookup("owner"); guarded && !owners && has(field.Tag.Get("toml")) {
@@ -110,30 +110,4 @@ func (c *Config) lay(layer *Config, has func(key string) bool) error {
 		}
 	}
 	return nil
-}
-
-// explain names the line of a fault in a file, and for an unknown key the likely one.
-func explain(name string, err error) error {
-	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
-		line, _ := unknown.Errors[0].Position()
-		key := strings.Join(unknown.Errors[0].Key(), ".")
-		return fmt.Errorf("%s:%d: unknown key %q: %s", name, line, key, suggest(key))
-	}
-	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ := bad.Position()
-		return fmt.Errorf("%s:%d: %s", name, line, strings.TrimPrefix(bad.Error(), "toml: "))
-	}
-	return fmt.Errorf("%s: %w", name, err)
-}
-
-func suggest(unknown string) string {
-	bare := func(key string) string {
-		return strings.TrimSuffix(strings.NewReplacer("_", "", "-", "").Replace(strings.ToLower(key)), "s")
-	}
-	for field := range reflect.TypeFor[Config]().Fields() {
-		if key := field.Tag.Get("toml"); key != "" && bare(key) == bare(unknown) {
-			return fmt.Sprintf("write %q", key)
-		}
-	}
-	return "remove it; the keys are the flags of `ralph run --help`, with _ for -"
 }
