@@ -49,7 +49,7 @@ type Config struct {
 	Fallback       List                    `toml:"fallback" doc:"agents to use while the first is limited, each NAME, NAME/MODEL, acp:CMD or cmd:CMD"`
 	LastAttempt    Agent                   `toml:"last_attempt" doc:"the agent for an item's last attempt"`
 	Roles          map[string]Agent        `toml:"roles" doc:"the agent for a role: implement, fix, review, validate or plan"`
-	Prices         map[string]engine.Price `toml:"prices" doc:"input, cached and output: US dollars for a million tokens, by model or agent"`
+	Prices         map[string]engine.Price `toml:"prices" doc:"US dollars for a million tokens, by model or agent"`
 
 	Tracker Tracker `toml:"tracker" doc:"who hears of each item's start and landing"`
 	Notify  Notify  `toml:"notify" doc:"how you hear of a run's end, and of items that need you"`
@@ -62,10 +62,10 @@ type Config struct {
 
 // An Agent is the choice for one purpose. What it leaves out is as for all others.
 type Agent struct {
-	Agent    string `toml:"agent"`
-	AgentCmd string `toml:"agent_cmd"`
-	Model    string `toml:"model"`
-	Effort   string `toml:"effort"`
+	Agent    string `toml:"agent" doc:"as --agent"`
+	AgentCmd string `toml:"agent_cmd" doc:"as --agent-cmd"`
+	Model    string `toml:"model" doc:"as --model"`
+	Effort   string `toml:"effort" doc:"as --effort"`
 }
 
 func defaults() *Config {

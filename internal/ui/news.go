@@ -110,9 +110,6 @@ func turnStarted(t *journal.Turn, it *journal.Item) string {
 }
 
 func verdict(c *journal.Check) (Tone, string) {
-	if c.Purpose == "before" && !c.Results[0].Green { // no fault: the work has yet to be done
-		return Quiet, "its verify is red before the change"
-	}
 	tone, outcome, detail := Good, "green", ""
 	var gates []string
 	for _, r := range c.Results {
