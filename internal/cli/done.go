@@ -9,7 +9,8 @@ import (
 )
 
 // owingRun returns the run that marked a plan as done and still owes something:
-// its end, the move of its branch, or a pull request. Else it returns "".
+// its end, the move of its branch, or a pull request. So does one that died in an
+// agent's turn, as the mark may be the agent's. Else it returns "".
 func owingRun(src format.Source, pr bool) string {
 	home, root := journal.Locate(src.Workdir)
 	runs := home.Runs()
@@ -20,8 +21,12 @@ func owingRun(src format.Source, pr bool) string {
 		return ""
 	}
 	s, err := home.Load(runs[i].ID)
-	if err != nil || s.End.Status == journal.Complete && !pr || !slices.ContainsFunc(s.Items, func(it *journal.Item) bool { return it.Evidence != "" }) {
+	if err != nil {
 		return ""
 	}
-	return s.ID
+	landed := slices.ContainsFunc(s.Items, func(it *journal.Item) bool { return it.Evidence != "" })
+	if s.Whole.Turn != nil || landed && (pr || s.End.Status != journal.Complete) {
+		return s.ID
+	}
+	return ""
 }

@@ -16,6 +16,7 @@ import (
 
 // runGates is the closing run of every gate, on the exact tree.
 func (t *task) runGates(ctx context.Context) (verdict, error) {
+	t.red = nil
 	t.leaveLane()
 	if !t.InPlace {
 		if err := t.sync(); err != nil {
@@ -44,6 +45,7 @@ func asFault(v verdict, err error) (verdict, error) {
 
 // runChecks runs the plan's next open check, and ticks it if it passes.
 func (t *task) runChecks(ctx context.Context) (v verdict, err error) {
+	t.red = nil
 	i := slices.IndexFunc(t.plan.Checks, func(c plan.Check) bool { return !c.Done && len(c.Commands) > 0 })
 	if i < 0 {
 		return passed, nil
@@ -184,8 +186,8 @@ func (e *Engine) enterStatus() error {
 // the retry starts. A task that begins at the cap still gets one try.
 func (t *task) spendIteration(v verdict) (verdict, error) {
 	status, next := t.plan.Status, t.flow.Next(t.Position, v.Outcome)
-	retry := next.Fixing && !t.Fixing && t.Step != workflow.Review && t.Step != workflow.UXReview || next.Attempts > t.Attempts && !next.Ended()
-	if status.Phase == "" || !retry {
+	retry := next.Fixing && t.Step != workflow.Review && t.Step != workflow.UXReview || next.Attempts > t.Attempts && !next.Ended()
+	if status.Phase == "" || !retry || t.Fixing { // a fix that failed is charged when its check fails again
 		return v, nil
 	}
 	retried := t.Attempts+t.Fixes[workflow.Checks]+t.Fixes[workflow.Gates] > 0

@@ -36,7 +36,7 @@ func (t *task) commit(tree git.ID, changes []git.Change, p proof) (v verdict, er
 	var done []plan.Item
 	for i, it := range t.state.Items {
 		claimed := t.plan.Policy.ManyItems && slices.Contains(c.Done, it.Key) && it.State == plan.Open
-		takenAll := t.plan.Policy.Pick == plan.TakeAll && it.State == plan.Done
+		takenAll := t.plan.Policy.Pick == plan.TakeAll && it.State == plan.Done && it.Evidence == ""
 		if it == t.item && !partial || claimed || takenAll {
 			done, l.Done = append(done, t.plan.Items[i]), append(l.Done, it.ID)
 			l.edits = append(l.edits, plan.SetState{Item: i, State: plan.Done})
@@ -64,7 +64,7 @@ func (t *task) commit(tree git.ID, changes []git.Change, p proof) (v verdict, er
 	t.markClaimed(c)
 	t.Base, t.From, t.Tree, t.Found, t.streak = t.state.Tip, t.state.View, t.state.View, "", streak{}
 	if partial {
-		t.Feedback, t.Message = "", ""
+		t.Feedback, t.Message, t.Fixes = "", "", nil
 		return verdict{Outcome: workflow.Redo}, nil
 	}
 	return passed, nil
