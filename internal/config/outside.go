@@ -14,16 +14,16 @@ const (
 
 // A Tracker hears of each item's start and landing.
 type Tracker struct {
-	Kind    string   `toml:"kind"` // GitHub or GitLab, for items that name an issue
-	Command string   `toml:"command"`
-	Timeout Duration `toml:"timeout"`
+	Kind    string   `toml:"kind" doc:"github or gitlab, for items that name an issue"`
+	Command string   `toml:"command" doc:"a shell command to tell instead"`
+	Timeout Duration `toml:"timeout" doc:"how long one call may take"`
 }
 
 // Notify is how the owner hears of a run's end, and of items that need them.
 type Notify struct {
-	Command string   `toml:"command"`
-	Webhook string   `toml:"webhook"` // a URL, or "$NAME" of a variable that holds one
-	Timeout Duration `toml:"timeout"`
+	Command string   `toml:"command" doc:"a shell command to run"`
+	Webhook string   `toml:"webhook" doc:"a URL to post to, or $NAME of a variable that holds one"`
+	Timeout Duration `toml:"timeout" doc:"how long one call may take"`
 }
 
 func (t Tracker) check() error {
