@@ -191,7 +191,7 @@ func TestPlanAcceptsHonestWork(t *testing.T) {
 		"planner uses git": {
 			before: "git init -q --bare ../remote; git remote add origin ../remote",
 			script: "git switch -qc mine; git add -A; git commit -qm mine; git push -q origin mine",
-			check:  `test "$(git log --all --format=%s | tr '\n' /)" = "chore(ralph): plan Greet/start/"; test -z "$(git ls-remote origin)"`,
+			check:  `test "$(git log --all --topo-order --format=%s | tr '\n' /)" = "chore(ralph): plan Greet/start/"; test -z "$(git ls-remote origin)"`,
 		},
 		"stale loop": {
 			before: "mkdir .ralph; echo 'running: true' >.ralph/loop.md", script: "echo 'running: true' >.ralph/loop.md; echo mine >.ralph/progress.md",
@@ -340,4 +340,13 @@ func TestPlanThatCannotLandLeavesNothing(t *testing.T) {
 	if after := p.planTraces(); after != before {
 		t.Errorf("before:\n%s\nafter:\n%s", before, after)
 	}
+}
+
+func TestPlanReplacesARunThatWasStuck(t *testing.T) {
+	t.Parallel()
+	p := planProject(t)
+	p.ralph(0, "plan", "Greet", "--agent-cmd", planningAgent(""))
+	p.ralph(3, "run", "--agent-cmd", `[ "$RALPH_ITEM" != bye ] || { echo x >>elsewhere.txt; exit 9; }; `+planningAgent(""))
+	p.runPrinted(p.ralph(0, "plan", "Greet", "--force", "--agent-cmd", planningAgent(`change '3d; s/"hello", //'`)))
+	p.sh("test -f both.txt; test ! -f elsewhere.txt")
 }

@@ -1,7 +1,5 @@
 package config
 
-import "github.com/spf13/pflag"
-
 // Args returns the flags with these keys as they were given, to pass on to another ralph command.
 func (f *Flags) Args(keys ...string) (args []string) {
 	for _, key := range keys {
@@ -9,7 +7,7 @@ func (f *Flags) Args(keys ...string) (args []string) {
 			continue
 		}
 		flag := f.set.Lookup(flagName(key))
-		if list, ok := flag.Value.(pflag.SliceValue); ok {
+		if list, ok := flag.Value.(interface{ GetSlice() []string }); ok {
 			for _, value := range list.GetSlice() {
 				args = append(args, "--"+flag.Name, value)
 			}
@@ -22,4 +20,12 @@ func (f *Flags) Args(keys ...string) (args []string) {
 		}
 	}
 	return args
+}
+
+// GetSlice returns the commands, as pflag's own lists do.
+func (g *Gates) GetSlice() (commands []string) {
+	for _, gate := range *g {
+		commands = append(commands, gate.Command)
+	}
+	return commands
 }
