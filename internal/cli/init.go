@@ -19,6 +19,7 @@ import (
 	"ralph/internal/format"
 	"ralph/internal/format/prd"
 	"ralph/internal/gate"
+	"ralph/internal/plan"
 	"ralph/internal/text"
 )
 
@@ -46,12 +47,11 @@ func initialize(out io.Writer) error {
 		return err
 	}
 	gates := gate.Detect(os.DirFS(cwd), ".")
-	var settings bytes.Buffer
-	form := template.Must(template.New(config.File).Funcs(template.FuncMap{"quote": quoteTOML}).ParseFS(starter, "starter/"+config.File))
-	if err := form.Execute(&settings, gates); err != nil {
+	settings, err := starterSettings(gates)
+	if err != nil {
 		return err
 	}
-	wrote, err := createFile(out, config.File, settings.Bytes())
+	wrote, err := createFile(out, config.File, settings)
 	if err != nil {
 		return err
 	}
@@ -97,11 +97,18 @@ func createFile(out io.Writer, name string, content []byte) (wrote bool, err err
 	return err == nil, err
 }
 
-// quoteTOML relies on JSON's escapes being TOML's too.
+func starterSettings(gates []plan.Gate) ([]byte, error) {
+	var settings bytes.Buffer
+	form := template.New(config.File).Funcs(template.FuncMap{"quote": quoteTOML})
+	err := template.Must(form.ParseFS(starter, "starter/"+config.File)).Execute(&settings, gates)
+	return settings.Bytes(), err
+}
+
+// quoteTOML relies on JSON's escapes being TOML's too. Only DEL needs one more.
 func quoteTOML(s string) (string, error) {
 	var quoted strings.Builder
 	encoder := json.NewEncoder(&quoted)
 	encoder.SetEscapeHTML(false)
 	err := encoder.Encode(s)
-	return strings.TrimSpace(quoted.String()), err
+	return strings.ReplaceAll(strings.TrimSpace(quoted.String()), "\x7f", `\u007f`), err
 }
