@@ -34,6 +34,7 @@ manifest is JSON:
 	}
 	runKeys := []string{"gate_jobs", "review", "no_validate"}
 	flags := config.AddFlags(cmd.Flags(), slices.Concat(planKeys, runKeys, []string{"jobs", "max_iterations"})...)
+	cmd.Flags().Lookup("gate-jobs").Usage = "gate `N` candidates at once in each goal's run"
 	cmd.Flags().Lookup("jobs").Usage, cmd.Flags().Lookup("jobs").DefValue = "work on `N` goals at once (default: as the manifest says, else 4)", "0"
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if err := refuseInLane(); err != nil {

@@ -61,7 +61,7 @@ func (r *reader) failf(at jsonedit.Node, format string, args ...any) {
 func (r *reader) root(root jsonedit.Node) {
 	// Another version may have other keys, so its number is the first thing to tell of.
 	for key, value := range root.Members() {
-		if key == "version" && value.Text() != "1" {
+		if key == "version" && whole(value) != 1 {
 			r.failf(value, "version %q is not known: write 1", text.OneLine(value.Text(), 20))
 		}
 	}
@@ -73,11 +73,12 @@ func (r *reader) root(root jsonedit.Node) {
 		case key == "max_iterations":
 			r.MaxIterations = r.number(key, value, maxIterations)
 		case key == "pass_env":
-			for name := range value.Elements() {
-				if name.Kind() != jsonedit.String || name.Text() == "" || strings.ContainsAny(name.Text(), "= \x00") {
-					r.failf(name, `"pass_env" takes the names of variables, such as "DATABASE_URL", and no values`)
+			for node := range value.Elements() {
+				name := strings.TrimSpace(node.Text())
+				if node.Kind() != jsonedit.String || name == "" || strings.ContainsAny(name, "= \x00") {
+					r.failf(node, `"pass_env" takes the names of variables, such as "DATABASE_URL", and no values`)
 				}
-				r.PassEnv = append(r.PassEnv, name.Text())
+				r.PassEnv = append(r.PassEnv, name)
 			}
 		case key == "sessions":
 			for session := range value.Elements() {
@@ -92,8 +93,14 @@ func (r *reader) root(root jsonedit.Node) {
 	}
 }
 
+// whole reads 4, 4.0 and "4" alike. Anything else is 0.
+func whole(value jsonedit.Node) int {
+	n, _ := strconv.Atoi(strings.TrimSuffix(strings.TrimSpace(value.Text()), ".0"))
+	return n
+}
+
 func (r *reader) number(key string, value jsonedit.Node, limit int) int {
-	n, _ := strconv.Atoi(value.Text()) // what is no number is 0, and so out of range
+	n := whole(value)
 	if n < 1 || n > limit {
 		r.failf(value, "%s is %q: give a number from 1 to %d", key, text.OneLine(value.Text(), 20), limit)
 	}
@@ -108,7 +115,7 @@ func (r *reader) session(node jsonedit.Node) {
 	for key, value := range node.Members() {
 		switch key {
 		case "id":
-			s.ID = value.Text()
+			s.ID = strings.TrimSpace(value.Text())
 		case "goal":
 			s.Goal = strings.TrimSpace(value.Text())
 		default:
@@ -127,8 +134,10 @@ func (r *reader) session(node jsonedit.Node) {
 		r.failf(node, "duplicate id %q, also on line %d: give each session its own", s.ID, first)
 	case s.Goal == "":
 		r.failf(node, "the goal of %s is empty: say what it is to do", s.ID)
-	case len(s.Goal) > maxGoalBytes || strings.ContainsRune(s.Goal, 0):
-		r.failf(node, "the goal of %s is not text of at most %d KiB: commit it as a document, and name that in the goal", s.ID, maxGoalBytes>>10)
+	case strings.ContainsRune(s.Goal, 0):
+		r.failf(node, "the goal of %s holds a NUL character: remove it", s.ID)
+	case len(s.Goal) > maxGoalBytes:
+		r.failf(node, "the goal of %s is over %d KiB: commit it as a document, and name that in the goal", s.ID, maxGoalBytes>>10)
 	}
 	r.lines[folded], r.Sessions = node.Line(), append(r.Sessions, s)
 }

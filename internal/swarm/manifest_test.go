@@ -12,6 +12,7 @@ func TestParseReadsAManifestAsPeopleSaveIt(t *testing.T) {
 	want := Manifest{Jobs: 2, MaxIterations: 9, PassEnv: []string{"A"}, Sessions: []Session{{"api", "Grüße"}}}
 	for _, data := range []string{
 		clean, "\ufeff" + strings.ReplaceAll(clean, "\n", " // why\r\n"), strings.Replace(clean, "}]}", "},],} // end", 1),
+		strings.NewReplacer("1,", "1.0,", "2,", `"2",`, `"A"`, `" A "`, `"api"`, `"api "`).Replace(clean),
 	} {
 		if got, err := Parse("m.json", []byte(data)); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%q: got %+v, %v; want %+v", data, got, err, want)
