@@ -48,8 +48,11 @@ func (t *task) withinBudget() bool {
 		t.stop(stopped(journal.MaxIterations, "the limit of %s is reached", count(s.Start.MaxIterations, "iteration", "iterations")))
 		return false
 	}
-	// An attempt under way may finish; no other begins.
-	return t.halt == nil || !fresh || !t.whole() && t.Step != workflow.Implement
+	if t.Writing() {
+		t.checkStall()
+	}
+	// An attempt under way may finish, unless that takes another process; no other begins.
+	return t.halt == nil || !t.opts.Hosted && (!fresh || !t.whole() && t.Step != workflow.Implement)
 }
 
 // waitOut sleeps until one of the agents may be free again.

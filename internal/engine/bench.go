@@ -232,6 +232,8 @@ func (e *Engine) loadBar() {
 	if json.Unmarshal(data, &saved) == nil && saved.Setup == e.settings.Setup && leftInPlace(e.state) {
 		for _, r := range saved.Results {
 			e.bench.remember(saved.Code, r)
+			e.bench.wasGreen[sample{saved.Code, r.Gate.Command}] = green(r)
+			e.bench.saidRed[r.Gate.Command] = red(r) && e.rejoins()
 		}
 	}
 }

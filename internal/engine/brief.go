@@ -68,6 +68,7 @@ func (t *task) render(c call) (whole, followUp string, err error) {
 	for _, lesson := range t.state.Lessons { // which the progress file gets only with the next commit
 		b.Notes = text.Tail(strings.TrimSpace(b.Notes+quoted(lesson.Notes)), notesLimit)
 	}
+	b.Hosted = t.opts.Hosted
 	if !t.whole() {
 		b.Items = []plan.Item{t.spec()}
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"ralph/internal/agent"
 	"ralph/internal/git"
 	"ralph/internal/journal"
 	"ralph/internal/worker"
@@ -100,11 +101,14 @@ func (t *task) observe(ctx context.Context) error {
 
 // tidyInPlace follows a turn in the checkout. The agent's commits are taken off
 // the branch, and what a read-only agent wrote is undone; refs keep both.
-func (t *task) tidyInPlace(reply *worker.Reply, readOnly bool) (err error) {
-	if reply.Tree, err = t.withIgnoredBooks(reply.Tree); err != nil {
+//
+// A conversation that never answered may have been closed long ago, so what has
+// happened in the checkout since is not put down to it.
+func (t *task) tidyInPlace(reply *worker.Reply, turn *journal.Turn, readOnly bool) (err error) {
+	if reply.Tree, err = t.withIgnoredBooks(reply.Tree); err != nil || turn.Hosted && reply.End == agent.Interrupted {
 		return err
 	}
-	if err := t.unwind(reply); err != nil || !readOnly {
+	if err := t.unwind(reply, turn.Hosted); err != nil || !readOnly {
 		return err
 	}
 	wrote, err := t.Repo.Diff(t.Tree, reply.Tree)
@@ -124,7 +128,7 @@ func (t *task) tidyInPlace(reply *worker.Reply, readOnly bool) (err error) {
 
 // unwind takes the agent's commits off the branch. Where ralph started the agent
 // they carry its address; in the owner's own conversation, all are the agent's.
-func (t *task) unwind(reply *worker.Reply) error {
+func (t *task) unwind(reply *worker.Reply, hosted bool) error {
 	branch, head, err := t.Repo.Head()
 	if err != nil || head == t.Base || head == "" || branch == "" || branch != t.state.Branch {
 		return err
@@ -135,7 +139,7 @@ func (t *task) unwind(reply *worker.Reply) error {
 		if err != nil {
 			return err
 		}
-		if commit.CommitterEmail != worker.AgentEmail && !t.opts.Hosted {
+		if commit.CommitterEmail != worker.AgentEmail && !hosted {
 			break
 		}
 		if to == head {
@@ -145,7 +149,7 @@ func (t *task) unwind(reply *worker.Reply) error {
 			to = commit.Parents[0]
 		}
 	}
-	if to == head || t.opts.Hosted && to != t.Base {
+	if to == head || hosted && to != t.Base {
 		return nil
 	}
 	if err := t.keepCommit(head); err != nil {

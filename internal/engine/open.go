@@ -83,7 +83,7 @@ func (e *Engine) openJournal(run string) (err error) {
 // noteAbandoned closes an invocation that nobody drives any more, so that the
 // time since then is not the run's.
 func (e *Engine) noteAbandoned() {
-	if _, err := os.Stat(e.Home.Lease()); err != nil && !e.opts.Hosted && e.state.End.Status == journal.Running {
+	if _, err := os.Stat(e.Home.Lease()); err != nil && e.state.End.Status == journal.Running {
 		e.emit(journal.Event{Type: journal.Abandoned})
 	}
 }

@@ -22,6 +22,7 @@ type Verb string
 const (
 	Stop    Verb = "stop"
 	StopNow Verb = "stop_now"
+	Cancel  Verb = "cancel" // StopNow, for a conversation's loop
 	Pause   Verb = "pause"
 	Resume  Verb = "resume"
 	Steer   Verb = "steer"
@@ -137,9 +138,10 @@ func (e *Engine) handle(r Request) error {
 	switch r.Verb {
 	case Stop:
 		e.noticef("Stopping after the items under way.")
-		e.stop(stopped(journal.OwnerStopped, "you asked it to stop"))
-	case StopNow:
-		e.abort(stopped(journal.OwnerStopped, "you asked it to stop at once"))
+		e.stop(r.Verb.halt())
+	case StopNow, Cancel:
+		e.stop(r.Verb.halt())
+		e.abort(r.Verb.halt())
 	case Pause:
 		e.emit(journal.Event{Type: journal.Paused})
 	case Resume:

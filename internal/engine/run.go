@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -24,7 +23,7 @@ func (e *Engine) Run(ctx context.Context) error {
 	return e.invoke(ctx, func(ctx context.Context) error {
 		if e.settings.MaxTime > 0 {
 			var cancel context.CancelFunc
-			ctx, cancel = context.WithTimeoutCause(ctx, e.settings.MaxTime, stopped(journal.MaxTime, "--max-time of %s is used up", e.settings.MaxTime))
+			ctx, cancel = context.WithDeadlineCause(ctx, e.state.StartedAt.Add(e.settings.MaxTime), stopped(journal.MaxTime, "--max-time of %s is used up", e.settings.MaxTime))
 			defer cancel()
 		}
 		return e.schedule(ctx)
@@ -52,8 +51,10 @@ func (e *Engine) invoke(ctx context.Context, work func(context.Context) error) e
 		err = work(ctx)
 	}
 	e.outside(closeInbox)
-	if errors.Is(err, ErrYield) {
-		return errors.Join(err, e.saveBar())
+	if e.goesOn(err) {
+		return e.yield(err)
+	} else if errors.Is(err, ErrYield) { // the owner's word came just as the turn was handed over
+		err = e.halt
 	}
 	return e.end(err)
 }
@@ -65,17 +66,20 @@ func (e *Engine) reaffirm() error {
 }
 
 func (e *Engine) begin() error {
-	if !e.opts.Hosted {
-		if err := os.RemoveAll(e.Home.Lease()); err != nil {
-			return fmt.Errorf("take the loop over from its conversation: %w", err)
-		}
+	if err := e.takeOver(); err != nil {
+		return err
+	}
+	rejoins := e.rejoins()
+	if rejoins {
+		e.rejoin()
+	} else {
 		e.noteAbandoned()
 	}
 	e.loadBar()
 	if err := e.sync(); err != nil {
 		return err
 	}
-	if !e.opts.Hosted || e.state.End.Status != journal.Running {
+	if !rejoins {
 		if err := e.announce(); err != nil {
 			return err
 		}
@@ -92,7 +96,7 @@ func (e *Engine) announce() error {
 	_, declared := s.DeclaredGates(e.plan)
 	e.emit(journal.Event{Type: journal.Started, Start: &journal.Start{
 		Command: e.opts.Command, Agent: s.Agent.String(), Jobs: s.Jobs, MaxIterations: e.maxIterations(), MaxAttempts: s.MaxAttempts,
-		Gates: e.allGates(), Detected: !declared, Growing: e.growing, InPlace: s.InPlace, Commit: s.Commit, Settings: recorded,
+		Gates: e.allGates(), Detected: !declared, Growing: e.growing, InPlace: s.InPlace, Commit: s.Commit, Hosted: e.opts.Hosted, Settings: recorded,
 	}})
 	if !s.Commit {
 		return nil

@@ -83,6 +83,8 @@ func (t *task) run(ctx context.Context) error {
 		}
 		if errors.Is(err, ErrYield) {
 			return err
+		} else if errors.Is(err, errRetrace) {
+			continue
 		}
 		if err = cmp.Or(err, t.fault); err != nil {
 			return errors.Join(err, t.suspend(ctx))
@@ -188,6 +190,8 @@ func (t *task) endAttempt(ctx context.Context, v verdict, next workflow.Position
 	switch {
 	case declared:
 		t.streak = streak{}
+	case t.opts.Hosted: // there it is turns that count
+		t.checkStall()
 	case !stalled:
 		t.streak.stalled = 0
 	default:

@@ -37,6 +37,7 @@ func (t *task) context() *journal.Context {
 // of ours are waited out here, and never reach the workflow.
 func (t *task) turn(ctx context.Context, c call) (worker.Reply, error) {
 	for {
+		elsewhere := t.item.Turn != nil && (t.item.Turn.Hosted || t.InPlace != t.settings.InPlace)
 		reply, spec, err := t.attend(ctx, c)
 		if err != nil {
 			return reply, err
@@ -53,6 +54,10 @@ func (t *task) turn(ctx context.Context, c call) (worker.Reply, error) {
 			}
 			if err := cmp.Or(context.Cause(ctx), t.keep("interrupted")); err != nil {
 				return reply, err
+			} else if elsewhere && t.halt != nil {
+				return reply, errHalted
+			} else if elsewhere {
+				return reply, errRetrace
 			}
 		default:
 			t.limits.Clear(spec)
@@ -80,13 +85,13 @@ func (t *task) attend(ctx context.Context, c call) (reply worker.Reply, spec age
 	req.ID, req.Role, req.Attempt, req.Lane = t.state.ID+"/"+turn.ID, turn.Role, turn.Attempt, turn.Lane
 	req.Plan, req.Agent, req.ReadOnly, req.Base, req.Tree = t.plan.Path, spec, !t.Writing(), t.Base, t.Tree
 	req.Setup, req.Timeout, req.IdleTimeout, req.WaitTimeout = s.Setup, s.Timeout, s.IdleTimeout, s.WaitTimeout
-	req.Log = filepath.Join(t.log.Dir, turn.Log)
+	req.Log, req.InLane = filepath.Join(t.log.Dir, turn.Log), !t.InPlace
 	if !t.choosing() && t.plan.Path != "" {
 		req.Item = t.item.ID
 	}
 	t.outside(func() { reply, err = serve(ctx, req, t.listener()) })
 	if err == nil && t.InPlace {
-		err = t.tidyInPlace(&reply, req.ReadOnly)
+		err = t.tidyInPlace(&reply, turn, req.ReadOnly)
 	}
 	if err != nil {
 		return reply, spec, err
@@ -116,7 +121,7 @@ func (t *task) openTurn(ctx context.Context, c call, spec agent.Spec) (req worke
 	id := fmt.Sprintf("%04d-%s-%s", t.state.Turns+1, cmp.Or(text.Slug(t.name()), "item"), t.Name())
 	turn := &journal.Turn{
 		ID: id, Role: c.role, Step: t.Name(), Agent: spec.String(), Attempt: t.Attempts + 1, Lane: t.lane, Fresh: t.Asked == "", Chooses: t.choosing(),
-		Prompt: "logs/" + id + ".prompt.md", Log: "logs/" + id + ".log",
+		Prompt: "logs/" + id + ".prompt.md", Log: "logs/" + id + ".log", Hosted: t.opts.Hosted,
 	}
 	if err := t.store(turn.Prompt, req.Prompt); err != nil {
 		return req, err
@@ -134,6 +139,7 @@ func (t *task) closeTurn(turn *journal.Turn, spec agent.Spec, reply worker.Reply
 		talk.Session, talk.Spent = reply.Session, journal.Usage{}
 	}
 	talk.Spent = talk.Spent.Plus(journal.Usage(reply.Usage))
+	before := t.Tree
 	if t.Writing() {
 		t.Tree, t.Approved = cmp.Or(reply.Tree, t.Tree), false
 		t.Message = cmp.Or(reply.Message, t.Message)
@@ -143,7 +149,7 @@ func (t *task) closeTurn(turn *journal.Turn, spec agent.Spec, reply worker.Reply
 		Usage: journal.Usage(t.settings.Priced(spec, reply.Usage)), Free: reply.End == agent.Limited || reply.End == agent.Overloaded,
 	}})
 	if t.Writing() {
-		return t.takeTicks()
+		return cmp.Or(t.countTurn(before, reply), t.takeTicks())
 	}
 	return nil
 }
@@ -184,4 +190,9 @@ func mishap(reply worker.Reply) string {
 }
 
 // askAgain is the verdict on a WAIT promise.
-var askAgain = verdict{Outcome: workflow.Wait, why: "You asked to wait. What you started has ended, or the time for waiting is up and it was stopped. Look at the result, and finish."}
+func (t *task) askAgain() verdict {
+	if t.opts.Hosted {
+		return verdictf(workflow.Wait, "You asked to wait, but ralph cannot see what a conversation starts. Wait for it yourself, look at the result, and finish.")
+	}
+	return verdictf(workflow.Wait, "You asked to wait. What you started has ended, or the time for waiting is up and it was stopped. Look at the result, and finish.")
+}

@@ -37,7 +37,7 @@ func (t *task) write(ctx context.Context) (verdict, error) {
 	switch {
 	case t.promisedDone():
 	case t.Promise == agent.Wait:
-		return askAgain, nil
+		return t.askAgain(), nil
 	case t.Promise == agent.Stop:
 		t.Asked, t.Found = "", ""
 		t.stop(stopped(journal.AgentStopped, "the agent asked to stop: %s", cmp.Or(brief(t.Report), "it gave no reason")))

@@ -48,6 +48,7 @@ const (
 	Told         Type = "told"          // Item, Text: what its tracker is about to hear
 	PullRequest  Type = "pull_request"  // Text: its address
 	Abandoned    Type = "abandoned"     // the last invocation was found dead, some time after its last event
+	Yielded      Type = "yielded"       // Streak: a hosted invocation goes on in another process
 	Ended        Type = "ended"         // End
 )
 
@@ -75,6 +76,7 @@ type Event struct {
 	Check    *Check      `json:"check,omitempty"`
 	Review   *Review     `json:"review,omitempty"`
 	Landing  *Landing    `json:"landing,omitempty"`
+	Streak   *Streak     `json:"streak,omitempty"`
 	End      *End        `json:"end,omitempty"`
 }
 
@@ -102,6 +104,7 @@ type Start struct {
 	Growing       bool            `json:"growing,omitempty"`  // and more will be, as the project appears
 	InPlace       bool            `json:"in_place,omitempty"`
 	Commit        bool            `json:"commit,omitempty"`
+	Hosted        bool            `json:"hosted,omitempty"`   // a conversation drives it, from its stop hook
 	Settings      json.RawMessage `json:"settings,omitempty"` // the engine's own record
 }
 
@@ -166,6 +169,7 @@ type Turn struct {
 	Fresh   bool   `json:"fresh,omitempty"`   // a new context, so an iteration
 	Chooses bool   `json:"chooses,omitempty"` // its agent picks the item
 	Prompt  string `json:"prompt"`            // a file
+	Hosted  bool   `json:"hosted,omitempty"`  // it was handed to a conversation
 	Log     string `json:"log"`               // a file
 }
 
@@ -240,6 +244,12 @@ type Landing struct {
 	Evidence Evidence `json:"evidence,omitempty"`
 	Before   git.ID   `json:"before,omitempty"`  // the view that it changed
 	NewBar   bool     `json:"new_bar,omitempty"` // it was allowed to change the gates
+}
+
+// A Streak counts what has gone wrong in a row.
+type Streak struct {
+	Stalled   int `json:"stalled,omitempty"`   // turns that changed nothing
+	Exhausted int `json:"exhausted,omitempty"` // items out of attempts
 }
 
 // Status is how an invocation ended, or that it has not.

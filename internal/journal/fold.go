@@ -28,6 +28,9 @@ func (s *State) applyToRun(e Event) {
 	case e.Type == Started && e.Start != nil:
 		s.Start, s.StartedAt, s.End = *e.Start, e.Time, End{Status: Running}
 		s.Iterations, s.Checks, s.Paused, s.WaitUntil = 0, nil, false, time.Time{}
+		s.Streak = Streak{}
+	case e.Type == Yielded && e.Streak != nil:
+		s.Streak = *e.Streak
 	case e.Type == Ended && e.End != nil:
 		s.End, s.Checks = *e.End, nil
 	case e.Type == Abandoned:

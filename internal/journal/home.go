@@ -60,12 +60,29 @@ func (h Home) Dial() (*os.File, error) {
 }
 
 // Live reports whether an engine or a conversation is driving a run.
-func (h Home) Live() bool {
-	if inbox, err := h.Dial(); err == nil {
-		return inbox.Close() == nil
-	}
-	_, err := os.Stat(h.Lease())
+func (h Home) Live() bool { return h.listens() || h.Leased() }
+
+// Leased reports whether a conversation holds a run.
+func (h Home) Leased() bool {
+	_, err := os.Lstat(h.Lease())
 	return err == nil
+}
+
+func (h Home) listens() bool {
+	inbox, err := h.Dial()
+	return err == nil && inbox.Close() == nil
+}
+
+// Watch has read fold a run's journal, and marks the state interrupted if it is
+// running with nobody at it: no engine, and no conversation that owes it a turn.
+func (h Home) Watch(s *State, read func() error) error {
+	// Asked on both sides of the reading, since a run may start or end meanwhile.
+	listened := h.listens()
+	err := read()
+	if err == nil && s.End.Status == Running && !listened && !h.listens() && (s.Asked() == nil || !h.Leased()) {
+		s.End.Status = Interrupted
+	}
+	return err
 }
 
 // Runs returns the first record of every run, the one last written to first.
@@ -114,13 +131,8 @@ func (h Home) Latest() (*State, error) {
 	if len(runs) == 0 {
 		return nil, ErrNoRun
 	}
-	// Asked on both sides of the reading, since a run may start or end meanwhile.
-	live := h.Live()
-	state, err := h.Load(runs[0].ID)
-	if err == nil && state.End.Status == Running && !live && !h.Live() {
-		state.End.Status = Interrupted
-	}
-	return state, err
+	state := &State{End: End{Status: Interrupted}}
+	return state, h.Watch(state, func() error { return Read(h.Dir(runs[0].ID), state.Apply) })
 }
 
 // Load returns the state of a run as its journal has it.

@@ -36,5 +36,9 @@ func TestLatestIsTheRunLastWrittenToAndRunsOnlyWithAnEngine(t *testing.T) {
 	must(t, inbox.Close())
 	want(Interrupted)
 	must(t, os.WriteFile(home.Lease(), nil, 0o600))
+	want(Interrupted) // its hook died before it had handed a turn over
+	write(t, home.Dir("a"), Event{Type: TurnStarted, Turn: &Turn{Hosted: true}})
 	want(Running)
+	must(t, os.Remove(home.Lease()))
+	want(Interrupted)
 }

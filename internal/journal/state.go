@@ -28,7 +28,8 @@ type State struct {
 	// Origin is the first view. Bar is the last one whose gates the owner stands behind.
 	Origin, Bar git.ID
 
-	Iterations int // of the latest invocation
+	Iterations int    // of the latest invocation
+	Streak     Streak // as its last process left it
 	Turns      int
 	CheckCount int
 	Checks     []RunningCheck
@@ -92,6 +93,16 @@ func (s *State) Item(id string) *Item {
 		return &s.Whole
 	}
 	return s.byID[id]
+}
+
+// Asked returns the item whose turn is with a conversation, or nil.
+func (s *State) Asked() *Item {
+	for _, it := range append([]*Item{&s.Whole}, s.Items...) {
+		if it.Turn != nil && it.Turn.Hosted {
+			return it
+		}
+	}
+	return nil
 }
 
 // Count returns how many items are in a state.

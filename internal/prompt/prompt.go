@@ -34,6 +34,7 @@ type Brief struct {
 
 	Choose  bool   // the agent picks its item
 	All     bool   // it takes every item, and ticks each
+	Hosted  bool   // it works in the owner's conversation
 	Audit   bool   // its notes are the work
 	Promise string // that ends a loop with no plan
 

@@ -78,6 +78,8 @@ func Next(s *journal.State) []Advice {
 		next = append(next, Advice{command("accept", held...), "To take held work as it is (retry has it redone)"})
 	}
 	switch {
+	case s.End.Status == journal.Running && s.Asked() != nil:
+		return append(next, Advice{"ralph start", "If that conversation has stopped, to go on in any"}, Advice{"ralph cancel", "To end the loop"})
 	case s.End.Status == journal.Running:
 		return append(next, Advice{"ralph log -f", "To watch"})
 	case s.End.Status == journal.Complete || s.Start.Command == "":

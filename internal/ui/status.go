@@ -81,6 +81,7 @@ type statusJSON struct {
 	Branch        string           `json:"branch"`
 	State         journal.Status   `json:"state"`
 	StopReason    journal.Reason   `json:"stop_reason"`
+	WaitingFor    string           `json:"waiting_for,omitempty"` // "conversation"
 	Iterations    int              `json:"iterations"`
 	MaxIterations int              `json:"max_iterations"`
 	Cost          *float64         `json:"cost_usd"`
@@ -99,13 +100,16 @@ type statusItemJSON struct {
 	Reviews  []string         `json:"reviews"`
 }
 
-// StatusJSON prints a run for scripts. Every key is always there; the cost is
+// StatusJSON prints a run for scripts. Every key but waiting_for is always there; the cost is
 // null until some turn has reported one.
 func StatusJSON(w io.Writer, home journal.Home, s *journal.State) error {
 	out := statusJSON{
 		Run: s.ID, Plan: s.Path, Branch: s.Branch, State: s.End.Status, StopReason: s.End.Reason,
 		Iterations: s.Iterations, MaxIterations: s.Start.MaxIterations,
 		Items: make([]statusItemJSON, len(s.Items)),
+	}
+	if s.End.Status == journal.Running && s.Asked() != nil {
+		out.WaitingFor = "conversation"
 	}
 	if s.Usage.Priced {
 		out.Cost = &s.Usage.Cost

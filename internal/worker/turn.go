@@ -16,7 +16,7 @@ import (
 )
 
 func (l *Local) agentStation(ctx context.Context, t Turn) (*station, error) {
-	if l.opts.InPlace {
+	if l.opts.InPlace && !t.InLane {
 		return l.take(ctx, agentInPlace, t.Lane)
 	}
 	return l.take(ctx, agentLane, t.Lane)

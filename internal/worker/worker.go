@@ -43,6 +43,8 @@ type Turn struct {
 	// ReadOnly drops whatever the agent writes. In place that cannot be done, so
 	// the reply shows it.
 	ReadOnly bool `json:"read_only,omitempty"`
+	// InLane tells Resume that the turn began in a lane, though the work is now in place.
+	InLane bool `json:"in_lane,omitempty"`
 
 	Base git.ID `json:"base,omitempty"` // the lane's HEAD; "" in an empty repository
 	Tree git.ID `json:"tree"`           // the files it starts with, shown as uncommitted changes

@@ -45,12 +45,8 @@ const (
 
 func readHistory(home journal.Home, run string) (*history, error) {
 	h := &history{stories: map[string]*story{}, open: map[string]int{}}
-	live := home.Live()
-	if err := journal.Read(home.Dir(run), h.add); err != nil {
+	if err := home.Watch(&h.State, func() error { return journal.Read(home.Dir(run), h.add) }); err != nil {
 		return nil, err
-	}
-	if h.End.Status == journal.Running && !live && !home.Live() {
-		h.End.Status = journal.Interrupted
 	}
 	h.endAll(ui.Elapsed(&h.State, time.Now()))
 	return h, nil
