@@ -37,6 +37,9 @@ Inside a lane it asks the engine to run them, and a pass is remembered for the l
 		} else if inLane {
 			return exit(exitStopped)
 		}
+		if home, state, err := latestRun(); err == nil && home.Leased() && len(args)+cmd.Flags().NFlag() == 0 {
+			return gateHosted(cmd.Context(), cmd.OutOrStdout(), state)
+		}
 		cwd, err := workingDir()
 		if err != nil {
 			return err

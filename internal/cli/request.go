@@ -115,6 +115,15 @@ func request(ctx context.Context, out io.Writer, r engine.Request) (err error) {
 		}
 		return err
 	}
+	// A note can wait for the conversation's next step. All else needs the checkout to itself.
+	if stops := r.Verb == engine.Stop || r.Verb == engine.StopNow; home.Leased() && stops {
+		return endHosted(ctx, out, state, r.Verb)
+	} else if home.Leased() && (r.Verb == engine.Retry || r.Verb == engine.Accept) {
+		if err := endHosted(ctx, io.Discard, state, engine.Stop); err != nil {
+			return err
+		}
+		fmt.Fprintln(out, "The conversation's loop was stopped for this.")
+	}
 	if r.Verb != engine.Retry && r.Verb != engine.Accept && r.Verb != engine.Steer {
 		fmt.Fprintln(out, "No run is under way.")
 		return nil

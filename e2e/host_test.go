@@ -1,0 +1,373 @@
+package e2e
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// A chat plays one conversation of a host, with the messages that the host documents.
+type chat struct {
+	*project
+	host, id string
+	replies  string // as Gemini piles them up
+	step     string // what it was last told to do
+}
+
+// A hookAnswer is what `ralph hook stop` printed.
+type hookAnswer struct {
+	Decision string `json:"decision"`
+	Reason   string `json:"reason"`
+	Note     string `json:"systemMessage"`
+	FollowUp string `json:"followup_message"`
+	raw      string // both streams
+}
+
+const (
+	saysNext    = "Did it.\n<promise>NEXT</promise>"
+	saysDone    = "All done.\n<promise>COMPLETE</promise>"
+	saysApprove = "<promise>APPROVE</promise>"
+)
+
+// twoItems returns a project whose gate is red while the file bad exists.
+func twoItems() files {
+	return files{"test.sh": "test ! -e bad\n", "prd.json": `{"project": "demo", "userStories": [
+  {"id": "A", "title": "First thing", "passes": false, "verify": "test -e a"},
+  {"id": "B", "title": "Second thing", "passes": false, "verify": "test -e b"}]}`}
+}
+
+// startChat sets a loop up, and starts it in a conversation.
+func startChat(t *testing.T, host string, content files, setup ...string) *chat {
+	t.Helper()
+	c := &chat{project: newProject(t, content), host: host, id: "mine"}
+	c.ralph(0, append([]string{"setup", "--gate", "sh test.sh"}, setup...)...)
+	c.start()
+	return c
+}
+
+func (c *chat) start(args ...string) {
+	c.t.Helper()
+	c.step = c.ralph(0, append([]string{"start", "--session", c.id}, args...)...)
+}
+
+func (c *chat) other(id string) *chat { return &chat{project: c.project, host: c.host, id: id} }
+
+func (c *chat) transcript() string { return filepath.Join(c.root, c.id+".jsonl") }
+
+func (c *chat) record(line any) {
+	c.t.Helper()
+	file, err := os.OpenFile(c.transcript(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	must(c.t, err)
+	defer file.Close()
+	must(c.t, json.NewEncoder(file).Encode(line))
+}
+
+// message returns the host's message for a turn that ends with said.
+func (c *chat) message(said string) map[string]any {
+	type object = map[string]any
+	m := object{"session_id": c.id, "cwd": c.dir, "transcript_path": c.transcript(), "hook_event_name": "Stop", "stop_hook_active": c.replies != ""}
+	switch c.host {
+	case "claude":
+		c.record(object{"type": "assistant", "message": object{"content": said}})
+		m["last_assistant_message"], m["background_tasks"] = said, []any{}
+	case "codex":
+		m["last_assistant_message"], m["turn_id"], m["transcript_path"] = said, "turn", nil
+	case "gemini":
+		c.record(object{"type": "gemini", "content": said})
+		fallthrough
+	case "gemini with no transcript":
+		c.replies = strings.TrimPrefix(c.replies+"\n"+said+" "+said[len(said)-3:], "\n")
+		m["hook_event_name"], m["prompt"], m["prompt_response"] = "AfterAgent", saysDone, c.replies
+	case "cursor":
+		c.record(object{"role": "user", "message": object{"content": []object{{"type": "text", "text": c.step}}}})
+		c.record(object{"role": "assistant", "message": object{"content": []object{{"type": "text", "text": said}}}})
+		c.record(object{"type": "turn_ended", "status": "success"})
+		return object{"conversation_id": c.id, "hook_event_name": "stop", "status": "completed", "loop_count": 0,
+			"workspace_roots": []string{c.root, c.dir}, "transcript_path": c.transcript()}
+	}
+	return m
+}
+
+// hookProcess returns the hook, ready to start outside the project, as a person's own hooks may be.
+func (c *chat) hookProcess(message any, args ...string) *exec.Cmd {
+	input, isText := message.(string)
+	if !isText {
+		data, err := json.Marshal(message)
+		must(c.t, err)
+		input = string(data)
+	}
+	cmd := c.command("ralph", append([]string{"hook", "stop"}, args...)...)
+	cmd.Dir, cmd.Stdin = c.root, strings.NewReader(input)
+	return cmd
+}
+
+// hook sends a message. Whatever that is, the hook must exit 0 and print JSON or nothing.
+func (c *chat) hook(message any, args ...string) (a hookAnswer) {
+	c.t.Helper()
+	var stderr bytes.Buffer
+	cmd := c.hookProcess(message, args...)
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	if err == nil && len(out) > 0 {
+		err = json.Unmarshal(out, &a)
+	}
+	if a.raw = string(out) + stderr.String(); err != nil || (a.Decision == "block") != (a.Reason != "") {
+		c.t.Fatalf("the hook: %v\n%s", err, a.raw)
+	}
+	return a
+}
+
+// turn does some work and says something. The loop must go on, with a step that holds want.
+func (c *chat) turn(work, said string, want ...string) {
+	c.t.Helper()
+	c.sh(work)
+	a := c.hook(c.message(said))
+	if c.step = a.Reason; c.host == "cursor" {
+		c.step = a.FollowUp
+	}
+	c.holds(c.step, append(want, "fresh sub-agent")...)
+}
+
+// lastTurn is turn for one that ends the loop. The person must be shown want, and then left in peace.
+func (c *chat) lastTurn(work, said string, want ...string) {
+	c.t.Helper()
+	c.sh(work)
+	a := c.hook(c.message(said))
+	if a.Decision != "" || strings.Contains(a.FollowUp, "sub-agent") {
+		c.t.Fatalf("the loop went on:\n%s", a.raw)
+	}
+	c.holds(a.Note+a.FollowUp, want...)
+	c.ignored(c.message("Anything else?"))
+}
+
+func (c *chat) ignored(message any) {
+	c.t.Helper()
+	if a := c.hook(message); a.raw != "" {
+		c.t.Fatalf("the hook answered %v with:\n%s", message, a.raw)
+	}
+}
+
+func (c *chat) holds(text string, want ...string) {
+	c.t.Helper()
+	if i := slices.IndexFunc(want, func(w string) bool { return !strings.Contains(text, w) }); i >= 0 {
+		c.t.Fatalf("%q is not in:\n%s\n%s", want[i], text, c.ralph(0, "status"))
+	}
+}
+
+// stands checks the run's state and reason, and each item's state and attempts.
+func (c *chat) stands(want string) {
+	c.t.Helper()
+	s := c.status()
+	got := strings.TrimSpace(s.State + " " + s.StopReason)
+	for _, it := range s.Items {
+		got += fmt.Sprintf(", %s %d", it.State, it.Attempts)
+	}
+	if got != want {
+		c.t.Fatalf("the run is %q, want %q\n%s", got, want, c.ralph(0, "status"))
+	}
+}
+
+func TestHostedPlanCompletesAndAFalseCompletionIsRefused(t *testing.T) {
+	t.Parallel()
+	for _, host := range []string{"claude", "codex", "gemini", "gemini with no transcript", "cursor"} {
+		t.Run(host, func(t *testing.T) {
+			t.Parallel()
+			c := startChat(t, host, twoItems())
+			c.holds(c.step, "iteration 1 of 50", "First thing", "fresh sub-agent")
+			c.turn("touch a bad", saysDone, "`sh test.sh` failed")
+			c.stands("running, open 0, open 0")
+			c.turn("rm bad", "Still at it.", "did not end with a promise")
+			c.turn("", saysDone, "iteration 2 of 50", "Second thing")
+			c.stands("running, done 1, open 0")
+			c.lastTurn("touch b; git add b; git commit -qm 'Add the file b'", saysNext, "Complete")
+			c.stands("complete, done 1, done 1")
+			if got, want := c.sh("git status --porcelain; git log --format='%(trailers:key=Ralph-Item,valueonly,separator=)' main..ralph/demo"), "B\nA"; got != want {
+				t.Errorf("the branch has %q, want %q", got, want)
+			}
+		})
+	}
+}
+
+func TestHostedSetupStartsNothing(t *testing.T) {
+	t.Parallel()
+	c := &chat{project: newProject(t, twoItems()), host: "claude", id: "mine"}
+	c.holds(c.ralph(0, "setup", "--gate", `touch "$OUT/ran"`), "First thing", "ralph/demo", "50 iterations", "ralph start")
+	c.stands("stopped not_started, open 0, open 0")
+	c.ignored(c.message(saysDone))
+	c.sh(`test ! -e "$OUT/ran"`)
+	c.ralph(0, "cancel")
+	c.stands("stopped cancelled, open 0, open 0")
+}
+
+func TestHostedEpicGoesThroughReviewAndFix(t *testing.T) {
+	t.Parallel()
+	c := startChat(t, "gemini with no transcript", files{
+		"test.sh": "true\n", "docs/work/cart/tasks.md": "# Cart\n\n- [ ] **[CART-01]** Totals\n  - **Status:** not started\n",
+	}, "cart")
+	c.turn("echo 1 >total", saysNext, "review CART-01", "+1")
+	c.turn("echo mine >scribble", "[blocking] CART-01: the tax is missing\n<promise>REJECT</promise>", "review_fix", "the tax is missing")
+	c.turn("test ! -e scribble; echo 2 >total", saysNext, "review CART-01", "+2")
+	c.holds(c.ralph(0, "status"), "reviews/", "CART-01-review.md")
+	c.turn("", saysApprove, "branch_review")
+	c.turn("", saysApprove, "validate")
+	c.lastTurn("", saysApprove, "Complete", "reviewed")
+	c.holds(c.sh("git show HEAD:total HEAD:docs/work/cart/tasks.md"), "2\n", "[x]")
+}
+
+func TestHostedChecklistIsTickedAndNotCommitted(t *testing.T) {
+	t.Parallel()
+	c := startChat(t, "cursor", files{
+		"test.sh": "true\n", "plans/search.md": "# Search\n\n## Implementation\n- [ ] Index\n- [ ] Box\n\n## Validation\n- [ ] Unit: `grep -q right box`\n",
+	}, "plans/search.md", "--no-validate")
+	tick := func(item string) string {
+		return fmt.Sprintf(`sed 's/\[ \] %s/[x] %[1]s/' plans/search.md >"$OUT/plan"; cp "$OUT/plan" plans/search.md; `, item)
+	}
+	c.turn(tick("Index")+"touch index", saysDone, "not ticked")
+	c.turn(tick("Box")+"echo wrong >box", saysDone, "`grep -q right box` failed")
+	c.lastTurn("echo right >box", saysNext, "Complete")
+	c.holds(c.sh("git branch --show-current; git rev-list --count HEAD; cat plans/search.md"), "main\n1\n", "status: done", "iteration: 2", "[x] Unit")
+}
+
+func TestHostedPromptLoopEndsOnItsOwnPromiseWithGreenGates(t *testing.T) {
+	t.Parallel()
+	c := &chat{project: newProject(t, twoItems()), host: "codex", id: "mine"}
+	c.start("--prompt", "Tidy the shed", "--promise", "TIDY", "--gate", "sh test.sh")
+	c.turn("echo 1 >shed", saysDone, "iteration 2", "Tidy the shed")
+	c.turn("touch bad", "<promise>TIDY</promise>", "failed")
+	c.lastTurn("rm bad; echo 2 >shed", "<promise>TIDY</promise>", "Complete")
+}
+
+func TestHostedLoopIsBounded(t *testing.T) {
+	t.Parallel()
+	t.Run("iterations", func(t *testing.T) {
+		t.Parallel()
+		c := startChat(t, "claude", twoItems(), "--prompt", "Go on for ever", "--max-iterations", "2")
+		c.turn("echo 1 >n", saysNext, "iteration 2 of 2")
+		c.lastTurn("echo 2 >n", saysNext, "out of iterations", "ralph start")
+		c.start("--max-iterations", "7")
+		c.holds(c.step, "iteration 1 of 7")
+	})
+	t.Run("idle attempts", func(t *testing.T) {
+		t.Parallel()
+		c := startChat(t, "claude", twoItems(), "--max-attempts", "9")
+		c.turn("", "Working.")
+		c.turn("", "Working.")
+		c.lastTurn("", "Working.", "3 turns in a row changed nothing")
+		c.stands("stopped stalled, open 3, open 0")
+	})
+	t.Run("idle corrections", func(t *testing.T) {
+		t.Parallel()
+		c := startChat(t, "claude", twoItems())
+		c.turn("", "Working.")
+		c.turn("touch a bad", saysNext)
+		c.turn("", saysNext)
+		c.turn("", saysNext)
+		c.lastTurn("", saysNext, "3 turns in a row changed nothing")
+	})
+	t.Run("time", func(t *testing.T) {
+		t.Parallel()
+		c := startChat(t, "claude", withSlowGate())
+		c.sh(`touch a slow; mkfifo "$OUT/began"`)
+		a := c.hook(c.message(saysNext), "--within", "300ms")
+		c.holds(a.Note, "outlasted", "not passed")
+		c.stands("stopped max_time, open 0, open 0")
+	})
+}
+
+func TestHostedLoopLeavesOthersAlone(t *testing.T) {
+	t.Parallel()
+	c := startChat(t, "claude", twoItems())
+	c.sh("touch a")
+	c.ignored(c.other("theirs").message(saysNext))
+	for key, value := range map[string]string{"hook_event_name": "SubagentStop", "agent_id": "helper"} {
+		m := c.message(saysNext)
+		m[key] = value
+		c.ignored(m)
+	}
+	env := c.env
+	c.env = append(slices.Clone(env), "RALPH_ROLE=implement")
+	c.ignored(c.message(saysNext))
+	c.env = env
+
+	// Neither a turn that the person cut short nor one that waits for a sub-agent is an answer.
+	for key, value := range map[string]any{"status": "aborted", "background_tasks": []any{map[string]string{"id": "1"}}} {
+		m := c.message("It is under way.")
+		m[key] = value
+		if a := c.hook(m); a.Decision != "" || a.Note == "" {
+			t.Errorf("with %s the hook said:\n%s", key, a.raw)
+		}
+	}
+	c.holds(c.ralph(0, "status")+c.ralph(0, "status", "--json"), "Waiting for its conversation", "ralph cancel", `"waiting_for": "conversation"`)
+	c.turn("", saysNext, "iteration 2", "Second thing")
+}
+
+func TestHostedLoopFindsTheConversationThatStartedIt(t *testing.T) {
+	t.Parallel()
+	for name, scene := range map[string]struct {
+		host, variable string
+		show           func(c *chat, printed string) (said string)
+	}{
+		"by its variable":   {"codex", "CODEX_THREAD_ID=mine", func(*chat, string) string { return saysNext }},
+		"by its transcript": {"gemini", "CLAUDE_CODE_SESSION_ID=outer", func(c *chat, printed string) string { c.record(printed); return saysNext }},
+		"by its reply": {"cursor", "A=b", func(_ *chat, printed string) string {
+			line, _, _ := strings.Cut(printed, "\n")
+			return line[strings.LastIndex(line, " "):] + "\n" + saysNext
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			c := &chat{project: newProject(t, twoItems()), host: scene.host, id: "mine"}
+			c.env = append(c.env, scene.variable)
+			printed := c.ralph(0, "start", "--gate", "true")
+			c.ignored(c.other("theirs").message(saysNext))
+			c.turn("touch a", scene.show(c, printed), "Second thing")
+			c.ignored(c.other("outer").message(printed + saysNext))
+			c.lastTurn("touch b", saysNext, "Complete")
+		})
+	}
+}
+
+func TestHostedLoopTakesTheOwnersWord(t *testing.T) {
+	t.Parallel()
+	for verb, reason := range map[string]string{"stop": "stop_requested", "cancel": "cancelled"} {
+		t.Run(verb, func(t *testing.T) {
+			t.Parallel()
+			c := startChat(t, "claude", twoItems())
+			c.ralph(0, "steer", "Mind the gap")
+			c.turn("touch a", saysNext, "Mind the gap")
+			c.sh("echo half >b")
+			c.holds(c.ralph(0, verb), "Stopped", "refs/ralph/recovery/B-1")
+			c.ignored(c.message(saysNext))
+			c.stands("stopped " + reason + ", done 1, open 0")
+
+			c.sh("echo mine >own; git add own; git commit -qm 'My own work'")
+			c = c.other("later")
+			c.start()
+			c.lastTurn("", saysNext, "Complete")
+			c.holds(c.sh("git log --format=%s -2; git show HEAD:b"), "Second thing\nMy own work\nhalf")
+		})
+	}
+	t.Run("retry", func(t *testing.T) {
+		t.Parallel()
+		c := startChat(t, "claude", twoItems())
+		c.turn("", "I need a key.\n<promise>BLOCKED</promise>", "Second thing")
+		c.holds(c.ralph(0, "retry"), "loop was stopped", "ralph start")
+		c.start()
+		c.turn("touch a", saysNext, "Second thing")
+	})
+}
+
+func TestHostedGateRunsTheLoopsOwnGatesAndRecordsNothing(t *testing.T) {
+	t.Parallel()
+	c := startChat(t, "claude", twoItems())
+	c.holds(c.ralph(3, "gate"), "pass  sh test.sh", "FAIL  test -e a")
+	c.sh("touch a")
+	c.ralph(0, "gate")
+	c.stands("running, open 0, open 0")
+}

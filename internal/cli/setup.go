@@ -1,0 +1,104 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"ralph/internal/config"
+	"ralph/internal/engine"
+	"ralph/internal/host"
+	"ralph/internal/journal"
+	"ralph/internal/plan"
+	"ralph/internal/text"
+	"ralph/internal/ui"
+)
+
+// A hosting is what setup and start are told of a loop.
+type hosting struct {
+	subject
+	flags *config.Flags
+}
+
+func newHosting(cmd *cobra.Command) *hosting {
+	h := &hosting{flags: config.AddFlags(cmd.Flags(), "gate", "no_gates", "setup", "max_iterations", "max_attempts", "max_time",
+		"gate_timeout", "review", "no_validate", "commit", "pass_env", "no_sandbox", "pr")}
+	cmd.Flags().Lookup("max-iterations").Usage = "stop after `N` fresh agent contexts (default 50)"
+	h.addFlags(cmd)
+	return h
+}
+
+// options reads the plan and the settings. For a plan that is done already, it
+// says so and returns exit 0.
+func (h *hosting) options(cmd *cobra.Command, arg string) (o engine.Options, err error) {
+	src, err := h.load(cmd, arg)
+	if err != nil {
+		return o, err
+	}
+	if src.Plan.Status.Phase == plan.Finished {
+		fmt.Fprintf(cmd.OutOrStdout(), "%s is done already.\n", text.Plain(src.Plan.Path))
+		return o, exit(exitOK)
+	}
+	c, err := config.Load(src.Workdir, h.flags)
+	if err != nil {
+		return o, usage(err)
+	}
+	if c.MaxCost > 0 {
+		fmt.Fprintln(os.Stderr, "ralph: max_cost does not hold here, since a conversation does not report its cost")
+	}
+	o = engine.Options{Workdir: src.Workdir, Format: src.Format, Plan: src.Plan, UserDir: config.UserDir()}
+	o.Settings, err = c.Settings(src.Plan.Policy)
+	return o, usage(err)
+}
+
+// hosted opens a loop for the length of use.
+func hosted(o engine.Options, use func(*host.Loop) error) error {
+	l, err := host.Open(o)
+	if err != nil {
+		return err
+	}
+	return errors.Join(use(l), l.Close())
+}
+
+func setupCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "setup [PLAN] [N]",
+		Short: "Set a loop up for a conversation, and start nothing",
+		Long: `Settle a loop's order, gates and branch, for ` + "`ralph start`" + ` to take up inside
+an interactive agent. It needs no agent, and starts nothing. N is --max-iterations.`,
+		Example: `  ralph setup plans/prd.json
+  ralph setup --prompt "Make the tests pass" --gate "npm test"`,
+		Args: cobra.MaximumNArgs(2),
+	}
+	h := newHosting(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		arg, err := planArgument(cmd, args)
+		if err != nil {
+			return err
+		}
+		o, err := h.options(cmd, arg)
+		if err != nil {
+			return err
+		}
+		return hosted(o, func(l *host.Loop) error { return setUp(cmd.Context(), cmd.OutOrStdout(), l, o.Plan) })
+	}
+	return cmd
+}
+
+func setUp(ctx context.Context, out io.Writer, l *host.Loop, p *plan.Plan) error {
+	if err := l.Setup(ctx); err != nil {
+		return err
+	}
+	s := l.State()
+	if s.End.Reason != journal.NotStarted {
+		ui.Summary(out, s)
+		return outcome(s)
+	}
+	ui.Check(out, p, s.Start.Gates)
+	fmt.Fprintf(out, "\nSet up, and not started: %s, at most %s.\nTo begin, have a conversation run `ralph start`.\n", ui.Where(s), ui.Plural(s.Start.MaxIterations, "iteration"))
+	return nil
+}

@@ -1,0 +1,72 @@
+package host
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"ralph/internal/agent"
+	"ralph/internal/engine"
+	"ralph/internal/git"
+	"ralph/internal/journal"
+	"ralph/internal/proc"
+	"ralph/internal/text"
+	"ralph/internal/ui"
+	"ralph/internal/worker"
+)
+
+const (
+	messageLimit = 256 << 10
+	// inlineLimit keeps a step below the 10,000 characters at which Claude Code cuts a hook's output.
+	inlineLimit = 7000
+)
+
+// A conversation is the engine's agent. It answers one turn, and is handed the next.
+type conversation struct {
+	local *worker.Local
+
+	answers string // the id of the turn that said is the reply to
+	said    string
+	handed  worker.Turn
+}
+
+func (c *conversation) serve(_ *git.Repo, local *worker.Local) (worker.Agents, worker.Gates, error) {
+	c.local = local
+	return c, local, nil
+}
+
+// Turn implements worker.Agents.
+func (c *conversation) Turn(_ context.Context, t worker.Turn, _ worker.Listener) (worker.Reply, error) {
+	c.handed = t
+	return worker.Reply{}, engine.ErrYield
+}
+
+// Resume implements worker.Agents. A turn that this conversation was not handed counts as interrupted.
+func (c *conversation) Resume(ctx context.Context, t worker.Turn, l worker.Listener) (worker.Reply, error) {
+	reply, err := c.local.Resume(ctx, t, l)
+	if err != nil || t.ID != c.answers {
+		return reply, err
+	}
+	reply.Result = agent.Result{End: agent.Finished, Text: text.Tail(proc.Mask(c.said, c.local.Secrets()), messageLimit)}
+	return reply, os.WriteFile(t.Log, []byte(text.Plain(reply.Text)+"\n"), 0o600)
+}
+
+// step words the turn that was handed over, for the conversation's own model.
+func (c *conversation) step(dir, workdir string, s *journal.State) string {
+	it := s.Asked()
+	brief := "The brief:\n\n" + c.handed.Prompt
+	if len(brief) > inlineLimit {
+		brief = text.Head(c.handed.FollowUp, inlineLimit)
+	}
+	return strings.TrimSpace(fmt.Sprintf(`ralph, iteration %d of %d: %s %s (%s)
+
+Do this one step in a fresh sub-agent, and wait for it. Tell it to work in %s, and to read and follow the brief in this file:
+
+%s
+
+Then end your own message with that agent's final message, unchanged, so that its promise is your last line, and stop there: ralph checks the work and gives you the next step. Never write a promise that it did not make. Only if you have no sub-agents, follow the brief yourself.
+
+%s`, s.Iterations, s.Start.MaxIterations, it.Turn.Step, ui.Label(it.ID), ui.Title(it), workdir, filepath.Join(dir, it.Turn.Prompt), brief))
+}

@@ -1,0 +1,128 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"ralph/internal/agent"
+	"ralph/internal/engine"
+	"ralph/internal/git"
+	"ralph/internal/journal"
+	"ralph/internal/text"
+	"ralph/internal/ui"
+)
+
+// Timeout is the time limit that install gives the hook. By default the hook
+// answers within Patience, which leaves it time to end a gate and say so.
+const (
+	Timeout  = 2 * time.Hour
+	Patience = Timeout - 5*time.Minute
+)
+
+const newsLimit = 1500
+
+// A Hook is one call of `ralph hook stop`.
+type Hook struct {
+	Stop
+	Within time.Duration
+	// Open opens a run of the checkout at root, and has its events shown to observe.
+	Open func(root string, run *journal.State, observe func(journal.Event, *journal.State)) (*Loop, error)
+}
+
+// Answer takes the loop one step on, if the conversation that stopped has one.
+func (h Hook) Answer(ctx context.Context) Answer {
+	home, root := h.locate()
+	if root == "" || !h.endsTurn() {
+		return h.idle()
+	}
+	lease, err := readLease(home)
+	switch {
+	case errors.Is(err, os.ErrNotExist):
+		return Answer{}
+	case err != nil:
+		return LetGo(errors.Join(err, Release(home)))
+	case !lease.covers(h.Stop):
+		return Answer{}
+	case h.Status == "aborted" || h.Status == "error":
+		return LetGo(errors.New("its turn was cut short. The loop waits; `ralph cancel` ends it"))
+	}
+	said := h.finalMessage(lease.Heard)
+	if len(h.Background) > 0 && slices.Contains([]string{"", agent.Wait}, agent.Promise(said)) {
+		return Answer{Note: "ralph waits for this conversation's background work. If that never ends, ask the agent to finish its step."}
+	}
+	answer, err := h.step(ctx, home, root, lease, said)
+	if _, busy := errors.AsType[*engine.BusyError](err); busy || errors.Is(err, context.Canceled) {
+		return LetGo(fmt.Errorf("%w. Nothing has passed, and `ralph start` takes the loop up again", err))
+	} else if err != nil {
+		return LetGo(errors.Join(err, Release(home)))
+	}
+	return answer
+}
+
+// idle is the answer where there is no loop. A hook in the person's own settings
+// runs in every folder, so only the host's log hears of one with no repository.
+func (h Hook) idle() Answer {
+	if _, _, ok := git.Locate(cmp.Or(h.Dir, ".")); !ok && len(h.Roots) == 0 {
+		return Answer{Note: "ralph: no repository here, and no loop", Quiet: true}
+	}
+	return Answer{}
+}
+
+// locate returns the checkout that has a loop, of those that the conversation
+// works in, or no root. It starts no process: nearly every call ends here.
+func (h Hook) locate() (home journal.Home, root string) {
+	cwd, _ := os.Getwd() // the others may do
+	for _, dir := range slices.Concat([]string{h.Dir}, h.Roots, []string{cwd, os.Getenv("CLAUDE_PROJECT_DIR")}) {
+		if dir == "" {
+			continue
+		}
+		if home, root = journal.Locate(dir); home.Leased() {
+			return home, root
+		}
+	}
+	return "", ""
+}
+
+func (h Hook) step(ctx context.Context, home journal.Home, root string, lease Lease, said string) (a Answer, err error) {
+	run, err := home.Load(lease.Run)
+	if err != nil {
+		return a, err
+	}
+	var news strings.Builder
+	l, err := h.Open(root, run, ui.Lines(&news))
+	if err != nil {
+		return a, err
+	}
+	defer func() { err = errors.Join(err, l.Close()) }()
+	if now, _ := readLease(home); now != lease { // it changed hands before the lock was ours
+		return a, nil
+	}
+	if l.State().End.Status != journal.Running {
+		return l.ending(), Release(home)
+	}
+	l.talk.answers, l.talk.said = lease.Turn, said
+	lease.Session, lease.Token, lease.Heard = h.session(), "", len(h.Replies)
+	if err := lease.write(home); err != nil {
+		return a, err
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, h.Within, engine.Halt(journal.MaxTime,
+		"the checks outlasted the %s that the stop hook has, so they have not passed. `ralph run` has no such limit", h.Within))
+	defer cancel()
+	step, err := l.advance(ctx, lease)
+	if step != "" {
+		return Answer{Step: step, Note: strings.TrimSpace(text.Tail(news.String(), newsLimit))}, nil
+	}
+	return l.ending(), err
+}
+
+func (l *Loop) ending() Answer {
+	var summary strings.Builder
+	ui.Summary(&summary, l.State())
+	return Answer{Note: "ralph: " + strings.TrimSpace(summary.String()), Ended: true}
+}
