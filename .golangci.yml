@@ -4,6 +4,9 @@ linters:
   enable: [depguard, errorlint, misspell, nilerr, unconvert, unparam, usestdlibvars, wastedassign]
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # The order is the program's. A test may drive its package with one from higher up.
+      - {linters: [depguard], path: _test\.go$, text: "import 'ralph/"}
   settings:
     depguard:
       rules:

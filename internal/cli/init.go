@@ -63,8 +63,7 @@ func initialize(out io.Writer) error {
 		}
 	}
 
-	// plans/prd.json would be found first, and so hide the plan that is there.
-	if src, err := format.Find(cwd, ""); !errors.Is(err, format.ErrNoPlan) && (err != nil || src.Plan.Path != starterPlan) {
+	if hasOtherPlan(cwd) {
 		fmt.Fprintln(out, "\nThere is a plan here already. Next: `ralph check`, then `ralph run`.")
 		return nil
 	}
@@ -76,6 +75,12 @@ func initialize(out io.Writer) error {
 	}
 	fmt.Fprintf(out, "\nNext: put your stories in %s, then `ralph check` and `ralph run`.\n", starterPlan)
 	return nil
+}
+
+// hasOtherPlan reports whether the starter plan, which is found first, would hide one.
+func hasOtherPlan(dir string) bool {
+	src, err := format.Find(dir, "")
+	return !errors.Is(err, format.ErrNoPlan) && (err != nil || src.Plan.Path != starterPlan)
 }
 
 // createFile writes a file unless something has that name, and says which it was.
