@@ -104,11 +104,12 @@ var (
 // stage builds the scene's project, and returns the arguments that run it. The item under test is B.
 func (s scene) stage(t *testing.T) (*project, []string) {
 	t.Helper()
-	if s.on.gate == "" {
-		s.on = shellSample
+	on := s.on
+	if on.gate == "" {
+		on = shellSample
 	}
-	if _, err := os.Stat(filepath.Join(bin, s.on.needs)); err != nil {
-		t.Skipf("%s is not installed", s.on.needs)
+	if _, err := os.Stat(filepath.Join(bin, on.needs)); err != nil {
+		t.Skipf("%s is not installed", on.needs)
 	}
 	item := map[string]any{"id": "B", "title": "Extend the calculator", "passes": false}
 	maps.Copy(item, s.item)
@@ -119,7 +120,7 @@ func (s scene) stage(t *testing.T) (*project, []string) {
 	}
 	plan, err := json.MarshalIndent(map[string]any{"project": "calc", "userStories": items}, "", " ")
 	must(t, err)
-	content := maps.Clone(s.on.files)
+	content := maps.Clone(on.files)
 	content["prd.json"] = string(plan)
 	maps.Copy(content, s.with)
 	p := newProject(t, content)
@@ -135,8 +136,8 @@ fi
 {
 %s
 } >&2
-%s`, s.on.wreck, s.on.mend, cmp.Or(s.first, ":"), cmp.Or(s.does, ":"), cmp.Or(s.says, "next"))
-	return p, append([]string{"run", "prd.json", "--gate", s.on.gate, "--agent-cmd", agent(script)}, s.flags...)
+%s`, on.wreck, on.mend, cmp.Or(s.first, ":"), cmp.Or(s.does, ":"), cmp.Or(s.says, "next"))
+	return p, append([]string{"run", "prd.json", "--gate", on.gate, "--agent-cmd", agent(script)}, s.flags...)
 }
 
 func privateKey(t *testing.T) []byte {

@@ -144,7 +144,7 @@ func (o *overlay) packageScripts(dir string, names []string, required bool) erro
 	document, err := hujson.Parse([]byte(strings.TrimPrefix(source, "\ufeff")))
 	if _, isObject := document.Value.(*hujson.Object); err != nil || !isObject {
 		o.restore(file)
-		return nil
+		return nil //nolint:nilerr // a manifest that cannot be read goes back whole
 	}
 	type operation struct {
 		Op    string `json:"op"`
