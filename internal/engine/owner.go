@@ -154,6 +154,10 @@ func (e *Engine) brokenPlan(broken error, head git.ID) error {
 	if e.state.View == "" || head != e.state.Published {
 		return fmt.Errorf("on the branch %s: %w", e.state.Branch, broken)
 	}
+	// With no commits to lay on the mended plan, whatever landed meanwhile would be done again.
+	if b, _ := e.book(e.InRoot(e.plan.Path)); b.onDisk {
+		return fmt.Errorf("%w\nMend your edit of the plan, and run the same command again", broken)
+	}
 	e.warnf("Your edit of the plan was left out, since it could not be read: %v", broken)
 	return nil
 }
