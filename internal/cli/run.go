@@ -152,12 +152,12 @@ func run(ctx context.Context, out io.Writer, c *config.Config, o engine.Options)
 	case !onScreen:
 		o.Observe = ui.Plain(out)
 	}
-	printProblems(o.Plan)
 	e, err := forge.Open(c, o)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, e.Close()) }()
+	printProblems(o.Plan)
 	if onScreen {
 		err = runOnScreen(ctx, e)
 	} else {

@@ -12,6 +12,7 @@ import (
 
 	"ralph/internal/git"
 	"ralph/internal/journal"
+	"ralph/internal/plan"
 	"ralph/internal/prompt"
 	"ralph/internal/text"
 )
@@ -176,6 +177,12 @@ func LoadPrompts(workdir, userDir string) (*prompt.Set, error) {
 	set, err := prompt.Load(dirs...)
 	if err != nil {
 		return nil, &UsageError{err}
+	}
+	// A misspelt field shows only when its template is filled in, which could be hours into a run.
+	for _, name := range []string{RoleImplement, RoleFix, RoleReview, RoleValidate, "judge", "correction"} {
+		if _, err := set.Render(name, prompt.Brief{Items: make([]plan.Item, 1), Gates: make([]plan.Gate, 1)}); err != nil {
+			return nil, Usagef("%w; mend or remove that template, in %s", err, strings.Join(dirs, " or "))
+		}
 	}
 	return set, nil
 }
