@@ -68,6 +68,9 @@ func (t *task) promisedDone() bool {
 
 // judgeWork is the table of outcomes: what the turn left, against what it promised.
 func (t *task) judgeWork(reply worker.Reply, c claims) (verdict, error) {
+	if len(reply.Withheld) > 0 {
+		return broke("%s\n\nYour changes to each such file were undone. Make them again without the secret.", strings.Join(reply.Withheld[:min(len(reply.Withheld), 10)], "\n")), nil
+	}
 	if len(reply.Submodules) > 0 {
 		return broke("You edited the submodule %s, and that cannot land from here. Undo it, or answer BLOCKED if the item needs it; a patch of it is kept beside the log.", some(reply.Submodules)), nil
 	}
