@@ -3,6 +3,7 @@ package format
 import (
 	"fmt"
 	"os"
+	"strings"
 	"testing"
 	"testing/fstest"
 
@@ -17,15 +18,16 @@ func BenchmarkFindAndEdit(b *testing.B) {
 		{"tasks", "# Plan\n", "### Task %[1]d: The next part\nVerify: `make t%[1]d`\n\n- [ ] write it, keeping the rest as it is\n- [ ] test it\n\n"},
 		{"epic", "---\nepic_id: E1\n---\n", "- [ ] **[E1-0%d]** The next part of the page\n  - **Status:** Not started\n  - **Depends on:** none\n"},
 	} {
-		for _, size := range []int{256 << 10, 1 << 20} {
+		for _, c := range []struct{ size, prose int }{{256 << 10, 0}, {1 << 20, 0}, {1 << 20, 6}} {
 			data, dir := []byte(shape.head), b.TempDir()
-			for n := 1; len(data) < size; n++ {
+			for n := 1; len(data) < c.size; n++ {
 				data = fmt.Appendf(data, shape.item, n)
+				data = append(data, strings.Repeat("  Plans as people write them have several lines of such prose for each box.\n", c.prose)...)
 			}
 			if err := os.CopyFS(dir, fstest.MapFS{"plans/plan.md": {Data: data}}); err != nil {
 				b.Fatal(err)
 			}
-			b.Run(fmt.Sprintf("%s/%dKB", shape.format, size>>10), func(b *testing.B) {
+			b.Run(fmt.Sprintf("%s/%dKB/prose=%d", shape.format, c.size>>10, c.prose), func(b *testing.B) {
 				b.SetBytes(int64(len(data)))
 				for b.Loop() {
 					src, err := Find(dir, "")

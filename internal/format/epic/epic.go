@@ -26,6 +26,9 @@ func Recognize(f markdown.File) bool {
 func recognize(d *markdown.Doc) bool {
 	kind := strings.ToLower(d.Front.Value("type"))
 	declared := kind == "tasks" || kind == "backlog" || d.Front.Value("epic_id") != ""
+	if declared && slices.ContainsFunc(d.Body().Blocks, func(b *markdown.Block) bool { return len(tasksIn(d, b)) > 0 }) {
+		return true
+	}
 	boxes, tasks := markdown.OuterBoxes(d.Body().Blocks...), findTasks(d)
 	if len(tasks) == 0 {
 		done := d.Named(6, "definition of done")
@@ -34,7 +37,7 @@ func recognize(d *markdown.Doc) bool {
 	// In a plain list, a bold [P1] or [US2] is a tag, and a few boxes may cite a ticket.
 	id := tasks[0].Label
 	numbered := strings.Contains(id, "-") || strings.Contains(id[:len(id)-1], "0")
-	return declared || numbered && (len(boxes) < 2*len(tasks) || len(boxes) == len(tasks)+countChecks(d))
+	return numbered && (len(boxes) < 2*len(tasks) || len(boxes) == len(tasks)+countChecks(d))
 }
 
 // countChecks counts the boxes that an epic has besides its tasks.
@@ -46,8 +49,10 @@ func countChecks(d *markdown.Doc) (n int) {
 }
 
 // findTasks returns the boxes that start with a bold [ID], outside any other that does.
-func findTasks(d *markdown.Doc) (tasks []markdown.Unit) {
-	markdown.Walk(d.Body().Blocks, func(b *markdown.Block) bool {
+func findTasks(d *markdown.Doc) []markdown.Unit { return tasksIn(d, d.Body().Blocks...) }
+
+func tasksIn(d *markdown.Doc, blocks ...*markdown.Block) (tasks []markdown.Unit) {
+	markdown.Walk(blocks, func(b *markdown.Block) bool {
 		if !b.Box || !strings.HasPrefix(d.Text(b.Prose), "**[") && !strings.HasPrefix(d.Text(b.Prose), "[**") {
 			return true
 		}

@@ -7,11 +7,8 @@ package markdown
 import (
 	"bytes"
 	"strings"
-	"sync"
 
 	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/parser"
-	goldtext "github.com/yuin/goldmark/text"
 
 	"ralph/internal/text"
 )
@@ -26,24 +23,6 @@ type Doc struct {
 	Unclosed *Block
 }
 
-var blockParser = sync.OnceValue(func() parser.Parser {
-	parsers := parser.DefaultBlockParsers()
-	for i, p := range parsers {
-		if p.Value == parser.NewListParser() {
-			parsers[i].Value = looseLists{parser.NewListParser()}
-		}
-	}
-	return parser.NewParser(parser.WithBlockParsers(parsers...))
-})
-
-// looseLists spares goldmark the rebuilding of each tight list, which only changes how it is rendered.
-type looseLists struct{ parser.BlockParser }
-
-func (looseLists) Close(ast.Node, goldtext.Reader, parser.Context) {}
-
-// sentinel is parsed after the text. It comes out as a heading unless a block was left open.
-const sentinel = "\n\n#\n"
-
 // Parse reads a file. Its only error is a *text.EncodingError.
 func Parse(data []byte) (*Doc, error) {
 	file, err := text.Decode(data)
@@ -52,12 +31,7 @@ func Parse(data []byte) (*Doc, error) {
 	}
 	d := &Doc{source: newSource(file)}
 	d.readFrontmatter()
-	root := blockParser().Parse(goldtext.NewReader(d.masked()))
-	last := root.LastChild()
-	closed := last.Kind() == ast.KindHeading
-	if closed {
-		root.RemoveChild(root, last)
-	}
+	root, closed := parseBlocks(d.masked())
 	body := Span{d.Front.End, d.Len()}
 	blocks := d.blocks(root, body)
 	if !closed {

@@ -87,7 +87,9 @@ func inTask(s *markdown.Section) bool {
 
 // findUnits returns the items, and the Task sections that are none for want of a box.
 func findUnits(d *markdown.Doc) (units []markdown.Unit, bare []*markdown.Section) {
-	for _, s := range d.TaskSections() {
+	sections := d.TaskSections()
+	units = make([]markdown.Unit, 0, len(sections))
+	for _, s := range sections {
 		boxes := markdown.Boxes(s.Blocks...)
 		if len(boxes) == 0 {
 			bare = append(bare, s)
