@@ -3,7 +3,6 @@ package bench
 import (
 	"flag"
 	"fmt"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -51,7 +50,7 @@ func report(b *testing.B, run func() time.Duration) {
 }
 
 // standIn is the "claude" that other runners call. None of them runs a gate, so
-// it does that itself, and it commits, as their prompts ask.
+// it does that itself. With COMMIT set it commits, for those that leave that to it.
 const standIn = `#!/bin/sh
 case "$*" in *--version*) echo "2.1.0 (Claude Code)"; exit;; esac
 prompt="$* $(cat)"
@@ -66,30 +65,30 @@ fi
 sleep 2
 mkdir -p done && echo $id > done/$id
 sleep 1
-git add done $(git ls-files plan.md) && git commit -qm $id
+[ -z "$COMMIT" ] || { git add done $(git ls-files plan.md) && git commit -qm $id; }
 echo '{"type":"assistant","message":{"content":[{"type":"text","text":"Done. '$said'"}]}}'
 echo '{"type":"result","subtype":"success","is_error":false,"result":"Done. '$said'","usage":{"input_tokens":1,"output_tokens":1}}'
 `
 
 // BenchmarkPeers is the same plan in other runners, each at its quickest setting.
 func BenchmarkPeers(b *testing.B) {
-	var boxes, sections strings.Builder
+	const ralphyCommand = "ralphy --yaml tasks.yaml --parallel --max-parallel 4 --no-browser --base-branch $(git branch --show-current)"
+	var tasks, sections strings.Builder
 	for i := range items {
-		fmt.Fprintf(&boxes, "- [ ] Do %s\n", itemID(i))
+		fmt.Fprintf(&tasks, "  - {title: Do %s, completed: false, parallel_group: 1}\n", itemID(i))
 		fmt.Fprintf(&sections, "### Task %d: Do it\n\n- [ ] %s\n\n", i+1, itemID(i))
 	}
 	for _, peer := range []struct {
-		name, program, args string
-		files               map[string]string
+		name, program, command string
+		files                  map[string]string
 	}{
-		{"ralphy", *ralphy, "--parallel --max-parallel 4 --no-browser", map[string]string{"PRD.md": boxes.String()}},
-		{"ralphy-sandbox", *ralphy, "--parallel --max-parallel 4 --no-browser --sandbox", map[string]string{"PRD.md": boxes.String()}},
+		{"ralphy", *ralphy, "COMMIT=1 " + ralphyCommand, map[string]string{"tasks.yaml": "tasks:\n" + tasks.String(), ".gitignore": ".ralphy*\n"}},
 		{
-			"ralph-tui", *ralphTUI, "run --prd prd.json --agent claude --headless --no-setup --no-notify --parallel 4 --direct-merge --delay 0 --iterations 0",
-			map[string]string{"prd.json": prd(items), ".gitignore": ".ralph-tui/\n"},
+			"ralph-tui", *ralphTUI, "ralph-tui run --prd prd.json --agent claude --headless --no-setup --no-notify --parallel 4 --direct-merge --delay 0 --iterations 0",
+			map[string]string{"prd.json": prd(items), ".gitignore": ".ralph-tui/\n", ".ralph-tui/config.toml": "autoCommit = true\n"},
 		},
 		{
-			"ralphex", *ralphex, "--tasks-only --no-color plan.md",
+			"ralphex", *ralphex, "COMMIT=1 ralphex --tasks-only --no-color plan.md",
 			map[string]string{"plan.md": "# Plan\n\n" + sections.String(), ".ralphex/config": "iteration_delay_ms = 1\nmove_plan_on_completion = false\n"},
 		},
 	} {
@@ -100,14 +99,14 @@ func BenchmarkPeers(b *testing.B) {
 				}
 				s := newSite(b, files)
 				s.write("../bin/claude", standIn)
-				s.link(peer.program)
+				s.link(peer.program, peer.name)
 				if peer.name == "ralph-tui" {
-					s.link("bun")
+					s.link("bun", "bun")
 				}
 				report(b, func() time.Duration {
 					s.restart(peer.files)
 					defer s.expectWork(items)
-					return s.time(filepath.Base(peer.program) + " " + peer.args)
+					return s.time(peer.command)
 				})
 			})
 		}

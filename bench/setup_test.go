@@ -28,7 +28,7 @@ func newSite(b *testing.B, files int) *site {
 	s.write("../home/.gitconfig", "[user]\n\tname = Bench\n\temail = bench@example.com\n[gc]\n\tauto = 0\n")
 	s.check(os.MkdirAll(s.bin, 0o755))
 	for name := range strings.FieldsSeq("sh bash env git cat sleep grep sed head rm mkdir cp which") {
-		s.link(name)
+		s.link(name, name)
 	}
 	if out, err := exec.Command("go", "build", "-o", s.bin, "ralph/cmd/ralph").CombinedOutput(); err != nil {
 		b.Fatalf("build ralph: %v\n%s", err, out)
@@ -47,11 +47,11 @@ func (s *site) check(err error) {
 	}
 }
 
-// link puts a program, named by its path or found on the real PATH, on the site's.
-func (s *site) link(program string) {
+// link puts a program, named by its path or found on the real PATH, on the site's as name.
+func (s *site) link(program, name string) {
 	path, err := exec.LookPath(program)
 	s.check(err)
-	s.check(os.Symlink(path, filepath.Join(s.bin, filepath.Base(program))))
+	s.check(os.Symlink(path, filepath.Join(s.bin, name)))
 }
 
 func (s *site) write(name, content string) {
