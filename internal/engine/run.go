@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -156,6 +157,14 @@ func (e *Engine) checkGuard() error {
 	return err
 }
 
+// reportSetAside names the start-up files that appeared while a confined command ran.
+func (e *Engine) reportSetAside() {
+	home, _ := os.UserHomeDir() // with none, nothing was denied there
+	for _, name := range proc.SetAside(proc.PrivatePaths(home)) {
+		e.warnf("A start-up file appeared while an agent or a gate ran, and was renamed to %s: delete it, or rename it back if it is yours.", name)
+	}
+}
+
 // end settles the books, and records why the invocation is over.
 func (e *Engine) end(cause error) error {
 	end, err := journal.End{Status: journal.Interrupted}, error(nil)
@@ -169,8 +178,9 @@ func (e *Engine) end(cause error) error {
 	case !errors.Is(cause, context.Canceled):
 		err = cause
 	}
+	e.reportSetAside()
 	if err == nil && e.state.Behind != "" {
-		how := fmt.Sprintf("%s could not be moved up to the work: %s. The commits are at %s, and the same command brings them over", e.state.Branch, e.state.Behind, e.tipRef())
+		how := e.whyBehind()
 		if end.Status == journal.Complete {
 			end = stopped(journal.BranchBehind, "%s", how).End
 		} else {

@@ -165,7 +165,7 @@ func (t *task) endAttempt(ctx context.Context, v verdict, next workflow.Position
 	if err := errors.Join(err, t.keep(v.why), t.putBack()); err != nil {
 		return err
 	}
-	failed := journal.Event{Type: journal.Failed, Text: v.why}
+	failed := journal.Event{Type: journal.Failed, Text: v.why, Reason: v.reason}
 	if !v.clean {
 		failed.Notes = text.Head(c.entry, reportLimit)
 	}

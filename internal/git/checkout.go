@@ -159,12 +159,16 @@ func (r *Repo) Restore(path string, e Entry) error {
 	})
 }
 
-// WriteFile gives a file of the checkout new content, in one step.
+// WriteFile gives a file of the checkout new content, in one step. Its mode stays.
 func (r *Repo) WriteFile(path string, content []byte) error {
 	if err := os.MkdirAll(filepath.Dir(r.onDisk(path)), 0o777); err != nil {
 		return err
 	}
-	return r.replace(path, renameio.WithPermissions(0o666), func(w io.Writer) error {
+	permissions := renameio.WithPermissions(0o666)
+	if info, err := os.Stat(r.onDisk(path)); err == nil {
+		permissions = renameio.WithStaticPermissions(info.Mode().Perm())
+	}
+	return r.replace(path, permissions, func(w io.Writer) error {
 		_, err := w.Write(content)
 		return err
 	})

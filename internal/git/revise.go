@@ -3,9 +3,6 @@ package git
 import (
 	"bytes"
 	"os"
-	"path/filepath"
-
-	"github.com/google/renameio/v2"
 )
 
 // Revise is Restore for a text file that the checkout holds as was. It keeps the
@@ -35,5 +32,5 @@ func (r *Repo) Revise(path string, was, next Entry) error {
 	default: // a filter is at work
 		return r.Restore(path, next)
 	}
-	return renameio.WriteFile(r.onDisk(path), content, info.Mode().Perm(), renameio.WithTempDir(filepath.Dir(r.onDisk(path))))
+	return r.WriteFile(path, content)
 }

@@ -94,6 +94,14 @@ func (s *State) applyToItem(it *Item, e Event) {
 		it.Usage = it.Usage.Plus(e.Reply.Usage)
 	case e.Type == Failed:
 		s.Lessons = append(s.Lessons, Lesson{it.Key, e.Text, e.Notes, e.Time})
+		// A crash before the Marked that follows must not buy the item another attempt.
+		if step := it.Task.Step; (step == workflow.Blocked || step == workflow.Held) && it != &s.Whole {
+			it.mark(plan.State(step))
+			it.Why, it.Reason = e.Text, e.Reason
+		}
+	case e.Type == Landed && e.Landing != nil && it == &s.Whole && len(e.Landing.Done) > 0:
+		// A plan that is done in one pass lands once, though a crash comes before its next step.
+		it.Task.Step, it.Task.From, it.Task.Tree = workflow.Done, s.View, s.View
 	case e.Type == Told:
 		it.Told = append(it.Told, e.Text)
 	case e.Type == Kept:
