@@ -1,0 +1,205 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/temporal"
+	"golang.org/x/sync/singleflight"
+
+	"ralph/internal/agent"
+	"ralph/internal/gate"
+	"ralph/internal/git"
+	"ralph/internal/proc"
+	"ralph/internal/text"
+	"ralph/internal/worker"
+)
+
+// A coordinator is the engine's worker.Agents and worker.Gates, served by a fleet.
+type coordinator struct {
+	meeting
+	version    string
+	remote     string
+	patience   time.Duration
+	complaints io.Writer
+
+	temporal client.Client
+	local    *worker.Local
+	shelf    *shelf
+
+	greeting singleflight.Group
+	mu       sync.Mutex
+	heard    map[string]time.Time // when a worker last answered, by queue
+	lastSaid string
+}
+
+// A call is a job as the coordinator follows it.
+type call struct {
+	post
+	id, queue string
+	key       []byte
+	listener  worker.Listener
+}
+
+func (c *coordinator) call(id, queue string, l worker.Listener) *call {
+	return &call{post: c.shelf.post(id), id: id, queue: queue, listener: l}
+}
+
+// Turn implements worker.Agents. If a turn is stopped and its worker cannot be
+// heard from, that is an error: the turn then stays open, for Resume.
+func (c *coordinator) Turn(ctx context.Context, t worker.Turn, l worker.Listener) (worker.Reply, error) {
+	k, sent := c.call(t.ID, c.queue, l), t
+	sent.Log = ""
+	id, err := c.dispatch(ctx, k, parcel{note: note{Turn: &sent}, tree: t.Tree}, t.Base)
+	if id == "" && ctx.Err() != nil && over(err) {
+		return worker.Reply{Result: agent.Result{End: agent.Interrupted}, Tree: t.Tree}, c.shelf.end(k.id)
+	} else if err != nil {
+		return worker.Reply{}, explain(err)
+	}
+	p, err := c.collect(ctx, k, id, t.Log)
+	return p.Reply, err
+}
+
+// Resume implements worker.Agents: it joins the turn's workflow, running or finished.
+func (c *coordinator) Resume(ctx context.Context, t worker.Turn, l worker.Listener) (worker.Reply, error) {
+	k := c.call(t.ID, c.queue, l)
+	if id, _ := c.shelf.order(k.id); id != "" {
+		sent, _ := unpack(k.repo, id) // without its key, only the activity is not shown
+		k.key = sent.Key
+	}
+	id, err := c.follow(ctx, k, nil)
+	if over(err) { // it failed, or Temporal never knew it or has forgotten it
+		id, err = k.stray(context.WithoutCancel(ctx))
+	}
+	if err != nil {
+		return worker.Reply{}, err
+	}
+	if id == "" { // `ralph run` may have begun it, in a lane of this machine
+		r, err := c.local.Resume(ctx, t, l)
+		return r, cmp.Or(err, c.shelf.end(k.id))
+	}
+	p, err := c.collect(ctx, k, id, t.Log)
+	return p.Reply, err
+}
+
+// Check implements worker.Gates.
+func (c *coordinator) Check(ctx context.Context, check worker.Check) ([]gate.Result, error) {
+	if len(check.Gates) == 0 {
+		return nil, nil
+	}
+	k, sent := c.call(checkJobs+strings.ToLower(rand.Text()), c.gateQueue, worker.Listener{}), check
+	sent.Log = ""
+	id, err := c.dispatch(ctx, k, parcel{note: note{Check: &sent}, tree: check.Tree}, check.Base)
+	if over(err) {
+		err = errors.Join(explain(err), c.shelf.end(k.id))
+	}
+	var p parcel
+	if err == nil {
+		p, err = c.collect(ctx, k, id, check.Log)
+	}
+	return p.Results, cmp.Or(context.Cause(ctx), err)
+}
+
+// Close clears the remote. That it cannot changes nothing about how the run ended.
+func (c *coordinator) Close() error {
+	if err := c.shelf.close(); err != nil {
+		c.complain(err.Error())
+	}
+	return nil
+}
+
+// errUnsent is a job that was stopped before Temporal heard of it.
+var errUnsent = errors.New("the job was stopped before it was sent")
+
+// over reports whether err shows that nothing will come of a job any more.
+func over(err error) bool {
+	return errors.Is(err, errUnsent) || is[*temporal.WorkflowExecutionError](err) || is[*serviceerror.NotFound](err)
+}
+
+// explain drops the wrapping that Temporal gives to a job's failure.
+func explain(err error) error {
+	if said, ok := errors.AsType[*temporal.ApplicationError](err); ok {
+		return errors.New(said.Message())
+	} else if is[*temporal.TimeoutError](err) {
+		return fmt.Errorf("a job was tried %d times, and its worker fell silent: see why workers die, then run the same command again", tries)
+	} else if is[*serviceerror.NotFound](err) {
+		return fmt.Errorf("the Temporal server has lost a job (%w): run the same command again", err)
+	}
+	return err
+}
+
+// dispatch sends an order, and waits for the parcel of its answer.
+func (c *coordinator) dispatch(ctx context.Context, k *call, p parcel, base git.ID) (git.ID, error) {
+	k.key = make([]byte, keySize)
+	rand.Read(k.key)
+	p.Key = k.key
+	id, err := pack(k.repo, p, base)
+	if err != nil {
+		return "", err
+	}
+	t := ticket{Version: c.version, Remote: c.remote, Workdir: k.repo.Prefix, Folder: k.folder, Order: id}
+	commits := map[kind]git.ID{order: id}
+	if p.Turn != nil {
+		if commits[kept] = p.Turn.Kept; p.Turn.FollowUp != "" {
+			t.Holder = parseSession(p.Turn.Session).worker
+		}
+	}
+	if err = c.shelf.begin(k.id, id); err == nil {
+		err = k.send(ctx, commits)
+	}
+	if ctx.Err() != nil {
+		return "", errUnsent
+	} else if err != nil {
+		return "", errors.Join(err, c.shelf.end(k.id))
+	}
+	return c.follow(ctx, k, &t)
+}
+
+// collect fetches an answer, also once the run is stopping, and files its log.
+func (c *coordinator) collect(ctx context.Context, k *call, id git.ID, log string) (parcel, error) {
+	ctx, cancel := outlast(ctx, stopTime)
+	defer cancel(nil)
+	p, err := k.receive(ctx, answer, id)
+	if err != nil {
+		return p, err
+	}
+	secrets := c.local.Secrets() // the worker has masked its own
+	hide := []*string{&p.Reply.Text, &p.Reply.Detail, &p.Reply.Message}
+	for i := range p.Results {
+		hide = append(hide, &p.Results[i].Summary, &p.Results[i].Output)
+	}
+	for _, said := range hide {
+		*said = proc.Mask(*said, secrets)
+	}
+	if log != "" {
+		file, err := proc.NewLog(log, secrets)
+		if err == nil { // a log that cannot be written must not cost the turn's work
+			_, _ = file.Write(p.log)
+			_ = file.Close()
+		}
+		if len(p.patch) > 0 {
+			_ = os.WriteFile(log+".patch", []byte(proc.Mask(string(p.patch), secrets)), 0o600)
+		}
+	}
+	return p, c.shelf.end(k.id)
+}
+
+// complain tells the owner something, unless it was the last thing said.
+func (c *coordinator) complain(said string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if said != c.lastSaid {
+		c.lastSaid = said
+		fmt.Fprintln(c.complaints, "ralph-fleet:", text.Plain(said))
+	}
+}

@@ -1,0 +1,176 @@
+package fleet
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/converter"
+	"go.temporal.io/sdk/temporal"
+
+	"ralph/internal/git"
+	"ralph/internal/proc"
+)
+
+const (
+	// stopTime is how long a job that is stopped has to hand in its work: enough to find its worker dead.
+	stopTime = silence + 5*time.Second
+	// suspicion is how long a job may be on no worker before its queue is greeted.
+	suspicion = 5 * time.Second
+)
+
+// outlast returns a context that ends d after ctx does.
+func outlast(ctx context.Context, d time.Duration) (context.Context, context.CancelCauseFunc) {
+	longer, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
+	go func() {
+		select {
+		case <-longer.Done():
+		case <-ctx.Done():
+			pause(longer, d)
+			cancel(context.Cause(ctx))
+		}
+	}()
+	return longer, cancel
+}
+
+// follow waits for a job's workflow, having started it if there is a ticket.
+// When ctx is done it cancels the workflow, and waits for what that hands in.
+func (c *coordinator) follow(ctx context.Context, k *call, t *ticket) (git.ID, error) {
+	var helpers sync.WaitGroup
+	defer helpers.Wait()
+	following, end := outlast(ctx, stopTime)
+	defer end(nil)
+	watching, stopWatching := context.WithCancel(ctx)
+	defer stopWatching()
+	helpers.Go(func() { c.watch(watching, k, end) })
+
+	if t != nil {
+		if err := launch(following, c.temporal, client.StartWorkflowOptions{ID: k.id, TaskQueue: k.queue}, jobWorkflow, *t); err != nil {
+			return "", err
+		}
+	}
+	helpers.Go(func() {
+		select {
+		case <-following.Done():
+		case <-ctx.Done(): // a failure shows in the outcome
+			_ = persist(following, func() error { return c.temporal.CancelWorkflow(following, k.id, "") })
+		}
+	})
+	return outcome(following, c.temporal, k.id)
+}
+
+// watch passes a job's heartbeats on, which Temporal shows only when asked. It
+// gives up on a job that has had no server or no worker for too long.
+func (c *coordinator) watch(ctx context.Context, k *call, giveUp context.CancelCauseFunc) {
+	var said string
+	var answered git.ID
+	for well := time.Now(); pause(ctx, beat); {
+		p, running := c.pulse(ctx, k.id)
+		if running {
+			if line := p.activity(k.key); line != said && k.listener.Activity != nil {
+				said = line
+				k.listener.Activity(proc.Mask(line, c.local.Secrets()))
+			}
+			// An answer that does not get through is given again, and green is remembered.
+			if p.Question != "" && p.Question != answered && c.answer(ctx, k, p.Question) == nil {
+				answered = p.Question
+			}
+		} else if time.Since(well) < suspicion {
+			continue
+		} else if err := c.greet(ctx, k.queue); ctx.Err() != nil {
+			return
+		} else if err != nil && time.Since(well) >= c.patience {
+			giveUp(err)
+			return
+		} else if err != nil {
+			what, _, _ := strings.Cut(err.Error(), ": ")
+			c.complain(fmt.Sprintf("%s: waiting for up to %s (--patience)", what, c.patience))
+			continue
+		}
+		well = time.Now()
+	}
+}
+
+// pulse returns a job's last heartbeat, if a worker has the job.
+func (c *coordinator) pulse(ctx context.Context, id string) (p pulse, running bool) {
+	ctx, cancel := context.WithTimeout(ctx, suspicion)
+	defer cancel()
+	seen, _ := c.temporal.DescribeWorkflowExecution(ctx, id, "") // greet tells why it fails
+	for _, a := range seen.GetPendingActivities() {
+		if a.GetState() == enums.PENDING_ACTIVITY_STATE_STARTED {
+			_ = converter.GetDefaultDataConverter().FromPayloads(a.GetHeartbeatDetails(), &p) // it has none at first
+			return p, true
+		}
+	}
+	return p, false
+}
+
+// answer has the engine judge a tree for the agent that typed `ralph gate`.
+func (c *coordinator) answer(ctx context.Context, k *call, asked git.ID) error {
+	p, err := k.receive(ctx, question, asked)
+	if err != nil {
+		return err
+	}
+	v := parcel{note: note{Report: "The gates cannot be asked for in this turn."}, tree: p.tree}
+	if k.listener.Gate != nil {
+		v.Green, v.Report = k.listener.Gate(ctx, p.tree)
+	}
+	id, err := pack(k.repo, v, p.files)
+	if err != nil {
+		return err
+	}
+	if err := k.send(ctx, map[kind]git.ID{verdict: id}); err != nil {
+		return err
+	}
+	err = c.temporal.SignalWorkflow(ctx, questionID(k.id, asked), "", verdictSignal, id)
+	if is[*serviceerror.NotFound](err) { // an earlier coordinator answered it
+		return nil
+	}
+	return err
+}
+
+// greet checks that a worker of this version is on a queue. All who ask at about one time share one answer.
+func (c *coordinator) greet(ctx context.Context, queue string) error {
+	c.mu.Lock()
+	heard := c.heard[queue]
+	c.mu.Unlock()
+	if time.Since(heard) < suspicion {
+		return nil
+	}
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case r := <-c.greeting.DoChan(queue, func() (any, error) { return nil, c.hello(queue) }):
+		return r.Err
+	}
+}
+
+func (c *coordinator) hello(queue string) error {
+	ctx, cancel := context.WithTimeout(context.Background(), answerTimeout)
+	defer cancel()
+	o := client.StartWorkflowOptions{ID: "hello/" + rand.Text(), TaskQueue: queue, WorkflowExecutionTimeout: answerTimeout}
+	run, err := c.temporal.ExecuteWorkflow(ctx, o, helloWorkflow)
+	if err != nil {
+		return c.noServer(err)
+	}
+	var g greeting
+	switch err := run.Get(ctx, &g); {
+	case errors.Is(err, context.DeadlineExceeded) || is[*serviceerror.DeadlineExceeded](err) || temporal.IsTimeoutError(err):
+		return fmt.Errorf("no worker is on the task queue %q: start one with `ralph-fleet worker`, with the same --temporal, --namespace, --queue and --gate-queue", queue)
+	case err != nil:
+		return c.noServer(err)
+	case g.Version != c.version:
+		return otherVersion(g, c.version)
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.heard[queue], c.lastSaid = time.Now(), ""
+	return nil
+}

@@ -1,0 +1,88 @@
+package fleet
+
+import (
+	"context"
+	"crypto/aes"
+	"crypto/cipher"
+	"errors"
+	"sync"
+
+	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/temporal"
+
+	"ralph/internal/git"
+	"ralph/internal/text"
+)
+
+// keySize is the length of the key that seals a job's activity.
+const keySize = 32
+
+// Why a job's context ends.
+var (
+	errCancelled  = errors.New("the coordinator stopped the job")
+	errSuperseded = errors.New("the job has gone to another worker")
+)
+
+// A pulse is what a heartbeat carries.
+type pulse struct {
+	// Activity is sealed: it quotes the agent's commands, and Temporal copies the
+	// last heartbeat of a dead worker into its history.
+	Activity []byte `json:"activity,omitempty"`
+	Question git.ID `json:"question,omitempty"` // a parcel that waits for its verdict
+}
+
+func sealer(key []byte) (cipher.AEAD, error) {
+	block, err := aes.NewCipher(key)
+	if err != nil {
+		return nil, err
+	}
+	return cipher.NewGCMWithRandomNonce(block)
+}
+
+// activity returns the line that was sealed with key, or "".
+func (p pulse) activity(key []byte) string {
+	aead, err := sealer(key)
+	if err != nil {
+		return ""
+	}
+	line, _ := aead.Open(nil, nil, p.Activity, nil)
+	return string(line)
+}
+
+// A heart holds what the next heartbeat of a job will say.
+type heart struct {
+	mu sync.Mutex
+	pulse
+}
+
+func (h *heart) say(key []byte, line string) {
+	const longest = 200
+	if aead, err := sealer(key); err == nil {
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		h.Activity = aead.Seal(nil, nil, []byte(text.OneLine(line, longest)), nil)
+	}
+}
+
+func (h *heart) ask(question git.ID) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.Question = question
+}
+
+// run beats until ctx is done. It goes through the client, because the SDK's own
+// heartbeat ends an activity at the first moment that the server is away.
+func (h *heart) run(ctx context.Context, c client.Client, token []byte, stop, drop context.CancelCauseFunc) {
+	for pause(ctx, beat) {
+		h.mu.Lock()
+		now := h.pulse
+		h.mu.Unlock()
+		switch err := c.RecordActivityHeartbeat(ctx, token, now); {
+		case temporal.IsCanceledError(err):
+			stop(errCancelled)
+		case is[*serviceerror.NotFound](err):
+			drop(errSuperseded)
+		}
+	}
+}

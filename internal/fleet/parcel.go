@@ -1,0 +1,166 @@
+package fleet
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"ralph/internal/gate"
+	"ralph/internal/git"
+	"ralph/internal/worker"
+)
+
+// A kind is what a parcel is for. A parcel's ref is <job's folder><kind>/<commit>,
+// so no two senders ever write the same one.
+type kind string
+
+const (
+	order    kind = "order"    // to a worker: a turn or a check
+	answer   kind = "answer"   // from a worker: what that came to
+	question kind = "question" // from a worker: the lane, as `ralph gate` was typed
+	verdict  kind = "verdict"  // to a worker: the engine's reply to that
+	kept     kind = "kept"     // no parcel: the commit of Turn.Kept
+)
+
+// A note is what a parcel says. Its kind decides which fields are set.
+type note struct {
+	Turn  *worker.Turn  `json:"turn,omitempty"`
+	Check *worker.Check `json:"check,omitempty"`
+	Key   []byte        `json:"key,omitempty"` // seals the job's heartbeats
+
+	Reply   worker.Reply  `json:"reply,omitzero"`
+	Results []gate.Result `json:"results,omitempty"`
+
+	Nonce  string `json:"nonce,omitempty"` // tells two questions about one tree apart
+	Green  bool   `json:"green,omitempty"`
+	Report string `json:"report,omitempty"`
+}
+
+// A parcel travels as two commits: one of the project's files, on a parent that
+// the receiver has, so that git sends only what differs; and on that, one of the rest.
+type parcel struct {
+	note
+	tree       git.ID
+	log, patch []byte
+
+	files git.ID // once unpacked: the first commit, and the parent for a reply
+}
+
+func (p *parcel) attachments(encodedNote *[]byte) map[string]*[]byte {
+	return map[string]*[]byte{"note.json": encodedNote, "log": &p.log, "patch": &p.patch}
+}
+
+// pack stores p, and returns its commit.
+func pack(repo *git.Repo, p parcel, parent git.ID) (git.ID, error) {
+	encoded, err := json.Marshal(p.note)
+	if err != nil {
+		return "", err
+	}
+	var entries []git.Change
+	for name, content := range p.attachments(&encoded) {
+		blob, err := repo.WriteBlob(*content)
+		if err != nil {
+			return "", err
+		}
+		entries = append(entries, git.Change{Path: name, New: git.Entry{Mode: git.Regular, ID: blob}})
+	}
+	rest, errRest := repo.Edit("", entries...)
+	files, errFiles := repo.Scratch(p.tree, parent, "The files of a job")
+	if err := errors.Join(errRest, errFiles); err != nil {
+		return "", err
+	}
+	return repo.Scratch(rest, files, "The note of a job")
+}
+
+// unpack reads the parcel at a commit of repo.
+func unpack(repo *git.Repo, id git.ID) (p parcel, err error) {
+	top, err := repo.ReadCommit(id)
+	if err != nil {
+		return p, err
+	} else if len(top.Parents) != 1 {
+		return p, fmt.Errorf("commit %s is no parcel", id.Short())
+	}
+	files, err := repo.ReadCommit(top.Parents[0])
+	if err != nil {
+		return p, err
+	}
+	p.files, p.tree = files.ID, files.Tree
+	var encoded []byte
+	for name, content := range p.attachments(&encoded) {
+		entry, err := repo.Lookup(top.Tree, name)
+		if err == nil {
+			*content, err = repo.Read(entry.ID)
+		}
+		if err != nil {
+			return p, fmt.Errorf("read the %s of parcel %s: %w", name, id.Short(), err)
+		}
+	}
+	err = json.Unmarshal(encoded, &p.note)
+	return p, err
+}
+
+// A post carries the parcels of one job between a repository and the remote.
+type post struct {
+	repo           *git.Repo
+	remote, folder string
+}
+
+func (p post) ref(k kind, id git.ID) string { return p.folder + string(k) + "/" + string(id) }
+
+// send pushes a commit, and with it any others that the receiver will need.
+func (p post) send(ctx context.Context, commits map[kind]git.ID) error {
+	var refspecs []string
+	for k, id := range commits {
+		if id != "" {
+			refspecs = append(refspecs, string(id)+":"+p.ref(k, id))
+		}
+	}
+	return unreachable(p.remote, p.repo.Push(ctx, p.remote, refspecs...))
+}
+
+// fetch gets a commit with all that it needs.
+func (p post) fetch(ctx context.Context, k kind, id git.ID) error {
+	err := p.repo.Fetch(ctx, p.remote, p.ref(k, id))
+	if err != nil && ctx.Err() == nil {
+		// It may have come before, and its ref been tidied away. This succeeds only if it is here whole.
+		if p.repo.Fetch(ctx, p.repo.GitDir, string(id)) == nil {
+			return nil
+		}
+	}
+	return unreachable(p.remote, err)
+}
+
+func (p post) receive(ctx context.Context, k kind, id git.ID) (parcel, error) {
+	if err := p.fetch(ctx, k, id); err != nil {
+		return parcel{}, err
+	}
+	return unpack(p.repo, id)
+}
+
+// stray returns an answer that was pushed but never reported, or "".
+func (p post) stray(ctx context.Context) (git.ID, error) {
+	refs, err := git.RemoteRefs(ctx, p.repo.Root, p.remote, p.ref(answer, ""))
+	for _, id := range refs {
+		return id, nil
+	}
+	return "", unreachable(p.remote, err)
+}
+
+// reach checks that remote answers git, as git is set up in dir.
+func reach(ctx context.Context, dir, remote string) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, answerTimeout, fmt.Errorf("no answer within %s", answerTimeout))
+	defer cancel()
+	_, err := git.RemoteRefs(ctx, dir, remote, fleetRefs)
+	if err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	return unreachable(remote, err)
+}
+
+func unreachable(remote string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("the git remote %s cannot be used: %w\nEvery machine must be able to fetch from it and push to it without a prompt", remote, err)
+}

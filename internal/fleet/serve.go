@@ -1,0 +1,200 @@
+package fleet
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/temporal"
+
+	"ralph/internal/agent"
+	"ralph/internal/git"
+	"ralph/internal/proc"
+	"ralph/internal/text"
+	"ralph/internal/worker"
+)
+
+// deliveryTime is how long a worker holds a turn's work for a remote that is away.
+const deliveryTime = 15 * time.Minute
+
+// A job is one try at a ticket, on this worker.
+type job struct {
+	*server
+	post
+	heart
+	id    string // of its workflow
+	site  *site
+	order parcel
+}
+
+// serve is the one activity. It returns the parcel of its answer.
+func (w *server) serve(ctx context.Context, t ticket) (git.ID, error) {
+	if t.Version != w.Version {
+		return "", temporal.NewNonRetryableApplicationError(otherVersion(w.greeting, t.Version).Error(), "", nil)
+	}
+	info := activity.GetInfo(ctx)
+	j := &job{server: w, id: info.WorkflowExecution.ID}
+	// Work that is stopped is still handed in. Work that has gone elsewhere is dropped.
+	ctx, drop := context.WithCancelCause(ctx)
+	defer drop(nil)
+	working, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	defer context.AfterFunc(w.stopping, func() { stop(errors.New("it was stopped")) })()
+	go j.heart.run(ctx, w.temporal, info.TaskToken, stop, drop)
+
+	began := time.Now()
+	w.log.Printf("%s: started", text.Plain(j.id))
+	id, err := j.do(ctx, working, t, info.Attempt > 1)
+	if err != nil {
+		// This text enters Temporal's history.
+		said := proc.Mask(fmt.Sprintf("on the worker %s: %v", w.Name, err), proc.Secrets(os.Environ()))
+		w.log.Printf("%s: failed %s", text.Plain(j.id), text.Plain(said))
+		return "", temporal.NewApplicationErrorWithOptions(said, "", temporal.ApplicationErrorOptions{Category: temporal.ApplicationErrorCategoryBenign})
+	}
+	w.log.Printf("%s: answered after %s", text.Plain(j.id), time.Since(began).Round(time.Millisecond))
+	return id, nil
+}
+
+func otherVersion(w greeting, ours string) error {
+	return fmt.Errorf("the worker %s is ralph-fleet %s, and the coordinator is %s: run the same version on both", w.Name, w.Version, ours)
+}
+
+func (j *job) do(ctx, working context.Context, t ticket, retried bool) (id git.ID, err error) {
+	if j.site, err = j.server.site(working, t); err != nil {
+		return "", err
+	}
+	j.post = post{j.site.repo, t.Remote, t.Folder}
+	if retried { // the last try may have failed only to report
+		if id, err = j.stray(working); id != "" || err != nil {
+			return id, err
+		}
+	}
+	if j.order, err = j.site.receiveOrder(working, j.post, t.Order); err != nil {
+		return "", err
+	}
+	log := filepath.Join(j.logs(), rand.Text())
+	defer func() { _, _ = os.Remove(log), os.Remove(log+".patch") }()
+	run := j.check
+	if j.order.Turn != nil {
+		run = j.turn
+	}
+	reply, err := run(working, log)
+	if err != nil {
+		return "", err
+	}
+	// A job may write neither.
+	written, _ := os.ReadFile(log)
+	reply.log = append(reply.log, written...)
+	reply.patch, _ = os.ReadFile(log + ".patch")
+	if id, err = pack(j.repo, reply, j.order.files); err != nil {
+		return "", err
+	}
+	return id, j.deliver(ctx, id)
+}
+
+// deliver pushes the answer. A turn costs too much to do again, so that waits for the remote.
+func (j *job) deliver(ctx context.Context, id git.ID) error {
+	giveUp := time.Now().Add(deliveryTime)
+	for wait := beat; ; wait = min(2*wait, silence) {
+		err := j.send(ctx, map[kind]git.ID{answer: id})
+		if err == nil || j.order.Turn == nil || j.stopping.Err() != nil || time.Now().After(giveUp) {
+			return err
+		}
+		j.log.Printf("%s: waiting, as %s", text.Plain(j.id), text.Plain(err.Error()))
+		j.say(j.order.Key, "Waiting, as "+err.Error())
+		if !pause(ctx, wait) {
+			return err
+		}
+	}
+}
+
+func (j *job) heading(lane int) []byte {
+	return fmt.Appendf(nil, "ralph: on the worker %s, lane %d\n", j.Name, lane)
+}
+
+func (j *job) check(ctx context.Context, log string) (p parcel, err error) {
+	c := *j.order.Check
+	if c.Lane, err = j.gates.take(ctx, 0); err != nil {
+		return p, err
+	}
+	defer j.gates.give(c.Lane)
+	c.Log, p.tree, p.log = log, c.Tree, j.heading(c.Lane)
+	p.Results, err = j.site.local.Check(ctx, c)
+	if errors.Is(context.Cause(ctx), errCancelled) {
+		p.Results, err = nil, nil // only its log is still wanted
+	}
+	return p, err
+}
+
+func (j *job) turn(ctx context.Context, log string) (p parcel, err error) {
+	t := *j.order.Turn
+	at := parseSession(t.Session)
+	if t.FollowUp == "" || at.worker != j.Name || at.lane > j.options.Jobs {
+		at, t.FollowUp, t.Spent = session{}, "", agent.Usage{} // the whole prompt has the correction too
+	}
+	if t.Lane, err = j.turns.take(ctx, at.lane); err != nil {
+		return p, err
+	}
+	defer j.turns.give(t.Lane)
+	t.Session, t.Log = at.agents, log
+	r, err := j.site.local.Turn(ctx, t, worker.Listener{Gate: j.askGates, Activity: func(line string) { j.say(j.order.Key, line) }})
+	if err != nil {
+		return p, err
+	}
+	if r.Session == "" {
+		r.Session = at.agents
+	}
+	r.Session = session{j.Name, t.Lane, r.Session}.String()
+	if r.End == agent.Unavailable {
+		r.Detail = fmt.Sprintf("on the worker %s: %s", j.Name, r.Detail)
+	}
+	r.Tree, r.Withheld, err = withhold(j.repo, j.site.local.Secrets(), t.Tree, r.Tree)
+	return parcel{note: note{Reply: r}, tree: r.Tree, log: j.heading(t.Lane)}, err
+}
+
+// askGates passes `ralph gate` on to the coordinator, which has the rules and
+// the bar, and remembers a pass for the landing.
+func (j *job) askGates(ctx context.Context, tree git.ID) (ok bool, report string) {
+	_, leaks, err := withhold(j.repo, j.site.local.Secrets(), j.order.tree, tree)
+	if len(leaks) > 0 {
+		return false, strings.Join(leaks, "\n")
+	}
+	var v parcel
+	if err == nil {
+		v, err = j.verdictOn(ctx, tree)
+	}
+	if err != nil {
+		return false, "The gates could not be run: " + err.Error()
+	}
+	return v.Green, v.Report
+}
+
+func (j *job) verdictOn(ctx context.Context, tree git.ID) (v parcel, err error) {
+	asked, err := pack(j.repo, parcel{note: note{Nonce: rand.Text()}, tree: tree}, j.order.files)
+	if err != nil {
+		return v, err
+	}
+	if err := j.send(ctx, map[kind]git.ID{question: asked}); err != nil {
+		return v, err
+	}
+	o := client.StartWorkflowOptions{ID: questionID(j.id, asked), TaskQueue: j.queue, WorkflowExecutionTimeout: j.order.Turn.Timeout}
+	if err := launch(ctx, j.temporal, o, questionWorkflow); err != nil {
+		return v, err
+	}
+	j.ask(asked)
+	defer j.ask("")
+	id, err := outcome(ctx, j.temporal, o.ID)
+	if err != nil {
+		return v, err
+	}
+	return j.receive(ctx, verdict, id)
+}
+
+func questionID(job string, asked git.ID) string { return job + "/" + string(asked) }

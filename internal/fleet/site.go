@@ -1,0 +1,103 @@
+package fleet
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"ralph/internal/git"
+	"ralph/internal/proc"
+	"ralph/internal/rules"
+	"ralph/internal/text"
+	"ralph/internal/worker"
+)
+
+// seenRef holds a worker's latest order, so that the next fetch brings only what is new.
+const seenRef = fleetRefs + "seen"
+
+// A site is a worker's repository for one project, and the lanes that borrow from it.
+type site struct {
+	repo     *git.Repo
+	local    *worker.Local
+	fetching sync.Mutex // or each lane would fetch the whole history at first
+}
+
+// digest names something shortly, in characters that suit a ref and a file.
+func digest(parts ...string) string {
+	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
+	return fmt.Sprintf("%x", sum[:6])
+}
+
+// site returns the site of the ticket's project, which it makes on first use.
+func (w *server) site(ctx context.Context, t ticket) (*site, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	name := text.Slug(strings.TrimSuffix(path.Base(t.Remote), ".git"))
+	dir := filepath.Join(w.home, "projects", digest(t.Remote, t.Workdir, fmt.Sprint(len(t.Order))), name)
+	if s := w.sites[dir]; s != nil {
+		return s, nil
+	}
+	if err := reach(ctx, w.home, t.Remote); err != nil {
+		return nil, err
+	}
+	repo, err := git.InitFor(dir, t.Order)
+	if err != nil {
+		return nil, err
+	}
+	repo.Prefix = t.Workdir
+	o := w.options
+	o.Repo = repo
+	local, err := worker.NewLocal(o)
+	if err != nil {
+		return nil, errors.Join(err, repo.Close())
+	}
+	w.sites[dir] = &site{repo: repo, local: local}
+	return w.sites[dir], nil
+}
+
+func (s *site) close() error { return errors.Join(s.local.Close(), s.repo.Close()) }
+
+func (s *site) receiveOrder(ctx context.Context, p post, id git.ID) (parcel, error) {
+	s.fetching.Lock()
+	defer s.fetching.Unlock()
+	o, err := p.receive(ctx, order, id)
+	if err == nil && o.Turn != nil && o.Turn.Kept != "" {
+		err = p.fetch(ctx, kept, o.Turn.Kept)
+	}
+	if err != nil {
+		return o, err
+	}
+	return o, s.repo.SetRef(seenRef, id)
+}
+
+// withhold returns tree with each file that gained a secret as it is in before,
+// and a line on each. The coordinator cannot know this machine's secrets, and
+// by the time that it looked they would be in the remote.
+func withhold(repo *git.Repo, secrets []proc.Secret, before, tree git.ID) (clean git.ID, why []string, err error) {
+	changes, err := repo.Diff(before, tree)
+	if err != nil {
+		return "", nil, err
+	}
+	violations, err := rules.Check(rules.Diff{Changes: changes, Objects: repo}, rules.Limits{Secrets: secrets, AllowTests: true})
+	if err != nil {
+		return "", nil, err
+	}
+	leaking := map[string]bool{}
+	for _, v := range violations {
+		if v.Rule == rules.Secret {
+			leaking[v.Path], why = true, append(why, v.Message)
+		}
+	}
+	if len(why) == 0 {
+		return tree, nil, nil
+	}
+	changes = slices.DeleteFunc(changes, func(c git.Change) bool { return leaking[proc.Mask(c.Path, secrets)] })
+	clean, err = repo.Edit(before, changes...)
+	return clean, why, err
+}

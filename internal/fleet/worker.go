@@ -1,0 +1,173 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/spf13/cobra"
+	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/client"
+	sdk "go.temporal.io/sdk/worker"
+	"go.temporal.io/sdk/workflow"
+
+	"ralph/internal/cli"
+	"ralph/internal/config"
+	"ralph/internal/engine"
+	"ralph/internal/text"
+	"ralph/internal/worker"
+)
+
+// partingTime is how long a worker that is stopped has to hand in its work.
+const partingTime = 30 * time.Second
+
+// A server is the process of `ralph-fleet worker`.
+type server struct {
+	meeting
+	greeting
+	options worker.Options
+	home    string // holds its repositories and logs
+	log     *log.Logger
+
+	temporal     client.Client
+	stopping     context.Context
+	turns, gates *lanes
+
+	mu    sync.Mutex
+	sites map[string]*site
+}
+
+func workerCommand() *cobra.Command {
+	w := &server{sites: map[string]*site{}}
+	cmd := &cobra.Command{
+		Use:   "worker",
+		Short: "Serve agent turns and gate runs on this machine",
+		Long: `Serve agent turns and gate runs on this machine, with its own agent and login.
+Whoever can start a workflow on its queues can run commands here.
+
+On Ctrl+C or SIGTERM it ends its agents, and hands in what they had done.`,
+		Example: `  ralph-fleet worker --temporal temporal.internal:7233 --jobs 4
+  ralph-fleet worker --temporal temporal.internal:7233 --jobs 0 --gate-jobs 8`,
+		Args: cobra.NoArgs,
+	}
+	w.addFlags(cmd.Flags())
+	cmd.Flags().IntVarP(&w.options.Jobs, "jobs", "j", 1, "serve `N` agent turns at once; 0 serves only gates")
+	cmd.Flags().IntVar(&w.options.GateJobs, "gate-jobs", 0, "serve `N` gate runs at once; 0 serves only turns (default: as --jobs)")
+	// The two flags above are not the settings of those names, which are a run's.
+	settings := &cobra.Command{}
+	flags := config.AddFlags(settings.Flags(), "pass_env", "no_sandbox")
+	cmd.Flags().AddFlagSet(settings.Flags())
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		o := &w.options
+		if !cmd.Flags().Changed("gate-jobs") {
+			o.GateJobs = o.Jobs
+		}
+		if min(o.Jobs, o.GateJobs) < 0 || max(o.Jobs, o.GateJobs) > config.MaxJobs || o.Jobs+o.GateJobs == 0 {
+			return engine.Usagef("--jobs is %d and --gate-jobs is %d: give numbers from 0 to %d, not both 0", o.Jobs, o.GateJobs, config.MaxJobs)
+		}
+		lock, err := w.moveIn()
+		if err != nil {
+			return err
+		}
+		defer lock.Close()
+		c, err := config.Load(w.home, flags)
+		if err != nil {
+			return engine.Usagef("%w", err)
+		}
+		o.Sandbox, o.PassEnv, o.Protect = !c.NoSandbox, c.PassEnv, []string{w.home}
+		return w.run(cmd.Context(), cmd.OutOrStdout(), cmd.ErrOrStderr())
+	}
+	return cmd
+}
+
+// moveIn takes the worker's folder. Its name follows from that, so that after a
+// restart it still gets the corrections of its conversations.
+func (w *server) moveIn() (*flock.Flock, error) {
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return nil, fmt.Errorf("find a folder for the worker: %w; set HOME", err)
+	}
+	host, _ := os.Hostname()
+	w.home = filepath.Join(cache, "ralph", "fleet", digest(w.queue, w.gateQueue))
+	w.greeting = greeting{Name: cmp.Or(text.Slug(host), "worker") + "-" + digest(host, w.home)[:6], Version: cli.Version()}
+	if err := os.MkdirAll(w.home, 0o700); err != nil {
+		return nil, err
+	}
+	lock := flock.New(filepath.Join(w.home, "lock"))
+	if ok, err := lock.TryLock(); !ok {
+		return nil, cmp.Or(err, engine.Usagef("another worker serves these queues from %s: stop it, and give one worker more --jobs", w.home))
+	}
+	return lock, os.RemoveAll(w.logs())
+}
+
+func (w *server) logs() string { return filepath.Join(w.home, "logs") }
+
+// run serves until ctx is done.
+func (w *server) run(ctx context.Context, out, complaints io.Writer) (err error) {
+	if w.temporal, err = w.dial(ctx, complaints); err != nil {
+		return err
+	}
+	defer w.temporal.Close()
+	ctx, fail := context.WithCancelCause(ctx)
+	w.stopping, w.log = ctx, log.New(out, "", log.Ltime)
+	w.turns, w.gates = newLanes(w.options.Jobs), newLanes(w.options.GateJobs)
+	// Histories are a few events long. With no cache, none waits for a worker that has died.
+	sdk.SetStickyWorkflowCacheSize(0)
+
+	var polling sync.WaitGroup
+	for _, q := range []struct {
+		name  string
+		slots int
+		own   bool
+	}{
+		{w.queue, w.options.Jobs, false},
+		{w.gateQueue, w.options.GateJobs, false},
+		// A correction is taken at once and waits here for its lane, so one that is not taken has lost its worker.
+		{ownQueue(w.queue, w.Name), min(w.options.Jobs, 1) * 2 * config.MaxRemoteJobs, true},
+	} {
+		if q.slots == 0 || ctx.Err() != nil {
+			continue
+		}
+		poller := sdk.New(w.temporal, q.name, sdk.Options{
+			Identity: w.Name, MaxConcurrentActivityExecutionSize: q.slots, DisableWorkflowWorker: q.own,
+			WorkerStopTimeout: partingTime, OnFatalError: func(err error) { fail(&fatal{err}) },
+		})
+		poller.RegisterActivityWithOptions(w.serve, activity.RegisterOptions{Name: jobActivity})
+		if !q.own {
+			poller.RegisterWorkflowWithOptions(w.hello, workflow.RegisterOptions{Name: helloWorkflow})
+			poller.RegisterWorkflowWithOptions(serveJob, workflow.RegisterOptions{Name: jobWorkflow})
+			poller.RegisterWorkflowWithOptions(awaitVerdict, workflow.RegisterOptions{Name: questionWorkflow})
+		}
+		if err := poller.Start(); err != nil {
+			fail(&fatal{err})
+			break
+		}
+		polling.Go(func() {
+			<-ctx.Done()
+			poller.Stop()
+		})
+	}
+	if ctx.Err() == nil {
+		w.log.Printf("worker %s is ready: %d for turns on %q, %d for gates on %q", w.Name, w.options.Jobs, w.queue, w.options.GateJobs, w.gateQueue)
+	}
+	polling.Wait()
+	fail(nil)
+	if refused, ok := errors.AsType[*fatal](context.Cause(ctx)); ok {
+		err = w.noServer(refused.error)
+	}
+	for _, s := range w.sites {
+		err = errors.Join(err, s.close())
+	}
+	return err
+}
+
+// fatal is an error of the server's after which polling is of no use.
+type fatal struct{ error }
