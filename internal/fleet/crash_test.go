@@ -6,34 +6,27 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 )
-
-func (r *rig) expectTurns(n int) {
-	r.Helper()
-	if turns := r.turns(); len(turns) != n {
-		r.Errorf("turns %q, want %d", turns, n)
-	}
-}
-
-func (r *rig) journal() string { return r.sh("cat .git/ralph/*/*/journal*") }
 
 // A frozen worker is as good as dead, and then wakes up with a result of its own.
 func TestWorkOfAKilledAndOfAFrozenWorkerGoesElsewhere(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, 4, `tool "curl -u unlisted-password $WORKER"; await "$WORKER"; `+doItem+`touch "$OUT/$WORKER-finished"`).serve()
+	r := newRig(t, 4, `tool "busy on $WORKER"; await "$WORKER"; `+doItem).serve()
 	killed, frozen := r.worker("killed", "--gate-jobs", "0"), r.worker("frozen", "--gate-jobs", "0")
 	r.worker("gates", "-j", "0", "--gate-jobs", "2")
 	run := r.run("-j", "2")
-	r.until("a heartbeat of each", func() bool {
-		return len(r.turns()) == 2 && strings.Contains(r.journal(), "password killed") && strings.Contains(r.journal(), "password frozen")
-	})
+	r.untilJournal("busy on killed")
+	r.untilJournal("busy on frozen")
+	died := time.Now()
 	killed.end(syscall.SIGKILL)
 	must(t, frozen.cmd.Process.Signal(syscall.SIGSTOP))
 	r.write("out/frozen", "")
 	r.worker("spare", "-j", "2")
 	r.untilTurns(4)
+	t.Logf("both turns began again after %s", time.Since(died).Round(100*time.Millisecond))
 	must(t, frozen.cmd.Process.Signal(syscall.SIGCONT))
-	r.until("the late result", func() bool { return strings.Count(frozen.said(), "\n") > 2 })
+	r.until("the late result", func() bool { return strings.Count(frozen.said(), "-implement: ") > 1 })
 	frozen.end(syscall.SIGTERM)
 	r.write("out/spare", "")
 	run.exits(0)
@@ -42,9 +35,24 @@ func TestWorkOfAKilledAndOfAFrozenWorkerGoesElsewhere(t *testing.T) {
 		t.Errorf("landed:\n%s", got)
 	}
 	r.expect(r.sh("ralph status --json"), `"iterations": 4`)
-	history := r.history()
-	if r.expect(history, `{"activity":"`); strings.Contains(history, "unlisted-password") {
-		t.Error("a dead worker's last heartbeat can be read in Temporal's history")
+}
+
+func TestCorrectionGoesElsewhereWhenItsWorkerDiesOfIt(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, 1, `if [ -n "$resumed" ]; then tool "curl -u unlisted-password"; await never; elif [ -e bad ]; then rm bad; else touch bad; `+doItem+`fi`).serve()
+	a := r.worker("a")
+	run := r.run()
+	r.untilJournal("unlisted-password")
+	a.end(syscall.SIGKILL)
+	r.worker("b")
+	run.exits(0)
+	r.landedOnce()
+	if got := fmt.Sprint(r.turns()); got != "[[I-1 a 1 no] [I-1 a 1 yes] [I-1 b 1 no]]" {
+		t.Errorf("turns %s", got)
+	}
+	// This is where Temporal records a heartbeat.
+	if history := r.history(); !strings.Contains(history, `{"activity":"`) || strings.Contains(history, "unlisted-password") {
+		t.Errorf("want the last heartbeat in the history, sealed: %q", history)
 	}
 }
 
@@ -98,7 +106,7 @@ if [ $RALPH_ITEM = I-2 ]; then tool "after the restart"; await seen; ralph gate 
 	a.says("I-1-implement: answered")
 	run = r.run("-j", "2")
 	r.write("out/I-2", "")
-	r.until("activity", func() bool { return strings.Contains(r.journal(), "after the restart") })
+	r.untilJournal("after the restart")
 	r.write("out/seen", "")
 	run.exits(0)
 	r.landedOnce()
@@ -148,7 +156,8 @@ func TestFinishedTurnWaitsForTheRemote(t *testing.T) {
 	r := newRig(t, 1, `await go; `+doItem).serve()
 	a := r.worker("a")
 	run := r.run()
-	r.until("the turn, and the first gates", func() bool { return len(r.turns()) == 1 && strings.Contains(r.journal(), "gates_ended") })
+	r.untilTurns(1)
+	r.untilJournal("gates_ended")
 	must(t, os.Rename(r.remote, r.remote+".away"))
 	r.write("out/go", "")
 	a.says("waiting, as the git remote")
@@ -164,7 +173,8 @@ func TestRunEndsWhenEveryWorkerStaysAway(t *testing.T) {
 	r.worker("a", "--gate-jobs", "0")
 	gates := r.worker("gates", "-j", "0", "--gate-jobs", "1")
 	run := r.run("--patience", "1s")
-	r.until("the turn, and the first gates", func() bool { return len(r.turns()) == 1 && strings.Contains(r.journal(), "gates_ended") })
+	r.untilTurns(1)
+	r.untilJournal("gates_ended")
 	gates.end(syscall.SIGTERM)
 	r.write("out/go", "")
 	r.expect(run.exits(1), `no worker is on the task queue "ralph-gates"`)

@@ -26,8 +26,8 @@ var (
 
 // A pulse is what a heartbeat carries.
 type pulse struct {
-	// Activity is sealed: it quotes the agent's commands, and Temporal copies the
-	// last heartbeat of a dead worker into its history.
+	// Activity is sealed: it quotes the agent's commands, and Temporal may copy
+	// the last heartbeat of a dead worker into its history.
 	Activity []byte `json:"activity,omitempty"`
 	Question git.ID `json:"question,omitempty"` // a parcel that waits for its verdict
 }

@@ -1,7 +1,6 @@
 package fleet
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -98,69 +97,4 @@ func unpack(repo *git.Repo, id git.ID) (p parcel, err error) {
 	}
 	err = json.Unmarshal(encoded, &p.note)
 	return p, err
-}
-
-// A post carries the parcels of one job between a repository and the remote.
-type post struct {
-	repo           *git.Repo
-	remote, folder string
-}
-
-func (p post) ref(k kind, id git.ID) string { return p.folder + string(k) + "/" + string(id) }
-
-// send pushes a commit, and with it any others that the receiver will need.
-func (p post) send(ctx context.Context, commits map[kind]git.ID) error {
-	var refspecs []string
-	for k, id := range commits {
-		if id != "" {
-			refspecs = append(refspecs, string(id)+":"+p.ref(k, id))
-		}
-	}
-	return unreachable(p.remote, p.repo.Push(ctx, p.remote, refspecs...))
-}
-
-// fetch gets a commit with all that it needs.
-func (p post) fetch(ctx context.Context, k kind, id git.ID) error {
-	err := p.repo.Fetch(ctx, p.remote, p.ref(k, id))
-	if err != nil && ctx.Err() == nil {
-		// It may have come before, and its ref been tidied away. This succeeds only if it is here whole.
-		if p.repo.Fetch(ctx, p.repo.GitDir, string(id)) == nil {
-			return nil
-		}
-	}
-	return unreachable(p.remote, err)
-}
-
-func (p post) receive(ctx context.Context, k kind, id git.ID) (parcel, error) {
-	if err := p.fetch(ctx, k, id); err != nil {
-		return parcel{}, err
-	}
-	return unpack(p.repo, id)
-}
-
-// stray returns an answer that was pushed but never reported, or "".
-func (p post) stray(ctx context.Context) (git.ID, error) {
-	refs, err := git.RemoteRefs(ctx, p.repo.Root, p.remote, p.ref(answer, ""))
-	for _, id := range refs {
-		return id, nil
-	}
-	return "", unreachable(p.remote, err)
-}
-
-// reach checks that remote answers git, as git is set up in dir.
-func reach(ctx context.Context, dir, remote string) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, answerTimeout, fmt.Errorf("no answer within %s", answerTimeout))
-	defer cancel()
-	_, err := git.RemoteRefs(ctx, dir, remote, fleetRefs)
-	if err != nil && ctx.Err() != nil {
-		err = context.Cause(ctx)
-	}
-	return unreachable(remote, err)
-}
-
-func unreachable(remote string, err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("the git remote %s cannot be used: %w\nEvery machine must be able to fetch from it and push to it without a prompt", remote, err)
 }

@@ -3,6 +3,7 @@ package fleet
 import (
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 )
 
@@ -40,12 +41,37 @@ func TestWhatIsMissingIsNamedBeforeAnythingChanges(t *testing.T) {
 	r.expect(r.start(append(r.machine("a"), "TEMPORAL_TLS=true"), worker...).exits(1), noServer, "tls")
 	r.refuses(1, "the git remote "+r.root+"/none.git cannot be used", "--git-remote", r.root+"/none.git")
 	r.refuses(1, `no worker is on the task queue "ralph"`)
+}
 
+func TestWorkerOfAnotherVersionIsNamed(t *testing.T) {
+	t.Parallel()
+	const words = "is ralph-fleet v0.0.1, and the coordinator is devel"
+	r := newRig(t, 1, "await go; "+doItem).serve()
 	other := filepath.Join(r.root, "ralph-fleet")
 	must(t, build("-o", other, "-ldflags=-X ralph/internal/cli.version=v0.0.1", "ralph/cmd/ralph-fleet"))
-	r.start(r.machine("a"), append([]string{other}, worker[1:]...)...).says("is ready")
-	r.refuses(1, "is ralph-fleet v0.0.1, and the coordinator is devel")
-	r.expect(r.start(r.machine("a"), worker...).exits(2), "another worker serves these queues")
+	startOther := func() *process {
+		return r.start(r.machine("other"), other, "worker", "--temporal", r.address, "-j", "0", "--gate-jobs", "1")
+	}
+	r.worker("a", "--gate-jobs", "0")
+	old := startOther()
+	old.says("is ready")
+	r.expect(startOther().exits(2), "another worker serves these queues")
+	r.refuses(1, words)
+	old.end(syscall.SIGTERM)
+
+	// It may also join a run under way.
+	gates := r.worker("gates", "-j", "0", "--gate-jobs", "1")
+	run := r.run()
+	r.untilJournal("gates_ended")
+	gates.end(syscall.SIGTERM)
+	old = startOther()
+	r.write("out/go", "")
+	r.expect(run.exits(1), words)
+	old.end(syscall.SIGTERM)
+	r.worker("gates", "-j", "0", "--gate-jobs", "1")
+	r.run().exits(0)
+	r.landedOnce()
+	r.expectTurns(1)
 }
 
 func TestWorkerThatCannotWorkIsNamed(t *testing.T) {

@@ -116,6 +116,27 @@ func (r *rig) untilTurns(n int) {
 	r.until(fmt.Sprint(n, " turns"), func() bool { return len(r.turns()) >= n })
 }
 
+func (r *rig) expectTurns(n int) {
+	r.Helper()
+	if turns := r.turns(); len(turns) != n {
+		r.Errorf("turns %q, want %d", turns, n)
+	}
+}
+
+func (r *rig) journal() (all string) {
+	files, _ := filepath.Glob(r.root + "/project/.git/ralph/*/*/journal*")
+	for _, file := range files {
+		content, _ := os.ReadFile(file)
+		all += string(content)
+	}
+	return all
+}
+
+func (r *rig) untilJournal(text string) {
+	r.Helper()
+	r.until(text+" in the journal", func() bool { return strings.Contains(r.journal(), text) })
+}
+
 // sh runs a script in the project, which must succeed.
 func (r *rig) sh(script string) string {
 	r.Helper()
@@ -144,7 +165,7 @@ func (r *rig) start(env []string, argv ...string) *process {
 	}()
 	r.Cleanup(func() {
 		p.end(syscall.SIGKILL)
-		if r.Failed() && p != r.server {
+		if r.Failed() && p != r.server && filepath.Base(argv[0]) != "sh" {
 			r.Logf("%q:\n%s", argv[1:], p.said())
 		}
 	})
@@ -183,7 +204,7 @@ func (p *process) exits(code int) string {
 		p.Fatalf("%q never ended", p.cmd.Args)
 	}
 	if got := p.cmd.ProcessState.ExitCode(); got != code {
-		p.Fatalf("%q: exit %d, want %d", p.cmd.Args, got, code)
+		p.Fatalf("%q: exit %d, want %d\n%s", p.cmd.Args, got, code, p.said())
 	}
 	return p.said()
 }
@@ -255,7 +276,7 @@ func (r *rig) landedOnce() {
 			r.Errorf("%+v, want it done in one attempt", it)
 		}
 	}
-	got := strings.Fields(r.sh("git log --format= --name-only main..HEAD -- ':(glob)I-*.txt'"))
+	got := strings.Fields(r.sh("git log --format= --name-only --relative main..HEAD -- ':(glob)I-*.txt'"))
 	slices.Sort(got)
 	if slices.Sort(want); !slices.Equal(got, want) {
 		r.Errorf("the commits touch %q, want each of %q once", got, want)

@@ -20,7 +20,7 @@ func TestPlanRunsOnTwoWorkersWithGatesOnAThird(t *testing.T) {
 	r.sh("git remote add pool ../remote.git")
 	run := r.run("-j", "40", "--gate-queue", "builders", "--git-remote", "pool")
 	r.untilTurns(2)
-	r.until("activity in the journal", func() bool { return strings.Contains(r.journal(), "Bash: make I-") })
+	r.untilJournal("Bash: make I-")
 	r.write("out/go", "")
 	run.exits(0)
 	r.landedOnce()
@@ -85,7 +85,7 @@ touch bad; ask; mv bad ralph.toml; ask; rm ralph.toml; ask`).serve()
 	r.expect(answers[0], "`sh test.sh` failed")
 	r.expect(answers[1], "3\n", "ralph.toml")
 	r.expect(answers[2]+answers[3], "3\n", "All gates pass", "exit 0")
-	if journal := r.journal(); strings.Contains(journal, `"candidate"`) {
+	if journal := r.journal(); !strings.Contains(journal, `"asked"`) || strings.Contains(journal, `"candidate"`) {
 		t.Errorf("the pass was not remembered for the landing:\n%s", journal)
 	}
 }

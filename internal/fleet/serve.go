@@ -70,7 +70,7 @@ func (j *job) do(ctx, working context.Context, t ticket, retried bool) (id git.I
 	if j.site, err = j.server.site(working, t); err != nil {
 		return "", err
 	}
-	j.post = post{j.site.repo, t.Remote, t.Folder}
+	j.post = post{j.site.link, t.Folder}
 	if retried { // the last try may have failed only to report
 		if id, err = j.stray(working); id != "" || err != nil {
 			return id, err

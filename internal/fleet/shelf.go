@@ -28,8 +28,8 @@ const (
 // which points at the order. On the remote it has the parcels of those jobs, and
 // an anchor that keeps the history there from one job to the next.
 type shelf struct {
-	repo           *git.Repo
-	remote, folder string
+	link
+	folder string
 
 	ended   atomic.Int64
 	tidying sync.Mutex
@@ -40,7 +40,7 @@ type shelf struct {
 // coordinator that died: nothing could use their results.
 func (c *coordinator) openShelf(ctx context.Context, repo *git.Repo) error {
 	host, _ := os.Hostname()
-	c.shelf = &shelf{repo: repo, remote: c.remote, folder: fleetRefs + digest(host, repo.GitDir) + "/"}
+	c.shelf = &shelf{link: newLink(repo, c.remote), folder: fleetRefs + digest(host, repo.GitDir) + "/"}
 	orphans, err := repo.Refs(c.shelf.folder + checkJobs)
 	for ref := range orphans {
 		_ = c.temporal.CancelWorkflow(ctx, strings.TrimPrefix(ref, c.shelf.folder), "") // it may never have started
@@ -51,13 +51,13 @@ func (c *coordinator) openShelf(ctx context.Context, repo *git.Repo) error {
 	if err := errors.Join(err, errHead, errAnchor); err != nil {
 		return err
 	}
-	return unreachable(c.remote, repo.Push(ctx, c.remote, c.shelf.anchorAt(anchor)))
+	return c.shelf.transfer(ctx, repo.Push, c.shelf.anchorAt(anchor))
 }
 
 func (s *shelf) anchor() string            { return s.folder + "anchor" }
 func (s *shelf) anchorAt(id git.ID) string { return "+" + string(id) + ":" + s.anchor() }
 
-func (s *shelf) post(job string) post { return post{s.repo, s.remote, s.folder + job + "/"} }
+func (s *shelf) post(job string) post { return post{s.link, s.folder + job + "/"} }
 
 // begin marks a job as open. That comes before its first push, so that tidy never takes it.
 func (s *shelf) begin(job string, order git.ID) error { return s.repo.SetRef(s.folder+job, order) }

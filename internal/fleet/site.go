@@ -23,7 +23,7 @@ const seenRef = fleetRefs + "seen"
 
 // A site is a worker's repository for one project, and the lanes that borrow from it.
 type site struct {
-	repo     *git.Repo
+	link
 	local    *worker.Local
 	fetching sync.Mutex // or each lane would fetch the whole history at first
 }
@@ -57,7 +57,7 @@ func (w *server) site(ctx context.Context, t ticket) (*site, error) {
 	if err != nil {
 		return nil, errors.Join(err, repo.Close())
 	}
-	w.sites[dir] = &site{repo: repo, local: local}
+	w.sites[dir] = &site{link: newLink(repo, t.Remote), local: local}
 	return w.sites[dir], nil
 }
 
