@@ -1,7 +1,10 @@
 package fleet
 
 import (
+	"math/rand/v2"
+	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -146,6 +149,39 @@ git add -A; git commit -qm "Use $ANTHROPIC_API_KEY"; ralph gate > "$OUT/gate"; f
 			if strings.Contains(c.content, never) {
 				t.Errorf("%q is in %s", never, c.where)
 			}
+		}
+	}
+}
+
+func TestProjectCrossesEachLinkOnce(t *testing.T) {
+	t.Parallel()
+	const items, bulk = tidyEvery/2 + 2, 1 << 20 // a turn and a check each, so the remote is tidied on the way
+	r := newRig(t, items, doItem).serve()
+	noise := make([]byte, bulk)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
+	r.write("project/assets/noise", string(noise))
+	// Each transfer then stays a pack of its own, with all that was sent.
+	r.write("a/.gitconfig", "[transfer]\n\tunpackLimit = 1\n")
+	r.sh(`git add -A; git commit -qm 'Add noise'; git config transfer.unpackLimit 1
+git -C ../remote.git config transfer.unpackLimit 1; git -C ../remote.git config receive.autogc false`)
+	r.worker("a", "-j", "2")
+	r.run("-j", "2").exits(0)
+	r.landedOnce()
+	cache := "a/.cache"
+	if runtime.GOOS == "darwin" {
+		cache = "a/Library/Caches"
+	}
+	for gitDir, copies := range map[string]int64{"remote.git": 1, cache + "/ralph/fleet/*/projects/*/*/.git": 1, "project/.git": 0} {
+		packs, err := filepath.Glob(filepath.Join(r.root, gitDir, "objects/pack/*.pack"))
+		must(t, err)
+		var received int64
+		for _, pack := range packs {
+			info, err := os.Stat(pack)
+			must(t, err)
+			received += info.Size()
+		}
+		if t.Logf("%s: %d bytes in %d packs", gitDir, received, len(packs)); len(packs) < items || received/bulk != copies {
+			t.Errorf("%s: want the noise %d times", gitDir, copies)
 		}
 	}
 }
