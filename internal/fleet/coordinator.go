@@ -60,6 +60,9 @@ func (c *coordinator) call(id, queue string, l worker.Listener) *call {
 func (c *coordinator) Turn(ctx context.Context, t worker.Turn, l worker.Listener) (worker.Reply, error) {
 	k, sent := c.call(t.ID, c.queue, l), t
 	sent.Log = ""
+	if !strings.Contains(t.Prompt, string(t.Kept)) {
+		sent.Kept = "" // it may be work that was refused for holding a secret
+	}
 	id, err := c.dispatch(ctx, k, parcel{note: note{Turn: &sent}, tree: t.Tree}, t.Base)
 	if id == "" && ctx.Err() != nil && over(err) {
 		return worker.Reply{Result: agent.Result{End: agent.Interrupted}, Tree: t.Tree}, c.shelf.end(k.id)

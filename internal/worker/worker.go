@@ -48,6 +48,7 @@ type Turn struct {
 
 	Base git.ID `json:"base,omitempty"` // the lane's HEAD; "" in an empty repository
 	Tree git.ID `json:"tree"`           // the files it starts with, shown as uncommitted changes
+	Kept git.ID `json:"kept,omitempty"` // a commit of earlier work on the item, which the prompt may name
 
 	Prompt string `json:"prompt"`
 	// FollowUp continues Session. A lane that is still at Tree is left as it is.
