@@ -31,7 +31,6 @@ type task struct {
 
 	lane, parked int
 	earlier      []*journal.Item // before it in the plan, and unlanded when its attempt began
-	retried      bool            // the plan's own budget has bought a try in this invocation
 	red          *failure        // what last failed it
 }
 
@@ -197,6 +196,9 @@ func (t *task) endAttempt(ctx context.Context, v verdict, next workflow.Position
 	default:
 		if t.streak.stalled++; t.streak.stalled == maxStreak {
 			t.stop(stopped(journal.Stalled, "%d attempts in a row changed nothing. The last: %s", maxStreak, brief(v.why)))
+			if t.whole() { // so that a plan which tracks its own run says why
+				t.Step = workflow.Blocked
+			}
 		}
 	}
 	switch {

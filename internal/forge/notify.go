@@ -41,8 +41,8 @@ func newNotifier(e *Engine, c config.Notify) *notifier {
 }
 
 func (n *notifier) observe(e journal.Event, s *journal.State) {
-	it := s.Item(e.Item)
-	if e.Type != journal.Marked || it == nil || e.State != plan.Blocked && e.State != plan.Held || n.alerts == maxAlerts {
+	it, parked := s.Item(e.Item), e.Type == journal.Marked && (e.State == plan.Blocked || e.State == plan.Held)
+	if !parked || it == nil || n.Command+n.Webhook == "" || n.alerts == maxAlerts {
 		return
 	}
 	m := aboutItem(string(e.State), s, it)
