@@ -51,6 +51,15 @@ func TestRunBundleWhereTheAgentChooses(t *testing.T) {
 		agent: bundleVerbs + `case $n in 2) edit /First/s/true/false/ .ralph/items.json; note First regressed; finish Second;; *) finish First;; esac`,
 		calls: ".1 .1 .2", items: "1:done:2:gated 2:done:1:gated", after: `git show HEAD~:.ralph/items.json | grep 'First.*false.*regressed'`,
 	}, {
+		name:  "a turn may do nothing but reopen an item",
+		agent: bundleVerbs + `case $n in 2) edit /First/s/true/false/ .ralph/items.json; note First regressed; entry;; 4) finish Second;; *) finish First;; esac`,
+		calls: ".1 .1 .1 .1", items: "1:done:2:gated 2:done:1:gated",
+		after: `git show HEAD~2:.ralph/items.json | grep 'First.*false.*regressed'; test $(grep -c 'entry 2' .ralph/progress.md) = 1`,
+	}, {
+		name: "with no commits, changed code needs no entry from an agent that did not choose", files: chosenBundle(`"require_commit": false`),
+		before: `rm .ralph/prompt.md`, agent: loopWork,
+		calls: "1.1 2.1", items: "1:done:1:gated 2:done:1:gated", after: `grep Second .ralph/progress.md; test $(git rev-list --count --all) = 1`,
+	}, {
 		name: "several items may be finished where the contract allows it", files: chosenBundle(`"require_one_item_per_iteration": false, "colour": 1`),
 		agent: bundleVerbs + `flip Second; finish First`, calls: ".1", items: "1:done:1:gated 2:done:1:gated", says: "warning.*colour",
 	}, {

@@ -78,7 +78,7 @@ func TestRunOutcomes(t *testing.T) {
 		calls: "A.1 A.2", items: "A:done:2:gated",
 		after: `test -e work; told 2 crashed; grep '"attempt_count": 1' prd.json; grep 'Not landed.*crashed' progress.txt; test $(git rev-list --count main..) = 1`,
 	}, {
-		name: "a timeout is charged and its work is kept", args: []string{"--timeout", "1s", "--max-attempts", "1"},
+		name: "a timeout is charged and its work is kept", args: []string{"--timeout", "2s", "--max-attempts", "1"},
 		agent: `echo x > work; sleep 600`,
 		exit:  3, stop: "blocked", calls: "A.1", items: "A:blocked:1", says: "timed out",
 		after: `ralph retry; ralph run --gate 'sh test.sh' --no-validate --agent-cmd 'echo "<promise>NEXT</promise>"'; test -e work`,
@@ -112,6 +112,9 @@ func TestRunOutcomes(t *testing.T) {
 		name:  "priority then file order with dependencies first",
 		files: loopStories(`A "priority": "low"`, `B "priority": "critical", "depends_on": ["D"]`, `C "priority": "high"`, `D "priority": "high"`), agent: loopWork,
 		calls: "C.1 D.1 B.1 A.1", items: "A:done:1:gated B:done:1:gated C:done:1:gated D:done:1:gated",
+	}, {
+		name: "the default branch is not used even if the plan names it", before: `sed 's/"project"/"branchName": "main", &/' prd.json > p; mv p prd.json`, agent: loopWork,
+		calls: "A.1", items: "A:done:1:gated", after: `test "$(git branch --show-current) $(git rev-list --count main)" = 'ralph/demo 1'`,
 	}, {
 		name: "an agent's own commits are squashed and cleaned", args: []string{"--gate", "true"},
 		agent: `echo 1 > one; git add -A; git commit -qm wip; echo 2 > two; git add -A

@@ -139,6 +139,23 @@ func (t *task) followBlocker(c claims) {
 	}
 }
 
+// takeReopening records a turn that did nothing but find passing items regressed.
+// That is no failure, so a fresh context follows, free of charge.
+func (t *task) takeReopening(c claims) (verdict, error) {
+	l := landing{tree: t.state.View, edits: t.claimedEdits(c), entry: c.entry}
+	l.Subject = "chore(ralph): reopen what regressed"
+	l.message = l.Subject + "\n"
+	if err := t.putBack(); err != nil {
+		return verdict{}, err
+	}
+	if err := t.record(l); err != nil {
+		return verdict{}, err
+	}
+	t.markClaimed(c)
+	t.Found, t.Feedback = "", ""
+	return verdict{Outcome: workflow.Redo}, t.adoptBooks()
+}
+
 // allBlocked reads a progress entry with no change and no promise, from an agent
 // that chooses, as its word that none of the open items can go on.
 func (t *task) allBlocked(entry string) verdict {

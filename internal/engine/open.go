@@ -113,7 +113,13 @@ func (e *Engine) chooseBranch() (string, error) {
 		return named, nil
 	}
 	for _, run := range e.Home.Runs() {
-		if run.Branch != current && run.Branch != main && e.isOurs(run) && e.resumable(run) {
+		if run.Branch == current || run.Branch == main || !e.isOurs(run) {
+			continue
+		}
+		if state, err := e.Home.Load(run.ID); err == nil && e.resumable(state) {
+			if e.outgrown(state) {
+				break // and so are the runs before it
+			}
 			return run.Branch, nil
 		}
 	}
@@ -127,20 +133,41 @@ func (e *Engine) isOurs(run journal.Run) bool {
 
 // resumable reports whether a run's branch is still there, and was made for this
 // plan rather than for an older one at the same path.
-func (e *Engine) resumable(run journal.Run) bool {
-	state, err := e.Home.Load(run.ID)
-	if at, _ := e.Repo.Resolve("refs/heads/" + run.Branch); err != nil || at == "" && state.Tip != "" {
+func (e *Engine) resumable(state *journal.State) bool {
+	if at, _ := e.Repo.Resolve("refs/heads/" + state.Branch); at == "" && state.Tip != "" {
 		return false
 	}
 	return len(state.Items) == 0 || sharesItem(state, e.plan)
 }
 
-func sharesItem(state *journal.State, p *plan.Plan) bool {
-	titles := map[string]bool{}
-	for _, it := range state.Items {
-		titles[it.Title] = true
+// outgrown reports whether the checkout's plan has work that a complete run did
+// not do. A checkout that lacks the run's commits is merely behind, unless its
+// plan has gained an item since the run began.
+func (e *Engine) outgrown(state *journal.State) bool {
+	if state.End.Status != journal.Complete || e.plan.Path == "" {
+		return false
 	}
-	return slices.ContainsFunc(p.Items, func(it plan.Item) bool { return titles[it.Title] })
+	branch, head, _ := e.Repo.Head() // these errors will show again where they matter
+	merged, _ := e.Repo.IsAncestor(state.Tip, head)
+	began, _ := e.Repo.Lookup(state.Origin, e.InRoot(e.plan.Path))
+	now, _ := e.inCheckout(e.InRoot(e.plan.Path), began)
+	known := titles(state)
+	return slices.ContainsFunc(e.plan.Items, func(it plan.Item) bool {
+		return !it.State.Settled() && (branch == state.Branch || merged || now != began && !known[it.Title])
+	})
+}
+
+func sharesItem(state *journal.State, p *plan.Plan) bool {
+	known := titles(state)
+	return slices.ContainsFunc(p.Items, func(it plan.Item) bool { return known[it.Title] })
+}
+
+func titles(state *journal.State) map[string]bool {
+	known := map[string]bool{}
+	for _, it := range state.Items {
+		known[it.Title] = true
+	}
+	return known
 }
 
 // earlierRun returns the run that this invocation goes on with, or nil for a new one.
@@ -154,10 +181,7 @@ func (e *Engine) earlierRun(branch string) *journal.State {
 	if err != nil {
 		return &journal.State{Run: runs[i]} // opening it will say what is wrong
 	}
-	current, _, _ := e.Repo.Head()
-	moreToDo := e.plan.Path != "" && current == branch && slices.ContainsFunc(e.plan.Items, func(it plan.Item) bool { return !it.State.Settled() })
-	if e.settings.Commit && !e.resumable(state.Run) || len(state.Items) > 0 && !sharesItem(state, e.plan) ||
-		state.End.Status == journal.Complete && moreToDo {
+	if e.settings.Commit && !e.resumable(state) || len(state.Items) > 0 && !sharesItem(state, e.plan) || e.outgrown(state) {
 		return nil
 	}
 	return state

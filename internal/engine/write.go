@@ -86,6 +86,8 @@ func (t *task) judgeWork(reply worker.Reply, c claims) (verdict, error) {
 	switch {
 	case err != nil:
 		return verdict{}, err
+	case len(changes) == 0 && t.choosing() && len(c.Reopened) > 0 && len(c.Done) == 0:
+		return t.takeReopening(c)
 	case !done && !changed && t.choosing() && c.entry != "" && t.Promise == "":
 		return t.allBlocked(c.entry), nil
 	case !done && !changed:
@@ -100,7 +102,7 @@ func (t *task) judgeWork(reply worker.Reply, c claims) (verdict, error) {
 		return t.judgePass(changed), nil
 	case t.choosing() && len(c.Done) == 0:
 		return verdictf(workflow.Refuse, "No item is marked as passing in %s. Mark the one that you finished.", t.plan.Path), nil
-	case t.choosing() && policy.RequireProgress && c.entry == "", policy.Audit && c.entry == "":
+	case t.choosing() && policy.RequireProgress && c.entry == "", policy.Audit && !changed:
 		return verdictf(workflow.Refuse, "No entry was appended to %s. Append one for this item.", t.plan.Files.Progress), nil
 	case !changed && len(changes) == 0 && t.spec().Verify == "":
 		return alreadyDone, nil
