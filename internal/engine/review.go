@@ -42,8 +42,8 @@ func (t *task) consult(ctx context.Context, c call, ids []string) (o opinion, v 
 	}
 	o.blocking = slices.DeleteFunc(agent.Findings(reply.Text, ids), func(f agent.Finding) bool { return !f.Blocking })
 	switch promise := agent.Promise(reply.Text); {
-	case mishap(reply) != "":
-		return o, verdictf(workflow.Remind, "The %s step gave no verdict. %s", t.Step, mishap(reply)), nil
+	case Mishap(reply) != "":
+		return o, verdictf(workflow.Remind, "The %s step gave no verdict. %s", t.Step, Mishap(reply)), nil
 	case promise == agent.Approve:
 		o.approved = len(o.blocking) == 0
 	case promise != agent.Reject:

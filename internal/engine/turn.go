@@ -183,8 +183,8 @@ func (e *Engine) store(name, content string) error {
 	return nil
 }
 
-// mishap describes a turn that did not finish, or returns "".
-func mishap(reply worker.Reply) string {
+// Mishap describes a turn that did not finish, or returns "".
+func Mishap(reply worker.Reply) string {
 	what := map[agent.End]string{agent.Crashed: "crashed", agent.TimedOut: "timed out", agent.Overflowed: "ran out of context"}[reply.End]
 	if what == "" {
 		return ""

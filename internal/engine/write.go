@@ -30,7 +30,7 @@ func (t *task) write(ctx context.Context) (verdict, error) {
 	if err != nil {
 		return verdict{}, err
 	}
-	if why := mishap(reply); why != "" {
+	if why := Mishap(reply); why != "" {
 		return verdictf(workflow.Fail, "%s", why), nil
 	}
 	t.Promise, t.Report = agent.Promise(reply.Text), text.Tail(strings.TrimSpace(agent.Prose(reply.Text)), reportLimit)
