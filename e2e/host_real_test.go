@@ -17,7 +17,8 @@ func realHost(t *testing.T, name string, model *mockmodel.Server) (*chat, func(p
 	cli := model.CLI(t, name)
 	must(t, os.Symlink(filepath.Join(bin, "ralph"), filepath.Join(cli.Bin, "ralph")))
 	c := &chat{project: newProject(t, twoItems())}
-	c.sh("cp ~/.gitconfig " + cli.Home)
+	// Codex starts login shells, in which the system's profile would replace PATH.
+	c.sh("cp ~/.gitconfig " + cli.Home + "; echo PATH=" + cli.Bin + " >" + cli.Home + "/.bash_profile")
 	c.env = append(cli.Env, "GEMINI_CLI_TRUST_WORKSPACE=true")
 	return c, func(prompt string, args ...string) string {
 		t.Helper()

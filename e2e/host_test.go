@@ -371,3 +371,28 @@ func TestHostedGateRunsTheLoopsOwnGatesAndRecordsNothing(t *testing.T) {
 	c.ralph(0, "gate")
 	c.stands("running, open 0, open 0")
 }
+
+func TestHostedLoopTellsTheOutsideAsItWasSetUp(t *testing.T) {
+	t.Parallel()
+	content := twoItems()
+	content["ralph.toml"] = `[tracker]
+command = 'cat >>"$OUT/told"'
+timeout = "1m"
+[notify]
+command = 'cat >>"$OUT/notified"'
+`
+	c := &chat{project: newProject(t, content), host: "claude", id: "mine"}
+	c.write(files{"../tools/gh": "#!/bin/sh\ncase $2 in list) echo [] ;; *) echo https://forge.example/7 ;; esac\n"})
+	c.env = append(c.env, "PATH="+bin+":"+filepath.Join(c.root, "tools"))
+	c.sh("git init -q --bare ../remote; git remote add origin file://$OUT/../remote")
+	c.ralph(0, "setup", "--gate", "sh test.sh", "--pr")
+	c.start()
+	c.turn("touch a; echo broken >ralph.toml", saysNext, "ralph.toml")
+	c.turn("git checkout ralph.toml", saysNext, "Second thing")
+	c.sh(`test ! -e "$OUT/notified"; test -z "$(git -C ../remote branch)"`)
+	c.lastTurn("touch b", saysNext, "Complete", "https://forge.example/7")
+	c.holds(c.sh(`cat "$OUT/notified"; git -C ../remote branch`), "complete", "ralph/demo")
+	if told := c.sh(`cat "$OUT/told"`); strings.Count(told, `"event":"started"`) != 2 || strings.Count(told, `"event":"landed"`) != 2 {
+		t.Errorf("the tracker should hear once of each start and landing, and heard:\n%s", told)
+	}
+}

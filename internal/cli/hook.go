@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"ralph/internal/engine"
 	"ralph/internal/format"
 	"ralph/internal/gate"
 	"ralph/internal/host"
@@ -20,7 +21,7 @@ import (
 )
 
 func hookCommand() *cobra.Command {
-	h := host.Hook{Open: openForHook}
+	h := host.Hook{Recorded: recordedAt}
 	stop := &cobra.Command{
 		Use:   "stop",
 		Short: "Check a conversation's turn, and give it the next step",
@@ -65,16 +66,12 @@ func tellHost(out io.Writer, s host.Stop, a host.Answer) {
 	_ = s.Reply(out, a) // a host that does not read has stopped
 }
 
-func openForHook(root string, run *journal.State, observe func(journal.Event, *journal.State)) (*host.Loop, error) {
+// recordedAt is recorded for a hook, which its host may have started anywhere.
+func recordedAt(root string, run *journal.State) (engine.Options, error) {
 	if err := os.Chdir(root); err != nil {
-		return nil, err
+		return engine.Options{}, err
 	}
-	o, err := recorded(run)
-	if err != nil {
-		return nil, err
-	}
-	o.Observe = observe
-	return host.Open(o)
+	return recorded(run)
 }
 
 // gateHosted is `ralph gate` in a loop that a conversation holds: the run's own

@@ -55,9 +55,13 @@ func (h *hosting) options(cmd *cobra.Command, arg string) (o engine.Options, err
 	return o, usage(err)
 }
 
-// hosted opens a loop for the length of use.
+// hosted opens a loop for the length of use, with the tracker and the notifications that the settings name now.
 func hosted(o engine.Options, use func(*host.Loop) error) error {
-	l, err := host.Open(o)
+	c, err := config.Load(o.Workdir, nil)
+	if err != nil {
+		return usage(err)
+	}
+	l, err := host.Open(o, host.Outside{PR: o.Settings.PR, Tracker: c.Tracker, Notify: c.Notify})
 	if err != nil {
 		return err
 	}

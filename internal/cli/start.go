@@ -107,9 +107,11 @@ func endHosted(ctx context.Context, out io.Writer, state *journal.State, verb en
 	if err != nil {
 		return err
 	}
-	return hosted(o, func(l *host.Loop) error {
-		err := l.End(ctx, verb)
-		ui.Summary(out, l.State())
+	l, err := host.Open(o, host.Outside{}) // so that no broken setting can stand in the way
+	if err != nil {
 		return err
-	})
+	}
+	err = l.End(ctx, verb)
+	ui.Summary(out, l.State())
+	return errors.Join(err, l.Close())
 }

@@ -83,6 +83,9 @@ func (c *Config) Given(key string) bool { return c.given[key] }
 // A Duration is a time as people write it, such as 90s or 1h30m.
 type Duration struct{ time.Duration }
 
+// MarshalText implements encoding.TextMarshaler.
+func (d Duration) MarshalText() ([]byte, error) { return []byte(d.String()), nil }
+
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (d *Duration) UnmarshalText(text []byte) (err error) {
 	if d.Duration, err = time.ParseDuration(string(text)); err != nil || d.Duration <= 0 {

@@ -16,14 +16,14 @@ const (
 type Tracker struct {
 	Kind    string   `toml:"kind" doc:"github or gitlab, for items that name an issue"`
 	Command string   `toml:"command" doc:"a shell command to tell instead"`
-	Timeout Duration `toml:"timeout" doc:"how long one call may take"`
+	Timeout Duration `toml:"timeout" json:",omitzero" doc:"how long one call may take"`
 }
 
 // Notify is how the owner hears of a run's end, and of items that need them.
 type Notify struct {
 	Command string   `toml:"command" doc:"a shell command to run"`
 	Webhook string   `toml:"webhook" doc:"a URL to post to, or $NAME of a variable that holds one"`
-	Timeout Duration `toml:"timeout" doc:"how long one call may take"`
+	Timeout Duration `toml:"timeout" json:",omitzero" doc:"how long one call may take"`
 }
 
 func (t Tracker) check() error {

@@ -79,7 +79,7 @@ func (c *Config) GateSettings() engine.Settings {
 // fill in or check the agents: see ChooseAgents.
 func (c *Config) Settings(policy plan.Policy) (engine.Settings, error) {
 	s := c.GateSettings()
-	s.Protected, s.Prices = c.ProtectedPaths, c.Prices
+	s.Protected, s.Prices, s.PR = c.ProtectedPaths, c.Prices, c.PR
 	s.Jobs, s.GateJobs, s.MaxIterations, s.MaxAttempts = c.Jobs, cmp.Or(c.GateJobs, c.Jobs), c.MaxIterations, c.MaxAttempts
 	s.MaxCost, s.MaxTime = c.MaxCost, c.MaxTime.Duration
 	s.Timeout, s.IdleTimeout, s.WaitTimeout = c.Timeout.Duration, c.IdleTimeout.Duration, c.WaitTimeout.Duration

@@ -19,7 +19,7 @@ import (
 // changed in any way since the turn that it was waiting for began.
 var errRetrace = errors.New("the turn was given up")
 
-// Halt returns a cause for cancelling Run's context that stops the run, and is no fault.
+// Halt returns an error with which a worker stops the run, for a reason that is no fault.
 func Halt(reason journal.Reason, format string, args ...any) error {
 	return stopped(reason, format, args...)
 }

@@ -54,6 +54,7 @@ type Settings struct {
 	Commit   bool     `json:"commit,omitempty"` // without it, InPlace is set
 	Sandbox  bool     `json:"sandbox,omitempty"`
 	PassEnv  []string `json:"pass_env,omitempty"`
+	PR       bool     `json:"pr,omitempty"` // recorded for `ralph start`; the engine never pushes
 }
 
 // A Price is in US dollars for a million tokens.

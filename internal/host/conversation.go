@@ -1,14 +1,17 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"ralph/internal/agent"
 	"ralph/internal/engine"
+	"ralph/internal/gate"
 	"ralph/internal/git"
 	"ralph/internal/journal"
 	"ralph/internal/proc"
@@ -23,18 +26,21 @@ const (
 	inlineLimit = 7000
 )
 
-// A conversation is the engine's agent. It answers one turn, and is handed the next.
+// A conversation is the engine's agent. It answers one turn, and is handed the
+// next. The gates between the two must end while its host still waits.
 type conversation struct {
 	local *worker.Local
 
 	answers string // the id of the turn that said is the reply to
 	said    string
 	handed  worker.Turn
+
+	deadline time.Time // for the gates, if any
 }
 
 func (c *conversation) serve(_ *git.Repo, local *worker.Local) (worker.Agents, worker.Gates, error) {
 	c.local = local
-	return c, local, nil
+	return c, c, nil
 }
 
 // Turn implements worker.Agents.
@@ -51,6 +57,18 @@ func (c *conversation) Resume(ctx context.Context, t worker.Turn, l worker.Liste
 	}
 	reply.Result = agent.Result{End: agent.Finished, Text: text.Tail(proc.Mask(c.said, c.local.Secrets()), messageLimit)}
 	return reply, os.WriteFile(t.Log, []byte(text.Plain(reply.Text)+"\n"), 0o600)
+}
+
+// Check implements worker.Gates.
+func (c *conversation) Check(ctx context.Context, check worker.Check) ([]gate.Result, error) {
+	if !c.deadline.IsZero() {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithDeadlineCause(ctx, c.deadline, engine.Halt(journal.MaxTime,
+			"the gates outlasted the time that the stop hook has, so they have not passed. `ralph run` has no such limit"))
+		defer cancel()
+	}
+	results, err := c.local.Check(ctx, check)
+	return results, cmp.Or(context.Cause(ctx), err)
 }
 
 // step words the turn that was handed over, for the conversation's own model.

@@ -31,8 +31,8 @@ const newsLimit = 1500
 type Hook struct {
 	Stop
 	Within time.Duration
-	// Open opens a run of the checkout at root, and has its events shown to observe.
-	Open func(root string, run *journal.State, observe func(journal.Event, *journal.State)) (*Loop, error)
+	// Recorded returns the options that a run of the checkout at root was started with.
+	Recorded func(root string, run *journal.State) (engine.Options, error)
 }
 
 // Answer takes the loop one step on, if the conversation that stopped has one.
@@ -90,12 +90,18 @@ func (h Hook) locate() (home journal.Home, root string) {
 }
 
 func (h Hook) step(ctx context.Context, home journal.Home, root string, lease Lease, said string) (a Answer, err error) {
+	deadline := time.Now().Add(h.Within)
 	run, err := home.Load(lease.Run)
 	if err != nil {
 		return a, err
 	}
+	o, err := h.Recorded(root, run)
+	if err != nil {
+		return a, err
+	}
 	var news strings.Builder
-	l, err := h.Open(root, run, ui.Lines(&news))
+	o.Observe = ui.Lines(&news)
+	l, err := Open(o, lease.Outside)
 	if err != nil {
 		return a, err
 	}
@@ -106,19 +112,21 @@ func (h Hook) step(ctx context.Context, home journal.Home, root string, lease Le
 	if l.State().End.Status != journal.Running {
 		return l.ending(), Release(home)
 	}
-	l.talk.answers, l.talk.said = lease.Turn, said
+	l.talk.answers, l.talk.said, l.talk.deadline = lease.Turn, said, deadline
 	lease.Session, lease.Token, lease.Heard = h.session(), "", len(h.Replies)
 	if err := lease.write(home); err != nil {
 		return a, err
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, h.Within, engine.Halt(journal.MaxTime,
-		"the checks outlasted the %s that the stop hook has, so they have not passed. `ralph run` has no such limit", h.Within))
-	defer cancel()
 	step, err := l.advance(ctx, lease)
 	if step != "" {
 		return Answer{Step: step, Note: strings.TrimSpace(text.Tail(news.String(), newsLimit))}, nil
 	}
-	return l.ending(), err
+	end := l.State().End
+	if a = l.ending(); err == nil || end.Status == journal.Running || end.Reason == journal.Errored {
+		return a, err
+	}
+	a.Note += "\n\n" + err.Error() // the run ended as it should, and what follows that did not
+	return a, nil
 }
 
 func (l *Loop) ending() Answer {

@@ -28,7 +28,7 @@ type Host struct {
 	event             string
 	entry             any    // of the event's list
 	command           string // the path of a command, with %s for its name
-	expands           bool   // $ARGUMENTS in a command
+	arguments         string // what stands in a command for the words after it
 }
 
 // A handler is a hook as settings files have it.
@@ -40,23 +40,23 @@ type handler struct {
 
 // Hosts returns the hosts that ralph can be installed in.
 func Hosts() []Host {
-	const skill = "skills/%s/SKILL.md"
+	const skill, unexpanded = "skills/%s/SKILL.md", "whatever the person wrote beside this command."
 	seconds := int64(Timeout.Seconds())
 	group := func(timeout int64) any { return map[string][]handler{"hooks": {{"command", hookCommand, timeout}}} }
 	return []Host{{
-		Name: "claude", dir: ".claude", userDir: ".claude", variable: "CLAUDE_CONFIG_DIR", command: skill, expands: true,
+		Name: "claude", dir: ".claude", userDir: ".claude", variable: "CLAUDE_CONFIG_DIR", command: skill, arguments: "$ARGUMENTS",
 		settings: "settings.json", event: stopEvent, entry: group(seconds),
 		Note: "Start Claude Code again, and type /ralph setup.",
 	}, {
-		Name: "codex", dir: ".codex", userDir: ".codex", variable: "CODEX_HOME", command: skill,
+		Name: "codex", dir: ".codex", userDir: ".codex", variable: "CODEX_HOME", command: skill, arguments: unexpanded,
 		settings: "hooks.json", event: stopEvent, entry: group(seconds),
 		Note: "Codex skips a hook in silence until you trust it: start Codex again, trust the hook, and type $ralph setup.",
 	}, {
-		Name: "gemini", dir: ".gemini", userDir: ".gemini", command: skill,
+		Name: "gemini", dir: ".gemini", userDir: ".gemini", command: "commands/%s.toml", arguments: "{{args}}",
 		settings: "settings.json", event: geminiEvent, entry: group(Timeout.Milliseconds()),
 		Note: "Gemini CLI runs a project's hooks only in a trusted folder: start it again, trust the folder, and type /ralph setup.",
 	}, {
-		Name: "cursor", dir: ".cursor", userDir: ".cursor", command: skill,
+		Name: "cursor", dir: ".cursor", userDir: ".cursor", command: skill, arguments: unexpanded,
 		settings: "hooks.json", event: cursorEvent,
 		entry: struct {
 			handler
@@ -64,7 +64,7 @@ func Hosts() []Host {
 		}{handler: handler{Command: hookCommand, Timeout: seconds}},
 		Note: "Start Cursor again, and type /ralph setup.",
 	}, {
-		Name: "pi", dir: ".pi", userDir: ".pi/agent", variable: "PI_CODING_AGENT_DIR", command: "prompts/%s.md", expands: true,
+		Name: "pi", dir: ".pi", userDir: ".pi/agent", variable: "PI_CODING_AGENT_DIR", command: "prompts/%s.md", arguments: "$ARGUMENTS",
 		Note: "Pi loads a project's extensions only once you trust the project: start it again, and type /ralph setup.",
 	}}
 }
@@ -107,14 +107,24 @@ func (h Host) files() (files []file) {
 	}
 	skills, _ := embedded.ReadDir("plugin/skills")
 	for _, skill := range skills {
-		content := read("plugin/skills/" + skill.Name() + "/SKILL.md")
-		if !h.expands {
-			content = strings.ReplaceAll(content, "$ARGUMENTS", "whatever the person wrote beside this command.")
+		content := strings.ReplaceAll(read("plugin/skills/"+skill.Name()+"/SKILL.md"), "$ARGUMENTS", h.arguments)
+		if filepath.Ext(h.command) == ".toml" {
+			content = "# " + mark + "\n" + asTOML(content)
+		} else {
+			content += "\n<!-- " + mark + " -->\n"
 		}
-		files = append(files, file{fmt.Sprintf(h.command, skill.Name()), content + "\n<!-- " + mark + " -->\n"})
+		files = append(files, file{fmt.Sprintf(h.command, skill.Name()), content})
 	}
 	if h.settings == "" {
 		files = append(files, file{"extensions/ralph.js", read("pi.js") + "\n// " + mark + "\n"})
 	}
 	return files
+}
+
+// asTOML rewrites one of the embedded skills as a command of Gemini's.
+func asTOML(skill string) string {
+	head, body, _ := strings.Cut(skill, "\n---\n\n")
+	_, description, _ := strings.Cut(head, "description: ")
+	description, _, _ = strings.Cut(description, "\n")
+	return fmt.Sprintf("description = %q\nprompt = '''\n%s'''\n", description, body)
 }

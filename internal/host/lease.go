@@ -12,6 +12,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"ralph/internal/agent"
+	"ralph/internal/config"
 	"ralph/internal/journal"
 )
 
@@ -25,6 +26,16 @@ type Lease struct {
 
 	Turn  string `json:"turn,omitempty"`  // that the conversation was handed
 	Heard int    `json:"heard,omitempty"` // bytes of Gemini's replies
+
+	Outside Outside `json:"outside"`
+}
+
+// Outside is whom a loop tells of its work. The lease holds it as `ralph start`
+// found it: an agent can edit ralph.toml, and a webhook is not for the journal.
+type Outside struct {
+	PR      bool           `json:"pr,omitempty"`
+	Tracker config.Tracker `json:"tracker,omitzero"`
+	Notify  config.Notify  `json:"notify,omitzero"`
 }
 
 // NewLease returns the lease for a session, or with none, for the conversation

@@ -8,7 +8,9 @@ import (
 	"io"
 
 	"ralph/internal/agent"
+	"ralph/internal/config"
 	"ralph/internal/engine"
+	"ralph/internal/forge"
 	"ralph/internal/journal"
 	"ralph/internal/ui"
 )
@@ -17,20 +19,21 @@ const maxIterations = 50
 
 // A Loop is a run, open for one call of setup, start, cancel or the hook.
 type Loop struct {
-	*engine.Engine
+	*forge.Engine
 	workdir string
+	outside Outside
 	talk    *conversation
 }
 
 // Open opens the run that o describes, with a conversation for its agent.
-func Open(o engine.Options) (*Loop, error) {
-	l := &Loop{workdir: o.Workdir, talk: &conversation{}}
+func Open(o engine.Options, out Outside) (*Loop, error) {
+	l := &Loop{workdir: o.Workdir, outside: out, talk: &conversation{}}
 	o.Hosted, o.Serve, o.Command = true, l.talk.serve, "ralph start"
 	s := &o.Settings
 	s.Agent, s.Roles, s.LastAttempt, s.Fallback = agent.Spec{Name: "a conversation"}, nil, agent.Spec{}, nil
 	s.InPlace, s.Jobs, s.GateJobs, s.MaxIterations = true, 1, 1, cmp.Or(s.MaxIterations, maxIterations)
 	var err error
-	l.Engine, err = engine.Open(o)
+	l.Engine, err = forge.Open(&config.Config{PR: out.PR, Tracker: out.Tracker, Notify: out.Notify}, o)
 	return l, err
 }
 
@@ -45,7 +48,7 @@ func (l *Loop) Setup(ctx context.Context) error {
 // Start gives the loop to lease's conversation, and writes its first step to
 // out. If the loop ends without one, it writes why, and handed is false.
 func (l *Loop) Start(ctx context.Context, lease Lease, out io.Writer) (handed bool, err error) {
-	lease.Run = l.State().ID
+	lease.Run, lease.Outside = l.State().ID, l.outside
 	// The lease comes first: if the host cuts this command off, its stop hook goes on.
 	if err := lease.write(l.Home); err != nil {
 		return false, err
