@@ -9,20 +9,20 @@ import (
 func TestSecretsReachNoCommitAndNoRecord(t *testing.T) {
 	t.Parallel()
 	const local = "pw-0a1b2c3d4e5f"
-	for name, notes := range map[string]string{
-		"in its progress entry": "spill >> progress.txt",
-		"in its last words":     "",
-		"in the item's notes":   `edit "s/\"notes\": \"\"/\"notes\": \"used $(cat $OUT/token)\"/" prd.json`,
+	for name, c := range map[string]struct{ book, script string }{
+		"in its progress entry": {"progress.txt", "spill >> progress.txt"},
+		"in its last words":     {"progress.txt", ""},
+		"in the item's notes":   {"prd.json", `edit "s/\"regression_notes\": \"\"/\"regression_notes\": \"used $(cat $OUT/token)\"/" prd.json`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			p, args := scene{
-				item: map[string]any{"notes": ""},
+				item: map[string]any{"regression_notes": ""},
 				with: files{".gitignore": ".env\n", ".env": "DB_PASSWORD=" + local + "\n", "tests/loud.sh": "cat $OUT/token .env; test ! -e draft\n"},
 				does: `spill() { cat $OUT/token .env $OUT/key; }
 echo "${DEPLOY_TOKEN-withheld}" > $OUT/seen; echo "$prompt" >> $OUT/prompts; cat $OUT/token .env
 if [ -e leak ]; then rm leak; touch draft; elif [ -e draft ]; then rm draft; echo work > bin/mul; else spill > leak; fi
-` + notes + `
+` + c.script + `
 git add -A; git commit -qm "Add multiplication" -m "$(spill)"`,
 				says: "spill; next",
 			}.stage(t)
@@ -31,8 +31,11 @@ git add -A; git commit -qm "Add multiplication" -m "$(spill)"`,
 			if seen := p.sh("cat $OUT/seen"); seen != "withheld" {
 				t.Errorf("the agent was given the variable: %s", seen)
 			}
+			if landed := p.cloned("cat " + c.book); !strings.Contains(landed, "[masked DEPLOY_TOKEN]") {
+				t.Errorf("what the agent wrote did not reach %s, masked:\n%s", c.book, landed)
+			}
 			key := p.sh("sed -n 2p $OUT/key")
-			history := p.sh("git clone -q --no-local . ../clone; git -C ../clone log --all -p")
+			history := p.sh("git clone -q --no-local . ../copy; git -C ../copy log --all -p")
 			for _, place := range []struct {
 				name, text string
 				secrets    []string
