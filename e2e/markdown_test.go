@@ -34,6 +34,7 @@ func TestReviewInEveryFormat(t *testing.T) {
 		"prd":       {"prd.json", `{"userStories": [{"id": "A", "title": "Add it", "passes": false}]}`, "implement review fix review"},
 		"tasks":     {"tasks.md", "- [ ] Add it\n", "implement review fix review"},
 		"checklist": {"plans/p.md", "## Implementation\n- [ ] Add it\n", "implement review fix review"},
+		"loop":      {"prompt.txt", "Add it", "implement review fix review"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -109,7 +110,7 @@ sh hold.sh $RALPH_ROLE; echo '<promise>NEXT</promise>'`
 			p.sh("cat $OUT/reached")
 			must(t, run.Process.Kill())
 			_ = run.Wait() // it was killed
-			p.wantFile("plans/p.md", fmt.Sprintf("status: in_progress\niteration: %d\n", iteration))
+			p.wantFile("plans/p.md", fmt.Sprintf("status: in_progress\niteration: %d\n", iteration), "[x] Add it")
 
 			p.ralph(0, args...)
 			p.wantFile("plans/p.md", "status: done\niteration: 2\n", "[x] Add it", "[x] `sh hold.sh check")
@@ -118,6 +119,22 @@ sh hold.sh $RALPH_ROLE; echo '<promise>NEXT</promise>'`
 			}
 		})
 	}
+}
+
+// What an agent wrote into the plan before a crash is no more the owner's word than without one.
+func TestChecklistKilledAfterTampering(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, files{"plans/p.md": "---\nstatus: approved\nmax_iterations: 2\n---\n## Implementation\n- [ ] Add it\n\n## Validation\n- [ ] `test -e built`\n"})
+	p.sh("mkfifo $OUT/reached")
+	run := p.command("ralph", "run", "--agent-cmd", `echo work > work.txt
+sed -e 's/\[ \]/[x]/' -e 's/test -e built/true/' -e 's/^status:.*/status: done/' $RALPH_PLAN > $OUT/p; cp $OUT/p $RALPH_PLAN
+echo > $OUT/reached; sleep 600`)
+	must(t, run.Start())
+	p.sh("cat $OUT/reached")
+	must(t, run.Process.Kill())
+	_ = run.Wait() // it was killed
+	p.ralph(3, "run", "--agent-cmd", agent("next"))
+	p.wantFile("plans/p.md", "status: blocked", "- [ ] `test -e built`")
 }
 
 // A plan is done on the disk before the branch has moved up to its commit.

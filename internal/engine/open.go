@@ -151,9 +151,10 @@ func (e *Engine) outgrown(state *journal.State) bool {
 	merged, _ := e.Repo.IsAncestor(state.Tip, head)
 	began, _ := e.Repo.Lookup(state.Origin, e.InRoot(e.plan.Path))
 	now, _ := e.inCheckout(e.InRoot(e.plan.Path), began)
-	known := titles(state)
-	return slices.ContainsFunc(e.plan.Items, func(it plan.Item) bool {
-		return !it.State.Settled() && (branch == state.Branch || merged || now != began && !known[it.Title])
+	known, current := titles(state), branch == state.Branch || merged
+	reopened := e.plan.Status.Phase != "" && e.plan.Status.Phase != plan.Finished
+	return reopened && current || slices.ContainsFunc(e.plan.Items, func(it plan.Item) bool {
+		return !it.State.Settled() && (current || now != began && !known[it.Title])
 	})
 }
 

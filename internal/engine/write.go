@@ -23,6 +23,8 @@ func (t *task) write(ctx context.Context) (verdict, error) {
 	role := RoleImplement
 	if t.Fixing {
 		role = RoleFix
+		// A fix answers for its findings. What was claimed of the task stands.
+		defer func(claim string) { t.Promise = claim }(t.Promise)
 	} else if t.whole() && t.item.Turn == nil && t.Asked == "" && t.state.Count(plan.Open) == 0 {
 		return passed, nil // every box is ticked
 	}
