@@ -60,6 +60,10 @@ func TestRunBundleWhereTheAgentChooses(t *testing.T) {
 		before: `rm .ralph/prompt.md`, agent: loopWork,
 		calls: "1.1 2.1", items: "1:done:1:gated 2:done:1:gated", after: `grep Second .ralph/progress.md; test $(git rev-list --count --all) = 1`,
 	}, {
+		name: "ralph gate judges the item that was chosen", before: `sed '2,3s/"steps": ."\(.\)".,/& "verify": "test -e \1",/' .ralph/items.json > p; mv p .ralph/items.json`,
+		agent: bundleVerbs + `case $n in 1) ralph gate || exit; flip Second; ralph gate && exit; touch b; ralph gate || exit; finish Second;; 2) touch a; finish First;; esac`,
+		calls: ".1 .1", items: "1:done:1:proved 2:done:1:proved",
+	}, {
 		name: "several items may be finished where the contract allows it", files: chosenBundle(`"require_one_item_per_iteration": false, "colour": 1`),
 		agent: bundleVerbs + `flip Second; finish First`, calls: ".1", items: "1:done:1:gated 2:done:1:gated", says: "warning.*colour",
 	}, {

@@ -38,8 +38,8 @@ func TestRunOutcomes(t *testing.T) {
 		calls: "A.1", items: "A:done:1:gated",
 	}, {
 		name: "no change is held and its dependants go on", files: loopStories("A", `B "depends_on": ["A"]`),
-		agent: `[ $RALPH_ITEM = B ] && echo x > work; say NEXT`,
-		exit:  3, stop: "held", calls: "A.1 A.1 B.1", items: "A:held:1 B:done:1:gated", says: "said to be done already",
+		agent: `[ $RALPH_ITEM = B ] && echo x > work; echo "It is in main.c."; say NEXT`,
+		exit:  3, stop: "held", calls: "A.1 A.1 B.1", items: "A:held:1 B:done:1:gated", says: "held: .*said to be done already.*in main.c",
 		after: `ralph accept A; ralph status --json | grep '"evidence": "unchecked"'`,
 	}, {
 		name: "no change with a red verify is held", files: loopStories(`A "verify": "test -e missing"`), agent: `say NEXT`,
@@ -68,7 +68,7 @@ func TestRunOutcomes(t *testing.T) {
 	}, {
 		name:  "WAIT keeps the lane until the child has ended",
 		agent: `if [ $n = 1 ]; then (sleep 0.2; echo x > work) > /dev/null 2>&1 & say WAIT; else test -e work && say NEXT; fi`,
-		calls: "A.1 A.1", items: "A:done:1:gated", after: `test -e work`,
+		calls: "A.1 A.1", items: "A:done:1:gated", says: "asked to wait", after: `test -e work`,
 	}, {
 		name: "WAIT ends with its timeout", args: []string{"--wait-timeout", "50ms"},
 		agent: `if [ $n = 1 ]; then sleep 600 > /dev/null 2>&1 & say WAIT; else ` + loopWork + `; fi`,

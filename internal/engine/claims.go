@@ -124,6 +124,18 @@ func (t *task) retarget(to *journal.Item) {
 	t.save()
 }
 
+// chosen returns the item that an agent which chooses has flipped so far, or a
+// stand-in that has no paths or verify command of its own.
+func (t *task) chosen() *journal.Item {
+	c, _ := t.claims() // judging the turn will meet the same error
+	for _, key := range c.Done {
+		if i, ok := t.index[key]; ok {
+			return t.state.Items[i]
+		}
+	}
+	return &journal.Item{Outline: journal.Outline{ID: t.item.ID}}
+}
+
 // followBlocker finds the item that an agent which chooses has declared blocked.
 func (t *task) followBlocker(c claims) {
 	if !t.choosing() {

@@ -219,7 +219,9 @@ func (t *task) answerGate(ctx context.Context, tree git.ID) (ok bool, report str
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	probe := *t
-	probe.Tree = tree
+	if probe.Tree = tree; t.choosing() {
+		probe.item = probe.chosen()
+	}
 	x := probe.exam("asked")
 	v, err := probe.judge(ctx, x)
 	switch {

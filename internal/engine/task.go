@@ -240,7 +240,7 @@ func (t *task) earnsFreeRetry(ctx context.Context, next workflow.Position) (bool
 func (t *task) park(v verdict, declared bool) error {
 	mark := journal.Event{Type: journal.Marked, State: plan.Blocked, Text: brief(v.why), Reason: v.reason}
 	if t.Step == workflow.Held {
-		mark.State = plan.Held
+		mark.State, mark.Text = plan.Held, mark.Text+lastWords(t.Report, nil) // it was asked to make its case
 	} else if !declared {
 		mark.Text, mark.Reason = fmt.Sprintf("out of attempts (%d). The last: %s", t.Attempts, brief(v.why)), ""
 		t.streak.exhausted++

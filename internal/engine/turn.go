@@ -44,7 +44,7 @@ func (t *task) turn(ctx context.Context, c call) (worker.Reply, error) {
 		}
 		switch reply.End {
 		case agent.Unavailable:
-			return reply, fmt.Errorf("%s cannot work: %s", spec, reply.Detail)
+			return reply, fmt.Errorf("%s cannot work: %s", text.OneLine(spec.String(), 80), reply.Detail)
 		case agent.Limited, agent.Overloaded:
 			t.limits.Hit(spec, reply.Result)
 		case agent.Interrupted:

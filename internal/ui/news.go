@@ -44,6 +44,8 @@ func describe(e journal.Event, s *journal.State) (Tone, string) {
 		return Busy, turnStarted(e.Turn, cmp.Or(s.Item(e.Item), &s.Whole))
 	case e.Type == journal.TurnEnded && e.Reply != nil && (e.Reply.Free || e.Reply.End == "interrupted"): // of any other mishap, its outcome tells
 		return Warn, Join(": ", "agent "+Spaced(e.Reply.End), e.Reply.Detail)
+	case e.Type == journal.TurnEnded && e.Reply != nil && e.Reply.Promise == "WAIT":
+		return Quiet, "the agent had asked to wait for something that it started"
 	case e.Type == journal.GatesEnded && e.Check != nil && len(e.Check.Results) > 0:
 		return verdict(e.Check)
 	case e.Type == journal.GatesAdded:

@@ -142,6 +142,16 @@ func TestEarlierInvocationsAreNotNews(t *testing.T) {
 	}
 }
 
+func TestWhatIsSaidBeforeTheStartOutlivesAKill(t *testing.T) {
+	t.Parallel()
+	run := shop(t)
+	run.Say(journal.Notice, "", "said yesterday")
+	run.After(1).Say(journal.Abandoned, "", "")
+	run.Say(journal.Notice, "", "committed the plan")
+	run.Start()
+	uitest.Refuse(t, watch(t, run).shows("committed the plan", "stop now"), "said yesterday")
+}
+
 func TestHostileTextStaysText(t *testing.T) {
 	t.Parallel()
 	run := uitest.New(t, time.Now())
