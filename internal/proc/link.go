@@ -133,7 +133,7 @@ func (l *link) sweep() error {
 
 func (l *link) close() {
 	defer time.AfterFunc(patience, func() { _ = l.process.Kill() }).Stop()
-	_ = l.wire.conn.CloseWrite()
+	_ = l.tell(request{Verb: verbQuit}) // one that cannot be told is killed
 	<-l.gone
 }
 

@@ -63,7 +63,7 @@ func serve(mark string) error {
 	if err := errors.Join(adoptOrphans(), hideFiles()); err != nil {
 		return err
 	}
-	w, err := newWire(os.NewFile(keeperSocket, "engine"))
+	w, err := newWire(keeperSocket)
 	if err != nil {
 		return err
 	}
@@ -107,7 +107,7 @@ func receive(w *wire, orders chan<- order) {
 		if ok && o.Verb == verbRun {
 			o.files, ok = w.takeFiles(3)
 		}
-		if !ok {
+		if !ok || o.Verb == verbQuit {
 			return
 		}
 		orders <- o

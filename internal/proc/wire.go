@@ -1,9 +1,10 @@
 package proc
 
 import (
+	"cmp"
 	"encoding/gob"
+	"errors"
 	"io"
-	"net"
 	"os"
 	"syscall"
 )
@@ -17,6 +18,7 @@ const (
 	verbStop               // SIGTERM to the command of Target; no answer
 	verbSettle             // answer once no descendant is left
 	verbSweep              // end every descendant, then answer
+	verbQuit               // as if the engine had gone
 )
 
 type request struct {
@@ -40,9 +42,11 @@ type reply struct {
 }
 
 // wire carries messages, and open files beside them, over a Unix socket. It
-// takes one sender and one receiver at a time.
+// takes one sender and one receiver at a time. It does without package net, whose
+// getsockopt and shutdown are forbidden where Codex runs `ralph gate`.
 type wire struct {
-	conn     *net.UnixConn
+	conn     *os.File
+	raw      syscall.RawConn
 	encoder  *gob.Encoder
 	decoder  *gob.Decoder
 	outgoing []int
@@ -50,15 +54,29 @@ type wire struct {
 }
 
 // newWire takes over the socket.
-func newWire(socket *os.File) (*wire, error) {
-	defer func() { _ = socket.Close() }()
-	conn, err := net.FileConn(socket)
-	if err != nil {
-		return nil, err
+func newWire(socket int) (*wire, error) {
+	syscall.CloseOnExec(socket)
+	err := syscall.SetNonblock(socket, true)
+	w := &wire{conn: os.NewFile(uintptr(socket), "wire")}
+	if err == nil {
+		w.raw, err = w.conn.SyscallConn()
 	}
-	w := &wire{conn: conn.(*net.UnixConn)}
+	if err != nil {
+		return nil, errors.Join(err, w.conn.Close())
+	}
 	w.encoder, w.decoder = gob.NewEncoder(w), gob.NewDecoder(w)
 	return w, nil
+}
+
+// whenReady makes a call that does not block, each time that wait finds the socket ready, until it has its effect.
+func whenReady(wait func(func(uintptr) bool) error, call func(fd int) error) (err error) {
+	waitErr := wait(func(fd uintptr) bool {
+		for err = syscall.EINTR; errors.Is(err, syscall.EINTR); {
+			err = call(int(fd))
+		}
+		return !errors.Is(err, syscall.EAGAIN)
+	})
+	return cmp.Or(waitErr, err)
 }
 
 func (w *wire) send(message any, files ...*os.File) error {
@@ -83,7 +101,8 @@ func (w *wire) Write(p []byte) (int, error) {
 	if len(w.outgoing) == 0 {
 		return w.conn.Write(p)
 	}
-	if _, _, err := w.conn.WriteMsgUnix(p[:1], syscall.UnixRights(w.outgoing...), nil); err != nil {
+	rights := syscall.UnixRights(w.outgoing...)
+	if err := whenReady(w.raw.Write, func(fd int) error { return syscall.Sendmsg(fd, p[:1], rights, nil, 0) }); err != nil {
 		return 0, err
 	}
 	w.outgoing = nil
@@ -91,32 +110,40 @@ func (w *wire) Write(p []byte) (int, error) {
 	return n + 1, err
 }
 
-func (w *wire) Read(p []byte) (int, error) {
-	var control [64]byte
-	n, controlLen, _, _, err := w.conn.ReadMsgUnix(p, control[:])
-	if err != nil {
-		return 0, err
+func (w *wire) Read(p []byte) (n int, err error) {
+	err = whenReady(w.raw.Read, func(fd int) (err error) {
+		syscall.ForkLock.RLock() // until no child can inherit what arrives
+		defer syscall.ForkLock.RUnlock()
+		var control [64]byte
+		var controlLen int
+		if n, controlLen, _, _, err = syscall.Recvmsg(fd, p, control[:], 0); err != nil {
+			return err
+		}
+		messages, err := syscall.ParseSocketControlMessage(control[:controlLen])
+		for _, message := range messages {
+			fds, _ := syscall.ParseUnixRights(&message)
+			for _, fd := range fds {
+				syscall.CloseOnExec(fd)
+			}
+			w.incoming = append(w.incoming, fds...)
+		}
+		return err
+	})
+	if err != nil || n == 0 {
+		return 0, cmp.Or(err, io.EOF)
 	}
-	if n == 0 {
-		return 0, io.EOF
-	}
-	messages, err := syscall.ParseSocketControlMessage(control[:controlLen])
-	for _, message := range messages {
-		fds, _ := syscall.ParseUnixRights(&message)
-		w.incoming = append(w.incoming, fds...)
-	}
-	return n, err
+	return n, nil
 }
 
 // socketPair returns two joined sockets that no child inherits by accident.
-func socketPair() (ours, theirs *os.File, err error) {
+func socketPair() (ours int, theirs *os.File, err error) {
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
 	fds, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
 	if err != nil {
-		return nil, nil, os.NewSyscallError("socketpair", err)
+		return 0, nil, os.NewSyscallError("socketpair", err)
 	}
 	syscall.CloseOnExec(fds[0])
 	syscall.CloseOnExec(fds[1])
-	return os.NewFile(uintptr(fds[0]), "keeper"), os.NewFile(uintptr(fds[1]), "engine"), nil
+	return fds[0], os.NewFile(uintptr(fds[1]), "engine"), nil
 }
