@@ -1,6 +1,11 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+)
 
 // Root returns the ralph command.
 func Root() *cobra.Command {
@@ -12,6 +17,11 @@ func Root() *cobra.Command {
 It runs your tests itself, commits what passes, and keeps what does not.`,
 		Example: `  ralph demo
   ralph run plans/prd.json`,
+	}
+	// This one runs after every turn of every conversation, and needs no other's flags.
+	if slices.Equal(os.Args[1:], []string{"hook", "stop"}) {
+		root.AddCommand(hookCommand())
+		return root
 	}
 	for _, group := range []struct {
 		title    string

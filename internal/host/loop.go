@@ -12,6 +12,7 @@ import (
 	"ralph/internal/engine"
 	"ralph/internal/forge"
 	"ralph/internal/journal"
+	"ralph/internal/text"
 	"ralph/internal/ui"
 )
 
@@ -58,10 +59,12 @@ func (l *Loop) Start(ctx context.Context, lease Lease, out io.Writer) (handed bo
 	}
 	step, err := l.advance(ctx, lease)
 	if step == "" {
-		ui.Summary(out, l.State())
+		if l.State().End.Status != journal.Running {
+			ui.Summary(out, l.State())
+		}
 		return false, err
 	}
-	_, err = fmt.Fprintf(out, "\n%s\n", step)
+	_, err = fmt.Fprintf(out, "\n%s\n", text.Plain(step))
 	return true, err
 }
 
