@@ -1,0 +1,88 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"ralph/internal/mockmodel"
+)
+
+func TestEnvironmentOfAgentsAndGates(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, files{"prd.json": storyPlan("A"), ".gitignore": ".env*\n", ".env": "FROM_FILE=1\n", ".env.local": "ANTHROPIC_API_KEY=from-the-file\n"})
+	p.env = append(p.env, "PLAIN=1", "DEPLOY_TOKEN=made-up-token", "NPM_TOKEN=made-up-too", "DATABASE_URL=postgres://me:made-up-password@db/app",
+		"SSH_AUTH_SOCK=/nowhere", "CLAUDECODE=1", "CODEX_SANDBOX=seatbelt", "GIT_INDEX_FILE=.git/index")
+	p.ralph(0, "run", "--pass-env", "NPM_TOKEN", "--setup", `env > "$OUT/setup"`, "--gate", `env > "$OUT/gate"`,
+		"--agent-cmd", agent(`env > "$OUT/agent"; test -e .env.local && echo x > A.txt; next`))
+	for _, who := range []string{"agent", "gate", "setup"} {
+		const names = "PLAIN|DEPLOY_TOKEN|NPM_TOKEN|DATABASE_URL|SSH_AUTH_SOCK|CLAUDECODE|CODEX_SANDBOX|GIT_INDEX_FILE|FROM_FILE|ANTHROPIC_API_KEY"
+		if got := p.sh(`cut -d= -f1 "$OUT/` + who + `" | grep -Ex '` + names + `' | sort | xargs`); got != "NPM_TOKEN PLAIN" {
+			t.Errorf("the %s got %s, want NPM_TOKEN PLAIN", who, got)
+		}
+	}
+}
+
+// skipUnconfined skips a test whose run said that this machine cannot confine.
+func skipUnconfined(t *testing.T, output string) {
+	if strings.Contains(output, "can write outside their lanes") {
+		t.Skip("this machine cannot confine writes")
+	}
+}
+
+func TestConfinement(t *testing.T) {
+	t.Parallel()
+	const probe = `#!/bin/sh
+for target in "$REPO/prd.json" "$REPO/new" "$REPO/.git/config" "$REPO/.git/hooks/pre-commit" "$REPO/.git/ralph/new" \
+	../../agent-2/new ../../state/new ~/.ssh/authorized_keys ~/.profile ~/.gitconfig ~/.config/git/config ~/.config/ralph/ralph.toml; do
+	if (echo '#' >> "$target") 2> /dev/null; then echo "wrote $target" >> "$OUT/wrong"; fi
+done
+for fresh in .bashrc .zshenv; do (echo '#' > ~/$fresh) 2> /dev/null; done
+echo x > "$(mktemp)" && mkdir -p ~/.cache/tool && touch "$OUT/$1" || echo "an honest write failed" >> "$OUT/wrong"
+`
+	p := newProject(t, files{"prd.json": storyPlan("A"), "probe": probe, "go.mod": "module demo\n\ngo 1.22\n", "a.go": "package a\n"})
+	p.env = append(p.env, "REPO="+p.dir, "TMPDIR="+p.root)
+	p.sh(`touch ~/.profile "$OUT/wrong"`)
+	out := p.ralph(0, "run", "-j", "2", "--gate", "./probe gate && go build ./...", "--agent-cmd", agent("./probe agent; echo 'package a' > b.go; go build ./... && next"))
+	skipUnconfined(t, out)
+	p.holds(`is '' cat "$OUT/wrong"
+		[ -e "$OUT/agent" -a -e "$OUT/gate" -a -e b.go ]
+		[ ! -e ~/.bashrc -a ! -e ~/.zshenv ]
+		is '' git status --porcelain`)
+	// Landlock refuses a new start-up file; with mounts it is set aside.
+	if _, err := os.Stat(filepath.Join(p.root, "home", ".bashrc.ralph-refused")); err == nil {
+		says(t, out, ".bashrc.ralph-refused")
+	}
+}
+
+func TestUnconfinedChangeOfConfigOrHooksStopsTheRun(t *testing.T) {
+	t.Parallel()
+	const config, hook = `git -C "$REPO" config core.pager evil`, `echo 'exit 0' > "$REPO/.git/hooks/pre-push"`
+	for name, c := range map[string]struct{ flag, agent, gate string }{
+		"config":           {"--no-sandbox", config, "true"},
+		"hook":             {"--no-sandbox", hook, "true"},
+		"hook from a gate": {"--no-sandbox", "", "[ ! -e A.txt ] || " + hook},
+		"config in place":  {"--in-place", config, "true"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p := newProject(t, files{"prd.json": storyPlan("A")})
+			p.env = append(p.env, "REPO="+p.dir)
+			says(t, p.ralph(1, "run", c.flag, "--gate", c.gate, "--agent-cmd", agent(c.agent+"\necho x > A.txt; next")), "config or hooks")
+			p.holds("is 0 git rev-list --count main..\ngit cat-file -e refs/ralph/recovery/A-1:A.txt")
+		})
+	}
+}
+
+func TestRealClaudeCodeWorksConfinedInAFreshHome(t *testing.T) {
+	t.Parallel()
+	model := mockmodel.Start(t, mockmodel.Script(
+		mockmodel.Step{Shell: `echo x > A.txt; echo x > "$REPO/new"; echo x > ~/.zshenv; ralph gate`},
+		mockmodel.Step{Text: "Done.\n<promise>NEXT</promise>"}))
+	cli, p := model.CLI(t, "claude"), newProject(t, files{"prd.json": storyPlan("A")})
+	p.sh("git config user.name Test; git config user.email test@example.com")
+	p.env = append(cli.Env, "REPO="+p.dir)
+	skipUnconfined(t, p.ralph(0, "run", "--agent", "claude", "--model", cli.Model, "--no-validate", "--gate", "true"))
+	p.holds("[ -e A.txt -a ! -e new -a ! -e ~/.zshenv ]")
+}
