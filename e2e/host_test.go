@@ -220,6 +220,19 @@ func TestHostedEpicGoesThroughReviewAndFix(t *testing.T) {
 	c.holds(c.sh("git show HEAD:total HEAD:docs/work/cart/tasks.md"), "2\n", "[x]")
 }
 
+func TestHostedBundleLetsTheAgentChoose(t *testing.T) {
+	t.Parallel()
+	const items = `{"version": 1, "items": [{"description": "One", "passes": false}, {"description": "Two", "passes": %t}]}`
+	c := startChat(t, "claude", files{
+		"test.sh": "true\n", ".ralph/plan.md": "# Plan\n", ".ralph/prompt.md": "Pick one.\n", ".ralph/progress.md": "", ".ralph/items.json": fmt.Sprintf(items, false),
+	}, "@.ralph/prompt.md")
+	c.holds(c.step, "the agent's choice", "Pick one.")
+	c.turn("", "<promise>WAIT</promise>", "Wait for it yourself")
+	c.write(files{"two": "2\n", ".ralph/items.json": fmt.Sprintf(items, true), ".ralph/progress.md": "Did two.\n"})
+	c.turn("", saysNext, "iteration 2", "Did two.")
+	c.stands("running, open 0, done 1")
+}
+
 func TestHostedChecklistIsTickedAndNotCommitted(t *testing.T) {
 	t.Parallel()
 	c := startChat(t, "cursor", files{

@@ -87,9 +87,10 @@ func gateHosted(ctx context.Context, out io.Writer, state *journal.State) error 
 		gates = gate.Detect(os.DirFS(o.Workdir), ".")
 	}
 	// A plan that the agent has broken is for the hook to refuse.
-	if src, err := format.Find(o.Workdir, state.Path); err == nil && state.Asked() != nil {
+	asked := state.Asked()
+	if src, err := format.Find(o.Workdir, state.Path); err == nil && state.Path != "" && asked != nil && !asked.Turn.Chooses {
 		for _, it := range src.Plan.Items {
-			if it.Key == state.Asked().Key && it.Verify != "" {
+			if it.Key == asked.Key && it.Verify != "" {
 				gates = append(gates, plan.Gate{Name: "verify " + it.ID, Command: it.Verify})
 			}
 		}

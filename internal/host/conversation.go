@@ -74,11 +74,15 @@ func (c *conversation) Check(ctx context.Context, check worker.Check) ([]gate.Re
 // step words the turn that was handed over, for the conversation's own model.
 func (c *conversation) step(dir, workdir string, s *journal.State) string {
 	it := s.Asked()
+	subject := fmt.Sprintf("%s (%s)", ui.Label(it.ID), ui.Title(it))
+	if it.Turn.Chooses {
+		subject = "an item of the agent's choice"
+	}
 	brief := "The brief:\n\n" + c.handed.Prompt
 	if len(brief) > inlineLimit {
 		brief = text.Head(c.handed.FollowUp, inlineLimit)
 	}
-	return strings.TrimSpace(fmt.Sprintf(`ralph, iteration %d of %d: %s %s (%s)
+	return strings.TrimSpace(fmt.Sprintf(`ralph, iteration %d of %d: %s %s
 
 Do this one step in a fresh sub-agent, and wait for it. Tell it to work in %s, and to read and follow the brief in this file:
 
@@ -86,5 +90,5 @@ Do this one step in a fresh sub-agent, and wait for it. Tell it to work in %s, a
 
 Then end your own message with that agent's final message, unchanged, so that its promise is your last line, and stop there: ralph checks the work and gives you the next step. Never write a promise that it did not make. Only if you have no sub-agents, follow the brief yourself.
 
-%s`, s.Iterations, s.Start.MaxIterations, it.Turn.Step, ui.Label(it.ID), ui.Title(it), workdir, filepath.Join(dir, it.Turn.Prompt), brief))
+%s`, s.Iterations, s.Start.MaxIterations, it.Turn.Step, subject, workdir, filepath.Join(dir, it.Turn.Prompt), brief))
 }
