@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 )
 
 // BenchmarkIdleHook times the hook in a repository with no loop, start-up
@@ -31,12 +32,15 @@ func BenchmarkIdleHook(b *testing.B) {
 	run(b, filepath.Join(bin, "sh"), "-ec", "git init -q; go build -o bare bare.go")
 	for _, argv := range [][]string{{filepath.Join(dir, "bare")}, {filepath.Join(bin, "ralph"), "hook", "stop"}} {
 		b.Run(filepath.Base(argv[0]), func(b *testing.B) {
-			cpu := 0.0
+			cpu, best := 0.0, time.Hour
 			for b.Loop() {
+				began := time.Now()
 				state := run(b, argv...).ProcessState
+				best = min(best, time.Since(began))
 				cpu += float64(state.UserTime() + state.SystemTime())
 			}
 			b.ReportMetric(cpu/float64(b.N), "cpu-ns/op")
+			b.ReportMetric(float64(best), "best-ns") // which other work on the machine hardly moves
 		})
 	}
 }

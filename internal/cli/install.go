@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"ralph/internal/git"
 	"ralph/internal/host"
+	"ralph/internal/proc"
 	"ralph/internal/text"
 )
 
@@ -34,7 +34,7 @@ HOST is one of: ` + strings.Join(host.Names(), ", ") + ".",
 		for _, rival := range h.Rivals(both...) {
 			fmt.Fprintf(os.Stderr, "warning: another Ralph loop may answer the same stops, so disable it: %s\n", text.Plain(rival))
 		}
-		if _, err := exec.LookPath("ralph"); err != nil {
+		if !proc.Installed("ralph") {
 			fmt.Fprintln(os.Stderr, "warning: the hook calls `ralph`, which is not on PATH: put it there")
 		}
 		_, err = fmt.Fprintln(out, h.Note)
