@@ -87,6 +87,7 @@ func TestRunOutlivesItsServer(t *testing.T) {
 	for _, turn := range r.turns() {
 		map[string]*process{"a": a, "b": b}[turn[1]].says(turn[0] + "-implement: answered")
 	}
+	a.end(syscall.SIGKILL) // so its answer is in the remote, and Temporal never hears of it
 	run.says("the Temporal server at " + r.address + " cannot be used")
 	r.serve()
 	run.exits(0)
@@ -113,6 +114,24 @@ if [ $RALPH_ITEM = I-2 ]; then tool "after the restart"; await seen; ralph gate 
 	r.expectTurns(4)
 	r.expect(r.note("gate"), "All gates pass")
 	r.expect(r.sh("ralph log I-1"), "on I-1")
+}
+
+func TestFinishedTurnIsFoundWhenTheServerHasForgottenIt(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, 1, `await go; `+doItem).serve()
+	a := r.worker("a")
+	run := r.run()
+	r.untilTurns(1)
+	run.end(syscall.SIGKILL)
+	r.write("out/go", "")
+	a.says("I-1-implement: answered")
+	a.end(syscall.SIGTERM)
+	r.server.end(syscall.SIGKILL)
+	r.sh("rm ../temporal.db*")
+	r.serve().worker("b")
+	r.run().exits(0)
+	r.landedOnce()
+	r.expectTurns(1)
 }
 
 // halfThenWait leaves half of the work, and finishes only in a turn that finds that half.

@@ -102,8 +102,11 @@ func (c *coordinator) watch(ctx context.Context, k *call, giveUp context.CancelC
 func (c *coordinator) pulse(ctx context.Context, id string) (p pulse, running bool) {
 	ctx, cancel := context.WithTimeout(ctx, suspicion)
 	defer cancel()
-	seen, _ := c.temporal.DescribeWorkflowExecution(ctx, id, "") // greet tells why it fails
-	for _, a := range seen.GetPendingActivities() {
+	seen, err := c.temporal.DescribeWorkflow(ctx, id, "")
+	if err != nil { // greet tells why
+		return p, false
+	}
+	for _, a := range seen.RawResponse.GetPendingActivities() {
 		if a.GetState() == enums.PENDING_ACTIVITY_STATE_STARTED {
 			_ = converter.GetDefaultDataConverter().FromPayloads(a.GetHeartbeatDetails(), &p) // it has none at first
 			return p, true

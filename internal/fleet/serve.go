@@ -156,7 +156,11 @@ func (j *job) turn(ctx context.Context, log string) (p parcel, err error) {
 		r.Detail = fmt.Sprintf("on the worker %s: %s", j.Name, r.Detail)
 	}
 	r.Tree, r.Withheld, err = withhold(j.repo, j.site.local.Secrets(), t.Tree, r.Tree)
-	return parcel{note: note{Reply: r}, tree: r.Tree, log: j.heading(t.Lane)}, err
+	p = parcel{note: note{Reply: r}, tree: r.Tree, log: j.heading(t.Lane)}
+	for _, why := range r.Withheld {
+		p.log = fmt.Appendf(p.log, "ralph: a change stayed on the worker: %s\n", why)
+	}
+	return p, err
 }
 
 // askGates passes `ralph gate` on to the coordinator, which has the rules and

@@ -14,6 +14,7 @@ import (
 
 	"github.com/gofrs/flock"
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/client"
 	sdk "go.temporal.io/sdk/worker"
@@ -62,9 +63,9 @@ On Ctrl+C or SIGTERM it ends its agents, and hands in what they had done.`,
 	cmd.Flags().IntVarP(&w.options.Jobs, "jobs", "j", 1, "serve `N` agent turns at once; 0 serves only gates")
 	cmd.Flags().IntVar(&w.options.GateJobs, "gate-jobs", 0, "serve `N` gate runs at once; 0 serves only turns (default: as --jobs)")
 	// The two flags above are not the settings of those names, which are a run's.
-	settings := &cobra.Command{}
-	flags := config.AddFlags(settings.Flags(), "pass_env", "no_sandbox")
-	cmd.Flags().AddFlagSet(settings.Flags())
+	settings := pflag.NewFlagSet("", pflag.ContinueOnError)
+	flags := config.AddFlags(settings, "pass_env", "no_sandbox")
+	cmd.Flags().AddFlagSet(settings)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		o := &w.options
 		if !cmd.Flags().Changed("gate-jobs") {
