@@ -85,12 +85,13 @@ func planArgument(cmd *cobra.Command, args []string) (string, error) {
 		return "", err
 	}
 	last := args[len(args)-1]
-	_, notNumber := strconv.Atoi(last)
-	_, notFile := os.Stat(last)
+	_, numberErr := strconv.Atoi(last)
+	_, fileErr := os.Stat(last)
+	isNumber, isFile := numberErr == nil, fileErr == nil
 	switch {
-	case len(args) == 2 && notNumber != nil:
+	case len(args) == 2 && !isNumber:
 		return "", engine.Usagef("%q is not a number of iterations: give one plan, as in `ralph run PLAN 20`", last)
-	case len(args) == 1 && (notNumber != nil || notFile == nil):
+	case len(args) == 1 && (!isNumber || isFile):
 		return last, nil
 	}
 	return strings.Join(args[:len(args)-1], ""), usage(cmd.Flags().Set("max-iterations", last))
