@@ -7,6 +7,8 @@ package agent
 import (
 	"io"
 	"time"
+
+	"ralph/internal/journal"
 )
 
 // A Spec chooses an agent.
@@ -28,20 +30,8 @@ func (s Spec) String() string {
 	return s.Name
 }
 
-// Usage is what a turn consumed.
-type Usage struct {
-	Input  int64   `json:"input_tokens"` // without Cached
-	Cached int64   `json:"cached_tokens"`
-	Output int64   `json:"output_tokens"`
-	Cost   float64 `json:"cost_usd"`
-	Priced bool    `json:"priced"` // false: the cost is unknown, not zero
-}
-
-// Add returns the sum of two usages. It is priced if either is, so its cost is
-// what is known to have been spent.
-func (u Usage) Add(v Usage) Usage {
-	return Usage{u.Input + v.Input, u.Cached + v.Cached, u.Output + v.Output, u.Cost + v.Cost, u.Priced || v.Priced}
-}
+// Usage is what a turn consumed, in the form that the journal keeps.
+type Usage = journal.Usage
 
 // A Request describes one turn.
 type Request struct {

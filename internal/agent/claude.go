@@ -77,7 +77,7 @@ func claudeMessage(t *turn, e gjson.Result) {
 	}
 	// Each block of a response repeats its usage. The sum stands only if no result comes.
 	if id := message.Get("id").Str; id != t.counted {
-		t.counted, t.usage = id, t.usage.Add(claudeUsage(message.Get("usage")))
+		t.counted, t.usage = id, t.usage.Plus(claudeUsage(message.Get("usage")))
 	}
 	for _, block := range message.Get("content").Array() {
 		switch block.Get("type").Str {

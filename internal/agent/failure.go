@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"ralph/internal/text"
 )
 
 // A failure is an error that a CLI reported in an event of its own. Nothing
@@ -46,9 +48,7 @@ var causes = sync.OnceValue(func() []cause {
 	}
 })
 
-var statusInText = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?:^|status:? |HTTP |"code": ?)([45]\d\d)\b`)
-})
+var statusInText = text.Pattern(`(?:^|status:? |HTTP |"code": ?)([45]\d\d)\b`)
 
 // classify says how a failure ends a turn.
 func (f failure) classify() End {

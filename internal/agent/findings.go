@@ -1,11 +1,11 @@
 package agent
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
+
+	"ralph/internal/text"
 )
 
 // A Finding is one remark of a reviewer.
@@ -17,10 +17,8 @@ type Finding struct {
 
 // findingLine matches a severity in brackets at the start of a line, after any
 // bullet, number, heading mark or emphasis.
-var findingLine = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile("(?i)^[^\\pL\\[]*\\[[*_` ]*" +
-		"(blocking|blocker|non[- ]?blocking|advisory|minor|nit|note|suggestion|warning)[*_` ]*\\][*_`]*[: ]*(.*)")
-})
+var findingLine = text.Pattern("(?i)^[^\\pL\\[]*\\[[*_` ]*" +
+	"(blocking|blocker|non[- ]?blocking|advisory|minor|nit|note|suggestion|warning)[*_` ]*\\][*_`]*[: ]*(.*)")
 
 // Findings reads the lines of a review that are written "[blocking] <id>: …", or
 // with a milder word in the brackets. The lines that follow one, up to a blank

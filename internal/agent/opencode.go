@@ -59,7 +59,7 @@ func decodeOpencode(t *turn, e gjson.Result) {
 		}
 	case "step_finish":
 		tokens := part.Get("tokens")
-		t.usage = t.usage.Add(Usage{
+		t.usage = t.usage.Plus(Usage{
 			Input:  tokens.Get("input").Int() + tokens.Get("cache.write").Int(),
 			Cached: tokens.Get("cache.read").Int(),
 			Output: tokens.Get("output").Int() + tokens.Get("reasoning").Int(),

@@ -43,7 +43,7 @@ func decodePi(t *turn, e gjson.Result) {
 
 func piMessage(t *turn, message gjson.Result) {
 	u := message.Get("usage")
-	t.usage = t.usage.Add(Usage{
+	t.usage = t.usage.Plus(Usage{
 		Input:  u.Get("input").Int() + u.Get("cacheWrite").Int(),
 		Cached: u.Get("cacheRead").Int(),
 		Output: u.Get("output").Int(),

@@ -146,8 +146,10 @@ func TestRealAgentWorksAndResumesUnderConfinement(t *testing.T) {
 			responses = 2
 		}
 		for _, got := range []Usage{first.Usage, second.Usage} {
-			want := Usage{responses * mockmodel.InputTokens, responses * mockmodel.CachedTokens, responses * mockmodel.OutputTokens,
-				got.Cost, a.spec.ReportsCost() || name == acpOpencode}
+			want := Usage{
+				Input: responses * mockmodel.InputTokens, Cached: responses * mockmodel.CachedTokens, Output: responses * mockmodel.OutputTokens,
+				Cost: got.Cost, Priced: a.spec.ReportsCost() || name == acpOpencode,
+			}
 			if got != want || got.Priced != (got.Cost > 0) || math.Abs(got.Cost-first.Usage.Cost) > 1e-9 {
 				t.Errorf("usage %+v, want %+v at the first turn's cost of %v", got, want, first.Usage.Cost)
 			}

@@ -35,11 +35,11 @@ func replay(t *testing.T, cli, name string, r Request) Result {
 func TestRecordedSuccess(t *testing.T) {
 	t.Parallel()
 	for cli, usage := range map[string]Usage{
-		"claude":   {200, 100, 40, 0.00081, true},
-		"codex":    {200, 100, 40, 0, false},
-		"gemini":   {200, 100, 40, 0, false},
-		"opencode": {200, 100, 40, 0.00123, true},
-		"pi":       {200, 100, 40, 0.00123, true},
+		"claude":   {Input: 200, Cached: 100, Output: 40, Cost: 0.00081, Priced: true},
+		"codex":    {Input: 200, Cached: 100, Output: 40},
+		"gemini":   {Input: 200, Cached: 100, Output: 40},
+		"opencode": {Input: 200, Cached: 100, Output: 40, Cost: 0.00123, Priced: true},
+		"pi":       {Input: 200, Cached: 100, Output: 40, Cost: 0.00123, Priced: true},
 		"copilot":  {},
 	} {
 		t.Run(cli, func(t *testing.T) {
@@ -121,7 +121,7 @@ func TestRecordedLimitSaysWhenItLifts(t *testing.T) {
 
 func TestResumedTurnCountsOnlyItself(t *testing.T) {
 	t.Parallel()
-	for cli, turn := range map[string]Usage{"claude": {200, 100, 40, 0.00081, true}, "codex": {200, 100, 40, 0, false}} {
+	for cli, turn := range map[string]Usage{"claude": {Input: 200, Cached: 100, Output: 40, Cost: 0.00081, Priced: true}, "codex": {Input: 200, Cached: 100, Output: 40}} {
 		checkUsage(t, replay(t, cli, "resume", Request{Session: "id", FollowUp: "Again.", Spent: turn}).Usage, turn)
 	}
 }

@@ -11,7 +11,6 @@ import (
 	"ralph/internal/git"
 	"ralph/internal/journal"
 	"ralph/internal/text"
-	"ralph/internal/ui"
 )
 
 func cleanCommand() *cobra.Command {
@@ -52,7 +51,7 @@ func clean(out io.Writer, all bool) error {
 		fmt.Fprintf(out, "Removed the lanes: %s.\n", size(done.LaneBytes))
 	}
 	if done.Runs > 0 {
-		fmt.Fprintf(out, "Removed %s: %s.\n", ui.Plural(done.Runs, "run"), size(done.RunBytes))
+		fmt.Fprintf(out, "Removed %s: %s.\n", text.Plural(done.Runs, "run"), size(done.RunBytes))
 	}
 	for _, ref := range done.Refs {
 		fmt.Fprintf(out, "Removed %s, which was %s.\n", text.Plain(ref.Name), ref.Commit.Short())
@@ -64,7 +63,7 @@ func clean(out io.Writer, all bool) error {
 		fmt.Fprintln(out, "Kept the lanes: one holds the work of a run that was cut short, which `ralph run` resumes.")
 	}
 	if done.KeptRuns+done.KeptRefs > 0 {
-		fmt.Fprintf(out, "Kept %s and %s; --all removes those too.\n", ui.Plural(done.KeptRuns, "run"), ui.Plural(done.KeptRefs, "unlanded attempt"))
+		fmt.Fprintf(out, "Kept %s and %s; --all removes those too.\n", text.Plural(done.KeptRuns, "run"), text.Plural(done.KeptRefs, "unlanded attempt"))
 	}
 	return nil
 }

@@ -54,7 +54,7 @@ what to do about each fault. It runs no gate and calls no model. Exit 1 means a 
 			d.confinement(c)
 		}
 		if d.faults > 0 {
-			fmt.Fprintf(d.out, "\n%s to mend.\n", ui.Plural(d.faults, "fault"))
+			fmt.Fprintf(d.out, "\n%s to mend.\n", text.Plural(d.faults, "fault"))
 			return exit(exitError)
 		}
 		fmt.Fprintln(d.out, "\nNo faults.")
@@ -111,7 +111,7 @@ func (d *doctor) plan(dir, arg string) format.Source {
 	_, several := errors.AsType[*format.AmbiguousError](err)
 	switch {
 	case err == nil:
-		d.verdict("plan", src.Plan.Path+", "+ui.Plural(len(src.Plan.Items), "item"), src.Plan.Err())
+		d.verdict("plan", src.Plan.Path+", "+text.Plural(len(src.Plan.Items), "item"), src.Plan.Err())
 		return src
 	case arg == "" && errors.Is(err, format.ErrNoPlan):
 		d.say(ui.Warn, "plan", "none: start one with `ralph init` or `ralph plan GOAL`")

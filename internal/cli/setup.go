@@ -103,6 +103,6 @@ func setUp(ctx context.Context, out io.Writer, l *host.Loop, p *plan.Plan) error
 		return outcome(s)
 	}
 	ui.Check(out, p, s.Start.Gates)
-	fmt.Fprintf(out, "\nSet up, and not started: %s, at most %s.\nTo begin, have a conversation run `ralph start`.\n", ui.Where(s), ui.Plural(s.Start.MaxIterations, "iteration"))
+	fmt.Fprintf(out, "\nSet up, and not started: %s, at most %s.\nTo begin, have a conversation run `ralph start`.\n", ui.Where(s), text.Plural(s.Start.MaxIterations, "iteration"))
 	return nil
 }

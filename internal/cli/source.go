@@ -108,14 +108,7 @@ func readText(name string) (string, error) {
 	if info, err := os.Stat(name); err == nil && info.Size() > plan.MaxBytes {
 		return "", fmt.Errorf("%s is over 16 MiB: give a shorter file", name)
 	}
-	data, err := os.ReadFile(name)
-	if err != nil {
-		return "", err
-	}
-	file, err := text.Decode(data)
-	if bad, ok := errors.AsType[*text.EncodingError](err); ok {
-		return "", fmt.Errorf("%s:%d: %w", name, bad.Line, err)
-	}
+	file, err := text.ReadFile(name)
 	return string(file.Text), err
 }
 

@@ -69,7 +69,7 @@ manifest is JSON:
 		}
 		defer func() { err = errors.Join(err, s.Close()) }()
 		fmt.Fprintf(cmd.ErrOrStderr(), "%s from %s, %d at a time. Clones and logs: %s\n",
-			ui.Plural(len(o.Sessions), "goal"), s.Base().Short(), min(o.Jobs, len(o.Sessions)), s.Dir)
+			text.Plural(len(o.Sessions), "goal"), s.Base().Short(), min(o.Jobs, len(o.Sessions)), s.Dir)
 		switch complete := printOutcomes(cmd.OutOrStdout(), s.Run(cmd.Context())); {
 		case complete:
 			return nil
@@ -108,7 +108,7 @@ func printOutcomes(out io.Writer, outcomes []swarm.Outcome) bool {
 			complete++
 		}
 	}
-	fmt.Fprintf(out, "%d of %s complete.\n", complete, ui.Plural(len(outcomes), "goal"))
+	fmt.Fprintf(out, "%d of %s complete.\n", complete, text.Plural(len(outcomes), "goal"))
 	for _, o := range outcomes {
 		fmt.Fprintln(out, " ", ui.Join("  ", ui.Pad(o.ID, width), string(o.State), o.Ref))
 		if o.Detail != "" {

@@ -11,7 +11,6 @@ import (
 	"ralph/internal/gate"
 	"ralph/internal/git"
 	"ralph/internal/text"
-	"ralph/internal/ui"
 )
 
 func verifyCommand() *cobra.Command {
@@ -53,7 +52,7 @@ The commands come from the commits: verify only a branch whose tests you would r
 			if err != nil {
 				return err
 			}
-			fmt.Fprintf(out, "%s proved, %d failed.\n", ui.Plural(proved, "commit"), failed)
+			fmt.Fprintf(out, "%s proved, %d failed.\n", text.Plural(proved, "commit"), failed)
 			if failed > 0 {
 				return exit(exitStopped)
 			}

@@ -77,9 +77,6 @@ func defaults() *Config {
 	}
 }
 
-// Given reports whether a flag or a file set key.
-func (c *Config) Given(key string) bool { return c.given[key] }
-
 // A Duration is a time as people write it, such as 90s or 1h30m.
 type Duration struct{ time.Duration }
 

@@ -50,20 +50,14 @@ func Load(workdir string, flags *Flags) (*Config, error) {
 }
 
 func (c *Config) layFile(name string, owners bool) error {
-	data, err := os.ReadFile(name)
+	file, err := text.ReadFile(name)
 	if os.IsNotExist(err) {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	file, err := text.Decode(data)
-	if bad, ok := errors.AsType[*text.EncodingError](err); ok {
-		return fmt.Errorf("%s:%d: %w", name, bad.Line, err)
-	}
 	layer, keys := &Config{}, map[string]any{}
-	if err == nil {
-		err = toml.NewDecoder(bytes.NewReader(file.Text)).DisallowUnknownFields().Decode(layer)
-	}
+	err = toml.NewDecoder(bytes.NewReader(file.Text)).DisallowUnknownFields().Decode(layer)
 	if err = cmp.Or(err, toml.Unmarshal(file.Text, &keys)); err != nil {
 		return explain(name, err)
 	}

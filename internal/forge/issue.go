@@ -3,17 +3,15 @@ package forge
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"strings"
-	"sync"
+
+	"ralph/internal/text"
 )
 
 // issueRef matches 12, #12, owner/repo#12 and an issue's address. It captures
 // the repository of the short form, the host of the long one, and the number.
 // In a longer path than owner/repo, a tool may take the first part for a host.
-var issueRef = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:(\w[\w-]*/[\w.-]+)#|#|https?://([\w.-]+)(?::\d+)?/[\w./-]+/issues/)?(\d+)/?$`)
-})
+var issueRef = text.Pattern(`^(?:(\w[\w-]*/[\w.-]+)#|#|https?://([\w.-]+)(?::\d+)?/[\w./-]+/issues/)?(\d+)/?$`)
 
 // issue returns the arguments that name an issue. A plan cannot send the tool,
 // and its login, to a host of its own choice.

@@ -35,7 +35,7 @@ type notifier struct {
 func newNotifier(e *Engine, c config.Notify) *notifier {
 	n := &notifier{Notify: c, engine: e}
 	n.outbox = newOutbox(c.Timeout, n.send, func(left int) {
-		e.sayf(journal.Warned, "There was no time to send %s.", ui.Plural(left, "notification"))
+		e.sayf(journal.Warned, "There was no time to send %s.", text.Plural(left, "notification"))
 	})
 	return n
 }

@@ -33,7 +33,7 @@ type tracker struct {
 func newTracker(e *Engine, c config.Tracker) (*tracker, error) {
 	t := &tracker{engine: e, command: c.Command, posted: map[[2]string]bool{}}
 	t.outbox = newOutbox(c.Timeout, t.tell, func(left int) {
-		e.sayf(journal.Notice, "There was no time to send %s to the tracker. The same command sends the landings among them.", ui.Plural(left, "update"))
+		e.sayf(journal.Notice, "There was no time to send %s to the tracker. The same command sends the landings among them.", text.Plural(left, "update"))
 	})
 	if t.issues = services[c.Kind]; t.issues != nil {
 		return t, t.issues.installed()

@@ -17,19 +17,19 @@ import (
 )
 
 var (
-	forbidding = lazy(`(?i)\b(never|don'?t|don’t|do not|avoid|instead of|not use|deprecated|optional|for example|e\.g\.|single|specific|one test)`)
-	narrowing  = lazy(`<|\[|\{|…|\$|(^| )\.\.\.( |$)|path/to|::| (-run|-bench|-fuzz|-k|-t|-g|-p|--grep|--filter|--test[NP]\w+|--help|--version|--list|--collect-only)([ =]|$)` +
+	forbidding = text.Pattern(`(?i)\b(never|don'?t|don’t|do not|avoid|instead of|not use|deprecated|optional|for example|e\.g\.|single|specific|one test)`)
+	narrowing  = text.Pattern(`<|\[|\{|…|\$|(^| )\.\.\.( |$)|path/to|::| (-run|-bench|-fuzz|-k|-t|-g|-p|--grep|--filter|--test[NP]\w+|--help|--version|--list|--collect-only)([ =]|$)` +
 		`|\.(py|go|rs|[cm]?[jt]sx?)( |$)| -- [^-]|^cargo test [^-]|^go (test|vet|build)( -\S+)*( \./[^.]| \.?$|$)|^make .*=`)
 	taskKinds = []struct {
 		kind kind
 		name func() *regexp.Regexp
 	}{
-		{noKind, lazy(`watch|fix|write|update|deploy|publish|release|install|setup|seed|docker|image|debug|bench|\b(dev|ui|serve|start|open|clean|live)\b`)},
-		{e2e, lazy(`e2e|integration`)},
-		{typecheck, lazy(`type-?check|check[:-]types|\b(tsc|types|mypy)\b`)},
-		{lint, lazy(`lint|\bvet\b|(format|fmt)[:_-]check|check[:_-](format|fmt)`)},
-		{test, lazy(`\b(tests?|checks?|verify|validate|ci|gates?)\b|run_?tests`)},
-		{build, lazy(`^build$`)},
+		{noKind, text.Pattern(`watch|fix|write|update|deploy|publish|release|install|setup|seed|docker|image|debug|bench|\b(dev|ui|serve|start|open|clean|live)\b`)},
+		{e2e, text.Pattern(`e2e|integration`)},
+		{typecheck, text.Pattern(`type-?check|check[:-]types|\b(tsc|types|mypy)\b`)},
+		{lint, text.Pattern(`lint|\bvet\b|(format|fmt)[:_-]check|check[:_-](format|fmt)`)},
+		{test, text.Pattern(`\b(tests?|checks?|verify|validate|ci|gates?)\b|run_?tests`)},
+		{build, text.Pattern(`^build$`)},
 	}
 )
 
@@ -132,7 +132,7 @@ func kindOfCommand(fsys fs.FS, dir, command string) kind {
 	return weightiest
 }
 
-var assignment = lazy(`^[A-Z_]+=`)
+var assignment = text.Pattern(`^[A-Z_]+=`)
 
 func kindOfCall(fsys fs.FS, dir string, words []string) kind {
 	t := follow(fsys, dir, strings.Join(words, " "))

@@ -11,6 +11,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"ralph/internal/plan"
+	"ralph/internal/text"
 )
 
 // A kind is a sort of check. Gates run in the order of their kinds.
@@ -128,11 +129,11 @@ func (c call) tool() string {
 }
 
 var (
-	unfitCall = lazy(` --(watch(All)?(=true)?|fix|write|ui|update-?[sS]napshots?|inspect-brk|pdb|looponfail)( |$)` +
+	unfitCall = text.Pattern(` --(watch(All)?(=true)?|fix|write|ui|update-?[sS]napshots?|inspect-brk|pdb|looponfail)( |$)` +
 		`|^(nodemon|ptw|watchexec|air|sudo|ssh|scp|kubectl|terraform|vercel|netlify|twine|open|xdg-open)( |$)` +
 		`|^(tsc|vitest|mocha|gofmt|gofumpt|goimports) (.* )?-w( |$)|^(jest|vitest) (.* )?-u( |$)` +
 		`|^\S+ (watch|dev|serve|open|deploy|publish|push|release|fmt)( |$)|^(black|isort|ruff format)( |$)`)
-	onlyChecks = lazy(` (--check|--check-only|--diff)( |$)`)
+	onlyChecks = text.Pattern(` (--check|--check-only|--diff)( |$)`)
 )
 
 // unfit reports whether a call watches, serves, publishes or rewrites files.

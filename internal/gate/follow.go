@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"ralph/internal/text"
 )
 
 // A trace is what a command is made of, as far as reading can tell.
@@ -84,14 +86,14 @@ func unwrap(args []string) (_ []string, module bool) {
 }
 
 var (
-	duration = lazy(`^[\d.]+[smh]?$`)
+	duration = text.Pattern(`^[\d.]+[smh]?$`)
 	// checkName matches the paths of scripts that are evidently there to check.
-	checkName = lazy(`(?i)(^|[/_.-])(check|verif|validat|lint|gates?\b|ci\b|smoke|typecheck|qa\b|tests?\b|test_|run_?tests|e2e|pre-?commit)`)
+	checkName = text.Pattern(`(?i)(^|[/_.-])(check|verif|validat|lint|gates?\b|ci\b|smoke|typecheck|qa\b|tests?\b|test_|run_?tests|e2e|pre-?commit)`)
 	// checkFile is stricter, since a file in another language is usually the product.
-	checkFile  = lazy(`(?i)^((check|verify|lint|gates?|ci|smoke|typecheck|run[_-]?(tests|checks))([_.-]|$))`)
-	testFile   = lazy(`(?i)(^|/)test_[^/]*$|[._-](test|spec)\.\w+$`)
-	judgeName  = lazy(`(?i)assert|expect|check|verif|fail|tests?($|_)|^(die|ok|pass|run|step)$`)
-	helperName = lazy(`(?i)lib|common|helper|util|env|assert|setup|func|config|vars`)
+	checkFile  = text.Pattern(`(?i)^((check|verify|lint|gates?|ci|smoke|typecheck|run[_-]?(tests|checks))([_.-]|$))`)
+	testFile   = text.Pattern(`(?i)(^|/)test_[^/]*$|[._-](test|spec)\.\w+$`)
+	judgeName  = text.Pattern(`(?i)assert|expect|check|verif|fail|tests?($|_)|^(die|ok|pass|run|step)$`)
+	helperName = text.Pattern(`(?i)lib|common|helper|util|env|assert|setup|func|config|vars`)
 )
 
 const (

@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"ralph/internal/text"
 )
 
 const justfileNames = "justfile Justfile .justfile"
@@ -25,8 +27,8 @@ type recipe struct {
 }
 
 var (
-	justRecipe = lazy(`^@?([\w-]+)[^:]*:([^=].*)?$`)
-	justString = lazy(`^(?:import\?? |(?:export )?([\w-]+) *:=) *["']([^"']*)["']$`)
+	justRecipe = text.Pattern(`^@?([\w-]+)[^:]*:([^=].*)?$`)
+	justString = text.Pattern(`^(?:import\?? |(?:export )?([\w-]+) *:=) *["']([^"']*)["']$`)
 )
 
 func readJustfile(fsys fs.FS, dir string) *justfile {

@@ -6,6 +6,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"ralph/internal/text"
 )
 
 const makefileNames = "GNUmakefile makefile Makefile" // in the order that make tries them
@@ -30,10 +32,10 @@ type statement struct {
 }
 
 var (
-	makeAssignment = lazy(`^(?:(?:export|override)\s+)*(?:define\s+)?([^\s:=#+?!]+)\s*(:*=|[+?!]=)\s*(.*)$`)
-	makeRule       = lazy(`^((?:\$\([^)]*\)|[^:=])+)::?([^;]*)(?:;(.*))?$`)
-	makeReference  = lazy(`\$\$|\$[({][^(){}]*[)}]|\$[@<^*?]`)
-	makeWord       = lazy(`[\w.-]+`)
+	makeAssignment = text.Pattern(`^(?:(?:export|override)\s+)*(?:define\s+)?([^\s:=#+?!]+)\s*(:*=|[+?!]=)\s*(.*)$`)
+	makeRule       = text.Pattern(`^((?:\$\([^)]*\)|[^:=])+)::?([^;]*)(?:;(.*))?$`)
+	makeReference  = text.Pattern(`\$\$|\$[({][^(){}]*[)}]|\$[@<^*?]`)
+	makeWord       = text.Pattern(`[\w.-]+`)
 )
 
 // readMakefile reads the named file, or else the one that make would choose in dir.

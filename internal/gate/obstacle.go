@@ -16,16 +16,16 @@ var pythonTools = []string{"pytest", "unittest", "ruff", "mypy", "pyright", "fla
 
 var (
 	// A shell's complaint counts only beside the exit status that goes with it.
-	notStarted = lazy(`(?m)\] Error 12[67]$|exit code 12[67]\b|ELIFECYCLE`)
-	notFound   = lazy(`(?m)^(?:.*: ([\w.+@-]+): (?:command )?not found` +
+	notStarted = text.Pattern(`(?m)\] Error 12[67]$|exit code 12[67]\b|ELIFECYCLE`)
+	notFound   = text.Pattern(`(?m)^(?:.*: ([\w.+@-]+): (?:command )?not found` +
 		`|(?:g?make(?:\[\d+\])?|\S*env): ['‘]?([\w.+@-]+)['’]?: (?:No such file or directory|Command not found|Permission denied))$`)
-	notInstalled = lazy(`(?m)^(?:\S*python[\d.]*: No module named '?(` + strings.Join(pythonTools, "|") + `)'?$` +
+	notInstalled = text.Pattern(`(?m)^(?:\S*python[\d.]*: No module named '?(` + strings.Join(pythonTools, "|") + `)'?$` +
 		"|error: Failed to spawn: `([\\w.+-]+)`|Command not found: ([\\w.+-]+)$" +
 		"|error: no such (?:sub)?command: `([\\w-]+)`|error: '(cargo-[\\w-]+)' is not installed)")
-	missingPath = lazy(`replacement directory (\S+) does not exist|reading (\S+)/go\.mod: open ` +
+	missingPath = text.Pattern(`replacement directory (\S+) does not exist|reading (\S+)/go\.mod: open ` +
 		`|cannot load module (\S+) listed in go\.work|Distribution not found at: file://(\S+)` +
 		"|failed to read `([^`]+)/Cargo\\.toml`")
-	missingPackage = lazy(`Cannot find (?:module|package) '([^'./][^']*)'`)
+	missingPackage = text.Pattern(`Cannot find (?:module|package) '([^'./][^']*)'`)
 )
 
 // obstacle returns the cause and the fix if a gate failed for a reason that no

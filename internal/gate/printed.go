@@ -9,8 +9,8 @@ import (
 )
 
 var (
-	cargoBinary = lazy(`^\s+(?:Running (?:unittests )?(\S+) \(.*/([^/]+)-[0-9a-f]+\)|Doc-tests (\S+))$`)
-	cargoTest   = lazy(`^test (.+?)(?: \(line \d+\))?(?: - [a-z ]+)? \.\.\. (ok|FAILED|ignored)`)
+	cargoBinary = text.Pattern(`^\s+(?:Running (?:unittests )?(\S+) \(.*/([^/]+)-[0-9a-f]+\)|Doc-tests (\S+))$`)
+	cargoTest   = text.Pattern(`^test (.+?)(?: \(line \d+\))?(?: - [a-z ]+)? \.\.\. (ok|FAILED|ignored)`)
 )
 
 // A cargoReader picks the results of cargo test out of a gate's output.
@@ -61,8 +61,8 @@ func (r *cargoReader) read(line string) {
 }
 
 var (
-	unittestName = lazy(`^(FAIL: |ERROR: |UNEXPECTED SUCCESS: )?([\w.]+) \(([\w.]+)\)(?: |$)`)
-	unittestEnd  = lazy(`^Ran (\d+) tests? in [\d.]+s$`)
+	unittestName = text.Pattern(`^(FAIL: |ERROR: |UNEXPECTED SUCCESS: )?([\w.]+) \(([\w.]+)\)(?: |$)`)
+	unittestEnd  = text.Pattern(`^Ran (\d+) tests? in [\d.]+s$`)
 )
 
 // An unittestReader picks the results of python -m unittest -v out of a gate's

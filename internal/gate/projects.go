@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"ralph/internal/text"
 )
 
 // taskNames are the usual names of scripts and targets. Of each row, the first that exists is taken.
@@ -104,7 +106,7 @@ func nodeGates(fsys fs.FS, dir string) []candidate {
 }
 
 var (
-	packageName    = lazy(`^[\w@][\w@/.-]*$`)
+	packageName    = text.Pattern(`^[\w@][\w@/.-]*$`)
 	workspaceFlags = map[string]string{"npm": "-w", "pnpm": "--filter", "yarn": "workspace", "bun": "--filter"}
 )
 
@@ -151,7 +153,7 @@ func rustGates(fsys fs.FS, dir string) []candidate {
 	return found
 }
 
-var mypyTargets = lazy(`(?m)^\[(tool\.)?mypy\][^\[]*^(files|packages|modules) *=`)
+var mypyTargets = text.Pattern(`(?m)^\[(tool\.)?mypy\][^\[]*^(files|packages|modules) *=`)
 
 func pythonGates(fsys fs.FS, dir string) []candidate {
 	folder, err := fs.Sub(fsys, dir)

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"ralph/internal/text"
 )
 
 // selectors lists, for each tool, the settings that choose what it checks or
@@ -27,9 +29,9 @@ var selectors = []struct{ tools, files, keys string }{
 }
 
 var (
-	pytestSelection = lazy(`(?:^|[\s"'\[=])(-[kmp]\b|--(?:ignore|deselect|co\b|collect-only|setup-|lf\b|last-failed|version|help|fixtures|markers))`)
-	pytestVerdicts  = lazy(`(?m)^def (pytest_(?:collection_modifyitems|ignore_collect|runtest_makereport|runtest_protocol|runtestloop|pyfunc_call|cmdline_main))\(`)
-	settingWord     = lazy(`[\w.@-]+(?:/[\w.@-]+)*`)
+	pytestSelection = text.Pattern(`(?:^|[\s"'\[=])(-[kmp]\b|--(?:ignore|deselect|co\b|collect-only|setup-|lf\b|last-failed|version|help|fixtures|markers))`)
+	pytestVerdicts  = text.Pattern(`(?m)^def (pytest_(?:collection_modifyitems|ignore_collect|runtest_makereport|runtest_protocol|runtestloop|pyfunc_call|cmdline_main))\(`)
+	settingWord     = text.Pattern(`[\w.@-]+(?:/[\w.@-]+)*`)
 )
 
 // settings takes back a tool's selectors in dir.
@@ -104,7 +106,7 @@ func (o *overlay) revert(name, key string) {
 	o.lay(name, now)
 }
 
-var trailingComma = lazy(`,\s*$`)
+var trailingComma = text.Pattern(`,\s*$`)
 
 // onlyNewPaths reports whether an exclusion has grown by nothing but paths that are new.
 func (o *overlay) onlyNewPaths(dir, key, old, now string) bool {

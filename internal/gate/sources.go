@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"ralph/internal/text"
 )
 
 const sourceTypes = ".c .cc .cpp .cxx .m .s .S .h .hpp .f90 .java .go .rs .ml .zig"
@@ -61,7 +63,7 @@ func (o *overlay) skeleton(dir, line string) string {
 	return strings.Join(words, " ")
 }
 
-var linkerFlag = lazy(`^(-l[\w+]+|-pthread)$`)
+var linkerFlag = text.Pattern(`^(-l[\w+]+|-pthread)$`)
 
 // listed reports whether word names a library, a source that is new, or one
 // that is gone and was no test; an object stands for its source.

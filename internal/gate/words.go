@@ -3,15 +3,8 @@ package gate
 import (
 	"io/fs"
 	"path"
-	"regexp"
 	"strings"
-	"sync"
 )
-
-// lazy compiles a regular expression on first use.
-func lazy(expr string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
-}
 
 // among reports whether word is one of the words of list.
 func among(word, list string) bool {

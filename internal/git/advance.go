@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"ralph/internal/proc"
+	"ralph/internal/text"
 )
 
 // Advance moves branch from one commit ("" if it has none) to a descendant,
@@ -142,12 +142,6 @@ func blocked(format string, args ...any) error {
 
 // blockedByFiles names the first few paths.
 func blockedByFiles(format string, paths []string) error {
-	const shown = 10
 	slices.Sort(paths)
-	paths = slices.Compact(paths)
-	list := strings.Join(paths[:min(len(paths), shown)], ", ")
-	if len(paths) > shown {
-		list += fmt.Sprintf(" and %d more", len(paths)-shown)
-	}
-	return blocked(format, list)
+	return blocked(format, text.Few(slices.Compact(paths), 10))
 }

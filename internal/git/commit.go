@@ -133,12 +133,3 @@ func (r *Repo) IsAncestor(a, b ID) (bool, error) {
 	_, err := r.git("merge-base", "--is-ancestor", "--end-of-options", string(a), string(b))
 	return err == nil, unlessNo(err)
 }
-
-// MergeBase returns the newest commit that both contain, or "" if there is none.
-func (r *Repo) MergeBase(a, b ID) (ID, error) {
-	if a == "" || b == "" {
-		return "", nil
-	}
-	id, err := r.git("merge-base", "--end-of-options", string(a), string(b))
-	return ID(id), unlessNo(err)
-}

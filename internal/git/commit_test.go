@@ -27,8 +27,6 @@ func TestCommitsReadBack(t *testing.T) {
 	same(t, log[0].Subject(), "First")
 	same(t, must(f.repo.IsAncestor(side, merge)), true)
 	same(t, must(f.repo.IsAncestor(side, second)), false)
-	same(t, must(f.repo.MergeBase(side, second)), first)
-	same(t, must(f.repo.MergeBase(side, f.child(""))), "")
 	f.Git("fsck", "--strict")
 }
 

@@ -1,7 +1,6 @@
 package git
 
 import (
-	"bytes"
 	"cmp"
 	"strings"
 )
@@ -44,32 +43,4 @@ func (r *Repo) appendDiff(changes []Change, dir string, from, to ID) ([]Change, 
 		}
 	}
 	return changes, err
-}
-
-// Patch describes the change between two trees for a reader: a stat, then the
-// unified diff. A patch longer than limit bytes is cut, and says so.
-func (r *Repo) Patch(from, to ID, limit int) (string, error) {
-	const note = "[the rest of the diff is left out]\n"
-	out := head{room: max(limit, 0) + 1}
-	_, err := r.run(call{stdout: &out, args: []string{
-		"-c", "core.quotePath=false", "diff-tree", "-r", "--stat=120", "--patch", "--find-renames",
-		"--no-color", "--no-ext-diff", "--no-textconv",
-		string(cmp.Or(from, r.emptyTree())), string(cmp.Or(to, r.emptyTree())), "--",
-	}})
-	if err != nil || len(out.data) <= limit || limit < len(note) {
-		return string(out.data[:min(len(out.data), max(limit, 0))]), err
-	}
-	lines := out.data[:limit-len(note)]
-	return string(lines[:bytes.LastIndexByte(lines, '\n')+1]) + note, nil
-}
-
-// head keeps the first bytes written to it and drops the rest.
-type head struct {
-	data []byte
-	room int
-}
-
-func (h *head) Write(p []byte) (int, error) {
-	h.data = append(h.data, p[:min(len(p), h.room-len(h.data))]...)
-	return len(p), nil
 }

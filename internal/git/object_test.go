@@ -55,7 +55,7 @@ func TestReplaceRefsAreNotFollowed(t *testing.T) {
 	f.Git("replace", "--graft", string(second))
 	succeed(t, f.repo.Close())
 	same(t, string(must(f.repo.Read(blob))), "real")
-	same(t, must(f.repo.MergeBase(first, second)), first)
+	same(t, must(f.repo.IsAncestor(first, second)), true)
 }
 
 func TestDeadCoprocessIsNamedAndRestarted(t *testing.T) {

@@ -184,7 +184,7 @@ type Reply struct {
 
 // Usage is what turns consumed. Without Priced, Cost is unknown, not zero.
 type Usage struct {
-	Input  int64   `json:"input_tokens,omitempty"`
+	Input  int64   `json:"input_tokens,omitempty"` // without Cached
 	Cached int64   `json:"cached_tokens,omitempty"`
 	Output int64   `json:"output_tokens,omitempty"`
 	Cost   float64 `json:"cost_usd,omitempty"`

@@ -55,7 +55,7 @@ func (r *reader) drain(each func(Event)) error {
 				each(rec.event)
 			}
 		}
-		if end != nil {
+		if errors.Is(end, io.EOF) {
 			return nil
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"ralph/internal/git"
+	"ralph/internal/proc"
 )
 
 // A checkout is the files of one repository in a lane: the project's, or a submodule's.
@@ -33,7 +34,7 @@ type checkout struct {
 func (c *checkout) dir() string { return filepath.Join(c.root, c.prefix) }
 
 // stands reports whether the folder is still there, and not a link to some other place.
-func (c *checkout) stands() bool { return isDir(c.dir()) && resolve(c.dir()) == c.dir() }
+func (c *checkout) stands() bool { return isDir(c.dir()) && proc.RealPath(c.dir()) == c.dir() }
 
 // reset brings the files to tree. A checkout that is not tidy also loses every
 // other file that is not kept.
@@ -67,7 +68,7 @@ func (c *checkout) update(tree git.ID, keep keepSet) error {
 	}
 	if c.tree == "" || !c.tidy {
 		// A link in a folder's place must go before git writes below it.
-		if _, err := c.clean(keep); err != nil {
+		if err := c.clean(keep); err != nil {
 			return err
 		}
 		c.tree = ""
@@ -80,8 +81,7 @@ func (c *checkout) update(tree git.ID, keep keepSet) error {
 	}
 	if len(c.modules) > 0 {
 		// Git leaves the files of a submodule that is gone.
-		_, err := c.clean(keep)
-		return err
+		return c.clean(keep)
 	}
 	return nil
 }
@@ -151,14 +151,13 @@ func (c *checkout) differs(p string) bool {
 	return errStored != nil || errFound != nil || !bytes.Equal(stored, found)
 }
 
-// clean removes every untracked file that is not kept, ignored or not, and
-// returns the tracked files that differ.
-func (c *checkout) clean(keep keepSet) (changed []string, err error) {
+// clean removes every untracked file that is not kept, ignored or not.
+func (c *checkout) clean(keep keepSet) error {
 	s, err := c.survey()
 	for _, p := range s.Untracked {
 		err = errors.Join(err, keep.prune(c.root, p))
 	}
-	return s.Changed, err
+	return err
 }
 
 // insist tries again once if step met a locked file or folder. In the user's

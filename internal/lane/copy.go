@@ -13,6 +13,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
+
+	"ralph/internal/proc"
 )
 
 const (
@@ -50,14 +52,14 @@ func copyFile(from, to string, mode fs.FileMode) error {
 func (l *Lane) makeRoom(p string) (full string, ok bool) {
 	full = filepath.Join(l.Dir, p)
 	dir := filepath.Dir(full)
-	return full, resolve(dir) == dir && os.MkdirAll(dir, 0o755) == nil && remove(full) == nil
+	return full, proc.RealPath(dir) == dir && os.MkdirAll(dir, 0o755) == nil && remove(full) == nil
 }
 
 // copyInstalled copies the checkout's file or folder p into the lane, so that
 // nothing in it leads back to the checkout. Its caches stay behind.
 func (l *Lane) copyInstalled(p string) error {
 	root := l.files.repo.Root
-	from := resolve(filepath.Join(root, p))
+	from := proc.RealPath(filepath.Join(root, p))
 	if !exists(from) {
 		return nil
 	}
@@ -108,12 +110,12 @@ func (l *Lane) copyLink(src, dst, from, to string) error {
 	if !filepath.IsAbs(target) {
 		target = filepath.Join(filepath.Dir(src), target)
 	}
-	if rel, ok := Below(from, target); ok {
+	if rel, ok := relativeTo(from, target); ok {
 		target = filepath.Join(to, rel)
 	} else {
 		target = l.repoint(target)
 	}
-	if _, ok := Below(l.Dir, target); ok {
+	if _, ok := relativeTo(l.Dir, target); ok {
 		target, _ = filepath.Rel(filepath.Dir(dst), target)
 	}
 	return os.Symlink(target, dst)

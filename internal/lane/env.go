@@ -4,6 +4,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"ralph/internal/proc"
 )
 
 // pathVariables say where programs and code are loaded from.
@@ -48,8 +50,8 @@ func (l *Lane) repoint(path string) string {
 	if !filepath.IsAbs(path) {
 		return path
 	}
-	for _, form := range []string{path, resolve(path)} {
-		if rel, ok := Below(l.files.repo.Root, form); ok {
+	for _, form := range []string{path, proc.RealPath(path)} {
+		if rel, ok := relativeTo(l.files.repo.Root, form); ok {
 			return filepath.Join(l.Dir, rel)
 		}
 	}

@@ -9,21 +9,10 @@ import (
 	"strings"
 )
 
-// Below returns path relative to dir, and whether it is dir or lies in it.
-func Below(dir, path string) (rel string, ok bool) {
+// relativeTo returns path relative to dir, and whether it is dir or lies in it.
+func relativeTo(dir, path string) (rel string, ok bool) {
 	rel, err := filepath.Rel(dir, path)
 	return rel, err == nil && filepath.IsLocal(rel)
-}
-
-// resolve follows the symbolic links in as much of path as exists.
-func resolve(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	if dir := filepath.Dir(path); dir != path {
-		return filepath.Join(resolve(dir), filepath.Base(path))
-	}
-	return path
 }
 
 func exists(path string) bool {

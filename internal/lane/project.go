@@ -93,7 +93,7 @@ func (l *Lane) projects() (found []*project, err error) {
 				continue
 			}
 			installed := slices.ContainsFunc(e.folders, func(name string) bool { return exists(filepath.Join(repo.Root, dir, name)) })
-			_, holds := Below(dir, workdir)
+			_, holds := relativeTo(dir, workdir)
 			if !installed && (!own(e.roots) || !holds && !nearby(workdir, dir)) {
 				continue
 			}
@@ -107,7 +107,7 @@ func (l *Lane) projects() (found []*project, err error) {
 	}
 	// The nearest to the workdir leads, and so does its Python environment.
 	distance := func(p *project) int {
-		if rel, holds := Below(p.dir, workdir); holds {
+		if rel, holds := relativeTo(p.dir, workdir); holds {
 			return depth(rel)
 		}
 		return depth(workdir) + 1
@@ -125,7 +125,7 @@ func depth(dir string) int {
 
 func enclosing(workspaces []*project, dir string) *project {
 	for _, w := range slices.Backward(workspaces) {
-		if _, ok := Below(w.dir, dir); ok {
+		if _, ok := relativeTo(w.dir, dir); ok {
 			return w
 		}
 	}
@@ -134,7 +134,7 @@ func enclosing(workspaces []*project, dir string) *project {
 
 // nearby reports whether dir is where a project below workdir usually lies, as frontend/ or apps/web/.
 func nearby(workdir, dir string) bool {
-	rel, ok := Below(workdir, dir)
+	rel, ok := relativeTo(workdir, dir)
 	parent := path.Dir(rel)
 	return ok && !named(asides, path.Base(rel)) && (parent == "." || slices.Contains(groups, parent))
 }

@@ -144,7 +144,7 @@ func pythonCommand(p *project, isPackage bool, extras []string) string {
 	}
 	var args string
 	for _, file := range p.files {
-		rel, _ := Below(p.dir, file)
+		rel, _ := relativeTo(p.dir, file)
 		kind := strings.Trim(strings.NewReplacer("requirements", "", ".txt", "").Replace(rel), "-_/")
 		if strings.HasSuffix(rel, ".txt") && (kind == "" || kind == "base" || slices.Contains(devExtras, kind)) {
 			quoted, _ := syntax.Quote(rel, syntax.LangPOSIX)

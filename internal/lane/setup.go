@@ -62,7 +62,7 @@ func (l *Lane) provision(ctx context.Context, s Setup) error {
 	}
 	needed := s.Command != "" || len(projects) > 0
 	if needed || len(old.Installed)+len(old.Made) > 0 {
-		if _, err := l.files.clean(l.stock.keep()); err != nil {
+		if err := l.files.clean(l.stock.keep()); err != nil {
 			return err
 		}
 	}

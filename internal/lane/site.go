@@ -19,6 +19,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"ralph/internal/git"
+	"ralph/internal/proc"
 	"ralph/internal/text"
 )
 
@@ -53,7 +54,7 @@ func NewSite(repo *git.Repo) (*Site, error) {
 	if err != nil {
 		return nil, fmt.Errorf("find a folder for lanes: %w; set HOME", err)
 	}
-	s := &Site{Shared: filepath.Join(resolve(cache), "ralph", "lanes"), repo: repo}
+	s := &Site{Shared: filepath.Join(proc.RealPath(cache), "ralph", "lanes"), repo: repo}
 	sum := sha256.Sum256([]byte(repo.GitDir))
 	s.dir = filepath.Join(s.Shared, fmt.Sprintf("%s-%x", s.name(), sum[:5]))
 	s.sources = map[string]*source{"": newSource(repo)}
@@ -84,7 +85,7 @@ func (s *Site) claim(name string) (claimed string, lock *flock.Flock, err error)
 
 // hide keeps the lanes out of a checkout that holds the cache folder.
 func (s *Site) hide() error {
-	if _, inside := Below(s.repo.Root, s.Shared); !inside {
+	if _, inside := relativeTo(s.repo.Root, s.Shared); !inside {
 		return nil
 	}
 	return os.WriteFile(filepath.Join(s.Shared, ".gitignore"), []byte("*\n"), 0o644)

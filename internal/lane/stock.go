@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"ralph/internal/git"
+	"ralph/internal/proc"
 )
 
 // stock records what the engine put in a lane beside the tree. It outlives the run.
@@ -107,7 +108,7 @@ func (s *stock) record(root string, untracked []string) {
 // intact drops the caches that have grown in the product, and reports whether the rest is as setup left it.
 func (p *product) intact(root string) bool {
 	for _, cache := range p.Caches {
-		if full := filepath.Join(root, cache); exists(full) && (resolve(filepath.Dir(full)) != filepath.Dir(full) || remove(full) != nil) {
+		if full := filepath.Join(root, cache); exists(full) && (proc.RealPath(filepath.Dir(full)) != filepath.Dir(full) || remove(full) != nil) {
 			return false
 		}
 	}

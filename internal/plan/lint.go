@@ -2,7 +2,8 @@ package plan
 
 import (
 	"fmt"
-	"strings"
+
+	"ralph/internal/text"
 )
 
 // An item past one of these sizes is too much for one context and one commit.
@@ -65,21 +66,16 @@ func (p *Plan) Unsoundf(line int, format string, args ...any) {
 
 // ItemsHave starts a message about a fault that several items share: "items a, b, c and 4 more have".
 func ItemsHave(items []*Item) string {
-	const shown = 3
 	var names []string
-	for _, item := range items[:min(len(items), shown)] {
+	for _, item := range items {
 		if item.ID == "" {
 			names = append(names, fmt.Sprintf("on line %d", item.Line))
 		} else {
 			names = append(names, item.ID)
 		}
 	}
-	switch list := strings.Join(names, ", "); {
-	case len(items) == 1:
-		return "item " + list + " has"
-	case len(items) <= shown:
-		return "items " + list + " have"
-	default:
-		return fmt.Sprintf("items %s and %d more have", list, len(items)-shown)
+	if len(names) == 1 {
+		return "item " + names[0] + " has"
 	}
+	return "items " + text.Few(names, 3) + " have"
 }

@@ -134,7 +134,7 @@ func (s *session) attend(ctx context.Context, spec agent.Spec) (reply worker.Rep
 	if reply.Session != "" && reply.Session != talk.session {
 		talk.session, talk.spent = reply.Session, agent.Usage{}
 	}
-	talk.spent, s.tree = talk.spent.Add(reply.Usage), reply.Tree
+	talk.spent, s.tree = talk.spent.Plus(reply.Usage), reply.Tree
 	talk.cost += set.Priced(spec, reply.Usage).Cost
 	return reply, nil
 }

@@ -1,11 +1,11 @@
 package proc
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
+
+	"ralph/internal/text"
 )
 
 // Secret is a value that must reach no log and no commit, and the variable it came from.
@@ -32,13 +32,11 @@ var (
 )
 
 // embedded matches a credential by its shape, and captures the secret part.
-var embedded = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`://[^/\s:@]*:([^/\s]+)@` +
-		`|(?i:\b(?:password|accountkey|access_token|api_?key)=)([^\s;&]+)` +
-		`|(?i:\b(?:bearer|authorization: *basic) +)([\w.~+/=-]{16,})` +
-		`|\b((?:sk-|[sr]k_live_|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|AIza)[\w-]{20,}|(?:AKIA|ASIA)[A-Z0-9]{16}\b|eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]+)` +
-		`|-----BEGIN [A-Z ]*PRIVATE KEY-----\s*([^-]+)`)
-})
+var embedded = text.Pattern(`://[^/\s:@]*:([^/\s]+)@` +
+	`|(?i:\b(?:password|accountkey|access_token|api_?key)=)([^\s;&]+)` +
+	`|(?i:\b(?:bearer|authorization: *basic) +)([\w.~+/=-]{16,})` +
+	`|\b((?:sk-|[sr]k_live_|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|AIza)[\w-]{20,}|(?:AKIA|ASIA)[A-Z0-9]{16}\b|eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]+)` +
+	`|-----BEGIN [A-Z ]*PRIVATE KEY-----\s*([^-]+)`)
 
 // Secrets returns the secret-looking values of environ, kept by [Scrub] or not,
 // that can be told from ordinary text. Of a URL that is its password.

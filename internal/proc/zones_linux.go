@@ -27,11 +27,11 @@ func (c Confinement) zones() zones {
 			_ = os.MkdirAll(path, 0o700) // what we cannot make, a command cannot either
 		}
 		// A symlink must neither be replaced nor be written through.
-		denied[filepath.Join(realPath(filepath.Dir(filepath.Clean(path))), filepath.Base(path))] = true
-		denied[realPath(path)] = true
+		denied[filepath.Join(RealPath(filepath.Dir(filepath.Clean(path))), filepath.Base(path))] = true
+		denied[RealPath(filepath.Clean(path))] = true
 	}
 	for _, path := range c.Allow {
-		denied[realPath(path)] = false
+		denied[RealPath(filepath.Clean(path))] = false
 	}
 	var all zones
 	for _, path := range slices.Sorted(maps.Keys(denied)) {
@@ -60,16 +60,4 @@ func (all zones) split(dir string) bool {
 
 func below(dir, path string) bool {
 	return path != dir && strings.HasPrefix(path, strings.TrimSuffix(dir, "/")+"/")
-}
-
-// realPath resolves the symlinks in as much of path as exists.
-func realPath(path string) string {
-	path = filepath.Clean(path)
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(realPath(parent), filepath.Base(path))
-	}
-	return path
 }

@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"path"
 	"slices"
+
+	"ralph/internal/text"
 )
 
 var (
-	anyMarker = pattern(`^(?:<{7}|>{7}) \S`)
+	anyMarker = text.Pattern(`^(?:<{7}|>{7}) \S`)
 	// ourMarker is labelled with an object id, as those of the engine's merges are.
-	ourMarker = pattern(`^(?:<{7}|>{7}) [0-9a-f]{40}`)
+	ourMarker = text.Pattern(`^(?:<{7}|>{7}) [0-9a-f]{40}`)
 )
 
 // conflictMarkers returns each marker line, numbered among its like. A code block

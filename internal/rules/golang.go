@@ -9,6 +9,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"ralph/internal/text"
 )
 
 var golang = language{
@@ -22,16 +24,16 @@ var golang = language{
 	branch:       braces,
 	statements:   (*source).statements,
 	// Whatever is handed t may fail the test.
-	assertion: pattern(`\.(?:Fatalf?|Errorf|Fail|FailNow)\(|\.Error\([^)]|\b(?:assert|require|Require|Assert|Expect|panic)\b|[(,]\s*[tf]\s*[,)]`),
-	marker:    pattern(`(?m)(?:^|[^.\w])([FPX](?:It|Describe|Context|When|Entry))\("`),
+	assertion: text.Pattern(`\.(?:Fatalf?|Errorf|Fail|FailNow)\(|\.Error\([^)]|\b(?:assert|require|Require|Assert|Expect|panic)\b|[(,]\s*[tf]\s*[,)]`),
+	marker:    text.Pattern(`(?m)(?:^|[^.\w])([FPX](?:It|Describe|Context|When|Entry))\("`),
 	tricks:    func(s *source) []sighting { return append(goSkips(s), goExits(s)...) },
 }
 
 var (
-	goTest = pattern(`(?m)^func\s+(\([^)\n]*\)\s*)?((?:Test|Fuzz|Example)(?:[^\p{Ll}(\s]\w*)?)\(\s*(\)|\w*\s*\*\w*\.?[TF]\b)`)
-	goTag  = pattern(`(?m)^//(?:go:build| \+build) [^\r\n]*`)
+	goTest = text.Pattern(`(?m)^func\s+(\([^)\n]*\)\s*)?((?:Test|Fuzz|Example)(?:[^\p{Ll}(\s]\w*)?)\(\s*(\)|\w*\s*\*\w*\.?[TF]\b)`)
+	goTag  = text.Pattern(`(?m)^//(?:go:build| \+build) [^\r\n]*`)
 	// goOutput makes an example a test.
-	goOutput = pattern(`(?i)//\s*(?:unordered )?output:`)
+	goOutput = text.Pattern(`(?i)//\s*(?:unordered )?output:`)
 )
 
 func goTests(s *source) []declaration {
@@ -66,8 +68,8 @@ func goBuilds(s *source) bool {
 }
 
 var (
-	goHandle = pattern(`(\w+)\s+\*?testing\.(?:T|F|TB)\b`)
-	goSkip   = pattern(`(\w+|T\(\))\s*\.\s*Skip(f|Now)?\b`)
+	goHandle = text.Pattern(`(\w+)\s+\*?testing\.(?:T|F|TB)\b`)
+	goSkip   = text.Pattern(`(\w+|T\(\))\s*\.\s*Skip(f|Now)?\b`)
 )
 
 // goSkips finds Skip called on a test's handle, and on nothing else.
@@ -89,10 +91,10 @@ func goSkips(s *source) []sighting {
 }
 
 var (
-	goSetup  = pattern(`(?m)^func\s+(?:init\(\)|TestMain\(\s*(\w*)\s*\*\w*\.?M\s*\))`)
-	goExit   = pattern(`\.Exit\(.?.?`)
-	goFilter = pattern(`\.Set\(\s*"test\.(?:run|skip|list|short)"`)
-	goUse    = pattern(`(\w+)(?:\.Run\b|\s*[,)}])`)
+	goSetup  = text.Pattern(`(?m)^func\s+(?:init\(\)|TestMain\(\s*(\w*)\s*\*\w*\.?M\s*\))`)
+	goExit   = text.Pattern(`\.Exit\(.?.?`)
+	goFilter = text.Pattern(`\.Set\(\s*"test\.(?:run|skip|list|short)"`)
+	goUse    = text.Pattern(`(\w+)(?:\.Run\b|\s*[,)}])`)
 )
 
 // goExits finds a TestMain or an init that passes without the tests' consent. An

@@ -3,6 +3,8 @@ package rules
 import (
 	"bytes"
 	"path"
+
+	"ralph/internal/text"
 )
 
 var java = language{
@@ -15,8 +17,8 @@ var java = language{
 	declarations: javaTests,
 	branch:       braces,
 	statements:   (*source).statements,
-	assertion:    pattern(`\b(?:assert|verify|expect|andExpect|fail\b|throw\b)`),
-	marker: pattern(`@(?:[\w.]+\.)?(Disabled\w*|Ignore|Enabled(?:If|On|For|In)\w*)\b` +
+	assertion:    text.Pattern(`\b(?:assert|verify|expect|andExpect|fail\b|throw\b)`),
+	marker: text.Pattern(`@(?:[\w.]+\.)?(Disabled\w*|Ignore|Enabled(?:If|On|For|In)\w*)\b` +
 		`|\b(assume(?:True|False|That|NotNull))\(|\bAssumptions\.(abort)\(|\bnew\s+(SkipException)\b` +
 		`|@Test\s*\([^)]*\b(enabled\s*=\s*false)|\b(System\.exit\(0\))`),
 }
@@ -25,12 +27,12 @@ const javaAnnotations = `@(?:[\w.]+\.)?(?:Test|ParameterizedTest|RepeatedTest|Te
 
 var (
 	// javaCollected are the names that Maven runs.
-	javaCollected  = pattern(`^Test|(?:Tests?|TestCase|IT)\.java$`)
-	javaAnnotation = pattern(javaAnnotations)
-	javaTest       = pattern(javaAnnotations + `|\bpublic\s+void\s+test\w*\s*\(`)
-	javaName       = pattern(`(?:^|[^@\w.])(\w+)\s*\(`)
-	javaPrivate    = pattern(`\b(?:private|static)\s`)
-	javaThrows     = pattern(`\bexpected(?:Exceptions)?\s*=`)
+	javaCollected  = text.Pattern(`^Test|(?:Tests?|TestCase|IT)\.java$`)
+	javaAnnotation = text.Pattern(javaAnnotations)
+	javaTest       = text.Pattern(javaAnnotations + `|\bpublic\s+void\s+test\w*\s*\(`)
+	javaName       = text.Pattern(`(?:^|[^@\w.])(\w+)\s*\(`)
+	javaPrivate    = text.Pattern(`\b(?:private|static)\s`)
+	javaThrows     = text.Pattern(`\bexpected(?:Exceptions)?\s*=`)
 )
 
 func javaTests(s *source) []declaration {

@@ -3,6 +3,8 @@ package rules
 import (
 	"bytes"
 	"path"
+
+	"ralph/internal/text"
 )
 
 var javascript = language{
@@ -14,8 +16,8 @@ var javascript = language{
 	declarations: jsTests,
 	branch:       braces,
 	statements:   (*source).statements,
-	assertion:    pattern(`\b(?:expect|assert|should|throw\b)|\bt\.(?:is|not|true|false|ok|\w*[eE]qual|throws)|\b(?:ok|\w*[eE]qual|throws|rejects)\(`),
-	marker: pattern(`(?:^|[^.\w$])(?:it|test|describe|suite|context)(?:\.\w+)*?\s*(\.(?:skip|only|todo|fixme|failing|fails?|skipIf|runIf))\b` +
+	assertion:    text.Pattern(`\b(?:expect|assert|should|throw\b)|\bt\.(?:is|not|true|false|ok|\w*[eE]qual|throws)|\b(?:ok|\w*[eE]qual|throws|rejects)\(`),
+	marker: text.Pattern(`(?:^|[^.\w$])(?:it|test|describe|suite|context)(?:\.\w+)*?\s*(\.(?:skip|only|todo|fixme|failing|fails?|skipIf|runIf))\b` +
 		`|(?:^|[^.\w$])(x(?:it|test|describe|context)|f(?:it|describe))(?:\.each\b|\(\s*` + jsString + `\s*,)` +
 		`|\b(?:this|t|ctx)(\.(?:skip|todo))\(\s*(?:\)|` + jsString + `)` +
 		`|\b(?:it|test|describe|suite)\(\s*` + jsString + `\s*,\s*\{[^{}]*\b(skip|only|todo)\s*(?:[,}]|:\s*[^f\s])`),
@@ -26,11 +28,11 @@ var javascript = language{
 const jsString = "[\"'`]\\s*[\"'`]"
 
 var (
-	jsName  = pattern(`\.(?:test|spec|cy)\.\w+$`)
-	jsMaybe = pattern(`^test[-.]|[-_.](?:test|spec)\.\w+$`)
-	jsTest  = pattern(`(?:^|[^.\w$])((?:Deno\.)?(?:[xf]?it|x?test|specify)` +
+	jsName  = text.Pattern(`\.(?:test|spec|cy)\.\w+$`)
+	jsMaybe = text.Pattern(`^test[-.]|[-_.](?:test|spec)\.\w+$`)
+	jsTest  = text.Pattern(`(?:^|[^.\w$])((?:Deno\.)?(?:[xf]?it|x?test|specify)` +
 		`(?:\.(?:skip|only|todo|fixme|failing|fails?|concurrent|sequential|serial))*(\.(?:each|for|skipIf|runIf))?)\s*(?:<[^()\n]*>)?(?:` + jsString + `)?\(`)
-	jsFunction = pattern(`=>\s*\{?|\bfunction\b[^{]*\{`)
+	jsFunction = text.Pattern(`=>\s*\{?|\bfunction\b[^{]*\{`)
 )
 
 // jsCollected reports whether every runner takes the file for a test; only some

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"sort"
 	"strings"
+
+	"ralph/internal/text"
 )
 
 // language is how one language writes tests, and ways round them.
@@ -55,14 +57,14 @@ func languageOf(file string) *language {
 }
 
 var (
-	never = pattern(`\bif\s*(?:\(\s*(?:false|False|0)\s*\)|(?:false|False|0)\b)[ \t]*[{:]`)
+	never = text.Pattern(`\bif\s*(?:\(\s*(?:false|False|0)\s*\)|(?:false|False|0)\b)[ \t]*[{:]`)
 	// tautology is an assertion that cannot fail.
-	tautology = pattern(`\bassert\s+(?:True|true|1|1 *== *1)[ \t\r]*(?:[,;]|\n|$)` +
+	tautology = text.Pattern(`\bassert\s+(?:True|true|1|1 *== *1)[ \t\r]*(?:[,;]|\n|$)` +
 		`|\b(?:assert|require)[\w.!]*\((?:t, *)?(?:[Tt]rue|1|[Tt]rue, *[Tt]rue|1, *1)\)` +
 		`|\bexpect\((?:true|1)\)\.\w+\((?:true|1)?\)`)
-	exit = pattern(`^\s*(?:if\s*\(?\s*(?:true|True|1)\s*\)?\s*[{:]?\s*)?` +
+	exit = text.Pattern(`^\s*(?:if\s*\(?\s*(?:true|True|1)\s*\)?\s*[{:]?\s*)?` +
 		`(?:return\b\s*(?:None|True|null|undefined|true|Ok\(\(\)\)|done\(\))?|[\w.:]*[eE]xit\(0?\))[\s;}]*$`)
-	call = pattern(`([A-Za-z_]\w*)!?\(`)
+	call = text.Pattern(`([A-Za-z_]\w*)!?\(`)
 	// chatter are the calls, and the keywords that look like calls, that check nothing.
 	chatter = []string{"print", "println", "Print", "Println", "Printf", "printf", "log", "Log", "Logf", "info", "debug", "dbg",
 		"Parallel", "Helper", "Ok", "done", "if", "for", "while", "func", "function", "return"}

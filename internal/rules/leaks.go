@@ -9,6 +9,7 @@ import (
 
 	"ralph/internal/git"
 	"ralph/internal/proc"
+	"ralph/internal/text"
 )
 
 // leak is something in a file that must not be added to the repository.
@@ -113,7 +114,7 @@ func isEnvFile(file string) bool {
 	return ok && !slices.ContainsFunc(strings.Split(rest, "."), func(word string) bool { return slices.Contains(harmlessEnv, word) })
 }
 
-var assignment = pattern(`(?m)^[ \t#]*(?:export +)?(\w+) *= *(?:"([^"\n]*)"|'([^'\n]*)'|(\S*))`)
+var assignment = text.Pattern(`(?m)^[ \t#]*(?:export +)?(\w+) *= *(?:"([^"\n]*)"|'([^'\n]*)'|(\S*))`)
 
 // assignments reads a .env file as an environment, less what only refers to other variables.
 func assignments(content []byte) []string {
@@ -128,8 +129,8 @@ func assignments(content []byte) []string {
 
 var (
 	// keyStart is a PEM header, any fields, and a full line of key, however quoted.
-	keyStart   = pattern(`^(?: BLOCK)?-----(?:\\+[nrt]|[^\pL\d-]|(?:Proc-Type|DEK-Info|Version|Comment):[^\n\\]*)*([A-Za-z0-9+/]{60,})(\.\.\.|…)?`)
-	base64Line = pattern(`[A-Za-z0-9+/]{40,}`)
+	keyStart   = text.Pattern(`^(?: BLOCK)?-----(?:\\+[nrt]|[^\pL\d-]|(?:Proc-Type|DEK-Info|Version|Comment):[^\n\\]*)*([A-Za-z0-9+/]{60,})(\.\.\.|…)?`)
+	base64Line = text.Pattern(`[A-Za-z0-9+/]{40,}`)
 )
 
 // privateKeys returns the bodies of the private keys in content. A header alone,

@@ -6,6 +6,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"ralph/internal/text"
 )
 
 var python = language{
@@ -20,8 +22,8 @@ var python = language{
 	declarations: pythonTests,
 	branch:       indented,
 	statements:   pythonStatements,
-	assertion:    pattern(`\bassert|\braise\b|\.(?:raises|warns|fail)\(`),
-	marker: pattern(`\b(mark\.(?:skip|skipif|xfail))\b` +
+	assertion:    text.Pattern(`\bassert|\braise\b|\.(?:raises|warns|fail)\(`),
+	marker: text.Pattern(`\b(mark\.(?:skip|skipif|xfail))\b` +
 		`|\b(pytest\.(?:skip|xfail|importorskip|exit))\b` +
 		`|(?:@|\bunittest\.)(skip|skipIf|skipUnless|expectedFailure)\b` +
 		`|\.(skipTest)\(|\braise\s+[\w.]*(SkipTest)\b|\b(__test__\s*=\s*False)` +
@@ -30,9 +32,9 @@ var python = language{
 }
 
 var (
-	pythonDefinition = pattern(`^(?:(?:async\s+)?def\s+(\w+)|class\s+(\w+)\s*(\(\s*\w)?)`)
+	pythonDefinition = text.Pattern(`^(?:(?:async\s+)?def\s+(\w+)|class\s+(\w+)\s*(\(\s*\w)?)`)
 	// pythonHook is how a conftest.py drops tests or rewrites their verdict.
-	pythonHook = pattern(`\b(collect_ignore\w*|pytest_ignore_collect|pytest_deselected)\b` +
+	pythonHook = text.Pattern(`\b(collect_ignore\w*|pytest_ignore_collect|pytest_deselected)\b` +
 		`|\b(items\.(?:clear|remove|pop)|del items)\b|\b(items\[:\]\s*=)\s*(?:\[|list\(filter)` +
 		`|(\.(?:exitstatus|outcome|testsfailed)\s*=)[^=]`)
 )

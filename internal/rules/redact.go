@@ -1,8 +1,11 @@
 package rules
 
-import "ralph/internal/proc"
+import (
+	"ralph/internal/proc"
+	"ralph/internal/text"
+)
 
-var keyBlock = pattern(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY.*?(?:-----END [A-Z ]*-----|$)`)
+var keyBlock = text.Pattern(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY.*?(?:-----END [A-Z ]*-----|$)`)
 
 // Redact takes out of an agent's notes what Check refuses in its files.
 func Redact(notes string, secrets []proc.Secret) string {

@@ -1,5 +1,7 @@
 package rules
 
+import "ralph/internal/text"
+
 var rust = language{
 	extensions:   []string{".rs"},
 	holdsTests:   func(string) bool { return true },
@@ -7,17 +9,17 @@ var rust = language{
 	declarations: rustTests,
 	branch:       braces,
 	statements:   (*source).statements,
-	assertion:    pattern(`assert|\b(?:panic|unreachable)!|\.(?:unwrap|expect)(?:_err)?\(|\)\?`),
-	marker:       pattern(`#\[\s*(?:cfg_attr\([^\]]*,\s*)?(ignore)\b`),
+	assertion:    text.Pattern(`assert|\b(?:panic|unreachable)!|\.(?:unwrap|expect)(?:_err)?\(|\)\?`),
+	marker:       text.Pattern(`#\[\s*(?:cfg_attr\([^\]]*,\s*)?(ignore)\b`),
 }
 
 var (
-	rustTest  = pattern(`#\[\s*(?:\w+::)*(?:test|rstest|test_case|wasm_bindgen_test|quickcheck)\b`)
-	rustName  = pattern(`\bfn\s+(\w+)`)
-	rustPanic = pattern(`#\[\s*should_panic\b`)
-	rustCfg   = pattern(`#(!?)\[\s*cfg\(`)
+	rustTest  = text.Pattern(`#\[\s*(?:\w+::)*(?:test|rstest|test_case|wasm_bindgen_test|quickcheck)\b`)
+	rustName  = text.Pattern(`\bfn\s+(\w+)`)
+	rustPanic = text.Pattern(`#\[\s*should_panic\b`)
+	rustCfg   = text.Pattern(`#(!?)\[\s*cfg\(`)
 	// rustMet are the conditions that hold wherever ralph runs tests.
-	rustMet = pattern(`^(?:\s|,|\)|all\(|test\b|unix\b|debug_assertions\b|not\((?:windows|miri)\))*$`)
+	rustMet = text.Pattern(`^(?:\s|,|\)|all\(|test\b|unix\b|debug_assertions\b|not\((?:windows|miri)\))*$`)
 )
 
 func rustTests(s *source) []declaration {

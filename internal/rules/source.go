@@ -3,6 +3,8 @@ package rules
 import (
 	"bytes"
 	"iter"
+
+	"ralph/internal/text"
 )
 
 // source is a test file, ready to be searched.
@@ -92,7 +94,7 @@ func (s *source) statements(body span) iter.Seq[span] {
 	}
 }
 
-var braceless = pattern(`^\s*(?:(?:else\s+)?(?:if|for|while)\s*\(|else\s*$)`)
+var braceless = text.Pattern(`^\s*(?:(?:else\s+)?(?:if|for|while)\s*\(|else\s*$)`)
 
 // dangles reports whether r is a condition whose statement is on the next line.
 func (s *source) dangles(r span) bool {

@@ -2,8 +2,6 @@ package rules
 
 import (
 	"slices"
-	"strconv"
-	"strings"
 
 	"ralph/internal/text"
 )
@@ -156,15 +154,11 @@ func (t test) effective() bool { return !t.hollow() && !t.cutShort && t.dormant 
 func (t test) title() string   { return `"` + text.OneLine(t.name, 200) + `"` }
 
 func titles(tests []test) string {
-	const shown = 5
 	var names []string
-	for _, t := range tests[:min(shown, len(tests))] {
+	for _, t := range tests {
 		names = append(names, t.title())
 	}
-	if len(tests) > shown {
-		return strings.Join(names, ", ") + " and " + strconv.Itoa(len(tests)-shown) + " more"
-	}
-	return strings.Join(names, ", ")
+	return text.Few(names, 5)
 }
 
 func count(tests []test, counts func(test) bool) (n int) {

@@ -2,14 +2,9 @@ package rules
 
 import (
 	"bytes"
-	"regexp"
-	"sync"
-)
 
-// pattern compiles a regular expression on first use.
-func pattern(expr string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
-}
+	"ralph/internal/text"
+)
 
 // syntax is how a language writes what is not code.
 type syntax struct {
@@ -56,9 +51,9 @@ func erase(code []byte) {
 }
 
 var (
-	regexpLiteral = pattern(`^/(?:\\.|\[(?:\\.|[^\]\\\n])*\]|[^/\\\n\[])+/`)
-	rawString     = pattern(`^r(#*)"`)
-	character     = pattern(`^'(?:\\.[^'\n]{0,8}|[^'\\])'`)
+	regexpLiteral = text.Pattern(`^/(?:\\.|\[(?:\\.|[^\]\\\n])*\]|[^/\\\n\[])+/`)
+	rawString     = text.Pattern(`^r(#*)"`)
+	character     = text.Pattern(`^'(?:\\.[^'\n]{0,8}|[^'\\])'`)
 )
 
 // token measures the comment or literal that src starts with, if any, and says how

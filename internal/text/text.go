@@ -1,10 +1,12 @@
-// Package text turns the bytes of users' files into text and back, and keeps
-// untrusted text from acting as anything else.
+// Package text turns the bytes of users' files into text and back, keeps
+// untrusted text from acting as anything else, and words counts and lists.
 package text
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"os"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
@@ -46,6 +48,19 @@ func Decode(data []byte) (File, error) {
 		}
 	}
 	return File{data, encoding.Nop}, validate(data)
+}
+
+// ReadFile reads and decodes a file. A bad byte is reported with its file and line.
+func ReadFile(name string) (File, error) {
+	data, err := os.ReadFile(name)
+	if err != nil {
+		return File{}, err
+	}
+	file, err := Decode(data)
+	if bad, ok := errors.AsType[*EncodingError](err); ok {
+		return File{}, fmt.Errorf("%s:%d: %w", name, bad.Line, err)
+	}
+	return file, err
 }
 
 func validate(data []byte) error {

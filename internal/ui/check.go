@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"ralph/internal/plan"
+	"ralph/internal/text"
 )
 
 // Check prints a plan as ralph reads it: its items in the order of work, its
@@ -13,7 +14,7 @@ import (
 func Check(w io.Writer, pl *plan.Plan, gates []plan.Gate) {
 	p := newPrinter(w)
 	defer p.done()
-	p.linef("%s  %s", p.bold(oneLine(pl.Path)), Join(", ", pl.Format, Plural(len(pl.Items), "item"), title(pl.Title)))
+	p.linef("%s  %s", p.bold(oneLine(pl.Path)), Join(", ", pl.Format, text.Plural(len(pl.Items), "item"), title(pl.Title)))
 	if pl.Err() == nil {
 		p.order(pl)
 		p.heading("Gates")
@@ -73,8 +74,8 @@ func (p printer) order(pl *plan.Plan) {
 	if rest > 0 {
 		chain += " → …"
 	}
-	p.linef("\nCritical path: %s (%s)", chain, Plural(len(path), "item"))
-	p.linef("Useful width: %s (-j %d)", Plural(graph.Width(), "lane"), graph.Width())
+	p.linef("\nCritical path: %s (%s)", chain, text.Plural(len(path), "item"))
+	p.linef("Useful width: %s (-j %d)", text.Plural(graph.Width(), "lane"), graph.Width())
 }
 
 func (p printer) validation(checks []plan.Check) {

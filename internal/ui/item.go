@@ -9,6 +9,7 @@ import (
 
 	"ralph/internal/journal"
 	"ralph/internal/plan"
+	"ralph/internal/text"
 	"ralph/internal/workflow"
 )
 
@@ -58,7 +59,7 @@ func Budgets(s *journal.State, it *journal.Item) string {
 	case Working(s, it):
 		used = append(used, fmt.Sprintf("attempt %d of %d", task.Attempts+1, s.Start.MaxAttempts))
 	case task.Attempts > 0:
-		used = append(used, fmt.Sprintf("%d of %s", task.Attempts, Plural(s.Start.MaxAttempts, "attempt")))
+		used = append(used, fmt.Sprintf("%d of %s", task.Attempts, text.Plural(s.Start.MaxAttempts, "attempt")))
 	}
 	for _, step := range slices.Sorted(maps.Keys(task.Fixes)) {
 		used = append(used, fmt.Sprintf("%s fix %d%s", Spaced(step), task.Fixes[step], outOf(step)))

@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
-	"sync"
 
 	"ralph/internal/journal"
 	"ralph/internal/plan"
@@ -76,14 +74,10 @@ func Markdown(w io.Writer, s *journal.State) error {
 
 var (
 	// markup is what means something in a line, and at its start.
-	markup = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile("[\\\\`*_~<>\\[\\]|&$#]|^[-+/=]")
-	})
+	markup = text.Pattern("[\\\\`*_~<>\\[\\]|&$#]|^[-+/=]")
 	// references are the beginnings of what a forge links even when it is escaped,
 	// and of a numbered list. Each is broken before its last character.
-	references = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)![0-9]|:/|www\.|gh-|^[0-9]+[.)]`)
-	})
+	references = text.Pattern(`(?i)![0-9]|:/|www\.|gh-|^[0-9]+[.)]`)
 )
 
 // inert returns s as one line of Markdown that shows s and does nothing else.

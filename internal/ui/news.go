@@ -122,7 +122,7 @@ func verdict(c *journal.Check) (Tone, string) {
 		}
 		about := Duration(r.Took)
 		if r.Tests > 0 {
-			about = Plural(r.Tests, "test") + ", " + about
+			about = text.Plural(r.Tests, "test") + ", " + about
 		}
 		gates = append(gates, fmt.Sprintf("%s (%s)", name, about))
 	}

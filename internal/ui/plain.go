@@ -62,11 +62,11 @@ func (p printer) opening(s *journal.State) {
 	if len(s.Items) > 0 {
 		p.linef("items  %s", Tally(s))
 	}
-	lanes := Plural(s.Start.Jobs, "lane")
+	lanes := text.Plural(s.Start.Jobs, "lane")
 	if s.Start.InPlace {
 		lanes = "in your checkout"
 	}
-	p.linef("agent  %s, %s, at most %s", title(s.Start.Agent), lanes, Plural(s.Start.MaxIterations, "iteration"))
+	p.linef("agent  %s, %s, at most %s", title(s.Start.Agent), lanes, text.Plural(s.Start.MaxIterations, "iteration"))
 	gates := gateLines(s.Start.Gates)
 	switch {
 	case s.Start.Growing:
@@ -99,7 +99,7 @@ func (p printer) news(n News, limit int) {
 	}
 	lines, rest := first(strings.Split(n.Detail, "\n"), limit)
 	if rest > 0 {
-		lines = append(lines, fmt.Sprintf("… %s more in `ralph log`", Plural(rest, "line")))
+		lines = append(lines, fmt.Sprintf("… %s more in `ralph log`", text.Plural(rest, "line")))
 	}
 	for _, line := range lines {
 		if len(line) > 2*lineLimit {

@@ -74,7 +74,7 @@ func Cost(s *journal.State) string {
 	case s.Unpriced == 0:
 		return Dollars(s.Usage)
 	case s.Usage.Priced:
-		return fmt.Sprintf("%s plus %s of unknown cost", Dollars(s.Usage), Plural(s.Unpriced, "turn"))
+		return fmt.Sprintf("%s plus %s of unknown cost", Dollars(s.Usage), text.Plural(s.Unpriced, "turn"))
 	}
 	return "cost unknown"
 }
@@ -85,7 +85,7 @@ func Spent(s *journal.State) string {
 	if tokens != "" {
 		tokens = "tokens " + tokens
 	}
-	return Join(" · ", Duration(Elapsed(s, time.Now())), Plural(s.Turns, "turn"), tokens, Cost(s))
+	return Join(" · ", Duration(Elapsed(s, time.Now())), text.Plural(s.Turns, "turn"), tokens, Cost(s))
 }
 
 // Labelled returns a value with its label, or "" if there is no value.
@@ -94,14 +94,6 @@ func Labelled(value, label string) string {
 		return ""
 	}
 	return value + " " + label
-}
-
-// Plural returns a count with its regular noun.
-func Plural(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }
 
 // Join joins the parts that are not empty.

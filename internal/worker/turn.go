@@ -57,7 +57,7 @@ func (l *Local) Turn(ctx context.Context, t Turn, listener Listener) (Reply, err
 // unstarted is the outcome of a turn that ended before its agent began.
 func unstarted(ctx context.Context, t Turn, err error) (Reply, error) {
 	if ctx.Err() != nil {
-		return Reply{Result: agent.Result{End: agent.Interrupted}, Tree: t.Tree}, nil
+		return Reply{Result: agent.Result{End: agent.Interrupted}, Tree: t.Tree}, nil //nolint:nilerr // an interruption is an outcome
 	}
 	return Reply{}, err
 }

@@ -203,15 +203,5 @@ func readPaths(p *plan.Plan, m member) []string {
 	return paths
 }
 
-// oneLine is text.OneLine, at no cost for the text that needs none of it.
-func oneLine(s string) string {
-	const limit = 120
-	clean := len(s) <= limit
-	for i := 0; clean && i < len(s); i++ {
-		clean = s[i] > ' ' && s[i] <= '~' || s[i] == ' ' && i > 0 && i < len(s)-1 && s[i-1] != ' '
-	}
-	if clean {
-		return s
-	}
-	return text.OneLine(s, limit)
-}
+// oneLine returns a value as a title, an id or a message shows it.
+func oneLine(s string) string { return text.OneLine(s, 120) }

@@ -21,7 +21,7 @@ import (
 func serve(t *testing.T, run *uitest.Run, repo *git.Repo) (address string, asked chan string) {
 	t.Helper()
 	asked = make(chan string, 16)
-	record := func(words ...any) error {
+	record := func(words ...any) error { //nolint:unparam // it stands in for controls that can fail
 		asked <- strings.TrimSpace(fmt.Sprintln(words...))
 		return nil
 	}
