@@ -224,7 +224,11 @@ func TestCrashAtRandom(t *testing.T) {
 				t.Run("run", func(t *testing.T) {
 					p := s.setUp(t)
 					for k := range min(left, 5) {
-						if !killAfter(t, p.command("ralph", s.args()...), time.Duration(random.Int64N(int64(span)/(k+1)))) {
+						delay := time.Duration(random.Int64N(int64(span) / (k + 1)))
+						if !killAfter(t, p.command("ralph", s.args()...), delay) {
+							if k == 0 {
+								span = delay // the machine has become faster
+							}
 							break
 						}
 						left--
