@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"ralph/internal/proc/proctest"
 )
 
 // A site is a project to time runners in, with a home and a PATH of its own, so
@@ -30,9 +32,7 @@ func newSite(b *testing.B, files int) *site {
 	for name := range strings.FieldsSeq("sh bash env git cat sleep grep sed head rm mkdir cp which") {
 		s.link(name, name)
 	}
-	if out, err := exec.Command("go", "build", "-o", s.bin, "ralph/cmd/ralph").CombinedOutput(); err != nil {
-		b.Fatalf("build ralph: %v\n%s", err, out)
-	}
+	s.check(proctest.Build(s.bin, "ralph/cmd/ralph"))
 	for i := range files {
 		s.write(fmt.Sprintf("src/pkg%03d/file%05d.txt", i/100, i), strings.Repeat(fmt.Sprintf("line of file %d\n", i), 60))
 	}

@@ -3,16 +3,16 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime/debug"
-	"slices"
 	"strings"
 	"testing"
 
 	_ "ralph/internal/cli" // so that a change of the program makes cached results stale
+	"ralph/internal/proc/proctest"
 )
 
 // bin holds ralph, and is the whole PATH of every test. No agent that is
@@ -40,19 +40,8 @@ func TestMain(m *testing.M) {
 }
 
 func install() error {
-	args := []string{"build", "-o", filepath.Join(bin, "ralph")}
-	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		args = append(args, "-race")
-	}
-	if out, err := exec.Command("go", append(args, "ralph/cmd/ralph")...).CombinedOutput(); err != nil {
-		return fmt.Errorf("build ralph: %w\n%s", err, out)
-	}
-	for name := range strings.FieldsSeq(tools) {
-		if path, err := exec.LookPath(name); err == nil {
-			if err := os.Symlink(path, filepath.Join(bin, name)); err != nil {
-				return err
-			}
-		}
+	if err := errors.Join(proctest.Build(bin, "ralph/cmd/ralph"), proctest.Link(bin, tools)); err != nil {
+		return err
 	}
 	out, err := exec.Command("go", "env", "GOCACHE").Output()
 	goCache = strings.TrimSpace(string(out))

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"ralph/internal/proc/proctest"
 )
 
 // A CLI is a real agent, set up to talk to a Server and to nothing else.
@@ -92,11 +94,7 @@ func (s *Server) CLI(t testing.TB, name string) CLI {
 		must(err)
 		must(os.Symlink(path, filepath.Join(cli.Bin, program)))
 	}
-	for tool := range strings.FieldsSeq(tools) {
-		if path, err := exec.LookPath(tool); err == nil {
-			must(os.Symlink(path, filepath.Join(cli.Bin, tool)))
-		}
-	}
+	must(proctest.Link(cli.Bin, tools))
 	cli.Env = []string{"PATH=" + cli.Bin, "HOME=" + cli.Home, "SHELL=" + filepath.Join(cli.Bin, "bash"), "GIT_CONFIG_NOSYSTEM=1"}
 	for _, entry := range setup.env {
 		cli.Env = append(cli.Env, strings.ReplaceAll(entry, "$URL", s.URL))
