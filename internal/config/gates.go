@@ -11,7 +11,7 @@ import (
 type Gate struct {
 	Command string `toml:"command" doc:"what must exit 0"`
 	Name    string `toml:"name" doc:"what the output calls it (default: its command)"`
-	Fast    bool   `toml:"fast" doc:"a lint or a type check, which an epic runs after every story"`
+	Fast    bool   `toml:"fast" doc:"a lint or a type check, which an epic runs after every task"`
 }
 
 // UnmarshalText implements encoding.TextUnmarshaler.
