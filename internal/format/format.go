@@ -83,6 +83,10 @@ func (s shelf) load(cwd, file string) (Source, error) {
 		workdir = filepath.Dir(dir)
 	}
 	name, f := relative(workdir, file), s.open(file)
+	// Git holds a link's text, not its file: the plan is the file that it leads to.
+	if target := relative(resolved(workdir), resolved(file)); filepath.IsLocal(name) && filepath.IsLocal(target) {
+		name = target
+	}
 	if f.err != nil {
 		return Source{}, f.err
 	}

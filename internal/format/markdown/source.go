@@ -18,8 +18,8 @@ type Span struct{ Start, End int }
 func bySpan(a, b Span) int { return cmp.Or(a.Start-b.Start, a.End-b.End) }
 
 // source is a file's text in a clean form, with the way back to its own bytes.
-// In the clean form every line ends in "\n" and every kind of space is " ", so
-// that nothing else need care how the file was saved.
+// In the clean form every line ends in "\n", every kind of space is " " and
+// colour codes are gone, so that nothing else need care how the file was saved.
 type source struct {
 	file    text.File
 	clean   string
@@ -37,11 +37,16 @@ func newSource(file text.File) source {
 	clean := make([]byte, 0, len(raw))
 	for at := 0; at < len(raw); {
 		plain := at
-		for at < len(raw) && raw[at] > '\r' && raw[at] < utf8.RuneSelf {
+		for at < len(raw) && raw[at] > '\r' && raw[at] != '\x1b' && raw[at] < utf8.RuneSelf {
 			at++
 		}
 		if clean = append(clean, raw[plain:at]...); at == len(raw) {
 			break
+		}
+		if size := unseen(raw[at:]); size > 0 {
+			at += size
+			s.shifts = append(s.shifts, shift{len(clean), at - len(clean)})
+			continue
 		}
 		r, size := utf8.DecodeRune(raw[at:])
 		switch {
@@ -52,10 +57,8 @@ func newSource(file text.File) source {
 		case r >= utf8.RuneSelf && unicode.Is(unicode.Zs, r):
 			r = ' '
 		}
-		if r != '\u200b' && r != '\ufeff' {
-			clean = utf8.AppendRune(clean, r)
-		}
-		if at += size; size > 1 && r < utf8.RuneSelf || r == '\u200b' || r == '\ufeff' {
+		clean = utf8.AppendRune(clean, r)
+		if at += size; size > 1 && r < utf8.RuneSelf {
 			s.shifts = append(s.shifts, shift{len(clean), at - len(clean)})
 		}
 		if r == '\n' {
@@ -64,6 +67,19 @@ func newSource(file text.File) source {
 	}
 	s.clean = string(clean)
 	return s
+}
+
+// unseen returns the length of the zero-width space or terminal colour code that raw starts with, or 0.
+func unseen(raw []byte) int {
+	if r, size := utf8.DecodeRune(raw); r == '\u200b' || r == '\ufeff' {
+		return size
+	}
+	if code, ok := bytes.CutPrefix(raw, []byte("\x1b[")); ok {
+		if end := bytes.TrimLeft(code, digits+";:"); len(end) > 0 && (end[0] == 'm' || end[0] == 'K') {
+			return len(raw) - len(end) + 1
+		}
+	}
+	return 0
 }
 
 // origin returns the offset in the file of an offset in the clean text.
