@@ -211,7 +211,7 @@ func TestPlanAcceptsHonestWork(t *testing.T) {
 		"detected gate": {
 			before: `git rm -q ralph.toml; printf 'test:\n\ttest -d docs\n' >Makefile; git add -A; git commit -qm make`, check: "grep -q 'make test' .ralph/items.json",
 		},
-		"no gate":        {before: "git rm -q ralph.toml check.sh; git commit -qm none", says: "-j 2 --no-gates"},
+		"no gate":        {before: "git rm -q ralph.toml; git commit -qm none", says: "-j 2 --no-gates"},
 		"ignored bundle": {before: "echo .ralph/ >>.git/info/exclude", says: "Git ignores it", check: "git diff --quiet main; grep -q both .ralph/items.json"},
 		"forced": {
 			before: `mkdir .ralph; echo '{"items": [{"title": "old"}]}' >.ralph/items.json; echo old >.ralph/prompt.md; git add -A; git commit -qm old`,
@@ -276,6 +276,7 @@ func TestPlanStopsAtTheOwnersRedGate(t *testing.T) {
 	if turns := len(p.planNote("turns")); turns != 1 {
 		t.Errorf("%d turns, want 1: the planner cannot mend that", turns)
 	}
+	planSays(t, p.sh("git restore --source refs/ralph/recovery/plan-1 .ralph; ralph check"), "Say hello")
 }
 
 func TestPlanRoleAndFallback(t *testing.T) {
@@ -305,6 +306,18 @@ func TestPlanInAnEmptyFolder(t *testing.T) {
 		scaffold+planningAgent(`change 's/"hello.txt"/&, "Makefile"/; 4s/{/{"depends_on": ["hello"],/'; contract '"verification_gates": ["npm test"]'`))
 	planSays(t, out, "the run detects gates")
 	p.runPrinted(out)
+	planSays(t, p.sh("git log -1 --format=%B -- both.txt"), "Ralph-Gate: make test")
+}
+
+func TestPlanWhereOnlyAReadmeIsCommitted(t *testing.T) {
+	t.Parallel()
+	if _, err := os.Stat(filepath.Join(bin, "make")); err != nil {
+		t.Skip("make is not installed")
+	}
+	p := newProject(t, files{"README.md": "Greet.\n", "LICENSE": "MIT\n", ".gitignore": "*.o\n", "TODO.md": "- [ ] greet\n"})
+	planSays(t, p.ralph(2, "run", "TODO.md", "--agent-cmd", "true"), "no gate was found")
+	scaffold := `[ "$RALPH_ITEM" != hello ] || printf 'test:\n\ttest -f hello.txt\n' >Makefile` + "\n"
+	p.runPrinted(p.ralph(0, "plan", "Greet", "--agent-cmd", scaffold+planningAgent(`change 's/"hello.txt"/&, "Makefile"/'`)))
 	planSays(t, p.sh("git log -1 --format=%B -- both.txt"), "Ralph-Gate: make test")
 }
 

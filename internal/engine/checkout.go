@@ -85,12 +85,16 @@ const branchPrefix = "ralph/"
 
 // FreeBranch returns ralph/<topic>, with a number if that branch exists.
 func (c *Checkout) FreeBranch(topic string) (string, error) {
-	name := topicBranch(topic)
+	return c.freeName(topicBranch(topic))
+}
+
+func (c *Checkout) freeName(first string) (string, error) {
+	name := first
 	for n := 2; ; n++ {
 		if at, err := c.Repo.Resolve("refs/heads/" + name); at == "" || err != nil {
 			return name, err
 		}
-		name = fmt.Sprintf("%s-%d", topicBranch(topic), n)
+		name = fmt.Sprintf("%s-%d", first, n)
 	}
 }
 
@@ -150,7 +154,7 @@ func (c *Checkout) TreeOf(commit git.ID) (git.ID, error) {
 // IsEmpty reports whether a run in dir would start a project from nothing.
 func IsEmpty(dir string) bool { return holdsNoProject(os.DirFS(dir)) }
 
-// holdsNoProject reports whether a folder has nothing but plans, notes and hidden files.
+// holdsNoProject reports whether a folder has nothing but plans, notes, licences and hidden files.
 func holdsNoProject(dir fs.FS) bool {
 	err := fs.WalkDir(dir, ".", func(name string, d fs.DirEntry, err error) error {
 		hidden := name != "." && strings.HasPrefix(path.Base(name), ".")
@@ -159,13 +163,19 @@ func holdsNoProject(dir fs.FS) bool {
 			return err
 		case hidden && d.IsDir():
 			return fs.SkipDir
-		case hidden, d.IsDir(), slices.Contains([]string{".md", ".txt"}, path.Ext(name)),
+		case hidden, d.IsDir(), slices.Contains([]string{".md", ".txt", ".rst"}, path.Ext(name)), isPaperwork(d.Name()),
 			slices.Contains([]string{"ralph.toml", "prd.json", "feature_list.json"}, d.Name()):
 			return nil
 		}
 		return fs.ErrExist
 	})
 	return err == nil
+}
+
+// isPaperwork recognises the likes of README and LICENSE-MIT.
+func isPaperwork(name string) bool {
+	stem, _, _ := strings.Cut(strings.ToUpper(name), "-")
+	return slices.Contains([]string{"README", "LICENSE", "LICENCE", "UNLICENSE", "COPYING", "NOTICE", "AUTHORS", "CODEOWNERS"}, stem)
 }
 
 // LoadPrompts returns the templates in force: the project's over the user's over the built-in ones.

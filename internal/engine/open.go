@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"ralph/internal/gate"
-	"ralph/internal/git"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
 )
@@ -88,106 +87,6 @@ func (e *Engine) noteAbandoned() {
 	}
 }
 
-func (e *Engine) chooseBranch() (string, error) {
-	current, _, err := e.Repo.Head()
-	if err != nil || !e.settings.Commit {
-		return current, err
-	}
-	named := e.plan.Branch
-	onDefault, err := e.OnDefaultBranch()
-	switch {
-	case err != nil:
-		return "", err
-	case !onDefault && e.plan.Policy.StrictGates && named != "" && named != current:
-		return "", Usagef("%s belongs to the branch %s, and this is %s: switch to it, or change the plan's branch", e.plan.Path, named, current)
-	case !onDefault:
-		return current, nil
-	}
-	main, err := e.Repo.DefaultBranch()
-	switch {
-	case err != nil:
-		return "", err
-	case named != "" && !git.ValidBranch(named):
-		return "", Usagef("%s names the branch %q, which git does not allow: change that name", e.plan.Path, named)
-	case !slices.Contains([]string{"", main, current, "main", "master"}, named):
-		return named, nil
-	}
-	for _, run := range e.Home.Runs() {
-		if run.Branch == current || run.Branch == main || !e.isOurs(run) {
-			continue
-		}
-		if state, err := e.Home.Load(run.ID); err == nil && e.resumable(state) {
-			if e.outgrown(state) {
-				break // and so are the runs before it
-			}
-			return run.Branch, nil
-		}
-	}
-	return e.FreeBranch(cmp.Or(e.plan.Title, strings.TrimSuffix(path.Base(e.plan.Path), path.Ext(e.plan.Path))))
-}
-
-func (e *Engine) isOurs(run journal.Run) bool {
-	return run.Workdir == e.Repo.Prefix && run.Path == e.plan.Path && run.Promise == e.plan.Policy.Promise &&
-		(run.Path != "" || run.Prompt == e.plan.Objective)
-}
-
-// resumable reports whether a run's branch is still there, and was made for this
-// plan rather than for an older one at the same path.
-func (e *Engine) resumable(state *journal.State) bool {
-	if at, _ := e.Repo.Resolve("refs/heads/" + state.Branch); at == "" && state.Tip != "" {
-		return false
-	}
-	return len(state.Items) == 0 || sharesItem(state, e.plan)
-}
-
-// outgrown reports whether the checkout's plan has work that a complete run did
-// not do. A checkout that lacks the run's commits is merely behind, unless its
-// plan has gained an item since the run began.
-func (e *Engine) outgrown(state *journal.State) bool {
-	if state.End.Status != journal.Complete || e.plan.Path == "" {
-		return false
-	}
-	branch, head, _ := e.Repo.Head() // these errors will show again where they matter
-	merged, _ := e.Repo.IsAncestor(state.Tip, head)
-	began, _ := e.Repo.Lookup(state.Origin, e.InRoot(e.plan.Path))
-	now, _ := e.inCheckout(e.InRoot(e.plan.Path), began)
-	known, current := titles(state), branch == state.Branch || merged
-	reopened := e.plan.Status.Phase != "" && e.plan.Status.Phase != plan.Finished
-	return reopened && current || slices.ContainsFunc(e.plan.Items, func(it plan.Item) bool {
-		return !it.State.Settled() && (current || now != began && !known[it.Title])
-	})
-}
-
-func sharesItem(state *journal.State, p *plan.Plan) bool {
-	known := titles(state)
-	return slices.ContainsFunc(p.Items, func(it plan.Item) bool { return known[it.Title] })
-}
-
-func titles(state *journal.State) map[string]bool {
-	known := map[string]bool{}
-	for _, it := range state.Items {
-		known[it.Title] = true
-	}
-	return known
-}
-
-// earlierRun returns the run that this invocation goes on with, or nil for a new one.
-func (e *Engine) earlierRun(branch string) *journal.State {
-	runs := e.Home.Runs()
-	i := slices.IndexFunc(runs, func(run journal.Run) bool { return e.isOurs(run) && run.Branch == branch })
-	if i < 0 {
-		return nil
-	}
-	state, err := e.Home.Load(runs[i].ID)
-	if err != nil {
-		return &journal.State{Run: runs[i]} // opening it will say what is wrong
-	}
-	if e.settings.Commit && !e.resumable(state) || len(state.Items) > 0 && !sharesItem(state, e.plan) || e.outgrown(state) {
-		return nil
-	}
-	return state
-}
-
 func leftInPlace(s *journal.State) bool {
 	return slices.ContainsFunc(append([]*journal.Item{&s.Whole}, s.Items...), func(it *journal.Item) bool {
 		return it.Task.InPlace && !it.Task.Ended() && (it.Turn != nil || it.Task.From != it.Task.Tree)
@@ -216,7 +115,7 @@ func (e *Engine) detectGates(earlier *journal.State) error {
 		e.detected, e.growing = earlier.Start.Gates, earlier.Start.Growing
 	}
 	e.detected = slices.Concat(e.detected, e.newGates(files))
-	e.growing = e.growing || (head == "" || onlyBundle(files)) && holdsNoProject(onDisk)
+	e.growing = e.growing || e.plan.DetectGates || (head == "" || onlyBundle(files)) && holdsNoProject(onDisk)
 	switch {
 	case len(e.detected) > 0 || e.growing:
 		return nil

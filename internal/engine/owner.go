@@ -239,7 +239,7 @@ func (e *Engine) orphans(tip git.ID) (map[*journal.Item]journal.Task, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := e.Repo.SetRef(e.recoveryRef("unpublished"), s.Tip); err != nil {
+	if err := e.Repo.SetRef(e.RecoveryRef("unpublished"), s.Tip); err != nil {
 		return nil, err
 	}
 	orphans := map[*journal.Item]journal.Task{}

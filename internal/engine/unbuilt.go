@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"io/fs"
 	"os"
 
 	"ralph/internal/git"
@@ -11,4 +12,10 @@ import (
 func (c *Checkout) Unbuilt(tree git.ID) (bool, error) {
 	empty, err := c.TreeOf("")
 	return err == nil && (tree == empty || onlyBundle(c.Repo.FS(tree))) && holdsNoProject(os.DirFS(c.Repo.Root)), err
+}
+
+// Bare reports whether the workdir holds no more in tree than a README, a licence and the like.
+func (c *Checkout) Bare(tree git.ID) bool {
+	workdir, err := fs.Sub(c.Repo.FS(tree), c.InRoot("."))
+	return err == nil && holdsNoProject(workdir)
 }

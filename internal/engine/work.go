@@ -99,7 +99,7 @@ func (t *task) keepTree(tree git.ID, why string) error {
 }
 
 func (t *task) keepCommit(commit git.ID) error {
-	ref := t.recoveryRef(t.name())
+	ref := t.RecoveryRef(t.name())
 	if err := t.Repo.SetRef(ref, commit); err != nil {
 		return err
 	}
@@ -109,11 +109,11 @@ func (t *task) keepCommit(commit git.ID) error {
 
 func (t *task) name() string { return cmp.Or(t.item.ID, "plan") }
 
-// recoveryRef returns a ref that is not in use.
-func (e *Engine) recoveryRef(name string) string {
+// RecoveryRef returns a ref for work that did not land, which is not in use.
+func (c *Checkout) RecoveryRef(name string) string {
 	for n := 1; ; n++ {
 		ref := fmt.Sprintf("refs/ralph/recovery/%s-%d", cmp.Or(text.Slug(name), "item"), n)
-		if at, err := e.Repo.Resolve(ref); at == "" || err != nil { // setting it will meet the same error
+		if at, err := c.Repo.Resolve(ref); at == "" || err != nil { // setting it will meet the same error
 			return ref
 		}
 	}

@@ -34,12 +34,14 @@ type Plan struct {
 	Branch    string
 	Items     []Item
 	Gates     []Gate
-	NoGates   bool    // the plan says outright that there are none
-	Checks    []Check // a checklist's Validation boxes
-	Files     Files
-	Protected []string // exact files, or prefixes ending in "/"
-	Policy    Policy
-	Status    Status
+	NoGates   bool // the plan says outright that there are none
+	// DetectGates says that the project is yet to be built, and its gates are to be found as it appears.
+	DetectGates bool
+	Checks      []Check // a checklist's Validation boxes
+	Files       Files
+	Protected   []string // exact files, or prefixes ending in "/"
+	Policy      Policy
+	Status      Status
 	// Frame changes when anything outside the items does that an agent may not touch.
 	Frame    string
 	Problems []Problem

@@ -19,6 +19,7 @@ import (
 // A contract is a bundle's runtime_contract.
 type contract struct {
 	Gates           []plan.Gate `json:"verification_gates,omitzero"` // empty says that there are none; nil leaves them to the run
+	DetectGates     bool        `json:"detect_gates,omitempty"`
 	OneItem         bool        `json:"require_one_item_per_iteration"`
 	Commit          bool        `json:"require_commit"`
 	Progress        bool        `json:"require_progress_append"`
@@ -65,6 +66,8 @@ func (s *session) contract(written *plan.Plan) contract {
 	c := contract{OneItem: true, Commit: true, Progress: true, NeverPush: true, Branch: s.branch, SourceDocs: []string{}}
 	if gates := s.gatesFor(written.Gates); len(gates) > 0 || s.Settings.NoGates {
 		c.Gates = append([]plan.Gate{}, gates...)
+	} else {
+		c.DetectGates = s.bare
 	}
 	if s.ProtectSources {
 		for _, source := range s.Sources {

@@ -2,12 +2,15 @@ package planner
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
 
+	"ralph/internal/format/bundle"
 	"ralph/internal/gate"
 	"ralph/internal/plan"
+	"ralph/internal/text"
 	"ralph/internal/worker"
 )
 
@@ -49,6 +52,7 @@ func (s *session) try(ctx context.Context, d *draft, written *plan.Plan) (faults
 		switch {
 		case r.Status == gate.SetupFailed && s.unbuilt: // it has nothing to install yet
 		case r.Status == gate.SetupFailed, r.Status == gate.CannotRun && i < gates && !ownGates:
+			s.stranded = d.tree
 			return nil, fmt.Errorf("`%s` cannot run: %s", r.Gate.Command, r.Summary)
 		case i >= gates:
 			// A runner that finds no test of that name may well exit 0. A run does not take that for green.
@@ -59,6 +63,7 @@ func (s *session) try(ctx context.Context, d *draft, written *plan.Plan) (faults
 		default:
 			fault := s.gateFault(r)
 			if fault != "" && !ownGates {
+				s.stranded = d.tree
 				return nil, stopf("%s\nA plan starts from green gates: mend that one, or name others with --gate.", fault)
 			} else if fault != "" {
 				return []string{fault + "\nName only gates that pass on the files as they are. A check of work still to come is an item's verify command."}, nil
@@ -66,6 +71,22 @@ func (s *session) try(ctx context.Context, d *draft, written *plan.Plan) (faults
 		}
 	}
 	return faults, nil
+}
+
+// keepStranded saves a draft that was paid for and is not at fault, and adds to cause where it is.
+func (s *session) keepStranded(cause error) error {
+	if s.stranded == "" || s.head == "" {
+		return cause
+	}
+	ref := s.RecoveryRef("plan")
+	commit, err := s.Repo.Scratch(s.stranded, s.head, "Draft of a plan: "+text.OneLine(s.Goal, 52))
+	if err == nil {
+		err = s.Repo.SetRef(ref, commit)
+	}
+	if err != nil {
+		return errors.Join(cause, fmt.Errorf("keep the draft: %w", err))
+	}
+	return fmt.Errorf("%w\nThe draft is kept at %s. To use it as it is: git restore --source %[2]s %s", cause, ref, bundle.Dir)
 }
 
 // gateFault says why a run of this plan would not take r for green, or returns "".

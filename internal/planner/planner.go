@@ -87,7 +87,8 @@ type session struct {
 	tree     git.ID // the agent's files as they stand
 	position workflow.Position
 	talk     conversation
-	reminded bool // of plan.md's headings
+	reminded bool   // of plan.md's headings
+	stranded git.ID // a draft that a gate or the setup stopped, through no fault of its own
 }
 
 // Plan writes a bundle for the goal, and commits it. After an error the checkout is as it was.
@@ -121,7 +122,7 @@ func Plan(ctx context.Context, o Options) (_ Result, err error) {
 		err = context.Cause(ctx)
 	}
 	if err != nil {
-		return Result{}, err
+		return Result{}, s.keepStranded(err)
 	}
 	commit, err := s.land(d.tree, "chore(ralph): plan "+text.OneLine(o.Goal, 52)+"\n")
 	return s.result(d, commit), err
@@ -157,7 +158,9 @@ func (s *session) result(d *draft, commit git.ID) Result {
 	return r
 }
 
-func (s *session) ungated(p *plan.Plan) bool { return len(p.Gates) == 0 && !p.NoGates && !s.unbuilt }
+func (s *session) ungated(p *plan.Plan) bool {
+	return len(p.Gates) == 0 && !p.NoGates && !p.DetectGates && !s.unbuilt
+}
 
 func openItems(p *plan.Plan) (open []plan.Item) {
 	for _, it := range p.Items {

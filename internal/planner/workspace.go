@@ -27,6 +27,7 @@ type workspace struct {
 	base    git.ID // head's tree
 	start   git.ID // base without the bundle that is to be replaced
 	unbuilt bool   // there is no project yet, so no gate can pass
+	bare    bool   // files are committed, but no code
 
 	found   map[string]git.Entry // the bundle's files on disk, by their paths from the root
 	private []string             // those that git ignores
@@ -75,6 +76,7 @@ func (w *workspace) readHead() (err error) {
 		return err
 	}
 	w.unbuilt = w.unbuilt && w.Repo.Prefix == ""
+	w.bare = !w.unbuilt && w.Bare(w.base)
 	w.guard, err = w.Repo.GuardDigest()
 	return err
 }

@@ -26,6 +26,8 @@ func readContract(p *plan.Plan, contract jsonedit.Node) {
 		case "verificationgates":
 			p.Gates = readGates(p, value)
 			p.NoGates = len(p.Gates) == 0
+		case "detectgates":
+			p.DetectGates = readBool(p, m)
 		case "requireoneitemperiteration":
 			p.Policy.ManyItems = !readBool(p, m)
 		case "requireprogressappend":
