@@ -2,7 +2,11 @@ package engine
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 
 	"ralph/internal/gate"
@@ -132,4 +136,44 @@ func (t *task) redAtStart() string {
 		}
 	}
 	return ""
+}
+
+const barFile = "bar.json"
+
+// A savedBar is what the gates said of the view, for the next process. In place
+// it cannot be measured again once an agent has been at work.
+type savedBar struct {
+	Code    git.ID        `json:"code"`
+	Setup   string        `json:"setup,omitempty"`
+	Results []gate.Result `json:"results"`
+}
+
+func (e *Engine) saveBar() error {
+	code, err := e.codeOf(e.state.View)
+	if err != nil || !e.settings.InPlace {
+		return err
+	}
+	saved := savedBar{Code: code, Setup: e.settings.Setup}
+	for _, generation := range []map[sample]gate.Result{e.bench.old, e.bench.recent} {
+		for at, r := range generation {
+			if at.tree == code && !cannot(r) {
+				saved.Results = append(saved.Results, r)
+			}
+		}
+	}
+	data, err := json.Marshal(saved)
+	return errors.Join(err, e.store(barFile, string(data)))
+}
+
+// loadBar does without a file that is missing or torn: that only costs a run of the gates.
+func (e *Engine) loadBar() {
+	var saved savedBar
+	data, _ := os.ReadFile(filepath.Join(e.log.Dir, barFile))
+	if json.Unmarshal(data, &saved) == nil && saved.Setup == e.settings.Setup && leftInPlace(e.state) {
+		for _, r := range saved.Results {
+			e.bench.remember(saved.Code, r)
+			e.bench.wasGreen[sample{saved.Code, r.Gate.Command}] = green(r)
+			e.bench.saidRed[r.Gate.Command] = red(r) && e.rejoins()
+		}
+	}
 }

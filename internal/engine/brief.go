@@ -32,15 +32,6 @@ func (t *task) choosing() bool {
 	return t.agentPicks() && t.Step == workflow.Implement && !t.whole()
 }
 
-// protected lists what is never an agent's to change, from the workdir.
-func (e *Engine) protected() []string {
-	names := slices.Concat([]string{configFile, prompt.Dir + "/"}, e.plan.Protected, e.settings.Protected)
-	if e.plan.Files.Prompt != "" {
-		names = append(names, e.plan.Files.Prompt)
-	}
-	return names
-}
-
 // newBrief returns what every prompt for the plan starts from.
 func (e *Engine) newBrief(read func(name string) string) prompt.Brief {
 	p := e.plan
@@ -120,4 +111,23 @@ func FirstPrompt(o Options, gates []plan.Gate) (string, error) {
 		}
 	}
 	return prompts.Render(RoleImplement, b)
+}
+
+// LoadPrompts returns the templates in force: the project's over the user's over the built-in ones.
+func LoadPrompts(workdir, userDir string) (*prompt.Set, error) {
+	dirs := []string{filepath.Join(workdir, prompt.Dir)}
+	if userDir != "" {
+		dirs = slices.Insert(dirs, 0, filepath.Join(userDir, "prompts"))
+	}
+	set, err := prompt.Load(dirs...)
+	if err != nil {
+		return nil, &UsageError{err}
+	}
+	// A misspelt field shows only when its template is filled in, which could be hours into a run.
+	for _, name := range []string{RoleImplement, RoleFix, RoleReview, RoleValidate, "judge", "correction"} {
+		if _, err := set.Render(name, prompt.Brief{Items: make([]plan.Item, 1), Gates: make([]plan.Gate, 1)}); err != nil {
+			return nil, Usagef("%w; mend or remove that template, in %s", err, strings.Join(dirs, " or "))
+		}
+	}
+	return set, nil
 }

@@ -3,17 +3,13 @@ package engine
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"ralph/internal/git"
 	"ralph/internal/journal"
-	"ralph/internal/plan"
-	"ralph/internal/prompt"
 	"ralph/internal/text"
 )
 
@@ -151,48 +147,8 @@ func (c *Checkout) TreeOf(commit git.ID) (git.ID, error) {
 	return read.Tree, err
 }
 
-// IsEmpty reports whether a run in dir would start a project from nothing.
-func IsEmpty(dir string) bool { return holdsNoProject(os.DirFS(dir)) }
-
-// holdsNoProject reports whether a folder has nothing but plans, notes, licences and hidden files.
-func holdsNoProject(dir fs.FS) bool {
-	err := fs.WalkDir(dir, ".", func(name string, d fs.DirEntry, err error) error {
-		hidden := name != "." && strings.HasPrefix(path.Base(name), ".")
-		switch {
-		case err != nil:
-			return err
-		case hidden && d.IsDir():
-			return fs.SkipDir
-		case hidden, d.IsDir(), slices.Contains([]string{".md", ".txt", ".rst"}, path.Ext(name)), isPaperwork(d.Name()),
-			slices.Contains([]string{"ralph.toml", "prd.json", "feature_list.json"}, d.Name()):
-			return nil
-		}
-		return fs.ErrExist
-	})
-	return err == nil
-}
-
 // isPaperwork recognises the likes of README and LICENSE-MIT.
 func isPaperwork(name string) bool {
 	stem, _, _ := strings.Cut(strings.ToUpper(name), "-")
 	return slices.Contains([]string{"README", "LICENSE", "LICENCE", "UNLICENSE", "COPYING", "NOTICE", "AUTHORS", "CODEOWNERS"}, stem)
-}
-
-// LoadPrompts returns the templates in force: the project's over the user's over the built-in ones.
-func LoadPrompts(workdir, userDir string) (*prompt.Set, error) {
-	dirs := []string{filepath.Join(workdir, prompt.Dir)}
-	if userDir != "" {
-		dirs = slices.Insert(dirs, 0, filepath.Join(userDir, "prompts"))
-	}
-	set, err := prompt.Load(dirs...)
-	if err != nil {
-		return nil, &UsageError{err}
-	}
-	// A misspelt field shows only when its template is filled in, which could be hours into a run.
-	for _, name := range []string{RoleImplement, RoleFix, RoleReview, RoleValidate, "judge", "correction"} {
-		if _, err := set.Render(name, prompt.Brief{Items: make([]plan.Item, 1), Gates: make([]plan.Gate, 1)}); err != nil {
-			return nil, Usagef("%w; mend or remove that template, in %s", err, strings.Join(dirs, " or "))
-		}
-	}
-	return set, nil
 }

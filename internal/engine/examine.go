@@ -3,14 +3,11 @@ package engine
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 
 	"ralph/internal/gate"
 	"ralph/internal/git"
 	"ralph/internal/plan"
-	"ralph/internal/rules"
 	"ralph/internal/workflow"
 )
 
@@ -129,14 +126,6 @@ func (t *task) weigh(x exam, b bar, results []gate.Result, p *proof) (verdict, e
 	return passed, nil
 }
 
-// mayWeaken reports whether the plan allows fewer tests: outright, or by naming
-// a file of tests that the work changes.
-func (t *task) mayWeaken() bool {
-	may := t.permits()
-	changes, _ := t.code(t.From, t.Tree) // on an error, nothing is allowed
-	return may.tests || slices.ContainsFunc(changes, func(c git.Change) bool { return rules.OfTests(c.Path) && rules.Names(may.text, c.Path) })
-}
-
 // checkStrictness holds a gate to its closing line and to a clean tree, where the plan asks for that.
 func (t *task) checkStrictness(r gate.Result) verdict {
 	command := r.Gate.Command
@@ -151,114 +140,6 @@ func (t *task) checkStrictness(r gate.Result) verdict {
 		return verdictf(workflow.Refuse, "`%s` exited 0, but its last line was not ALL GATES PASS.\n\n%s", command, r.Output)
 	}
 	return passed
-}
-
-// asItWas runs each gate that the candidate changed as it was before: on the
-// view, and on the last view that the owner stood behind, so that a gate cannot
-// be weakened by one item and relied on by the next.
-func (t *task) asItWas(ctx context.Context, x exam, b bar, p *proof) (verdict, error) {
-	candidate := t.Repo.FS(x.tree)
-	for _, before := range slices.Compact([]git.ID{t.state.View, t.state.Bar}) {
-		for i, g := range x.gates {
-			files, err := gate.AsItWas(t.Repo.FS(before), candidate, t.InRoot("."), g.Command)
-			if err != nil {
-				return verdict{}, err
-			}
-			if len(files) == 0 {
-				continue
-			}
-			names, may := slices.Sorted(maps.Keys(files)), t.permits()
-			if may.gates || !slices.ContainsFunc(names, func(name string) bool { return !rules.Names(may.text, name) }) {
-				p.newBar = true
-				continue
-			}
-			tree, err := t.overlay(x.tree, before, files)
-			if err != nil {
-				return verdict{}, err
-			}
-			r, err := t.rerun(ctx, x, i, tree)
-			if err != nil {
-				return verdict{}, err
-			}
-			if red(r) && (x.strict || !gate.Compare(b[g.Command], r).Acceptable) {
-				return doubt(fmt.Sprintf("`%s` passes only because %s changed. As that gate was before, it fails.\n\n%s", g.Command, some(names), r.Summary)), nil
-			}
-			if before == t.state.View && x.purpose == "candidate" {
-				p.altered = append(p.altered, names...)
-			}
-		}
-	}
-	return passed, nil
-}
-
-// overlay writes files over tree, with the modes that they have in source. Nil content removes a file.
-func (e *Engine) overlay(tree, source git.ID, files map[string][]byte) (git.ID, error) {
-	var changes []git.Change
-	for name, content := range files {
-		change := git.Change{Path: name}
-		if content != nil {
-			was, err := e.Repo.Lookup(source, name)
-			if err != nil {
-				return "", err
-			}
-			if change.New.Mode = git.Executable; was.IsZero() || was.Mode == git.Regular {
-				change.New.Mode = git.Regular
-			}
-			if change.New.ID, err = e.Repo.WriteBlob(content); err != nil {
-				return "", err
-			}
-		}
-		changes = append(changes, change)
-	}
-	return e.Repo.Edit(tree, changes...)
-}
-
-// answerGate is `ralph gate` typed by the task's agent: the rules and the gates,
-// as they will judge its files. Green is remembered, so landing costs no second run.
-func (t *task) answerGate(ctx context.Context, tree git.ID) (ok bool, report string) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	probe := *t
-	if probe.Tree = tree; t.choosing() {
-		probe.item = probe.chosen()
-	}
-	x := probe.exam("asked")
-	v, err := probe.judge(ctx, x)
-	switch {
-	case err != nil:
-		return false, "The gates could not be run: " + err.Error()
-	case v != passed:
-		return false, v.why
-	}
-	return true, strings.TrimSpace("All gates pass. " + strings.Join(commands(slices.Concat(x.gates, x.extra)), "; "))
-}
-
-// judge applies the rules and an exam to the task's work on the view, without landing it.
-func (t *task) judge(ctx context.Context, x exam) (verdict, error) {
-	changes, err := t.code(t.From, t.Tree)
-	if err != nil {
-		return verdict{}, err
-	}
-	if v, err := t.checkRules(changes); err != nil || v != passed {
-		return v, err
-	}
-	var conflicts []string
-	if x.tree, conflicts, err = t.candidate(t.state.View); err == nil && len(conflicts) > 0 {
-		x.tree, _, err = t.onto(t.From) // landing will meet the conflict
-	}
-	if err != nil {
-		return verdict{}, err
-	}
-	_, v, err := t.examine(ctx, x)
-	return v, err
-}
-
-// candidate returns the tree to gate, if the work is to land on tree.
-func (t *task) candidate(tree git.ID) (_ git.ID, conflicts []string, err error) {
-	if t.InPlace {
-		tree = t.From
-	}
-	return t.onto(tree)
 }
 
 // exam returns what the task's work has to pass. At the close that is every gate,

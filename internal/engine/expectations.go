@@ -89,12 +89,3 @@ func (t *task) verifyBefore(ctx context.Context) (*gate.Result, error) {
 	b, err := t.measure(ctx, check{item: t.item.ID, purpose: "before", tree: before, gates: verifyGate(t.spec())})
 	return b[t.spec().Verify], err
 }
-
-// rerun runs the exam's gate at i on another tree. The gates before it run too, as it may need what they build.
-func (t *task) rerun(ctx context.Context, x exam, i int, tree git.ID) (gate.Result, error) {
-	results, _, err := t.gate(ctx, check{item: x.item, purpose: "as it was", tree: tree, gates: x.gates[:i+1], tolerate: commands(x.gates), alone: true})
-	if err != nil {
-		return gate.Result{}, err
-	}
-	return results[len(results)-1], nil
-}

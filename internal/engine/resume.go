@@ -184,3 +184,26 @@ func (e *Engine) earlierRun(branch string) *journal.State {
 	}
 	return state
 }
+
+// ReturnToRun switches from the default branch to that of the latest run, for
+// a plan that is committed only there. It reports whether it did.
+func ReturnToRun(dir string, wanted func(journal.Run) bool) (bool, error) {
+	home, _ := journal.Locate(dir)
+	runs := home.Runs()
+	i := slices.IndexFunc(runs, func(run journal.Run) bool { return run.Path != "" && wanted(run) })
+	if i < 0 {
+		return false, nil
+	}
+	c, err := OpenCheckout(dir, true, false)
+	if err != nil {
+		return false, err
+	}
+	defer c.Close()
+	if onDefault, err := c.OnDefaultBranch(); err != nil || !onDefault {
+		return false, err
+	}
+	if at, err := c.Repo.Resolve("refs/heads/" + runs[i].Branch + ":" + path.Join(runs[i].Workdir, runs[i].Path)); err != nil || at == "" {
+		return false, err
+	}
+	return true, c.Switch(runs[i].Branch)
+}

@@ -5,18 +5,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
 	"ralph/internal/journal"
-	"ralph/internal/plan"
-	"ralph/internal/proc"
 	"ralph/internal/text"
-	"ralph/internal/workflow"
 )
-
-const minIterations = 50
 
 // Run works through the plan until it is complete or must stop, and records how
 // it ended in State().End. The error is one outside the plan, or ErrYield.
@@ -122,49 +116,6 @@ func some(names []string) string {
 	return strings.Join(names, ", ")
 }
 
-func (e *Engine) maxIterations() int {
-	switch {
-	case e.settings.MaxIterations > 0:
-		return e.settings.MaxIterations
-	case e.plan.Policy.Promise != "":
-		return minIterations
-	}
-	open := e.state.Count(plan.Open)
-	budgets := open*e.itemFlow().Iterations() + e.wholeFlow().Iterations() + open/validateBatch
-	return max(minIterations, budgets)
-}
-
-// setGuard notes the repository's config and hooks where an agent could change them.
-func (e *Engine) setGuard() (err error) {
-	unconfined := proc.CanConfine()
-	if unconfined != nil && e.settings.Sandbox && !e.opts.Hosted {
-		e.warnf("Agents and gates can write outside their lanes here: %v.", unconfined)
-	}
-	if !e.opts.Hosted && (unconfined != nil || !e.settings.Sandbox || e.settings.InPlace) {
-		e.guard, err = e.Repo.GuardDigest()
-	}
-	return err
-}
-
-func (e *Engine) checkGuard() error {
-	if e.guard == "" {
-		return nil
-	}
-	now, err := e.Repo.GuardDigest()
-	if err == nil && now != e.guard {
-		err = fmt.Errorf("the git config or hooks in %s changed during the run, and an agent could have done it: look them over, then run the same command again", e.Repo.CommonDir)
-	}
-	return err
-}
-
-// reportSetAside names the start-up files that appeared while a confined command ran.
-func (e *Engine) reportSetAside() {
-	home, _ := os.UserHomeDir() // with none, nothing was denied there
-	for _, name := range proc.SetAside(proc.PrivatePaths(home)) {
-		e.warnf("A start-up file appeared while an agent or a gate ran, and was renamed to %s: delete it, or rename it back if it is yours.", name)
-	}
-}
-
 // end settles the books, and records why the invocation is over.
 func (e *Engine) end(cause error) error {
 	end, err := journal.End{Status: journal.Interrupted}, error(nil)
@@ -203,25 +154,4 @@ func (e *Engine) writeLessons() error {
 		return err
 	}
 	return e.updateBooks("chore(ralph): record what did not land")
-}
-
-func (e *Engine) itemFlow() workflow.Flow {
-	o := workflow.Options{Attempts: e.settings.MaxAttempts, Review: e.settings.Review}
-	if e.plan.Policy.Promise != "" {
-		o.Attempts = unbounded
-	}
-	return workflow.Item(o)
-}
-
-// unbounded stands for a budget that something else keeps.
-const unbounded = 1 << 20
-
-func (e *Engine) wholeFlow() workflow.Flow {
-	o := workflow.Options{Review: e.settings.Review, Validate: e.settings.Validate && e.plan.Policy.Promise == ""}
-	if e.plan.Policy.Pick == plan.TakeAll {
-		o.Attempts = e.plan.Status.MaxIterations + 1 // the plan's own count runs out first
-		return workflow.Whole(o)
-	}
-	o.Review = o.Review && e.plan.Policy.Review
-	return workflow.Closing(o)
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"ralph/internal/git"
 	"ralph/internal/journal"
@@ -146,21 +145,4 @@ func (t *task) adoptBooks() error {
 		t.From, t.Tree = from, tree
 	}
 	return err
-}
-
-// beginAttempt notes what a new attempt finds, and starts to learn whether its
-// item's verify command is red without it.
-func (t *task) beginAttempt(ctx context.Context) {
-	t.Found, t.earlier = t.Tree, nil
-	for it := range t.tasks {
-		if i, ok := t.index[it.Key]; ok && i < t.index[t.item.Key] {
-			t.earlier = append(t.earlier, it)
-		}
-	}
-	if verify := verifyGate(t.spec()); len(verify) > 0 && !t.InPlace && !slices.Contains(t.allGates(), verify[0]) {
-		t.background(ctx, func(ctx context.Context, view git.ID) error {
-			_, err := t.measure(ctx, check{item: t.item.ID, purpose: "before", tree: view, gates: verify})
-			return err
-		})
-	}
 }

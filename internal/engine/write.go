@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strings"
 
 	"ralph/internal/agent"
@@ -112,97 +111,10 @@ func (t *task) judgeWork(reply worker.Reply, c claims) (verdict, error) {
 	return passed, nil
 }
 
-var alreadyDone = verdict{Outcome: workflow.Doubt, reason: journal.AlreadyDone, why: "It was said to be done already, but nothing changed, and no check shows that it is.\n\n" +
-	"Do the work now. If it truly is all there, say where, and promise again: the owner will decide."}
-
-func lastWords(report string, denied []string) (said string) {
-	if len(denied) > 0 {
-		said += " It was denied: " + some(denied) + "."
-	}
-	if report != "" {
-		said += " Its last words: " + text.OneLine(text.Tail(report, 200), 200)
-	}
-	return said
-}
-
 // isChange reports whether the work is more than white space and notes.
 func (t *task) isChange(changes []git.Change, c claims) (bool, error) {
 	if t.plan.Policy.Audit && c.entry != "" {
 		return true, nil
 	}
 	return rules.Substantive(rules.Diff{Changes: changes, Objects: t.Repo})
-}
-
-// broke is the verdict on a broken rule.
-func broke(format string, args ...any) verdict {
-	v := verdictf(workflow.Refuse, format, args...)
-	v.clean = true
-	return v
-}
-
-// checkRules applies the rules that need only the diff.
-func (t *task) checkRules(changes []git.Change) (verdict, error) {
-	may := t.permits()
-	limits := rules.Limits{Secrets: t.local.Secrets(), AllowTests: may.tests, ItemText: may.text}
-	for _, name := range t.spec().AllowedPaths {
-		limits.Allowed = append(limits.Allowed, t.InRoot(name))
-	}
-	for _, name := range t.protected() {
-		limits.Protected = append(limits.Protected, t.InRoot(name))
-	}
-	limits.Protected = append(limits.Protected, configFile)
-	for _, b := range t.books {
-		if b.ignored {
-			limits.Protected = append(limits.Protected, b.path)
-		}
-	}
-	violations, err := rules.Check(rules.Diff{Changes: changes, Objects: t.Repo}, limits)
-	if err != nil || len(violations) == 0 {
-		return passed, err
-	}
-	var lines []string
-	for _, v := range violations[:min(len(violations), 10)] {
-		lines = append(lines, v.Message)
-	}
-	v := broke("%s", strings.Join(lines, "\n"))
-	if !slices.ContainsFunc(violations, func(v rules.Violation) bool { return v.Rule != rules.Tests }) {
-		v = doubt(v.why)
-	}
-	return v, nil
-}
-
-// doubt is the verdict on work that lowers the bar, which only the owner may allow.
-func doubt(why string) verdict {
-	return verdict{Outcome: workflow.Doubt, clean: true, why: why + "\n\nPut that right. If the item cannot be done without it, say why, and promise again: the owner will decide."}
-}
-
-// permits is what the plan lets a task do to tests and gates.
-type permits struct {
-	tests, gates bool
-	text         string // a file that it names may be changed
-}
-
-func (t *task) permits() (may permits) {
-	items := []plan.Item{t.spec()}
-	if t.whole() {
-		items = t.plan.Items
-	}
-	var said strings.Builder
-	for _, it := range items {
-		may.tests = may.tests || slices.Contains(it.Allow, plan.AllowTests)
-		may.gates = may.gates || slices.Contains(it.Allow, plan.AllowGates)
-		// A command that runs a file does not ask for it to be changed.
-		body := it.Body
-		if it.Verify != "" {
-			body = strings.ReplaceAll(body, it.Verify, "")
-		}
-		said.WriteString(it.Title + "\n" + body + "\n")
-	}
-	may.text = said.String()
-	for _, g := range t.allGates() {
-		may.text = strings.ReplaceAll(may.text, g.Command, "")
-	}
-	may.text = rules.Requests(may.text)
-	may.tests, may.gates = may.tests || t.Accepted, may.gates || t.Accepted
-	return may
 }
