@@ -44,11 +44,14 @@ case $id/$RALPH_ROLE/$RALPH_ITEM in
 vague/*) echo 'What for?'; echo '<promise>BLOCKED</promise>'; exit;;
 dead/*) exit 127;;
 half/implement/bye) echo 'Needs a key.'; echo '<promise>BLOCKED</promise>'; exit;;
-api/plan/) env >"$OUT/env";;
+api/plan/) env >"$OUT/env"; cat lib/code .env.local >"$OUT/files";;
 esac`)
 	p.env = append(p.env, "MY_TOKEN=passed", "HARMLESS=dropped")
 	p.write(files{"../home/.config/ralph/config.toml": "pr = true\n"})
 	p.sh("git init -q --bare ../remote; git remote add origin ../remote")
+	p.sh(`git init -q ../lib; echo shared >../lib/code; git -C ../lib add code; git -C ../lib commit -qm code
+git -c protocol.file.allow=always submodule -q add "$PWD/../lib" lib; git commit -qm lib; git -C lib commit -q --allow-empty -m ahead
+mkdir -p .git/info; echo .env.local >>.git/info/exclude; echo PORT=1 >.env.local`)
 	before := p.swarmTraces()
 
 	out := p.ralph(3, "swarm", "../goals.json")
@@ -61,6 +64,12 @@ esac`)
 	}
 	if after := p.swarmTraces(); after != before || p.sh("git ls-remote origin") != "" {
 		t.Errorf("something was pushed, or the source changed from\n%s\nto\n%s", before, after)
+	}
+	planSays(t, p.planNote("files"), "shared\nPORT=1\n")
+	planSays(t, p.ralph(0, "clean"), "Removed 1 swarm clone.", "Kept 3 swarm clones")
+	p.ralph(0, "clean", "--all")
+	if left := p.sh(`find "$HOME" -path '*/ralph/swarm/*' -o -path '*/ralph/lanes/*/*'`); left != "" || p.swarmResults() == "" {
+		t.Errorf("clean --all took the results, or left:\n%s", left)
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"ralph/internal/engine"
 	"ralph/internal/git"
 	"ralph/internal/journal"
+	"ralph/internal/swarm"
 	"ralph/internal/text"
 )
 
@@ -37,12 +38,15 @@ func clean(out io.Writer, all bool) error {
 	}
 	home, root := journal.Locate(cwd)
 	var done engine.Cleaning
+	var clones, keptClones int
 	if _, _, inRepo := git.Locate(cwd); inRepo || len(home.Runs()) > 0 {
 		checkout, err := engine.OpenCheckout(root, true, false)
 		if err != nil {
 			return err
 		}
-		done, err = checkout.Clean(all)
+		if done, err = checkout.Clean(all); err == nil {
+			clones, keptClones, err = swarm.Clean(checkout.Repo, all)
+		}
 		if err = errors.Join(err, checkout.Close()); err != nil {
 			return err
 		}
@@ -53,14 +57,20 @@ func clean(out io.Writer, all bool) error {
 	if done.Runs > 0 {
 		fmt.Fprintf(out, "Removed %s: %s.\n", text.Plural(done.Runs, "run"), size(done.RunBytes))
 	}
+	if clones > 0 {
+		fmt.Fprintf(out, "Removed %s.\n", text.Plural(clones, "swarm clone"))
+	}
 	for _, ref := range done.Refs {
 		fmt.Fprintf(out, "Removed %s, which was %s.\n", text.Plain(ref.Name), ref.Commit.Short())
 	}
-	if done.LaneBytes == 0 && done.Runs == 0 && len(done.Refs) == 0 {
+	if done.LaneBytes == 0 && done.Runs == 0 && clones == 0 && len(done.Refs) == 0 {
 		fmt.Fprintln(out, "Nothing to remove.")
 	}
 	if done.KeptLanes {
 		fmt.Fprintln(out, "Kept the lanes: one holds the work of a run that was cut short, which `ralph run` resumes.")
+	}
+	if keptClones > 0 {
+		fmt.Fprintf(out, "Kept %s with unfinished work; --all removes those too.\n", text.Plural(keptClones, "swarm clone"))
 	}
 	if done.KeptRuns+done.KeptRefs > 0 {
 		fmt.Fprintf(out, "Kept %s and %s; --all removes those too.\n", text.Plural(done.KeptRuns, "run"), text.Plural(done.KeptRefs, "unlanded attempt"))

@@ -3,6 +3,8 @@ package git
 import (
 	"context"
 	"errors"
+	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -80,4 +82,40 @@ func (r *Repo) Clone(ctx context.Context, dir string) (*Repo, error) {
 		return nil, err
 	}
 	return Open(dir)
+}
+
+// CloneSubmodules gives clone, which has tree checked out, a copy of each of the
+// submodules that this checkout has initialised, at any depth. It fetches nothing.
+func (r *Repo) CloneSubmodules(ctx context.Context, clone *Repo, tree ID) error {
+	links, err := r.Submodules(tree)
+	for _, link := range links {
+		if err != nil {
+			break
+		}
+		err = cloneSubmodule(ctx, filepath.Join(r.Root, link.Path), filepath.Join(clone.Root, link.Path), link.New.ID)
+	}
+	return err
+}
+
+func cloneSubmodule(ctx context.Context, from, to string, commit ID) (err error) {
+	if _, absent := os.Lstat(filepath.Join(from, ".git")); absent != nil {
+		return nil //nolint:nilerr // it is an empty folder for the owner too
+	}
+	source, err := Open(from)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, source.Close()) }()
+	wanted, err := source.ReadCommit(commit)
+	if err != nil {
+		return fmt.Errorf("submodule %s lacks commit %s: run `git submodule update`: %w", from, commit.Short(), err)
+	}
+	clone, err := source.Clone(ctx, to)
+	if err != nil {
+		return err
+	}
+	if _, err = clone.git("switch", "--quiet", "--detach", string(commit)); err == nil {
+		err = source.CloneSubmodules(ctx, clone, wanted.Tree)
+	}
+	return errors.Join(err, clone.Close())
 }

@@ -1,6 +1,7 @@
 package lane
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -40,6 +41,25 @@ func (s *Site) findLocalFiles() ([]string, error) {
 		info, err := os.Stat(full)
 		return err != nil || !info.Mode().IsRegular() || readable(full) != nil
 	}), nil
+}
+
+// CopyLocalFiles gives another checkout of the project, at dir, the ignored files that lanes get.
+func (s *Site) CopyLocalFiles(dir string) error {
+	local, err := s.localFiles()
+	if err != nil {
+		return err
+	}
+	for _, p := range local {
+		from, to := filepath.Join(s.repo.Root, p), filepath.Join(dir, p)
+		info, err := os.Stat(from)
+		if err != nil || exists(to) {
+			continue
+		}
+		if err := errors.Join(os.MkdirAll(filepath.Dir(to), 0o755), cloneFile(from, to, info.Mode())); err != nil {
+			return fmt.Errorf("copy %s into %s: %w", p, dir, err)
+		}
+	}
+	return nil
 }
 
 // copyLocalFiles copies those local files that changed, on either side.

@@ -12,6 +12,7 @@ import (
 	"ralph/internal/config"
 	"ralph/internal/git"
 	"ralph/internal/journal"
+	"ralph/internal/lane"
 	"ralph/internal/planner"
 	"ralph/internal/proc"
 	"ralph/internal/text"
@@ -39,7 +40,7 @@ func (s *Swarm) pursue(ctx context.Context, session Session) Outcome {
 	return o
 }
 
-// clone makes a goal's repository, on a branch of its own, with the settings that the source has on disk.
+// clone makes a goal's repository, on a branch of its own, with the settings and local files that the source has on disk.
 func (s *Swarm) clone(ctx context.Context, id, branch string) (*git.Repo, error) {
 	if err := context.Cause(ctx); err != nil {
 		return nil, err
@@ -53,7 +54,7 @@ func (s *Swarm) clone(ctx context.Context, id, branch string) (*git.Repo, error)
 	if err != nil {
 		return nil, err
 	}
-	err = errors.Join(clone.Advance(branch, "", s.base), clone.Switch(branch), os.MkdirAll(filepath.Join(dir, s.source.Prefix), 0o755))
+	err = errors.Join(clone.Advance(branch, "", s.base), clone.Switch(branch), os.MkdirAll(filepath.Join(dir, s.source.Prefix), 0o755), s.furnish(ctx, clone))
 	for _, name := range []string{config.File, s.source.Prefix + config.File} {
 		if settings, readErr := os.ReadFile(filepath.Join(s.source.Root, name)); readErr == nil {
 			err = errors.Join(err, os.WriteFile(filepath.Join(dir, name), settings, 0o644))
@@ -65,6 +66,23 @@ func (s *Swarm) clone(ctx context.Context, id, branch string) (*git.Repo, error)
 		return nil, errors.Join(err, clone.Close())
 	}
 	return clone, nil
+}
+
+// furnish adds what git does not clone, and a lane needs: submodules, ignored files, and the rules that ignore them.
+func (s *Swarm) furnish(ctx context.Context, clone *git.Repo) error {
+	base, err := s.source.ReadCommit(s.base)
+	if err != nil {
+		return err
+	}
+	site, err := lane.NewSite(s.source)
+	if err != nil {
+		return err
+	}
+	if rules, absent := os.ReadFile(filepath.Join(s.source.CommonDir, "info", "exclude")); absent == nil {
+		info := filepath.Join(clone.GitDir, "info")
+		err = errors.Join(os.MkdirAll(info, 0o755), os.WriteFile(filepath.Join(info, "exclude"), rules, 0o644))
+	}
+	return errors.Join(err, s.source.CloneSubmodules(ctx, clone, base.Tree), site.CopyLocalFiles(clone.Root), site.Close())
 }
 
 // work runs plan and then run, under a keeper, so that nothing of theirs outlives the swarm.
@@ -119,7 +137,7 @@ func (s *Swarm) collect(ctx context.Context, clone *git.Repo, branch string, o *
 	if err != nil || tip == s.base {
 		return err
 	}
-	ref := "refs/ralph/swarm/" + s.id + "/" + o.ID
+	ref := resultRef(s.id, o.ID)
 	if err := s.source.Fetch(ctx, clone.Root, "refs/heads/"+branch+":"+ref); err != nil {
 		return fmt.Errorf("fetch the result from %s: %w", clone.Root, err)
 	}
@@ -128,3 +146,5 @@ func (s *Swarm) collect(ctx context.Context, clone *git.Repo, branch string, o *
 	}
 	return nil
 }
+
+func resultRef(run, goal string) string { return "refs/ralph/swarm/" + run + "/" + goal }

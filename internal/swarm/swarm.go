@@ -7,7 +7,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -70,9 +69,9 @@ type Swarm struct {
 // Open pins the commit that every goal starts from. It makes nothing yet.
 func Open(o Options) (_ *Swarm, err error) {
 	s := &Swarm{opts: o, id: time.Now().UTC().Format("20060102-150405-") + strings.ToLower(rand.Text()[:4])}
-	cache, err := os.UserCacheDir()
+	all, err := folder()
 	if err != nil {
-		return nil, fmt.Errorf("find a folder for the clones: %w; set HOME", err)
+		return nil, err
 	}
 	if s.self, err = os.Executable(); err != nil {
 		return nil, err
@@ -92,7 +91,6 @@ func Open(o Options) (_ *Swarm, err error) {
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
-	all := filepath.Join(cache, "ralph", "swarm")
 	s.Dir = filepath.Join(all, s.id)
 	protected := strings.Join([]string{s.source.Root, s.source.GitDir, s.source.CommonDir, all}, string(os.PathListSeparator))
 	s.env = append(environment(os.Environ(), slices.Concat(o.Login, o.PassEnv)), worker.ProtectVariable+"="+protected)
@@ -113,6 +111,12 @@ func (s *Swarm) Base() git.ID { return s.base }
 
 // Run takes every goal as far as it goes, and returns the outcomes in the manifest's order.
 func (s *Swarm) Run(ctx context.Context) []Outcome {
+	// If the folder cannot be made, each goal says so.
+	if os.MkdirAll(s.Dir, 0o700) == nil {
+		lock := ownerLock(s.Dir, s.source)
+		_ = lock.Lock()
+		defer lock.Close()
+	}
 	outcomes := make([]Outcome, len(s.opts.Sessions))
 	var goals errgroup.Group
 	goals.SetLimit(s.opts.Jobs)
