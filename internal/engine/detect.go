@@ -85,3 +85,9 @@ func holdsNoProject(dir fs.FS) bool {
 	})
 	return err == nil
 }
+
+// Bare reports whether the workdir holds no more in tree than a README, a licence and the like.
+func (c *Checkout) Bare(tree git.ID) bool {
+	workdir, err := fs.Sub(c.Repo.FS(tree), c.InRoot("."))
+	return err == nil && holdsNoProject(workdir)
+}
