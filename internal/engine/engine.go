@@ -69,6 +69,7 @@ type Engine struct {
 	index map[string]int // of plan.Items and state.Items, by key
 	graph *plan.Graph
 	books []book
+	links map[string]string // where the linked ones lead
 
 	detected []plan.Gate
 	growing  bool   // the project began empty, so gates are detected on each candidate
@@ -96,6 +97,9 @@ func Open(o Options) (_ *Engine, err error) {
 		return nil, err
 	}
 	if e.Checkout, err = OpenCheckout(o.Workdir, e.settings.InPlace, e.settings.Commit); err != nil {
+		return nil, err
+	}
+	if err := e.findLinks(); err != nil {
 		return nil, err
 	}
 	open := e.openRun

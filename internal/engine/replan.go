@@ -24,7 +24,7 @@ func (e *Engine) parse(tree git.ID) (*plan.Plan, error) {
 	if err != nil {
 		return nil, fmt.Errorf("read %s: %w", e.plan.Path, err)
 	}
-	return e.opts.Format.Parse(e.plan.Path, data, workdir), nil
+	return e.followLinks(e.opts.Format.Parse(e.plan.Path, data, workdir)), nil
 }
 
 // setPlan makes p the plan in force.

@@ -44,7 +44,7 @@ func (e *Engine) chooseBranch() (string, error) {
 		state, err := e.Home.Load(run.ID)
 		switch {
 		case err != nil:
-		case e.resumable(state) && !e.outgrown(state):
+		case e.resumable(state) && (!e.outgrown(state) || e.stillNeeded(state)):
 			return run.Branch, e.checkBehind(state)
 		case named != "":
 			return e.successor(named)
@@ -85,6 +85,22 @@ func (e *Engine) related(a, b git.ID) (bool, error) {
 		return merged, err
 	}
 	return e.Repo.IsAncestor(b, a)
+}
+
+// stillNeeded reports whether the checkout's plan counts as done work that only
+// a run's branch has. A plan that git does not hold says the same on every branch.
+func (e *Engine) stillNeeded(state *journal.State) bool {
+	if e.tracked(e.InRoot(e.plan.Path)) || state.Tip == "" {
+		return false
+	}
+	_, head, _ := e.Repo.Head() // these errors will show again where they matter
+	if merged, _ := e.Repo.IsAncestor(state.Tip, head); merged {
+		return false
+	}
+	here, _ := e.TreeOf(head)
+	there, _ := e.TreeOf(state.Tip)
+	squashed, _, _ := e.Repo.Merge(state.Origin, here, there)
+	return squashed != here
 }
 
 // inSeries reports whether branch is name, or name with a number such as freeName adds.

@@ -82,11 +82,8 @@ func (s shelf) load(cwd, file string) (Source, error) {
 	if dir := filepath.Dir(file); filepath.Base(dir) == bundle.Dir {
 		workdir = filepath.Dir(dir)
 	}
-	name, f := relative(workdir, file), s.open(file)
 	// Git holds a link's text, not its file: the plan is the file that it leads to.
-	if target := relative(resolved(workdir), resolved(file)); filepath.IsLocal(name) && filepath.IsLocal(target) {
-		name = target
-	}
+	name, f := relative(resolved(workdir), resolved(file)), s.open(file)
 	if f.err != nil {
 		return Source{}, f.err
 	}
