@@ -123,3 +123,10 @@ func TestGatesKeepShellConstructsWhole(t *testing.T) {
 		}
 	}
 }
+
+func TestObjectiveLeavesOutTheFirstItemsHeadings(t *testing.T) {
+	const source = "# Shop\n\n## Why\nTo sell.\n\n## Phase 1 (complete)\n\n### Cart\n- [x] add\n"
+	if got, want := parse(t, source).Objective(strings.Index(source, "- [x]")), "# Shop\n\n## Why\nTo sell."; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"ralph/internal/plan"
@@ -89,8 +90,14 @@ func (d *Doc) WarnOfStrays(p *plan.Plan, boxes, used []*Block, fix string) {
 	}
 }
 
-// Objective returns the start of what the body says before an offset.
+// Objective returns the start of what the body says before an offset. It leaves
+// out the headings just above that, which speak of the first item and not of the whole.
 func (d *Doc) Objective(before int) string {
+	for _, s := range slices.Backward(d.Sections) {
+		if s.Level > 1 && s.Start < before && s.Content <= before && strings.TrimSpace(d.Text(Span{s.Content, before})) == "" {
+			before = s.Start
+		}
+	}
 	return Head(d.Text(d.trim(Span{d.Body().Start, before})), maxObjective)
 }
 
