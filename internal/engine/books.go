@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"bytes"
 	"os"
 	"path"
 	"path/filepath"
@@ -108,14 +107,10 @@ func (e *Engine) read(tree git.ID, name string) ([]byte, error) {
 
 // inCheckout returns what the checkout holds at a path. It starts no process if that is likely.
 func (e *Engine) inCheckout(name string, likely git.Entry) (git.Entry, error) {
-	data, err := os.ReadFile(filepath.Join(e.Repo.Root, name))
-	if os.IsNotExist(err) {
+	if _, err := os.Stat(filepath.Join(e.Repo.Root, name)); os.IsNotExist(err) {
 		return git.Entry{}, nil
-	}
-	if err == nil && !likely.IsZero() {
-		if known, err := e.Repo.Read(likely.ID); err == nil && bytes.Equal(data, known) {
-			return likely, nil
-		}
+	} else if e.Repo.Holds(name, likely.ID) {
+		return likely, nil
 	}
 	return e.Repo.HashFile(name)
 }

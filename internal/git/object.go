@@ -1,6 +1,10 @@
 package git
 
 import (
+	"bytes"
+	"crypto/sha1"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -89,6 +93,12 @@ func (r *Repo) WriteBlob(data []byte) (ID, error) { return r.write(&r.blobWriter
 // write stores an object through the coprocess for its kind. Trees come this way
 // too: mktree would look up every entry, which is slow in a large folder.
 func (r *Repo) write(co *coprocess, kind string, data []byte) (ID, error) {
+	// Asking is much cheaper than writing, and many trees are made more than once.
+	if id, _ := r.hash(kind, int64(len(data)), bytes.NewReader(data)); id != r.emptyTree() { // memory reads without error
+		if o, err := r.query(askInfo, string(id)); err != nil || o.id != "" {
+			return o.id, err
+		}
+	}
 	// git gc removes a file of this name if we die before we can.
 	file, err := os.CreateTemp(filepath.Join(r.CommonDir, "objects"), "tmp_obj_")
 	if err != nil {
@@ -114,6 +124,33 @@ func (r *Repo) write(co *coprocess, kind string, data []byte) (ID, error) {
 		return "", fmt.Errorf("write a %s: %w", kind, err)
 	}
 	return ID(id), nil
+}
+
+// Holds reports whether the checkout's file has exactly the bytes of a blob. It
+// starts no process, and so applies no filter.
+func (r *Repo) Holds(path string, blob ID) bool {
+	file, err := os.Open(filepath.Join(r.Root, path))
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return false
+	}
+	id, err := r.hash("blob", info.Size(), file)
+	return err == nil && id == blob
+}
+
+// hash returns the name that git gives an object.
+func (r *Repo) hash(kind string, size int64, content io.Reader) (ID, error) {
+	sum := sha1.New()
+	if r.objectFormat == "sha256" {
+		sum = sha256.New()
+	}
+	fmt.Fprintf(sum, "%s %d\x00", kind, size)
+	_, err := io.Copy(sum, content)
+	return ID(hex.EncodeToString(sum.Sum(nil))), err
 }
 
 // quote writes a path the way git reads one from a line.
