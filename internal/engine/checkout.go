@@ -81,6 +81,9 @@ const branchPrefix = "ralph/"
 
 // FreeBranch returns ralph/<topic>, with a number if that branch exists.
 func (c *Checkout) FreeBranch(topic string) (string, error) {
+	if at, _ := c.Repo.Resolve("refs/heads/" + path.Clean(branchPrefix)); at != "" { // an error will show again below
+		return "", Usagef("git cannot make %s beside a branch named ralph: rename that one, with `git branch -m ralph NAME`", topicBranch(topic))
+	}
 	return c.freeName(topicBranch(topic))
 }
 

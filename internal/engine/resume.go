@@ -132,11 +132,24 @@ func (e *Engine) gainedItem(state *journal.State) bool {
 	return slices.ContainsFunc(e.plan.Items, func(it plan.Item) bool { return !it.State.Settled() && !known[it.Title] })
 }
 
+// reopenedThere reports whether a complete run's branch, which is not checked out, has work left again.
+func (e *Engine) reopenedThere(state *journal.State) bool {
+	current, _, _ := e.Repo.Head() // these errors will show again where they matter
+	if state.End.Status != journal.Complete || e.plan.Path == "" || current == state.Branch {
+		return false
+	}
+	tree, _ := e.Repo.Resolve("refs/heads/" + state.Branch + "^{tree}")
+	there, err := e.parse(tree)
+	return err == nil && slices.ContainsFunc(there.Items, unsettled)
+}
+
+func unsettled(it plan.Item) bool { return !it.State.Settled() }
+
 // gainedGate reports whether the owner now names a gate that a complete run never had to pass.
 func (e *Engine) gainedGate(state *journal.State) bool {
 	gates, _ := e.settings.DeclaredGates(e.plan)
 	passed := commands(state.Start.Gates)
-	return state.End.Status == journal.Complete && e.plan.Path != "" &&
+	return state.End.Status == journal.Complete &&
 		slices.ContainsFunc(gates, func(g plan.Gate) bool { return !slices.Contains(passed, g.Command) })
 }
 
@@ -167,8 +180,7 @@ func (e *Engine) outgrown(state *journal.State) bool {
 	now, _ := e.inCheckout(e.InRoot(e.plan.Path), began)
 	current := branch == state.Branch || merged
 	reopened := e.plan.Status.Phase != "" && e.plan.Status.Phase != plan.Finished
-	unsettled := slices.ContainsFunc(e.plan.Items, func(it plan.Item) bool { return !it.State.Settled() })
-	return current && (reopened || unsettled) || now != began && e.gainedItem(state)
+	return current && (reopened || slices.ContainsFunc(e.plan.Items, unsettled)) || now != began && e.gainedItem(state)
 }
 
 func sharesItem(state *journal.State, p *plan.Plan) bool {
@@ -195,7 +207,7 @@ func (e *Engine) earlierRun(branch string) *journal.State {
 	if err != nil {
 		return &journal.State{Run: runs[i]} // opening it will say what is wrong
 	}
-	if e.settings.Commit && !e.resumable(state) || len(state.Items) > 0 && !sharesItem(state, e.plan) || e.outgrown(state) || e.gainedGate(state) {
+	if e.settings.Commit && !e.resumable(state) || len(state.Items) > 0 && !sharesItem(state, e.plan) || e.outgrown(state) || e.gainedGate(state) || e.reopenedThere(state) {
 		return nil
 	}
 	return state
