@@ -70,19 +70,19 @@ func TestPlanOnATerminal(t *testing.T) {
 
 	d.reply("What should I plan for the Ralph loop?", "Greet people\n")
 	d.reply("Replace it? [y/N]", "y\n")
-	planSays(t, d.reply("Your answer", "French\n"), "Which language?")
-	planSays(t, d.reply("[a]pprove", "r\n"), "Say bye", "Critical path")
+	says(t, d.reply("Your answer", "French\n"), "Which language?")
+	says(t, d.reply("[a]pprove", "r\n"), "Say bye", "Critical path")
 	d.reply("What should change?", "No English farewell\n")
-	planSays(t, d.reply("[a]pprove", "e\n"), "Say adieu")
-	planSays(t, d.reply("\n[r]evise, [e]dit", "a\n"), ".ralph/items.json:5: ")
+	says(t, d.reply("[a]pprove", "e\n"), "Say adieu")
+	says(t, d.reply("\n[r]evise, [e]dit", "a\n"), ".ralph/items.json:5: ")
 	d.reply("\n[r]evise, [e]dit", "e\n")
 	p.sh(`test "$(git branch --show-current)" = main`)
-	planSays(t, d.reply("[a]pprove", "a\n"), "Say well")
-	planSays(t, d.end(0), "ralph run .ralph/items.json")
+	says(t, d.reply("[a]pprove", "a\n"), "Say well")
+	says(t, d.end(0), "ralph run .ralph/items.json")
 
-	planSays(t, p.planNote("prompt-1"), "Greet people", "You will get the answers")
-	planSays(t, p.planNote("prompt-3"), "Which language?", "French", "No English farewell")
-	planSays(t, p.sh("git show ralph/greet-people:.ralph/items.json"), "Say adieu", "Say well")
+	says(t, p.planNote("prompt-1"), "Greet people", "You will get the answers")
+	says(t, p.planNote("prompt-3"), "Which language?", "French", "No English farewell")
+	says(t, p.sh("git show ralph/greet-people:.ralph/items.json"), "Say adieu", "Say well")
 }
 
 func TestPlanTurnedDownOnATerminal(t *testing.T) {
@@ -117,11 +117,11 @@ func TestPlanAndRunWithClaudeCode(t *testing.T) {
 	p.env = cli.Env
 	d := p.planDialogue("plan", "Greet people", "--agent", "claude", "--model", cli.Model)
 	d.reply("Your answer", "French\n")
-	planSays(t, d.reply("[a]pprove", "a\n"), "no kebab-case id")
-	planSays(t, d.end(0), "ralph run .ralph/items.json --max-iterations 13 -j 2 --agent claude --model sonnet\r\n")
+	says(t, d.reply("[a]pprove", "a\n"), "no kebab-case id")
+	says(t, d.end(0), "ralph run .ralph/items.json --max-iterations 13 -j 2 --agent claude --model sonnet\r\n")
 	// The answer and the correction went to the conversation that the goal began.
 	last := model.Requests()[3].Text
-	planSays(t, last, "Which language?", "The owner says: French", "no kebab-case id")
+	says(t, last, "Which language?", "The owner says: French", "no kebab-case id")
 	if n := strings.Count(last, "You are planning, not building"); n != 1 {
 		t.Errorf("the prompt was sent %d times, want once", n)
 	}

@@ -55,7 +55,7 @@ mkdir -p .git/info; echo .env.local >>.git/info/exclude; echo PORT=1 >.env.local
 	before := p.swarmTraces()
 
 	out := p.ralph(3, "swarm", "../goals.json")
-	planSays(t, out, "1 of 4 goals complete", "vague  stopped\n", "What for?", "api    complete  refs/ralph/swarm/", "half   stopped  refs/", "dead   failed\n", "cannot work")
+	says(t, out, "1 of 4 goals complete", "vague  stopped\n", "What for?", "api    complete  refs/ralph/swarm/", "half   stopped  refs/", "dead   failed\n", "cannot work")
 	if got, want := p.swarmResults(), "api: both.txt bye.txt hello.txt\nhalf: hello.txt"; got != want {
 		t.Errorf("results:\n%s\nwant:\n%s", got, want)
 	}
@@ -65,8 +65,8 @@ mkdir -p .git/info; echo .env.local >>.git/info/exclude; echo PORT=1 >.env.local
 	if after := p.swarmTraces(); after != before || p.sh("git ls-remote origin") != "" {
 		t.Errorf("something was pushed, or the source changed from\n%s\nto\n%s", before, after)
 	}
-	planSays(t, p.planNote("files"), "shared\nPORT=1\n")
-	planSays(t, p.ralph(0, "clean"), "Removed 1 swarm clone.", "Kept 3 swarm clones")
+	says(t, p.planNote("files"), "shared\nPORT=1\n")
+	says(t, p.ralph(0, "clean"), "Removed 1 swarm clone.", "Kept 3 swarm clones")
 	p.ralph(0, "clean", "--all")
 	if left := p.sh(`find "$HOME" -path '*/ralph/swarm/*' -o -path '*/ralph/lanes/*/*'`); left != "" || p.swarmResults() == "" {
 		t.Errorf("clean --all took the results, or left:\n%s", left)
@@ -85,8 +85,8 @@ a/implement) for dir in "$OUT"/../repo "$OUT"/../repo/.git $(cat "$OUT/clones")/
 esac`)
 	p.planPipe("meet")
 	p.sh(`[ "$(uname)" = Darwin ] && c=Library/Caches || c=.cache; echo "$HOME/$c/ralph/swarm" >"$OUT/clones"`)
-	planSays(t, p.ralph(0, "swarm", "../goals.json", "-j", "2", "--pass-env", "OUT", "--gate", "test -d docs", "--timeout", "1m"), "2 of 2 goals complete")
-	planSays(t, p.sh("git log --format=%B --glob='refs/ralph/swarm/*/b'"), "Ralph-Gate: test -d docs")
+	says(t, p.ralph(0, "swarm", "../goals.json", "-j", "2", "--pass-env", "OUT", "--gate", "test -d docs", "--timeout", "1m"), "2 of 2 goals complete")
+	says(t, p.sh("git log --format=%B --glob='refs/ralph/swarm/*/b'"), "Ralph-Gate: test -d docs")
 	if strings.Contains(p.sh(`cat $(cat "$OUT/clones")/*/a/repo.log`), "can write outside their lanes") {
 		t.Skip("this system cannot confine writes")
 	}
@@ -129,9 +129,9 @@ func TestSwarmEndsAllWhenItEnds(t *testing.T) {
 func TestSwarmRefusesBadInputAtOnce(t *testing.T) {
 	t.Parallel()
 	p := swarmProject(t, `{"sessions": [{"id": "a", "goal": "G"},`+"\n"+`{"id": "a", "goal": "G"}]}`, "")
-	planSays(t, p.ralph(2, "swarm", "../goals.json"), `goals.json:2: duplicate id "a", also on line 1`)
-	planSays(t, p.ralph(2, "swarm", "nope.json"), "no manifest at nope.json")
+	says(t, p.ralph(2, "swarm", "../goals.json"), `goals.json:2: duplicate id "a", also on line 1`)
+	says(t, p.ralph(2, "swarm", "nope.json"), "no manifest at nope.json")
 	p.write(files{"../goals.json": `{"sessions": [{"id": "a", "goal": "G"}]}`})
-	planSays(t, p.ralph(2, "swarm", "../goals.json", "-j", "0"), "-j (--jobs) is 0")
+	says(t, p.ralph(2, "swarm", "../goals.json", "-j", "0"), "-j (--jobs) is 0")
 	p.sh(`test -z "$(find "$HOME" -name swarm)"`)
 }

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"ralph/internal/proc"
 )
 
 //go:embed hooks/shim.sh hooks/reporter.cjs hooks/ralph_pytest.py hooks/ralph_pytest-1.dist-info
@@ -36,7 +38,7 @@ func installHooks(dir, events string, env []string) ([]string, error) {
 	if err := writeShim(shim); err != nil {
 		return nil, err
 	}
-	path := getenv(env, "PATH")
+	path := proc.Getenv(env, "PATH")
 	for _, program := range shimmed {
 		if !onPath(path, program) {
 			continue
@@ -46,10 +48,10 @@ func installHooks(dir, events string, env []string) ([]string, error) {
 		}
 	}
 	if path != "" {
-		env = setenv(env, "PATH", bin+":"+path)
+		env = proc.Setenv(env, "PATH="+bin+":"+path)
 	}
-	env = setenv(env, "PYTHONPATH", strings.TrimPrefix(getenv(env, "PYTHONPATH")+":"+hooks, ":"))
-	return setenv(env, "RALPH_TEST_EVENTS", events), nil
+	env = proc.Setenv(env, "PYTHONPATH="+strings.TrimPrefix(proc.Getenv(env, "PYTHONPATH")+":"+hooks, ":"))
+	return proc.Setenv(env, "RALPH_TEST_EVENTS="+events), nil
 }
 
 func writeShim(name string) error {
@@ -68,18 +70,4 @@ func onPath(path, program string) bool {
 		info, err := os.Stat(filepath.Join(dir, program))
 		return err == nil && !info.IsDir() && info.Mode()&0o111 != 0
 	})
-}
-
-func getenv(env []string, name string) string {
-	for _, entry := range slices.Backward(env) {
-		if value, ok := strings.CutPrefix(entry, name+"="); ok {
-			return value
-		}
-	}
-	return ""
-}
-
-func setenv(env []string, name, value string) []string {
-	env = slices.DeleteFunc(slices.Clone(env), func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
-	return append(env, name+"="+value)
 }

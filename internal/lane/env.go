@@ -28,13 +28,13 @@ func (l *Lane) Environ(env []string) []string {
 	for _, venv := range slices.Backward(l.stock.Venvs) {
 		env = activate(env, filepath.Join(l.Dir, venv))
 	}
-	return Setenv(env, append([]string{"GIT_CEILING_DIRECTORIES=" + l.Home}, l.stock.Env...)...)
+	return proc.Setenv(env, append([]string{"GIT_CEILING_DIRECTORIES=" + l.Home}, l.stock.Env...)...)
 }
 
 // WithVenvOf returns env with the Python environment in dir active, unless another is.
 func WithVenvOf(dir string, env []string) []string {
 	for _, name := range venvNames {
-		if venv := filepath.Join(dir, name); getenv(env, "VIRTUAL_ENV") == "" && isVenv(venv) {
+		if venv := filepath.Join(dir, name); proc.Getenv(env, "VIRTUAL_ENV") == "" && isVenv(venv) {
 			return activate(env, venv)
 		}
 	}
@@ -42,7 +42,7 @@ func WithVenvOf(dir string, env []string) []string {
 }
 
 func activate(env []string, venv string) []string {
-	return Setenv(PrependPath(env, filepath.Join(venv, "bin")), "VIRTUAL_ENV="+venv)
+	return proc.Setenv(proc.PrependPath(env, filepath.Join(venv, "bin")), "VIRTUAL_ENV="+venv)
 }
 
 // repoint returns the lane's counterpart of a path in the user's checkout, and any other path as it is.
@@ -56,28 +56,4 @@ func (l *Lane) repoint(path string) string {
 		}
 	}
 	return path
-}
-
-// Setenv returns a copy of env with the NAME=value pairs set.
-func Setenv(env []string, pairs ...string) []string {
-	env = slices.Clone(env)
-	for _, pair := range pairs {
-		name := pair[:strings.IndexByte(pair, '=')+1]
-		env = append(slices.DeleteFunc(env, func(entry string) bool { return strings.HasPrefix(entry, name) }), pair)
-	}
-	return env
-}
-
-// PrependPath returns a copy of env with dir first on PATH.
-func PrependPath(env []string, dir string) []string {
-	return Setenv(env, strings.TrimSuffix("PATH="+dir+":"+getenv(env, "PATH"), ":"))
-}
-
-func getenv(env []string, name string) string {
-	for _, entry := range slices.Backward(env) {
-		if value, ok := strings.CutPrefix(entry, name+"="); ok {
-			return value
-		}
-	}
-	return ""
 }

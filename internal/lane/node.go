@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"ralph/internal/proc"
 )
 
 var node = ecosystem{
@@ -73,7 +75,7 @@ func installNode(ctx context.Context, in *installer, p *project) error {
 	if command, locked := nodeCommand(in.Dir, p); wanted && (locked || !lendable) {
 		env := in.Environ(in.Env)
 		if lendable {
-			env = Setenv(env, "npm_config_fetch_retries=0", "pnpm_config_fetch_retries=0", "YARN_HTTP_RETRY=0")
+			env = proc.Setenv(env, "npm_config_fetch_retries=0", "pnpm_config_fetch_retries=0", "YARN_HTTP_RETRY=0")
 		}
 		err := in.shell(ctx, p.dir, env, command)
 		if _, failed := errors.AsType[*SetupError](err); !failed || !lendable {

@@ -59,7 +59,7 @@ func (in *installer) userVenv(p *project) (dir, name string) {
 		}
 	}
 	in.borrows(filepath.Join(root, p.dir, ".venv"))
-	for _, dir := range []string{getenv(in.Env, "VIRTUAL_ENV"), filepath.Join(root, ".venv")} {
+	for _, dir := range []string{proc.Getenv(in.Env, "VIRTUAL_ENV"), filepath.Join(root, ".venv")} {
 		if dir != "" && isVenv(dir) {
 			return dir, ".venv"
 		}
@@ -100,9 +100,9 @@ func installPython(ctx context.Context, in *installer, p *project) error {
 		return nil
 	}
 	full := filepath.Join(in.Dir, venv)
-	env := Setenv(activate(in.Environ(in.Env), full), "UV_PROJECT_ENVIRONMENT="+full, "PIP_DISABLE_PIP_VERSION_CHECK=1", "PIP_RETRIES=1")
+	env := proc.Setenv(activate(in.Environ(in.Env), full), "UV_PROJECT_ENVIRONMENT="+full, "PIP_DISABLE_PIP_VERSION_CHECK=1", "PIP_RETRIES=1")
 	if matches {
-		env = Setenv(env, "PIP_RETRIES=0", "UV_HTTP_RETRIES=0")
+		env = proc.Setenv(env, "PIP_RETRIES=0", "UV_HTTP_RETRIES=0")
 	}
 	err := in.shell(ctx, p.dir, env, command)
 	if _, failed := errors.AsType[*SetupError](err); !failed || !matches || source == "" && uv {
@@ -110,7 +110,7 @@ func installPython(ctx context.Context, in *installer, p *project) error {
 	}
 	fmt.Fprintf(in.Log, "ralph: using the packages that you have installed for %s\n", p.dir)
 	if uv {
-		in.stock.Env = Setenv(in.stock.Env, "UV_NO_SYNC=1") // or `uv run` would try again
+		in.stock.Env = proc.Setenv(in.stock.Env, "UV_NO_SYNC=1") // or `uv run` would try again
 	}
 	return nil
 }

@@ -113,14 +113,14 @@ var toolHomes = [...]struct{ program, dir string }{
 // that holds a denied path. Such a temporary folder gives way to a private one
 // inside it, and such a home gets the folders of the installed tools beforehand.
 func (s *sandbox) makeRoom(l *launch, all zones) error {
-	if home := getenv(l.Env, "HOME"); filepath.IsAbs(home) && all.split(RealPath(filepath.Clean(home))) {
+	if home := Getenv(l.Env, "HOME"); filepath.IsAbs(home) && all.split(RealPath(filepath.Clean(home))) {
 		for _, t := range toolHomes {
 			if _, err := (Command{Argv: []string{t.program}}).program(l.Env); err == nil {
 				_ = os.MkdirAll(filepath.Join(home, t.dir), 0o700) // the tool reports what it lacks
 			}
 		}
 	}
-	temp := cmp.Or(getenv(l.Env, "TMPDIR"), "/tmp")
+	temp := cmp.Or(Getenv(l.Env, "TMPDIR"), "/tmp")
 	if !all.split(RealPath(filepath.Clean(temp))) {
 		return nil
 	}

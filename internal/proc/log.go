@@ -54,6 +54,7 @@ func NewLog(path string, secrets []Secret) (*Log, error) {
 	return &Log{file: file, size: info.Size(), masker: newMasker(secrets), recent: tail{limit: recentLimit}}, nil
 }
 
+// Write appends p, with its secrets masked.
 func (l *Log) Write(p []byte) (n int, err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()

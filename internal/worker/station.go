@@ -137,11 +137,11 @@ func (l *Local) env(s *station, keep []string) []string {
 		name, _, _ := strings.Cut(entry, "=")
 		return slices.Contains(runVariables, name)
 	})
-	return lane.Setenv(env, "RALPH_LANE="+strconv.Itoa(s.number))
+	return proc.Setenv(env, "RALPH_LANE="+strconv.Itoa(s.number))
 }
 
 // gateEnv is the environment of gates and setup, before the lane has its say.
-func (l *Local) gateEnv(s *station) []string { return lane.Setenv(l.env(s, nil), "CI=1") }
+func (l *Local) gateEnv(s *station) []string { return proc.Setenv(l.env(s, nil), "CI=1") }
 
 // local returns env as the station's commands get it.
 func (l *Local) local(s *station, env []string) []string {

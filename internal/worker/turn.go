@@ -13,6 +13,7 @@ import (
 	"ralph/internal/agent"
 	"ralph/internal/git"
 	"ralph/internal/lane"
+	"ralph/internal/proc"
 )
 
 func (l *Local) agentStation(ctx context.Context, t Turn) (*station, error) {
@@ -150,7 +151,7 @@ func (l *Local) agentEnv(s *station, t Turn) ([]string, error) {
 		}
 		s.bin = bin
 	}
-	return lane.Setenv(lane.PrependPath(l.local(s, l.env(s, t.Agent.Login())), s.bin),
+	return proc.Setenv(proc.PrependPath(l.local(s, l.env(s, t.Agent.Login())), s.bin),
 		"RALPH_ROLE="+t.Role, "RALPH_ITEM="+t.Item, "RALPH_PLAN="+t.Plan, "RALPH_ATTEMPT="+strconv.Itoa(t.Attempt),
 		mailboxVariable+"="+s.mailbox(), "GIT_COMMITTER_EMAIL="+AgentEmail,
 	), nil

@@ -79,7 +79,7 @@ func readCommandLine(line string) Run {
 	return ReadCommands(line)
 }
 
-// shellParsers are reused: each has buffers far larger than a command.
+// parseShell returns nil for what is not valid shell.
 func parseShell(script string) *syntax.File {
 	file, err := plan.ParseShell(script)
 	if err != nil {
