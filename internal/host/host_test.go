@@ -44,7 +44,7 @@ func someSettings(r *rand.Rand, event string) string {
 func TestTheHookIsAddedOnceAndTakenOutByteForByte(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	for range 500 {
-		h := Hosts()[r.IntN(4)]
+		h := knownHosts()[r.IntN(4)]
 		before := someSettings(r, h.event)
 		with, err := h.withHook([]byte(before))
 		if err != nil {
@@ -67,14 +67,14 @@ func TestTheHookIsAddedOnceAndTakenOutByteForByte(t *testing.T) {
 }
 
 func TestUninstallKeepsAHookThatSharesOurGroup(t *testing.T) {
-	got, err := Hosts()[0].withoutHook([]byte(`{"hooks": {"Stop": [{"hooks": [{"command": "say hi"}, {"command": "/opt/ralph hook stop --within 9m"}]}]}}`))
+	got, err := knownHosts()[0].withoutHook([]byte(`{"hooks": {"Stop": [{"hooks": [{"command": "say hi"}, {"command": "/opt/ralph hook stop --within 9m"}]}]}}`))
 	if want := `{"hooks": {"Stop": [{"hooks": [{"command": "say hi"}]}]}}`; err != nil || squeezed(string(got)) != squeezed(want) {
 		t.Errorf("got %s, %v; want %s", got, err, want)
 	}
 }
 
 func TestThePluginHasTheHookThatInstallWrites(t *testing.T) {
-	want, _ := Hosts()[0].withHook(nil)
+	want, _ := knownHosts()[0].withHook(nil)
 	if got, err := os.ReadFile("plugin/hooks/hooks.json"); err != nil || string(got) != string(want) {
 		t.Errorf("got %s, %v; want %s", got, err, want)
 	}

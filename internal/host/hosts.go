@@ -38,8 +38,8 @@ type handler struct {
 	Timeout int64  `json:"timeout"`
 }
 
-// Hosts returns the hosts that ralph can be installed in.
-func Hosts() []Host {
+// knownHosts returns the hosts that ralph can be installed in.
+func knownHosts() []Host {
 	const skill, unexpanded = "skills/%s/SKILL.md", "whatever the person wrote beside this command."
 	seconds := int64(Timeout.Seconds())
 	group := func(timeout int64) any { return map[string][]handler{"hooks": {{"command", hookCommand, timeout}}} }
@@ -71,7 +71,7 @@ func Hosts() []Host {
 
 // Names returns the names of the hosts.
 func Names() (names []string) {
-	for _, h := range Hosts() {
+	for _, h := range knownHosts() {
 		names = append(names, h.Name)
 	}
 	return names
@@ -79,7 +79,7 @@ func Names() (names []string) {
 
 // Named returns the host of that name.
 func Named(name string) (Host, error) {
-	for _, h := range Hosts() {
+	for _, h := range knownHosts() {
 		if h.Name == name {
 			return h, nil
 		}
