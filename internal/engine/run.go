@@ -108,13 +108,7 @@ func (e *Engine) announce() error {
 }
 
 // some lists the first few of many names.
-func some(names []string) string {
-	const few = 5
-	if len(names) > few {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:few], ", "), len(names)-few)
-	}
-	return strings.Join(names, ", ")
-}
+func some(names []string) string { return text.Few(names, 5) }
 
 // end settles the books, and records why the invocation is over.
 func (e *Engine) end(cause error) error {

@@ -208,8 +208,12 @@ func simulate(t *testing.T, random *rand.Rand) {
 		if done != (landed[it.ID] == 1) || landed[it.ID] > 1 || done != w.has(commits[len(commits)-1].Tree, w.stories[it.ID].file()) {
 			t.Errorf("%s is %s, and landed %d times", it.ID, it.State, landed[it.ID])
 		}
+		waits := slices.ContainsFunc(it.DependsOn, func(id string) bool { return landed[id] == 0 })
+		if it.State == plan.Open && !waits && !strings.Contains(state.End.Detail, "in a row") {
+			t.Errorf("%s was ready, and the run ended %+v", it.ID, state.End)
+		}
 	}
-	if (state.End.Status == journal.Complete) != (len(landed) == len(stories)) || len(landed) < len(stories)/2 {
+	if (state.End.Status == journal.Complete) != (len(landed) == len(stories)) || len(landed) == 0 {
 		t.Errorf("%d of %d items landed, and the run ended %+v", len(landed), len(stories), state.End)
 	}
 }

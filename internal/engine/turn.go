@@ -119,7 +119,7 @@ func (t *task) openTurn(ctx context.Context, c call, spec agent.Spec) (req worke
 	if t.Asked == "" || talk.Agent != spec.String() || talk.Lane != t.lane {
 		*talk = journal.Context{Agent: spec.String(), Lane: t.lane}
 	}
-	req.Session, req.Spent = talk.Session, agent.Usage(talk.Spent)
+	req.Session, req.Spent = talk.Session, talk.Spent
 
 	id := fmt.Sprintf("%04d-%s-%s", t.state.Turns+1, cmp.Or(text.Slug(t.name()), "item"), t.Name())
 	turn := &journal.Turn{
@@ -141,7 +141,7 @@ func (t *task) closeTurn(turn *journal.Turn, spec agent.Spec, reply worker.Reply
 	if reply.Session != "" && reply.Session != talk.Session {
 		talk.Session, talk.Spent = reply.Session, journal.Usage{}
 	}
-	talk.Spent = talk.Spent.Plus(journal.Usage(reply.Usage))
+	talk.Spent = talk.Spent.Plus(reply.Usage)
 	before := t.Tree
 	if t.Writing() {
 		t.Tree, t.Approved = cmp.Or(reply.Tree, t.Tree), false
@@ -149,7 +149,7 @@ func (t *task) closeTurn(turn *journal.Turn, spec agent.Spec, reply worker.Reply
 	}
 	t.note(journal.Event{Type: journal.TurnEnded, Turn: turn, Task: new(t.Task), Reply: &journal.Reply{
 		End: string(reply.End), Promise: agent.Promise(reply.Text), Detail: reply.Detail,
-		Usage: journal.Usage(t.settings.Priced(spec, reply.Usage)), Free: reply.End == agent.Limited || reply.End == agent.Overloaded,
+		Usage: t.settings.Priced(spec, reply.Usage), Free: reply.End == agent.Limited || reply.End == agent.Overloaded,
 	}})
 	if t.Writing() {
 		return cmp.Or(t.countTurn(before, reply), t.takeTicks())
