@@ -73,19 +73,24 @@ func (l *Local) Warm(base, tree git.ID, setup string) {
 	if l.opts.InPlace {
 		return
 	}
-	for kind, count := range map[kind]int{agentLane: l.opts.Jobs, gateLane: l.opts.GateJobs} {
-		for n := range max(count, 1) {
-			s := l.station(kind, n+1)
-			if !s.busy.TryAcquire(1) {
-				continue
-			}
-			l.warming.Go(func() {
-				defer s.release()
-				if s.lane == nil && l.open(s) == nil && !s.lane.Marked() {
-					_ = s.lane.Reset(l.closing, lane.Start{Base: base, Tree: tree, Setup: l.setup(s, setup, warmTimeout, nil)})
-				}
-			})
+	// Agents start first, and have work to do while the gate lanes are filled.
+	var agents sync.WaitGroup
+	warm := func(s *station, after func()) func() {
+		if !s.busy.TryAcquire(1) { // now, ahead of any turn or check
+			return func() {}
 		}
+		return func() {
+			defer s.release()
+			if after(); s.lane == nil && l.open(s) == nil && !s.lane.Marked() {
+				_ = s.lane.Reset(l.closing, lane.Start{Base: base, Tree: tree, Setup: l.setup(s, setup, warmTimeout, nil)})
+			}
+		}
+	}
+	for n := range max(l.opts.Jobs, 1) {
+		agents.Go(warm(l.station(agentLane, n+1), func() {}))
+	}
+	for n := range max(l.opts.GateJobs, 1) {
+		l.warming.Go(warm(l.station(gateLane, n+1), agents.Wait))
 	}
 }
 
