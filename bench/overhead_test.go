@@ -38,22 +38,27 @@ func BenchmarkOverhead(b *testing.B) {
 	}
 }
 
-// BenchmarkLongPlan shows whether an item costs more at the end of 1,000 than at the start.
+// BenchmarkLongPlan shows whether an item costs more at the end of 1,000 than at
+// the start: when each item adds a file, and when the project keeps its size.
 func BenchmarkLongPlan(b *testing.B) {
 	const n, window = 1000, 50
-	s := newSite(b, 50)
-	var early, late time.Duration
-	var peak float64
-	for b.Loop() {
-		var landed []time.Time
-		landed, peak = s.follow(n, "", agent(0))
-		early += landed[9+window].Sub(landed[9]) / window
-		late += landed[n-1].Sub(landed[n-1-window]) / window
+	for name, prune := range map[string]string{"growing": "", "steady": "rm -rf done; "} {
+		b.Run(name, func(b *testing.B) {
+			s := newSite(b, 50)
+			var early, late time.Duration
+			var peak float64
+			for b.Loop() {
+				var landed []time.Time
+				landed, peak = s.follow(n, "", prune+agent(0))
+				early += landed[9+window].Sub(landed[9]) / window
+				late += landed[n-1].Sub(landed[n-1-window]) / window
+			}
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(milliseconds(early, b.N), "ms/item-from-10")
+			b.ReportMetric(milliseconds(late, b.N), "ms/item-to-1000")
+			b.ReportMetric(peak, "peak-MB")
+		})
 	}
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(milliseconds(early, b.N), "ms/item-from-10")
-	b.ReportMetric(milliseconds(late, b.N), "ms/item-to-1000")
-	b.ReportMetric(peak, "peak-MB")
 }
 
 // BenchmarkWide is the engine's memory with 32 lanes.
@@ -107,6 +112,8 @@ func (s *site) follow(n int, flags, agent string) (landed []time.Time, peak floa
 		}
 	}
 	s.check(cmd.Wait())
-	s.expectWork(n)
+	if len(landed) != n {
+		s.b.Fatalf("%d of %d items landed", len(landed), n)
+	}
 	return landed, peak
 }

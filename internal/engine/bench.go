@@ -86,10 +86,8 @@ func either(gate.Result) bool   { return true }
 // codeOf returns tree without the files that the engine writes.
 func (e *Engine) codeOf(tree git.ID) (git.ID, error) {
 	var gone []git.Change
-	for _, name := range []string{e.plan.Path, e.plan.Files.Progress, e.plan.Files.Loop} {
-		if name != "" {
-			gone = append(gone, git.Change{Path: e.InRoot(name)})
-		}
+	for _, name := range e.writtenBooks() {
+		gone = append(gone, git.Change{Path: name})
 	}
 	return e.Repo.Edit(tree, gone...)
 }

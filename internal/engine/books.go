@@ -52,6 +52,16 @@ func (e *Engine) listBooks() error {
 	return err
 }
 
+// writtenBooks names the files that the engine writes, from the root.
+func (e *Engine) writtenBooks() (names []string) {
+	for _, name := range []string{e.plan.Path, e.plan.Files.Progress, e.plan.Files.Loop} {
+		if name != "" {
+			names = append(names, e.InRoot(name))
+		}
+	}
+	return names
+}
+
 func (e *Engine) tracked(name string) bool {
 	blob, _ := e.Repo.Resolve("HEAD:" + name) // an error will show again where it matters
 	return blob != ""

@@ -39,7 +39,7 @@ func (e *Engine) openRun() error {
 	}
 	run := journal.Run{
 		ID:   time.Now().UTC().Format("20060102-150405-") + strings.ToLower(rand.Text()[:4]),
-		Path: e.plan.Path, Format: e.plan.Format, Title: e.plan.Title, Workdir: e.Repo.Prefix, Branch: branch,
+		Path: e.plan.Path, Format: e.plan.Format, Title: e.plan.Title, Workdir: e.Repo.Prefix, Branch: branch, Books: e.writtenBooks(),
 	}
 	if e.plan.Policy.Promise != "" {
 		run.Prompt, run.Promise = e.plan.Objective, e.plan.Policy.Promise

@@ -45,10 +45,10 @@ func (h *head) Write(p []byte) (int, error) {
 // A Span is the change from one tree to another. "" is the empty tree.
 type Span struct{ From, To ID }
 
-// Patches returns the unified diff of each span, from one process. A diff longer
+// Patches returns the unified diff of each span, from one process, less some files. A diff longer
 // than limit bytes ends at a line before that, with a note. One whose trees are
 // gone is empty. Beside an error come the diffs that git got to.
-func (r *Repo) Patches(spans []Span, limit int) ([]string, error) {
+func (r *Repo) Patches(spans []Span, limit int, without ...string) ([]string, error) {
 	if len(spans) == 0 {
 		return nil, nil
 	}
@@ -57,7 +57,11 @@ func (r *Repo) Patches(spans []Span, limit int) ([]string, error) {
 		fmt.Fprintf(&input, "%s %s\n%s", cmp.Or(s.From, r.emptyTree()), cmp.Or(s.To, r.emptyTree()), patchEnd)
 	}
 	out := patchSplitter{limit: limit}
-	_, err := r.run(call{stdin: input.String(), stdout: &out, args: patchArgs("--stdin")})
+	args := patchArgs("--stdin", "--")
+	for _, path := range without {
+		args = append(args, ":(exclude,literal)"+path)
+	}
+	_, err := r.run(call{stdin: input.String(), stdout: &out, args: args, env: []string{"GIT_LITERAL_PATHSPECS=0"}})
 	return append(out.patches, make([]string, len(spans))...)[:len(spans)], err
 }
 

@@ -82,14 +82,15 @@ type Event struct {
 
 // A Run is one plan on one branch.
 type Run struct {
-	ID      string `json:"id"`
-	Path    string `json:"plan"` // from the workdir; empty in a loop with no plan
-	Format  string `json:"format"`
-	Title   string `json:"title,omitempty"`
-	Workdir string `json:"workdir,omitempty"` // from the repository's root
-	Branch  string `json:"branch,omitempty"`
-	Prompt  string `json:"prompt,omitempty"`  // of a loop with no plan
-	Promise string `json:"promise,omitempty"` // that ends it
+	ID      string   `json:"id"`
+	Path    string   `json:"plan"` // from the workdir; empty in a loop with no plan
+	Format  string   `json:"format"`
+	Title   string   `json:"title,omitempty"`
+	Workdir string   `json:"workdir,omitempty"` // from the repository's root
+	Branch  string   `json:"branch,omitempty"`
+	Books   []string `json:"books,omitempty"`   // the plan and progress files, from the root
+	Prompt  string   `json:"prompt,omitempty"`  // of a loop with no plan
+	Promise string   `json:"promise,omitempty"` // that ends it
 }
 
 // A Start describes one invocation.

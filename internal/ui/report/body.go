@@ -40,12 +40,13 @@ func addBodies(rows []*row, h *history, dir string, repo *git.Repo) {
 		}
 	}
 	if repo != nil {
-		addDiffs(rows, repo)
+		addDiffs(rows, repo, h.Books)
 	}
 }
 
-// addDiffs shows each change once, at the first item that has it.
-func addDiffs(rows []*row, repo *git.Repo) {
+// addDiffs shows each change once, at the first item that has it. The books are
+// left out: the page says all that they do.
+func addDiffs(rows []*row, repo *git.Repo, books []string) {
 	var spans []git.Span
 	shownAt := map[git.Span]*row{}
 	for _, r := range rows {
@@ -62,7 +63,7 @@ func addDiffs(rows []*row, repo *git.Repo) {
 		}
 	}
 	diffs := budget{page: 8 << 20, least: 512, most: 256 << 10}
-	patches, err := repo.Patches(spans, diffs.each(len(spans)))
+	patches, err := repo.Patches(spans, diffs.each(len(spans)), books...)
 	for i, patch := range patches {
 		switch b := shownAt[spans[i]].Body; {
 		case patch != "":
@@ -70,7 +71,7 @@ func addDiffs(rows []*row, repo *git.Repo) {
 		case err != nil:
 			b.NoDiff = "The diff could not be read: " + text.OneLine(err.Error(), 400)
 		default:
-			b.NoDiff = "Git no longer has this change."
+			b.NoDiff = "Git no longer has this change, or it changed no code."
 		}
 	}
 }
