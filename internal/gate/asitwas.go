@@ -14,6 +14,7 @@ import (
 	"github.com/tailscale/hujson"
 
 	"ralph/internal/proc"
+	"ralph/internal/text"
 )
 
 // AsItWas returns the files to lay over after to get the gate as it was in
@@ -24,6 +25,11 @@ func AsItWas(before, after fs.FS, dir, command string) (map[string][]byte, error
 	o := &overlay{before: before, after: after, files: map[string][]byte{}}
 	for _, name := range t.scripts {
 		o.restore(name)
+	}
+	for _, name := range t.sourced {
+		if escapes(after, name) > escapes(before, name) {
+			o.restore(name)
+		}
 	}
 	for _, c := range t.makes {
 		o.makefile(c.dir, c.args[0], c.args[1:])
@@ -54,6 +60,14 @@ func AsItWas(before, after fs.FS, dir, command string) (map[string][]byte, error
 	}
 	return o.files, nil
 }
+
+// escapes counts the places where a script ends the shell that sources it, with success.
+func escapes(fsys fs.FS, name string) int {
+	source, _ := read(fsys, name)
+	return len(successfulExit().FindAllStringIndex(source, -1))
+}
+
+var successfulExit = text.Pattern(`(?m)^[^#\n]*\bexit( +0)? *($|[;}'"#\r])`)
 
 // An overlay gathers what takes a gate back to how it was.
 type overlay struct {

@@ -17,6 +17,7 @@ type trace struct {
 	calls    []call              // the programs that it comes down to
 	texts    []string            // the command, and every script and recipe on the way
 	scripts  []string            // files that are part of the gate as a whole
+	sourced  []string            // files of the product that run in the gate's own shell
 	packages map[string][]string // the package.json scripts that it runs, by folder
 	spanning []string            // the folders whose workspaces it goes through
 	makes    []call              // args are the makefile named, or "", and then the goals
@@ -182,6 +183,9 @@ func (s *shell) script(args []string, isShell, sourced, captured bool) bool {
 		}
 	}
 	if underTest && !checkName().MatchString(name) && !inFolder(name, toolFolders) {
+		if sourced {
+			s.sourced = append(s.sourced, name)
+		}
 		return false
 	}
 	if !s.first(append([]string{"script", s.dir, name}, args[1:]...)...) {
