@@ -22,7 +22,10 @@ const orphanWait = 30 * time.Second
 // A lock is two files. The engine alone holds ralph.lock, which other loop
 // runners know too. Its git processes and keepers share the second, which is
 // therefore free only once a dead engine's children have ended.
-type lock struct{ engine, family *os.File }
+type lock struct {
+	engine, family *os.File
+	unshare        func()
+}
 
 func takeLock(gitDir string) (_ *lock, err error) {
 	home := string(journal.HomeIn(gitDir))
@@ -56,7 +59,7 @@ func takeLock(gitDir string) (_ *lock, err error) {
 	if err := errors.Join(l.engine.Truncate(0), recordPID(l.family), recordPID(l.engine)); err != nil {
 		return nil, fmt.Errorf("take the lock: %w", err)
 	}
-	proc.Share(l.family)
+	l.unshare = proc.Share(l.family)
 	return l, nil
 }
 
@@ -110,5 +113,6 @@ func recordPID(file *os.File) error {
 // release unlocks outright, so that a daemon which git started, such as a
 // signing agent, holds nobody up.
 func (l *lock) release() error {
+	l.unshare()
 	return errors.Join(l.engine.Truncate(0), syscall.Flock(int(l.family.Fd()), syscall.LOCK_UN), l.family.Close(), l.engine.Close())
 }

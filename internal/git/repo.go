@@ -9,8 +9,6 @@ import (
 	"strings"
 	"sync/atomic"
 	"syscall"
-
-	"ralph/internal/proc"
 )
 
 // The oldest git with everything that this package uses.
@@ -144,14 +142,15 @@ func initialize(dir string, env ...string) error {
 		return err
 	}
 	// Git holds this lock too, so that one which outlives us finishes before the next begins.
+	var lock []*os.File
 	if folder, err := os.Open(dir); err == nil {
 		defer folder.Close()
 		_ = syscall.Flock(int(folder.Fd()), syscall.LOCK_EX) // some network disks lock no folder
-		proc.Share(folder)
+		lock = append(lock, folder)
 	}
 	branch, err := call{dir: dir, args: []string{"config", "--default=main", "--get", "init.defaultBranch"}}.text()
 	if err == nil {
-		_, err = call{dir: dir, env: env, args: []string{"init", "--quiet", "--initial-branch=" + branch}}.run()
+		_, err = call{dir: dir, env: env, inherit: lock, args: []string{"init", "--quiet", "--initial-branch=" + branch}}.run()
 	}
 	return err
 }

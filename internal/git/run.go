@@ -51,6 +51,7 @@ type call struct {
 	stdout io.Writer // if set, takes the output instead of run's result
 
 	wrapper []string // a program that is handed git's command line to run
+	inherit []*os.File
 }
 
 func (c call) command() proc.Command {
@@ -59,10 +60,11 @@ func (c call) command() proc.Command {
 		return slices.Contains(foreignEnv, name)
 	})
 	cmd := proc.Command{
-		Argv:   slices.Concat(c.wrapper, []string{"git"}, overrides, c.args),
-		Dir:    c.dir,
-		Env:    slices.Concat(env, fixedEnv, c.env),
-		Stdout: c.stdout,
+		Argv:    slices.Concat(c.wrapper, []string{"git"}, overrides, c.args),
+		Dir:     c.dir,
+		Inherit: c.inherit,
+		Env:     slices.Concat(env, fixedEnv, c.env),
+		Stdout:  c.stdout,
 	}
 	if c.stdin != "" {
 		cmd.Stdin = strings.NewReader(c.stdin)

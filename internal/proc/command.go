@@ -19,6 +19,8 @@ type Command struct {
 	// A nil stream is the null device.
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
+	// Inherit are more open files for a trusted tool to hold, such as a lock.
+	Inherit []*os.File
 }
 
 // ErrNotFound is wrapped by the error for a program that is not on PATH.

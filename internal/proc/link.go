@@ -70,12 +70,14 @@ func startKeeper(attr *syscall.SysProcAttr) (*link, error) {
 		return nil, errors.Join(err, theirs.Close())
 	}
 	attr.Setsid = true // out of reach of the terminal's signals
+	shared.RLock()
 	l.process, err = os.StartProcess(self, []string{keeperName, l.family.mark}, &os.ProcAttr{
 		Dir:   "/",
 		Env:   []string{"GOMAXPROCS=1"},
-		Files: append([]*os.File{null, null, null, theirs}, sharedFiles()...),
+		Files: append([]*os.File{null, null, null, theirs}, shared.files...),
 		Sys:   attr,
 	})
+	shared.RUnlock()
 	_ = theirs.Close()
 	if err != nil {
 		return nil, errors.Join(err, l.wire.conn.Close())

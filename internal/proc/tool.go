@@ -43,7 +43,9 @@ func Run(ctx context.Context, c Command) error {
 	if err != nil {
 		return err
 	}
-	err = t.cmd.Run()
+	if err = t.start(); err == nil {
+		err = t.cmd.Wait()
+	}
 	if err != nil && ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
@@ -66,7 +68,7 @@ func Interactive(ctx context.Context, c Command) error {
 		return err
 	}
 	cmd := t.cmd
-	cmd.SysProcAttr, cmd.ExtraFiles = nil, nil
+	cmd.SysProcAttr = nil
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	cmd.Stdin = cmp.Or(c.Stdin, io.Reader(os.Stdin))
 	cmd.Stdout = cmp.Or(c.Stdout, io.Writer(os.Stdout))
@@ -96,7 +98,7 @@ func Open(c Command) (*Pipe, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := t.cmd.Start(); err != nil {
+	if err := t.start(); err != nil {
 		return nil, err
 	}
 	return &Pipe{Writer: in, Reader: bufio.NewReaderSize(out, 64<<10), close: sync.OnceValue(func() error {
@@ -112,26 +114,30 @@ func Open(c Command) (*Pipe, error) {
 func (p *Pipe) Close() error { return p.close() }
 
 var shared struct {
-	sync.Mutex
+	sync.RWMutex
 	files []*os.File
 }
 
-// Share has every later tool and keeper inherit f, until f is closed, so that a
-// lock on it is free only once they too are gone. Agents and gates never get it.
-func Share(f *os.File) {
+// Share has every later tool and keeper inherit f, so that a lock on it is free
+// only once they too are gone. Agents and gates never get it. Call unshare
+// before closing f.
+func Share(f *os.File) (unshare func()) {
 	shared.Lock()
 	defer shared.Unlock()
 	shared.files = append(shared.files, f)
+	return func() {
+		shared.Lock()
+		defer shared.Unlock()
+		shared.files = slices.DeleteFunc(shared.files, func(other *os.File) bool { return other == f })
+	}
 }
 
-func sharedFiles() []*os.File {
-	shared.Lock()
-	defer shared.Unlock()
-	shared.files = slices.DeleteFunc(shared.files, func(f *os.File) bool {
-		_, err := f.Stat()
-		return err != nil
-	})
-	return slices.Clone(shared.files)
+// start starts the tool with the shared files, none of which can be closed meanwhile.
+func (t *tool) start() error {
+	shared.RLock()
+	defer shared.RUnlock()
+	t.cmd.ExtraFiles = slices.Concat(t.cmd.ExtraFiles, shared.files)
+	return t.cmd.Start()
 }
 
 // Alive reports whether a process with this id exists.
@@ -162,7 +168,7 @@ func newTool(ctx context.Context, c Command) (*tool, error) {
 			cmd.Stdout = lockedWriter{&mu, c.Stdout}
 		}
 	}
-	cmd.ExtraFiles = sharedFiles()
+	cmd.ExtraFiles = c.Inherit
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
 	cmd.WaitDelay = grace
