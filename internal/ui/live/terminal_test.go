@@ -84,9 +84,14 @@ func watch(tb testing.TB, run *uitest.Run, env ...string) *terminal {
 	t.view = exec.CommandContext(tb.Context(), os.Args[0])
 	t.view.Env = append([]string{"TERM=xterm-256color", "VIEW_HOME=" + string(run.Home), "VIEW_RUN=" + run.ID}, env...)
 	t.view.ExtraFiles = []*os.File{tell}
-	t.pty, err = pty.StartWithSize(t.view, &pty.Winsize{Cols: 80, Rows: 24})
+	// We keep the view's end open too, or a view that exits at once may take its last words with it.
+	var tty *os.File
+	t.pty, tty, err = pty.Open()
 	must(tb, err)
-	tb.Cleanup(func() { _, _, _ = t.view.Wait(), t.pty.Close(), asked.Close() })
+	t.view.Stdin, t.view.Stdout, t.view.Stderr = tty, tty, tty
+	t.view.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
+	must(tb, errors.Join(pty.Setsize(t.pty, &pty.Winsize{Cols: 80, Rows: 24}), t.view.Start()))
+	tb.Cleanup(func() { _, _, _, _ = t.view.Wait(), tty.Close(), t.pty.Close(), asked.Close() })
 	go func() { _, _ = io.Copy(io.Discard, t.screen) }() // its answers
 	go func() { _, _ = io.Copy(t, t.pty) }()
 	return t
