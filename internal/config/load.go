@@ -12,12 +12,13 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"ralph/internal/engine"
 	"ralph/internal/git"
 	"ralph/internal/text"
 )
 
 // File is the name of a project's settings.
-const File = "ralph.toml"
+const File = engine.ConfigFile
 
 // UserDir returns the folder of the user's own config.toml and prompts.
 func UserDir() string {

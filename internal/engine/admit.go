@@ -7,6 +7,7 @@ import (
 
 	"ralph/internal/agent"
 	"ralph/internal/journal"
+	"ralph/internal/text"
 	"ralph/internal/workflow"
 )
 
@@ -45,7 +46,7 @@ func (t *task) withinBudget() bool {
 		t.stop(stopped(journal.MaxCost, "the run has cost $%.2f, and --max-cost is $%.2f: raise it to go on", s.Usage.Cost, limit))
 		return false
 	case fresh && s.Iterations >= s.Start.MaxIterations:
-		t.stop(stopped(journal.MaxIterations, "the limit of %s is reached", count(s.Start.MaxIterations, "iteration", "iterations")))
+		t.stop(stopped(journal.MaxIterations, "the limit of %s is reached", text.Plural(s.Start.MaxIterations, "iteration")))
 		return false
 	}
 	if t.Writing() {

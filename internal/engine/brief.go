@@ -13,7 +13,8 @@ import (
 	"ralph/internal/workflow"
 )
 
-const configFile = "ralph.toml"
+// ConfigFile is the name of a project's settings, which no agent may change.
+const ConfigFile = "ralph.toml"
 
 // Bounds that keep a prompt small, whatever the size of plan and progress.
 const (

@@ -84,7 +84,7 @@ func (e *Engine) noteAbandoned() {
 }
 
 func leftInPlace(s *journal.State) bool {
-	return slices.ContainsFunc(append([]*journal.Item{&s.Whole}, s.Items...), func(it *journal.Item) bool {
+	return slices.ContainsFunc(s.All(), func(it *journal.Item) bool {
 		return it.Task.InPlace && !it.Task.Ended() && (it.Turn != nil || it.Task.From != it.Task.Tree)
 	})
 }

@@ -104,7 +104,7 @@ func (e *Engine) editedBooks(head git.ID) (committed, onDisk []git.Change, err e
 
 // claimed reports whether a book in the checkout is as an agent left it there.
 func (e *Engine) claimed(name string, now git.Entry) bool {
-	return e.settings.InPlace && slices.ContainsFunc(append([]*journal.Item{&e.state.Whole}, e.state.Items...), func(it *journal.Item) bool {
+	return e.settings.InPlace && slices.ContainsFunc(e.state.All(), func(it *journal.Item) bool {
 		if !it.Task.InPlace || it.Task.Ended() || it.Task.From == it.Task.Tree {
 			return false
 		}

@@ -23,7 +23,7 @@ func (t *task) checkRules(changes []git.Change) (verdict, error) {
 	for _, name := range t.protected() {
 		limits.Protected = append(limits.Protected, t.InRoot(name))
 	}
-	limits.Protected = append(limits.Protected, configFile)
+	limits.Protected = append(limits.Protected, ConfigFile)
 	for _, b := range t.books {
 		if b.ignored {
 			limits.Protected = append(limits.Protected, b.path)
@@ -85,7 +85,7 @@ func (t *task) mayWeaken() bool {
 
 // protected lists what is never an agent's to change, from the workdir.
 func (e *Engine) protected() []string {
-	names := slices.Concat([]string{configFile, prompt.Dir + "/"}, e.plan.Protected, e.settings.Protected)
+	names := slices.Concat([]string{ConfigFile, prompt.Dir + "/"}, e.plan.Protected, e.settings.Protected)
 	if e.plan.Files.Prompt != "" {
 		names = append(names, e.plan.Files.Prompt)
 	}

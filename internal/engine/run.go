@@ -99,7 +99,7 @@ func (e *Engine) announce() error {
 	dirty, err := e.Repo.Dirty()
 	dirty = slices.DeleteFunc(dirty, func(name string) bool {
 		_, isBook := e.book(name)
-		return isBook || name == e.InRoot(e.plan.Files.Loop) || name == e.InRoot(configFile)
+		return isBook || name == e.InRoot(e.plan.Files.Loop) || name == e.InRoot(ConfigFile)
 	})
 	if len(dirty) > 0 && !leftInPlace(e.state) {
 		e.noticef("Your uncommitted files are left alone, and stay out of the commits: %s.", some(dirty))

@@ -105,6 +105,9 @@ func (s *State) Asked() *Item {
 	return nil
 }
 
+// All returns the items, and after them the plan as a whole.
+func (s *State) All() []*Item { return append(slices.Clip(s.Items), &s.Whole) }
+
 // Count returns how many items are in a state.
 func (s *State) Count(state plan.State) int {
 	n := 0

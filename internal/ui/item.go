@@ -81,12 +81,9 @@ func outOf(step workflow.Step) string {
 	return ""
 }
 
-// All returns the items, and last the plan as a whole.
-func All(s *journal.State) []*journal.Item { return append(slices.Clip(s.Items), &s.Whole) }
-
-// InState returns those of All that are in one of the states, in the plan's order.
+// InState returns those of the state's All that are in one of the states, in the plan's order.
 func InState(s *journal.State, states ...plan.State) []*journal.Item {
-	return slices.DeleteFunc(All(s), func(it *journal.Item) bool { return !slices.Contains(states, it.State) })
+	return slices.DeleteFunc(s.All(), func(it *journal.Item) bool { return !slices.Contains(states, it.State) })
 }
 
 // Finished returns the items that this run did, as against those that were done before it.

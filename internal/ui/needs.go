@@ -17,7 +17,7 @@ type Remark struct {
 // Remarks returns the lists that are not empty.
 func Remarks(s *journal.State) []Remark {
 	var findings, manual []string
-	for _, it := range All(s) {
+	for _, it := range s.All() {
 		for _, finding := range it.Findings() {
 			findings = append(findings, Label(it.ID)+": "+finding)
 		}

@@ -31,7 +31,7 @@ func Status(w io.Writer, home journal.Home, s *journal.State) {
 	p.heading("Items")
 	var rows [][]string
 	hidden := 0
-	for i, it := range All(s) {
+	for i, it := range s.All() {
 		switch {
 		case Working(s, it), it.State == plan.Blocked, it.State == plan.Held, len(it.Findings()) > 0:
 		case it == &s.Whole && len(it.Reviews) == 0:

@@ -20,7 +20,7 @@ func Underway(s *journal.State) []Work {
 	if s.End.Status != journal.Running {
 		return nil
 	}
-	turns := slices.DeleteFunc(All(s), func(it *journal.Item) bool { return it.Turn == nil || !Working(s, it) })
+	turns := slices.DeleteFunc(s.All(), func(it *journal.Item) bool { return it.Turn == nil || !Working(s, it) })
 	slices.SortFunc(turns, func(a, b *journal.Item) int { return cmp.Compare(a.Turn.Lane, b.Turn.Lane) })
 	var work []Work
 	for _, it := range turns {

@@ -101,7 +101,7 @@ func (m *model) rows() []*journal.Item {
 	if m.state.Whole.Since.IsZero() && len(m.state.Items) > 0 {
 		return m.state.Items
 	}
-	return ui.All(&m.state)
+	return m.state.All()
 }
 
 // selected returns the row picked with the arrows. Until one is, it follows the work.

@@ -116,7 +116,7 @@ func rows(h *history) []*row {
 		}
 		return float64(ui.TotalTokens(u))
 	}
-	items, dearest := ui.All(&h.State), 0.0
+	items, dearest := h.All(), 0.0
 	for _, it := range items {
 		dearest = max(dearest, weight(it.Usage))
 	}
