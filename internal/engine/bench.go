@@ -80,7 +80,7 @@ func (b *bench) recall(tree git.ID, gates []plan.Gate, accept func(gate.Result) 
 
 func green(r gate.Result) bool  { return r.Status == gate.Green }
 func red(r gate.Result) bool    { return !green(r) }
-func cannot(r gate.Result) bool { return red(r) && r.Status != gate.Red }
+func cannot(r gate.Result) bool { return red(r) && r.Status != gate.Red && r.Status != gate.TimedOut }
 func either(gate.Result) bool   { return true }
 
 // codeOf returns tree without the files that the engine writes.

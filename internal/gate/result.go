@@ -18,6 +18,7 @@ type Status string
 const (
 	Green       Status = "green"
 	Red         Status = "red"
+	TimedOut    Status = "timed_out"  // it ran out of time or was ended by a signal, so it says nothing of the code
 	CannotRun   Status = "cannot_run" // a program is not installed, or a path dependency leaves the repository
 	SetupFailed Status = "setup_failed"
 )

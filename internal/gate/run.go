@@ -37,7 +37,7 @@ type Job struct {
 	Secrets []proc.Secret // masked in the result
 }
 
-// Run runs a gate and then ends whatever it left running. A timeout is Red; an
+// Run runs a gate and then ends whatever it left running. An
 // error means that ctx ended or that the gate could not be started at all.
 func Run(ctx context.Context, k *proc.Keeper, j Job) (Result, error) {
 	scratch, err := os.MkdirTemp(j.Scratch, "gate-")
@@ -87,7 +87,7 @@ func Run(ctx context.Context, k *proc.Keeper, j Job) (Result, error) {
 	if timedOut {
 		// Results that were cut short must not pass for progress, so Tests stays nil.
 		headline := fmt.Sprintf("Timed out after %s.", j.Timeout)
-		result.Summary = summarize(headline, results, results.tests(false), output)
+		result.Status, result.Summary = TimedOut, summarize(headline, results, results.tests(false), output)
 		return result, nil
 	}
 	result.judge(j.Dir, results, output)
@@ -110,6 +110,9 @@ func (r *Result) judge(dir string, results *tally, output string) {
 		return
 	case r.Exit == 0:
 		headline = "The command exited 0, but tests failed."
+	case r.Exit > 128 && r.Exit < 160 && !r.Tests.red(): // how a shell reports a signal
+		headline = fmt.Sprintf("Ended by signal %d.", r.Exit-128)
+		r.Status, r.Tests = TimedOut, nil
 	default:
 		if cause := obstacle(dir, *r, output); cause != "" {
 			r.Status, r.Summary, r.Tests = CannotRun, cause+"\n"+lastBytes(trimmed, 600), nil

@@ -30,6 +30,7 @@ func TestMissingPrograms(t *testing.T) {
 		"./later.sh":                        Red,
 		"bash later.sh":                     Red,
 		"make script":                       Red,
+		"sh -c 'kill -KILL $$'":             TimedOut,
 		"make absent":                       Red,
 		"echo 'sh: 1: x: not found'; false": Red,
 	} {
@@ -104,7 +105,7 @@ func TestTimeoutIsRedAndCancellationAnError(t *testing.T) {
 	j := job(t, nil, "exec sleep 600")
 	j.Timeout = 20 * time.Millisecond
 	got := run(t, j)
-	wantResult(t, got, Red, nil)
+	wantResult(t, got, TimedOut, nil)
 	wantText(t, got.Summary, "Timed out after 20ms")
 
 	ctx, cancel := context.WithCancel(t.Context())

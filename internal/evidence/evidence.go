@@ -1,0 +1,20 @@
+// Package evidence holds the plain data that the verifier makes and the journal stores.
+package evidence
+
+import "ralph/internal/git"
+
+// A Retained is an earlier version of tests or of a gate, which goes on judging the run's work.
+type Retained struct {
+	Tree  git.ID   `json:"tree"`  // holds that version
+	Paths []string `json:"paths"` // the files to take from it; one that it lacks is taken away
+	// Command is the gate that runs them.
+	Command string `json:"command,omitempty"`
+	// Tests names those that must pass. With none, the gate must pass as a whole.
+	Tests []string `json:"tests,omitempty"`
+}
+
+// Changed lists what a change did to the checks.
+type Changed struct {
+	Tests []string `json:"tests,omitempty"` // the names of tests that it removed, skipped, renamed or emptied
+	Gates []string `json:"gates,omitempty"` // the files of gates that it changed
+}

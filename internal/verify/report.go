@@ -1,0 +1,68 @@
+package verify
+
+import (
+	"fmt"
+
+	"ralph/internal/evidence"
+	"ralph/internal/gate"
+	"ralph/internal/plan"
+)
+
+// Outcome is how a check ended. The zero value is no pass.
+type Outcome string
+
+// The outcomes.
+const (
+	Pass         Outcome = "pass"
+	Fail         Outcome = "fail"
+	Inconclusive Outcome = "inconclusive" // it timed out, crashed or could not be read
+)
+
+// Remedy is what work that did not pass needs.
+type Remedy int
+
+// The remedies.
+const (
+	Undo     Remedy = iota // a rule is broken; the next attempt starts clean
+	Mend                   // a gate is red; the work carries over
+	Approval               // one correction, then the owner decides
+	Owner                  // only the owner can help, so it is held at once
+)
+
+// A Check is the result of one check.
+type Check struct {
+	Name    string
+	Outcome Outcome
+	Remedy  Remedy
+	Reason  string // the first paragraph is for the owner, the rest for the agent
+	// Command and Output are the gate that was not green on the candidate, and its summary.
+	Command, Output string
+}
+
+// A Report is what the checks found.
+type Report struct {
+	Checks   []Check             // in order, up to the first that did not pass
+	Green    []plan.Gate         // of Gates and Added, those that the commit may record as passed
+	Proved   bool                // a check that the old code fails passes on the new
+	Changed  evidence.Changed    // to list with the landing
+	Retained []evidence.Retained // the whole list once the work has landed
+	Warnings []string
+}
+
+// Objection returns the check that keeps the work from landing. An empty report has one.
+func (r Report) Objection() (Check, bool) {
+	if len(r.Checks) == 0 {
+		return Check{Outcome: Inconclusive, Remedy: Owner, Reason: "Nothing was checked."}, true
+	}
+	for _, c := range r.Checks {
+		if c.Outcome != Pass {
+			return c, true
+		}
+	}
+	return Check{}, false
+}
+
+// CannotRun returns the error for a gate that no change to the code can make run.
+func CannotRun(r gate.Result) error {
+	return fmt.Errorf("the gate `%s` cannot run: %s", r.Gate.Command, r.Summary)
+}
