@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -25,13 +26,13 @@ you pass --all. Branches and your own files are never touched.`,
 		Example: `  ralph clean
   ralph clean --all`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return clean(cmd.OutOrStdout(), all) },
+		RunE: func(cmd *cobra.Command, _ []string) error { return clean(cmd.Context(), cmd.OutOrStdout(), all) },
 	}
 	cmd.Flags().BoolVar(&all, "all", false, "also remove the latest run, unfinished runs and work that has not landed")
 	return cmd
 }
 
-func clean(out io.Writer, all bool) error {
+func clean(ctx context.Context, out io.Writer, all bool) error {
 	cwd, err := workingDir()
 	if err := errors.Join(err, refuseInLane()); err != nil {
 		return err
@@ -45,7 +46,7 @@ func clean(out io.Writer, all bool) error {
 			return err
 		}
 		if done, err = checkout.Clean(all); err == nil {
-			clones, keptClones, err = swarm.Clean(checkout.Repo, all)
+			clones, keptClones, err = swarm.Clean(ctx, checkout.Repo, all)
 		}
 		if err = errors.Join(err, checkout.Close()); err != nil {
 			return err

@@ -42,7 +42,7 @@ what to do about each fault. It runs no gate and calls no model. Exit 1 means a 
 			return err
 		}
 		d := &doctor{out: cmd.OutOrStdout()}
-		d.git(cwd)
+		d.git(cmd.Context(), cwd)
 		src := d.plan(cwd, strings.Join(args, ""))
 		c, err := config.Load(src.Workdir, flags)
 		if err == nil {
@@ -89,20 +89,20 @@ func (d *doctor) verdict(topic, well string, fault error) {
 	}
 }
 
-func (d *doctor) git(dir string) {
-	repo, err := git.Open(dir) // also finds a git that is missing or too old
+func (d *doctor) git(ctx context.Context, dir string) {
+	repo, err := git.Open(ctx, dir) // also finds a git that is missing or too old
 	if err != nil && !errors.Is(err, git.ErrNoRepo) {
 		d.say(ui.Bad, "git", err.Error())
 		return
 	}
-	version, fault := git.Version()
+	version, fault := git.Version(ctx)
 	if d.verdict("git", version, fault); err != nil {
 		d.say(ui.Warn, "repository", "none: run `git init` and commit your files, unless the folder is empty or the run is --in-place")
 		return
 	}
 	defer repo.Close()
 	d.say(ui.Good, "repository", repo.Root)
-	d.verdict("identity", "commits can be made", repo.CheckIdentity())
+	d.verdict("identity", "commits can be made", repo.CheckIdentity(ctx))
 }
 
 // plan returns the plan, or with none, an empty one in dir.

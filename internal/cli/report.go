@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -37,7 +38,7 @@ With no -o it goes to the run's own folder, and its path is printed.`,
 			if markdown || strings.EqualFold(filepath.Ext(file), ".md") {
 				err = ui.Markdown(&page, state)
 			} else {
-				err = withRepo(func(repo *git.Repo) error { return report.HTML(&page, home, state.ID, repo) })
+				err = withRepo(cmd.Context(), func(repo *git.Repo) error { return report.HTML(cmd.Context(), &page, home, state.ID, repo) })
 			}
 			switch {
 			case err != nil:
@@ -60,14 +61,14 @@ With no -o it goes to the run's own folder, and its path is printed.`,
 }
 
 // withRepo opens the repository that holds the runs of the current folder.
-func withRepo(use func(*git.Repo) error) error {
+func withRepo(ctx context.Context, use func(*git.Repo) error) error {
 	cwd, err := workingDir()
 	if err != nil {
 		return err
 	}
-	repo, err := git.Open(cwd)
+	repo, err := git.Open(ctx, cwd)
 	if home, root := journal.Locate(cwd); errors.Is(err, git.ErrNoRepo) && len(home.Runs()) > 0 {
-		repo, err = git.Private(journal.PrivateGitDir(root), root)
+		repo, err = git.Private(ctx, journal.PrivateGitDir(root), root)
 	} else if errors.Is(err, git.ErrNoRepo) {
 		return usage(err)
 	}

@@ -153,7 +153,7 @@ func run(ctx context.Context, out io.Writer, c *config.Config, o engine.Options)
 	case !onScreen:
 		o.Observe = ui.Plain(out)
 	}
-	e, err := forge.Open(c, o)
+	e, err := forge.Open(ctx, c, o)
 	if err != nil {
 		return err
 	}

@@ -21,7 +21,7 @@ func serveCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return withRepo(func(repo *git.Repo) error {
+			return withRepo(cmd.Context(), func(repo *git.Repo) error {
 				return report.Serve(cmd.Context(), addr, home, repo, controlsFor(cmd.Context()), func(url string) {
 					fmt.Fprintln(cmd.OutOrStdout(), url)
 				})

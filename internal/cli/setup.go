@@ -56,12 +56,12 @@ func (h *hosting) options(cmd *cobra.Command, arg string) (o engine.Options, err
 }
 
 // hosted opens a loop for the length of use, with the tracker and the notifications that the settings name now.
-func hosted(o engine.Options, use func(*host.Loop) error) error {
+func hosted(ctx context.Context, o engine.Options, use func(*host.Loop) error) error {
 	c, err := config.Load(o.Workdir, nil)
 	if err != nil {
 		return usage(err)
 	}
-	l, err := host.Open(o, host.Outside{PR: o.Settings.PR, Tracker: c.Tracker, Notify: c.Notify})
+	l, err := host.Open(ctx, o, host.Outside{PR: o.Settings.PR, Tracker: c.Tracker, Notify: c.Notify})
 	if err != nil {
 		return err
 	}
@@ -88,7 +88,7 @@ an interactive agent. It needs no agent, and starts nothing. N is --max-iteratio
 		if err != nil {
 			return err
 		}
-		return hosted(o, func(l *host.Loop) error { return setUp(cmd.Context(), cmd.OutOrStdout(), l, o.Plan) })
+		return hosted(cmd.Context(), o, func(l *host.Loop) error { return setUp(cmd.Context(), cmd.OutOrStdout(), l, o.Plan) })
 	}
 	return cmd
 }

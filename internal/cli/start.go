@@ -40,7 +40,7 @@ settings, or with no run yet, it does what setup does first.`,
 			return err
 		}
 		o.Observe = ui.Plain(cmd.OutOrStdout())
-		return hosted(o, func(l *host.Loop) error {
+		return hosted(cmd.Context(), o, func(l *host.Loop) error {
 			if handed, err := l.Start(cmd.Context(), host.NewLease(session), cmd.OutOrStdout()); handed || err != nil {
 				return err
 			}
@@ -107,7 +107,7 @@ func endHosted(ctx context.Context, out io.Writer, state *journal.State, verb en
 	if err != nil {
 		return err
 	}
-	l, err := host.Open(o, host.Outside{}) // so that no broken setting can stand in the way
+	l, err := host.Open(ctx, o, host.Outside{}) // so that no broken setting can stand in the way
 	if err != nil {
 		return err
 	}

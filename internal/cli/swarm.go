@@ -63,7 +63,7 @@ manifest is JSON:
 			o.Login = append(o.Login, spec.Login()...)
 		}
 
-		s, err := swarm.Open(o)
+		s, err := swarm.Open(cmd.Context(), o)
 		if err != nil {
 			return err
 		}

@@ -29,7 +29,7 @@ The commands come from the commits: verify only a branch whose tests you would r
 	flags := config.AddFlags(cmd.Flags(), "setup", "gate_timeout", "pass_env", "no_sandbox")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		out := cmd.OutOrStdout()
-		return withRepo(func(repo *git.Repo) error {
+		return withRepo(cmd.Context(), func(repo *git.Repo) error {
 			c, err := config.Load(repo.Root, flags)
 			if err != nil {
 				return usage(err)

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"errors"
 	"slices"
 	"strings"
@@ -47,11 +48,11 @@ func (e *Engine) orphans(tip git.ID) (map[*journal.Item]journal.Task, error) {
 	if s.Tip == s.Published || s.Tip == tip {
 		return nil, nil
 	}
-	lost, err := e.Repo.Log(strings.TrimPrefix(string(s.Published)+".."+string(s.Tip), ".."))
+	lost, err := e.Repo.Log(context.TODO(), strings.TrimPrefix(string(s.Published)+".."+string(s.Tip), ".."))
 	if err != nil {
 		return nil, err
 	}
-	if err := e.Repo.SetRef(e.RecoveryRef("unpublished"), s.Tip); err != nil {
+	if err := e.Repo.SetRef(context.TODO(), e.RecoveryRef("unpublished"), s.Tip); err != nil {
 		return nil, err
 	}
 	orphans := map[*journal.Item]journal.Task{}
@@ -59,7 +60,7 @@ func (e *Engine) orphans(tip git.ID) (map[*journal.Item]journal.Task, error) {
 		if !slices.ContainsFunc(lost, func(c git.Commit) bool { return c.ID == it.Commit }) {
 			continue
 		}
-		if kept, err := e.Repo.IsAncestor(it.Commit, tip); err != nil {
+		if kept, err := e.Repo.IsAncestor(context.TODO(), it.Commit, tip); err != nil {
 			return nil, err
 		} else if kept {
 			continue

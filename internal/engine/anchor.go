@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"slices"
 
 	"ralph/internal/git"
@@ -16,13 +17,13 @@ func (e *Engine) anchor(event journal.Event) (err error) {
 	var added []git.Change
 	for _, tree := range treesOf(event) {
 		if e.anchored == "" {
-			if e.anchored, err = e.Repo.Resolve(e.anchorRef()); err != nil {
+			if e.anchored, err = e.Repo.Resolve(context.TODO(), e.anchorRef()); err != nil {
 				return err
 			}
 		}
 		// Spread over folders, so that adding one costs the same however many there are.
 		name := string(tree[:2] + "/" + tree[2:])
-		if there, err := e.Repo.Lookup(e.anchored, name); err != nil {
+		if there, err := e.Repo.Lookup(context.TODO(), e.anchored, name); err != nil {
 			return err
 		} else if there.IsZero() {
 			added = append(added, git.Change{Path: name, New: git.Entry{Mode: git.Dir, ID: tree}})
@@ -31,9 +32,9 @@ func (e *Engine) anchor(event journal.Event) (err error) {
 	if len(added) == 0 {
 		return nil
 	}
-	all, err := e.Repo.Edit(e.anchored, added...)
+	all, err := e.Repo.Edit(context.TODO(), e.anchored, added...)
 	if err == nil {
-		err = e.Repo.SetRef(e.anchorRef(), all)
+		err = e.Repo.SetRef(context.TODO(), e.anchorRef(), all)
 	}
 	if err == nil {
 		e.anchored = all

@@ -15,10 +15,10 @@ import (
 // view, and on the last view that the owner stood behind, so that a gate cannot
 // be weakened by one item and relied on by the next.
 func (t *task) asItWas(ctx context.Context, x exam, b bar, p *proof) (verdict, error) {
-	candidate := t.Repo.FS(x.tree)
+	candidate := t.Repo.FS(context.TODO(), x.tree)
 	for _, before := range slices.Compact([]git.ID{t.state.View, t.state.Bar}) {
 		for i, g := range x.gates {
-			files, err := gate.AsItWas(t.Repo.FS(before), candidate, t.InRoot("."), g.Command)
+			files, err := gate.AsItWas(t.Repo.FS(context.TODO(), before), candidate, t.InRoot("."), g.Command)
 			if err != nil {
 				return verdict{}, err
 			}
@@ -55,20 +55,20 @@ func (e *Engine) overlay(tree, source git.ID, files map[string][]byte) (git.ID, 
 	for name, content := range files {
 		change := git.Change{Path: name}
 		if content != nil {
-			was, err := e.Repo.Lookup(source, name)
+			was, err := e.Repo.Lookup(context.TODO(), source, name)
 			if err != nil {
 				return "", err
 			}
 			if change.New.Mode = git.Executable; was.IsZero() || was.Mode == git.Regular {
 				change.New.Mode = git.Regular
 			}
-			if change.New.ID, err = e.Repo.WriteBlob(content); err != nil {
+			if change.New.ID, err = e.Repo.WriteBlob(context.TODO(), content); err != nil {
 				return "", err
 			}
 		}
 		changes = append(changes, change)
 	}
-	return e.Repo.Edit(tree, changes...)
+	return e.Repo.Edit(context.TODO(), tree, changes...)
 }
 
 // rerun runs the exam's gate at i on another tree. The gates before it run too, as it may need what they build.

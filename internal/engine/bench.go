@@ -89,7 +89,7 @@ func (e *Engine) codeOf(tree git.ID) (git.ID, error) {
 	for _, name := range e.writtenBooks() {
 		gone = append(gone, git.Change{Path: name})
 	}
-	return e.Repo.Edit(tree, gone...)
+	return e.Repo.Edit(context.TODO(), tree, gone...)
 }
 
 // gate runs a check, unless all its gates are known to be green there. crowded
@@ -140,7 +140,7 @@ func (e *Engine) try(ctx context.Context, c check) (results []gate.Result, crowd
 		e.changed.Broadcast()
 	}()
 	if c.here && e.settings.InPlace {
-		if c.tree, err = e.local.Snapshot(); err != nil {
+		if c.tree, err = e.local.Snapshot(context.TODO()); err != nil {
 			return nil, false, err
 		}
 	}

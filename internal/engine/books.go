@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"os"
 	"path"
 	"path/filepath"
@@ -42,7 +43,7 @@ func (e *Engine) listBooks() error {
 	for _, b := range e.books {
 		names = append(names, b.path)
 	}
-	ignored, err := e.Repo.Ignored(names...)
+	ignored, err := e.Repo.Ignored(context.TODO(), names...)
 	for i, b := range e.books {
 		// The siblings of an ignored plan are as private as it is.
 		b.ignored = slices.Contains(ignored, b.path) || slices.Contains(ignored, e.InRoot(p.Path)) && !e.tracked(b.path)
@@ -63,7 +64,7 @@ func (e *Engine) writtenBooks() (names []string) {
 }
 
 func (e *Engine) tracked(name string) bool {
-	blob, _ := e.Repo.Resolve("HEAD:" + name) // an error will show again where it matters
+	blob, _ := e.Repo.Resolve(context.TODO(), "HEAD:"+name) // an error will show again where it matters
 	return blob != ""
 }
 
@@ -78,7 +79,7 @@ func (e *Engine) book(name string) (book, bool) {
 // code returns the changes between two trees that are an agent's to make. That
 // leaves out the books, and their deletion, as by `git clean`.
 func (e *Engine) code(from, to git.ID) ([]git.Change, error) {
-	changes, err := e.Repo.Diff(from, to)
+	changes, err := e.Repo.Diff(context.TODO(), from, to)
 	return slices.DeleteFunc(changes, func(c git.Change) bool {
 		b, isBook := e.book(c.Path)
 		return isBook && (b.written || c.New.IsZero()) || e.plan.Files.Loop != "" && c.Path == e.InRoot(e.plan.Files.Loop)
@@ -92,13 +93,13 @@ func (e *Engine) withBooks(tree, source git.ID, keep func(book) bool) (git.ID, e
 		if !keep(b) {
 			continue
 		}
-		entry, err := e.Repo.Lookup(source, b.path)
+		entry, err := e.Repo.Lookup(context.TODO(), source, b.path)
 		if err != nil {
 			return "", err
 		}
 		changes = append(changes, git.Change{Path: b.path, New: entry})
 	}
-	return e.Repo.Edit(tree, changes...)
+	return e.Repo.Edit(context.TODO(), tree, changes...)
 }
 
 func written(b book) bool { return b.written }
@@ -108,11 +109,11 @@ func (e *Engine) read(tree git.ID, name string) ([]byte, error) {
 	if name == "" {
 		return nil, nil
 	}
-	entry, err := e.Repo.Lookup(tree, e.InRoot(name))
+	entry, err := e.Repo.Lookup(context.TODO(), tree, e.InRoot(name))
 	if err != nil || entry.IsZero() {
 		return nil, err
 	}
-	return e.Repo.Read(entry.ID)
+	return e.Repo.Read(context.TODO(), entry.ID)
 }
 
 // inCheckout returns what the checkout holds at a path. It starts no process if that is likely.
@@ -122,5 +123,5 @@ func (e *Engine) inCheckout(name string, likely git.Entry) (git.Entry, error) {
 	} else if e.Repo.Holds(name, likely.ID) {
 		return likely, nil
 	}
-	return e.Repo.HashFile(name)
+	return e.Repo.HashFile(context.TODO(), name)
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -29,14 +30,14 @@ type Checkout struct {
 // work is in place.
 func OpenCheckout(workdir string, inPlace, commit bool) (_ *Checkout, err error) {
 	c := &Checkout{}
-	c.Repo, err = git.Open(workdir)
+	c.Repo, err = git.Open(context.TODO(), workdir)
 	if errors.Is(err, git.ErrNoRepo) {
 		switch {
 		case commit && IsEmpty(workdir):
-			c.Repo, err = git.Init(workdir)
+			c.Repo, err = git.Init(context.TODO(), workdir)
 			c.made = true
 		case inPlace:
-			c.Repo, err = git.Private(journal.PrivateGitDir(workdir), workdir)
+			c.Repo, err = git.Private(context.TODO(), journal.PrivateGitDir(workdir), workdir)
 			c.Private = true
 		default:
 			return nil, Usagef("%s is not in a git repository: run `git init` and commit your files, or pass --in-place", workdir)
@@ -50,7 +51,7 @@ func OpenCheckout(workdir string, inPlace, commit bool) (_ *Checkout, err error)
 		return nil, errors.Join(err, c.Repo.Close())
 	}
 	if commit && !c.Private {
-		if err := c.Repo.CheckIdentity(); err != nil {
+		if err := c.Repo.CheckIdentity(context.TODO()); err != nil {
 			return nil, errors.Join(&UsageError{err}, c.Close())
 		}
 	}
@@ -69,11 +70,11 @@ func (c *Checkout) Close() error {
 // OnDefaultBranch reports whether work needs a branch of its own. A detached or
 // unborn HEAD counts, unless it is a ralph/ branch.
 func (c *Checkout) OnDefaultBranch() (bool, error) {
-	branch, head, err := c.Repo.Head()
+	branch, head, err := c.Repo.Head(context.TODO())
 	if err != nil {
 		return false, err
 	}
-	main, err := c.Repo.DefaultBranch()
+	main, err := c.Repo.DefaultBranch(context.TODO())
 	return branch == "" || branch == main || head == "" && !strings.HasPrefix(branch, branchPrefix), err
 }
 
@@ -81,7 +82,7 @@ const branchPrefix = "ralph/"
 
 // FreeBranch returns ralph/<topic>, with a number if that branch exists.
 func (c *Checkout) FreeBranch(topic string) (string, error) {
-	if at, _ := c.Repo.Resolve("refs/heads/" + path.Clean(branchPrefix)); at != "" { // an error will show again below
+	if at, _ := c.Repo.Resolve(context.TODO(), "refs/heads/"+path.Clean(branchPrefix)); at != "" { // an error will show again below
 		return "", Usagef("git cannot make %s beside a branch named ralph: rename that one, with `git branch -m ralph NAME`", topicBranch(topic))
 	}
 	return c.freeName(topicBranch(topic))
@@ -90,7 +91,7 @@ func (c *Checkout) FreeBranch(topic string) (string, error) {
 func (c *Checkout) freeName(first string) (string, error) {
 	name := first
 	for n := 2; ; n++ {
-		if at, err := c.Repo.Resolve("refs/heads/" + name); at == "" || err != nil {
+		if at, err := c.Repo.Resolve(context.TODO(), "refs/heads/"+name); at == "" || err != nil {
 			return name, err
 		}
 		name = fmt.Sprintf("%s-%d", first, n)
@@ -107,25 +108,25 @@ func topicBranch(topic string) string {
 // Switch checks out branch, making it if need be. One that has been merged is
 // brought up to HEAD first, so that the work starts from today's files.
 func (c *Checkout) Switch(branch string) error {
-	current, head, err := c.Repo.Head()
+	current, head, err := c.Repo.Head(context.TODO())
 	c.made = false
 	if err != nil || current == branch {
 		return err
 	}
-	at, err := c.Repo.Resolve("refs/heads/" + branch)
+	at, err := c.Repo.Resolve(context.TODO(), "refs/heads/"+branch)
 	if err != nil {
 		return err
 	}
 	if at != "" && head != "" && at != head {
-		merged, err := c.Repo.IsAncestor(at, head)
+		merged, err := c.Repo.IsAncestor(context.TODO(), at, head)
 		if err == nil && merged {
-			err = c.Repo.Advance(branch, at, head)
+			err = c.Repo.Advance(context.TODO(), branch, at, head)
 		}
 		if err != nil {
 			return fmt.Errorf("bring %s up to date: %w", branch, err)
 		}
 	}
-	if err := c.Repo.Switch(branch); err != nil {
+	if err := c.Repo.Switch(context.TODO(), branch); err != nil {
 		return &UsageError{err}
 	}
 	return nil
@@ -144,9 +145,9 @@ func (c *Checkout) InRoot(name string) string {
 // TreeOf returns a commit's tree; for no commit, the empty one.
 func (c *Checkout) TreeOf(commit git.ID) (git.ID, error) {
 	if commit == "" {
-		return c.Repo.Edit("")
+		return c.Repo.Edit(context.TODO(), "")
 	}
-	read, err := c.Repo.ReadCommit(commit)
+	read, err := c.Repo.ReadCommit(context.TODO(), commit)
 	return read.Tree, err
 }
 

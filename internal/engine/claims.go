@@ -2,6 +2,7 @@ package engine
 
 import (
 	"bytes"
+	"context"
 	"slices"
 	"strings"
 
@@ -22,7 +23,7 @@ type claims struct {
 }
 
 func (t *task) claims() (c claims, err error) {
-	changes, err := t.Repo.Diff(t.From, t.Tree)
+	changes, err := t.Repo.Diff(context.TODO(), t.From, t.Tree)
 	if err != nil {
 		return c, err
 	}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"maps"
@@ -48,7 +49,7 @@ func (c *Checkout) Clean(all bool) (done Cleaning, err error) {
 			done.KeptLanes = done.KeptLanes || unreadable != nil || hasOpenTurn(state)
 			continue
 		}
-		refs, err := c.Repo.Refs("refs/ralph/runs/" + run.ID + "/")
+		refs, err := c.Repo.Refs(context.TODO(), "refs/ralph/runs/"+run.ID+"/")
 		if err != nil {
 			return done, err
 		}
@@ -63,7 +64,7 @@ func (c *Checkout) Clean(all bool) (done Cleaning, err error) {
 		}
 	}
 	if !done.KeptLanes {
-		if done.LaneBytes, err = worker.Clean(c.Repo); err != nil {
+		if done.LaneBytes, err = worker.Clean(context.TODO(), c.Repo); err != nil {
 			return done, err
 		}
 	}
@@ -80,7 +81,7 @@ func (c *Checkout) Clean(all bool) (done Cleaning, err error) {
 // recoveryRefs returns the refs of attempts that did not land. Worktrees share
 // their refs, so those that another one's runs made are left out.
 func (c *Checkout) recoveryRefs() (map[string]git.ID, error) {
-	refs, err := c.Repo.Refs("refs/ralph/recovery/")
+	refs, err := c.Repo.Refs(context.TODO(), "refs/ralph/recovery/")
 	if err != nil {
 		return nil, err
 	}
@@ -101,7 +102,7 @@ func (c *Checkout) recoveryRefs() (map[string]git.ID, error) {
 
 func (c *Checkout) deleteRefs(refs map[string]git.ID) (err error) {
 	for name := range refs {
-		err = errors.Join(err, c.Repo.DeleteRef(name))
+		err = errors.Join(err, c.Repo.DeleteRef(context.TODO(), name))
 	}
 	return err
 }

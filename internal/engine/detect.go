@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"io/fs"
 	"os"
 	"path"
@@ -19,7 +20,7 @@ func (e *Engine) detectGates(earlier *journal.State) error {
 	if _, declared := e.settings.DeclaredGates(e.plan); declared {
 		return nil
 	}
-	_, head, err := e.Repo.Head()
+	_, head, err := e.Repo.Head(context.TODO())
 	if err != nil {
 		return err
 	}
@@ -27,7 +28,7 @@ func (e *Engine) detectGates(earlier *journal.State) error {
 	if err != nil {
 		return err
 	}
-	files, onDisk := e.Repo.FS(tree), os.DirFS(e.Repo.Root)
+	files, onDisk := e.Repo.FS(context.TODO(), tree), os.DirFS(e.Repo.Root)
 	if e.settings.InPlace {
 		files = onDisk
 	}
@@ -62,7 +63,7 @@ func onlyBundle(files fs.FS) bool {
 // a bundle. A run that starts there detects its gates as the project appears.
 func (c *Checkout) Unbuilt(tree git.ID) (bool, error) {
 	empty, err := c.TreeOf("")
-	return err == nil && (tree == empty || onlyBundle(c.Repo.FS(tree))) && holdsNoProject(os.DirFS(c.Repo.Root)), err
+	return err == nil && (tree == empty || onlyBundle(c.Repo.FS(context.TODO(), tree))) && holdsNoProject(os.DirFS(c.Repo.Root)), err
 }
 
 // IsEmpty reports whether a run in dir would start a project from nothing.
@@ -88,6 +89,6 @@ func holdsNoProject(dir fs.FS) bool {
 
 // Bare reports whether the workdir holds no more in tree than a README, a licence and the like.
 func (c *Checkout) Bare(tree git.ID) bool {
-	workdir, err := fs.Sub(c.Repo.FS(tree), c.InRoot("."))
+	workdir, err := fs.Sub(c.Repo.FS(context.TODO(), tree), c.InRoot("."))
 	return err == nil && holdsNoProject(workdir)
 }

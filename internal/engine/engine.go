@@ -110,7 +110,7 @@ func Open(o Options) (_ *Engine, err error) {
 		return nil, err
 	}
 	s := e.settings
-	e.local, err = worker.NewLocal(worker.Options{
+	e.local, err = worker.NewLocal(context.TODO(), worker.Options{
 		Repo: e.Repo, InPlace: s.InPlace, Sandbox: s.Sandbox, PassEnv: s.PassEnv, Jobs: s.Jobs, GateJobs: s.GateJobs,
 	})
 	if err != nil {

@@ -35,7 +35,7 @@ type failure struct{ command, output string }
 func (t *task) examine(ctx context.Context, x exam) (p proof, v verdict, err error) {
 	known := x.gates
 	if t.growing && x.purpose != "check" {
-		p.added = t.newGates(t.Repo.FS(x.tree))
+		p.added = t.newGates(t.Repo.FS(context.TODO(), x.tree))
 	}
 	x.item, x.here = t.item.ID, true
 	x.gates = slices.Concat(known, p.added)
@@ -136,7 +136,7 @@ func (t *task) checkStrictness(r gate.Result) verdict {
 		}
 	case len(r.Touched) > 0:
 		return verdictf(workflow.Refuse, "`%s` changed tracked files, which a gate of this plan must not: %s.", command, some(r.Touched))
-	case green(r) && !r.Marker && (t.bench.marked[command] || gate.PromisesMarker(t.Repo.FS(t.state.Bar), t.InRoot("."), command)):
+	case green(r) && !r.Marker && (t.bench.marked[command] || gate.PromisesMarker(t.Repo.FS(context.TODO(), t.state.Bar), t.InRoot("."), command)):
 		return verdictf(workflow.Refuse, "`%s` exited 0, but its last line was not ALL GATES PASS.\n\n%s", command, r.Output)
 	}
 	return passed

@@ -37,7 +37,7 @@ func (t *task) testsAsTheyWere(ctx context.Context, x exam, b bar, results []gat
 			if !gate.Mended(was, r, edits.Added) || onlyAdds && (was.Tests == nil || r.Tests == nil) {
 				continue
 			}
-			tree, err := t.Repo.Edit(x.tree, undo(edits.Changes)...)
+			tree, err := t.Repo.Edit(context.TODO(), x.tree, undo(edits.Changes)...)
 			if err != nil {
 				return verdict{}, err
 			}
@@ -61,7 +61,7 @@ func (t *task) changedExpectations(before, tree git.ID) (edits rules.Expectation
 	if err != nil {
 		return edits, false, err
 	}
-	edits, err = rules.ChangedExpectations(rules.Diff{Changes: changes, Objects: t.Repo})
+	edits, err = rules.ChangedExpectations(rules.Diff{Changes: changes, Objects: t.Repo.Blobs(context.TODO())})
 	may, all := t.permits(), len(edits.Changes)
 	edits.Changes = slices.DeleteFunc(edits.Changes, func(c git.Change) bool { return may.tests || rules.Names(may.text, c.Path) })
 	return edits, len(edits.Changes) < all, err

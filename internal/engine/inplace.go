@@ -19,7 +19,7 @@ func (e *Engine) withIgnoredBooks(snapshot git.ID) (git.ID, error) {
 		if !b.ignored {
 			continue
 		}
-		likely, err := e.Repo.Lookup(e.state.View, b.path)
+		likely, err := e.Repo.Lookup(context.TODO(), e.state.View, b.path)
 		if err != nil {
 			return "", err
 		}
@@ -29,7 +29,7 @@ func (e *Engine) withIgnoredBooks(snapshot git.ID) (git.ID, error) {
 		}
 		changes = append(changes, git.Change{Path: b.path, New: entry})
 	}
-	return e.Repo.Edit(snapshot, changes...)
+	return e.Repo.Edit(context.TODO(), snapshot, changes...)
 }
 
 // catchUpInPlace follows the checkout. What changed there outside the agent's
@@ -38,14 +38,14 @@ func (t *task) catchUpInPlace(ctx context.Context) error {
 	if err := t.sync(); err != nil {
 		return err
 	}
-	branch, head, err := t.Repo.Head()
+	branch, head, err := t.Repo.Head(context.TODO())
 	if err != nil {
 		return err
 	}
 	if t.settings.Commit && branch != t.state.Branch {
 		return fmt.Errorf("the checkout has left %s, where this run works in place: switch back, and run the same command again", t.state.Branch)
 	}
-	now, err := t.local.Snapshot()
+	now, err := t.local.Snapshot(context.TODO())
 	if err == nil {
 		now, err = t.withIgnoredBooks(now)
 	}
@@ -58,7 +58,7 @@ func (t *task) catchUpInPlace(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if from, err = t.Repo.Edit(now, undo(own)...); err != nil {
+		if from, err = t.Repo.Edit(context.TODO(), now, undo(own)...); err != nil {
 			return err
 		}
 	}
@@ -91,7 +91,7 @@ func (t *task) observe(ctx context.Context) error {
 		return err
 	}
 	// What the gates wrote is not the agent's work either.
-	now, err := t.local.Snapshot()
+	now, err := t.local.Snapshot(context.TODO())
 	if err == nil {
 		t.From, err = t.withIgnoredBooks(now)
 	}
@@ -111,7 +111,7 @@ func (t *task) tidyInPlace(reply *worker.Reply, turn *journal.Turn, readOnly boo
 	if err := t.unwind(reply, turn.Hosted); err != nil || !readOnly {
 		return err
 	}
-	wrote, err := t.Repo.Diff(t.Tree, reply.Tree)
+	wrote, err := t.Repo.Diff(context.TODO(), t.Tree, reply.Tree)
 	wrote = slices.DeleteFunc(wrote, func(c git.Change) bool { return c.Path == t.InRoot(t.plan.Files.Loop) })
 	if err != nil || len(wrote) == 0 {
 		return err
@@ -121,7 +121,7 @@ func (t *task) tidyInPlace(reply *worker.Reply, turn *journal.Turn, readOnly boo
 	}
 	t.warnf("Changes made during a read-only turn were undone (%s), and are kept at %s.", some(paths(wrote)), t.item.Recovery)
 	for _, c := range wrote {
-		err = errors.Join(err, t.Repo.Restore(c.Path, c.Old))
+		err = errors.Join(err, t.Repo.Restore(context.TODO(), c.Path, c.Old))
 	}
 	return err
 }
@@ -129,13 +129,13 @@ func (t *task) tidyInPlace(reply *worker.Reply, turn *journal.Turn, readOnly boo
 // unwind takes the agent's commits off the branch. Where ralph started the agent
 // they carry its address; in the owner's own conversation, all are the agent's.
 func (t *task) unwind(reply *worker.Reply, hosted bool) error {
-	branch, head, err := t.Repo.Head()
+	branch, head, err := t.Repo.Head(context.TODO())
 	if err != nil || head == t.Base || head == "" || branch == "" || branch != t.state.Branch {
 		return err
 	}
 	to := head
 	for to != "" && to != t.Base {
-		commit, err := t.Repo.ReadCommit(to)
+		commit, err := t.Repo.ReadCommit(context.TODO(), to)
 		if err != nil {
 			return err
 		}
@@ -155,5 +155,5 @@ func (t *task) unwind(reply *worker.Reply, hosted bool) error {
 	if err := t.keepCommit(head); err != nil {
 		return err
 	}
-	return t.Repo.Unwind(branch, head, to)
+	return t.Repo.Unwind(context.TODO(), branch, head, to)
 }

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -143,7 +144,7 @@ func (e *Engine) record(l landing) error {
 	}
 	l.Before, l.View = s.View, view
 	if e.settings.InPlace && len(l.code) > 0 {
-		if l.Before, err = e.Repo.Edit(l.tree, undo(l.code)...); err != nil {
+		if l.Before, err = e.Repo.Edit(context.TODO(), l.tree, undo(l.code)...); err != nil {
 			return err
 		}
 	}
@@ -184,7 +185,7 @@ func (e *Engine) makeCommit(view git.ID, l landing) (git.ID, error) {
 	if err != nil || tree == tip && len(l.Done) == 0 || tree == tip && e.plan.Path == "" {
 		return "", err
 	}
-	return e.Repo.Commit(tree, e.state.Tip, l.message)
+	return e.Repo.Commit(context.TODO(), tree, e.state.Tip, l.message)
 }
 
 // withoutDirty applies changes to tip, leaving out files that the owner had edited before.
@@ -192,7 +193,7 @@ func (e *Engine) withoutDirty(tip git.ID, changes []git.Change) (git.ID, error) 
 	var clean []git.Change
 	var dirty []string
 	for _, c := range changes {
-		committed, err := e.Repo.Lookup(tip, c.Path)
+		committed, err := e.Repo.Lookup(context.TODO(), tip, c.Path)
 		switch {
 		case err != nil:
 			return "", err
@@ -205,5 +206,5 @@ func (e *Engine) withoutDirty(tip git.ID, changes []git.Change) (git.ID, error) 
 	if len(dirty) > 0 {
 		e.warnf("The agent changed files that held uncommitted work of yours, so they were not committed: %s.", some(dirty))
 	}
-	return e.Repo.Edit(tip, clean...)
+	return e.Repo.Edit(context.TODO(), tip, clean...)
 }

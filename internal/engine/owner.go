@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -60,10 +61,10 @@ func (e *Engine) agentInCheckout() bool {
 // ownersHead returns the commit of the run's branch. One that was deleted counts as unmoved.
 func (e *Engine) ownersHead() (git.ID, error) {
 	if !e.settings.Commit {
-		_, head, err := e.Repo.Head()
+		_, head, err := e.Repo.Head(context.TODO())
 		return head, err
 	}
-	head, err := e.Repo.Resolve("refs/heads/" + e.state.Branch)
+	head, err := e.Repo.Resolve(context.TODO(), "refs/heads/"+e.state.Branch)
 	if head == "" {
 		head = e.state.Published
 	}
@@ -72,7 +73,7 @@ func (e *Engine) ownersHead() (git.ID, error) {
 
 // editedBooks returns the owner's edits of the books: those to commit, and those to keep on disk.
 func (e *Engine) editedBooks(head git.ID) (committed, onDisk []git.Change, err error) {
-	branch, _, err := e.Repo.Head()
+	branch, _, err := e.Repo.Head(context.TODO())
 	if err != nil {
 		return nil, nil, err
 	}
@@ -87,7 +88,7 @@ func (e *Engine) editedBooks(head git.ID) (committed, onDisk []git.Change, err e
 		} else if branch != e.state.Branch {
 			continue
 		}
-		was, err := e.Repo.Lookup(known, b.path)
+		was, err := e.Repo.Lookup(context.TODO(), known, b.path)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -108,7 +109,7 @@ func (e *Engine) claimed(name string, now git.Entry) bool {
 		if !it.Task.InPlace || it.Task.Ended() || it.Task.From == it.Task.Tree {
 			return false
 		}
-		left, _ := e.Repo.Lookup(it.Task.Tree, name) // unreadable work claims nothing
+		left, _ := e.Repo.Lookup(context.TODO(), it.Task.Tree, name) // unreadable work claims nothing
 		return left == now
 	})
 }
@@ -121,7 +122,7 @@ func (e *Engine) viewAt(commit git.ID, edits []git.Change) (git.ID, error) {
 	}
 	switch {
 	case e.state.View == "" && e.settings.InPlace:
-		tree, err = e.local.Snapshot()
+		tree, err = e.local.Snapshot(context.TODO())
 	case e.state.View != "" && e.settings.InPlace:
 		tree, err = e.carry(e.state.Tip, tree, e.state.View)
 	}
@@ -131,7 +132,7 @@ func (e *Engine) viewAt(commit git.ID, edits []git.Change) (git.ID, error) {
 	if err != nil {
 		return "", err
 	}
-	return e.Repo.Edit(tree, edits...)
+	return e.Repo.Edit(context.TODO(), tree, edits...)
 }
 
 // carry lays over onto whatever differs between a commit and a tree.
@@ -140,11 +141,11 @@ func (e *Engine) carry(from, to, onto git.ID) (git.ID, error) {
 	if err != nil {
 		return "", err
 	}
-	changes, err := e.Repo.Diff(tree, to)
+	changes, err := e.Repo.Diff(context.TODO(), tree, to)
 	if err != nil {
 		return "", err
 	}
-	return e.Repo.Edit(onto, changes...)
+	return e.Repo.Edit(context.TODO(), onto, changes...)
 }
 
 // brokenPlan passes over an edit in progress. There is no going on from a commit that broke the plan.
@@ -165,7 +166,7 @@ func (e *Engine) brokenPlan(broken error, head git.ID) error {
 func (e *Engine) commitPlan(head git.ID, edits []git.Change) (git.ID, error) {
 	tree, err := e.TreeOf(head)
 	if err == nil {
-		tree, err = e.Repo.Edit(tree, edits...)
+		tree, err = e.Repo.Edit(context.TODO(), tree, edits...)
 	}
 	if err != nil {
 		return "", err
@@ -174,11 +175,11 @@ func (e *Engine) commitPlan(head git.ID, edits []git.Change) (git.ID, error) {
 	if edits[0].Path == e.InRoot(e.plan.Path) && edits[0].Old.IsZero() {
 		verb = "add"
 	}
-	commit, err := e.Repo.Commit(tree, head, "chore(ralph): "+verb+" the plan\n")
+	commit, err := e.Repo.Commit(context.TODO(), tree, head, "chore(ralph): "+verb+" the plan\n")
 	if err != nil {
 		return "", err
 	}
-	err = e.Repo.Advance(e.state.Branch, head, commit)
+	err = e.Repo.Advance(context.TODO(), e.state.Branch, head, commit)
 	if blocked, ok := errors.AsType[*git.BlockedError](err); ok && e.state.View != "" {
 		e.warnf("Your edit of the plan could not be committed: %s", blocked.Reason)
 		return head, nil

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"slices"
 	"strings"
 
@@ -29,7 +30,7 @@ func (t *task) checkRules(changes []git.Change) (verdict, error) {
 			limits.Protected = append(limits.Protected, b.path)
 		}
 	}
-	violations, err := rules.Check(rules.Diff{Changes: changes, Objects: t.Repo}, limits)
+	violations, err := rules.Check(rules.Diff{Changes: changes, Objects: t.Repo.Blobs(context.TODO())}, limits)
 	if err != nil || len(violations) == 0 {
 		return passed, err
 	}

@@ -3,6 +3,7 @@ package engine
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -60,7 +61,7 @@ func (e *Engine) rewrite(tree git.ID, name string, change func([]byte) ([]byte, 
 	if name == "" {
 		return tree, nil
 	}
-	was, err := e.Repo.Lookup(tree, e.InRoot(name))
+	was, err := e.Repo.Lookup(context.TODO(), tree, e.InRoot(name))
 	if err != nil {
 		return "", err
 	}
@@ -71,11 +72,11 @@ func (e *Engine) rewrite(tree git.ID, name string, change func([]byte) ([]byte, 
 	if data, err = change(data); err != nil {
 		return "", fmt.Errorf("update %s: %w", name, err)
 	}
-	blob, err := e.Repo.WriteBlob(data)
+	blob, err := e.Repo.WriteBlob(context.TODO(), data)
 	if err != nil {
 		return "", err
 	}
-	return e.Repo.Edit(tree, git.Change{Path: e.InRoot(name), New: git.Entry{Mode: cmp.Or(was.Mode, git.Regular), ID: blob}})
+	return e.Repo.Edit(context.TODO(), tree, git.Change{Path: e.InRoot(name), New: git.Entry{Mode: cmp.Or(was.Mode, git.Regular), ID: blob}})
 }
 
 // appendEntries keeps the file's bytes, line ends and encoding, whatever it holds.

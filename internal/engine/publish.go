@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"time"
@@ -16,13 +17,13 @@ func (e *Engine) pinTip(tip git.ID) error {
 	if tip == "" || !e.settings.Commit {
 		return nil
 	}
-	return e.Repo.SetRef(e.tipRef(), tip)
+	return e.Repo.SetRef(context.TODO(), e.tipRef(), tip)
 }
 
 // whyBehind tells the owner why their branch lacks the work, and how to get it.
 func (e *Engine) whyBehind() string {
 	s := e.state
-	if at, err := e.Repo.Resolve("refs/heads/" + s.Branch); err == nil && at == "" && s.Published != "" {
+	if at, err := e.Repo.Resolve(context.TODO(), "refs/heads/"+s.Branch); err == nil && at == "" && s.Published != "" {
 		return fmt.Sprintf("the branch %s was deleted: `git branch %[1]s %s` brings it back, with the work", s.Branch, e.tipRef())
 	}
 	return fmt.Sprintf("%s could not be moved up to the work: %s. The commits are at %s, and the same command brings them over", s.Branch, s.Behind, e.tipRef())
@@ -40,7 +41,7 @@ func (e *Engine) publish() error {
 	}
 	reached, why := s.Tip, ""
 	if s.Published != s.Tip {
-		err := e.Repo.Advance(s.Branch, s.Published, s.Tip)
+		err := e.Repo.Advance(context.TODO(), s.Branch, s.Published, s.Tip)
 		if blocked, ok := errors.AsType[*git.BlockedError](err); ok {
 			reached, why = s.Published, blocked.Reason
 		} else if err != nil {
@@ -68,11 +69,11 @@ func (e *Engine) showBooks() error {
 // replaceBook gives a book in the checkout the view's content, if it is missing
 // or still as it was in the tree stale. Anything else is the owner's edit.
 func (e *Engine) replaceBook(b book, stale git.ID) error {
-	want, err := e.Repo.Lookup(e.state.View, b.path)
+	want, err := e.Repo.Lookup(context.TODO(), e.state.View, b.path)
 	if err != nil {
 		return err
 	}
-	was, err := e.Repo.Lookup(stale, b.path)
+	was, err := e.Repo.Lookup(context.TODO(), stale, b.path)
 	if err != nil || was == want {
 		return err
 	}
@@ -80,7 +81,7 @@ func (e *Engine) replaceBook(b book, stale git.ID) error {
 	if err != nil || now != was && !now.IsZero() {
 		return err
 	}
-	return e.Repo.Revise(b.path, was, want)
+	return e.Repo.Revise(context.TODO(), b.path, was, want)
 }
 
 // mirror writes the loop file that other tools read. Where git tracks that file,
@@ -89,16 +90,16 @@ func (e *Engine) mirror(end *journal.End) error {
 	if e.plan.Files.Loop == "" {
 		return nil
 	}
-	if branch, _, err := e.Repo.Head(); err != nil || e.settings.Commit && branch != e.state.Branch {
+	if branch, _, err := e.Repo.Head(context.TODO()); err != nil || e.settings.Commit && branch != e.state.Branch {
 		return err
 	}
 	name := e.InRoot(e.plan.Files.Loop)
-	blob, err := e.Repo.Resolve("HEAD:" + name)
+	blob, err := e.Repo.Resolve(context.TODO(), "HEAD:"+name)
 	switch {
 	case err != nil:
 		return err
 	case blob != "" && end != nil:
-		return e.Repo.Restore(name, git.Entry{Mode: git.Regular, ID: blob})
+		return e.Repo.Restore(context.TODO(), name, git.Entry{Mode: git.Regular, ID: blob})
 	case blob == "":
 		if err := e.Repo.Exclude(name); err != nil {
 			return err

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io/fs"
 	"slices"
@@ -20,7 +21,7 @@ func (e *Engine) parse(tree git.ID) (*plan.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	workdir, err := fs.Sub(e.Repo.FS(tree), e.InRoot("."))
+	workdir, err := fs.Sub(e.Repo.FS(context.TODO(), tree), e.InRoot("."))
 	if err != nil {
 		return nil, fmt.Errorf("read %s: %w", e.plan.Path, err)
 	}

@@ -37,13 +37,13 @@ func Reprove(ctx context.Context, repo *git.Repo, revRange string, s Settings, r
 			if workdir != "" && !filepath.IsLocal(workdir) {
 				return Usagef("commit %s names the folder %s, which is outside the repository", c.ID.Short(), workdir)
 			}
-			at, err := git.Open(repo.Root)
+			at, err := git.Open(context.TODO(), repo.Root)
 			if err != nil {
 				return err
 			}
 			defer at.Close()
 			at.Prefix = workdir // which the checkout need not have
-			if workers[workdir], err = worker.NewLocal(worker.Options{Repo: at, Sandbox: s.Sandbox, PassEnv: s.PassEnv}); err != nil {
+			if workers[workdir], err = worker.NewLocal(context.TODO(), worker.Options{Repo: at, Sandbox: s.Sandbox, PassEnv: s.PassEnv}); err != nil {
 				return err
 			}
 			defer workers[workdir].Close()
@@ -71,18 +71,18 @@ func recordedGates(c git.Commit) (gates []plan.Gate) {
 func landedRange(repo *git.Repo, revRange string) ([]git.Commit, error) {
 	if revRange == "" {
 		revRange = "HEAD"
-		main, mainErr := repo.DefaultBranch()
-		branch, head, headErr := repo.Head()
+		main, mainErr := repo.DefaultBranch(context.TODO())
+		branch, head, headErr := repo.Head(context.TODO())
 		if err := errors.Join(mainErr, headErr); err != nil {
 			return nil, err
 		}
 		for _, name := range []string{"refs/remotes/origin/" + main, "refs/heads/" + main} {
-			if at, _ := repo.Resolve(name); at != "" && at != head && main != branch { // the default branch may be in either place, or neither
+			if at, _ := repo.Resolve(context.TODO(), name); at != "" && at != head && main != branch { // the default branch may be in either place, or neither
 				revRange = name + "..HEAD"
 			}
 		}
 	}
-	commits, err := repo.Log(revRange)
+	commits, err := repo.Log(context.TODO(), revRange)
 	if err != nil {
 		return nil, &UsageError{err}
 	}

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"context"
 	"path"
 	"slices"
 	"strconv"
@@ -14,7 +15,7 @@ import (
 
 // chooseBranch returns the branch that the run is to be on.
 func (e *Engine) chooseBranch() (string, error) {
-	current, _, err := e.Repo.Head()
+	current, _, err := e.Repo.Head(context.TODO())
 	if err != nil || !e.settings.Commit {
 		return current, err
 	}
@@ -28,7 +29,7 @@ func (e *Engine) chooseBranch() (string, error) {
 	case !onDefault:
 		return current, nil
 	}
-	main, err := e.Repo.DefaultBranch()
+	main, err := e.Repo.DefaultBranch(context.TODO())
 	switch {
 	case err != nil:
 		return "", err
@@ -65,11 +66,11 @@ func (e *Engine) topic() string {
 // successor returns the branch for new work on a plan whose named branch has
 // served a run: that one if it can start from HEAD, else the next of its series.
 func (e *Engine) successor(named string) (string, error) {
-	_, head, err := e.Repo.Head()
+	_, head, err := e.Repo.Head(context.TODO())
 	if err != nil {
 		return "", err
 	}
-	at, err := e.Repo.Resolve("refs/heads/" + named)
+	at, err := e.Repo.Resolve(context.TODO(), "refs/heads/"+named)
 	if at == "" || err != nil {
 		return named, err
 	}
@@ -81,10 +82,10 @@ func (e *Engine) successor(named string) (string, error) {
 
 // related reports whether one of two commits holds the other.
 func (e *Engine) related(a, b git.ID) (bool, error) {
-	if merged, err := e.Repo.IsAncestor(a, b); merged || err != nil {
+	if merged, err := e.Repo.IsAncestor(context.TODO(), a, b); merged || err != nil {
 		return merged, err
 	}
-	return e.Repo.IsAncestor(b, a)
+	return e.Repo.IsAncestor(context.TODO(), b, a)
 }
 
 // stillNeeded reports whether the checkout's plan counts as done work that only
@@ -93,13 +94,13 @@ func (e *Engine) stillNeeded(state *journal.State) bool {
 	if e.tracked(e.InRoot(e.plan.Path)) || state.Tip == "" {
 		return false
 	}
-	_, head, _ := e.Repo.Head() // these errors will show again where they matter
-	if merged, _ := e.Repo.IsAncestor(state.Tip, head); merged {
+	_, head, _ := e.Repo.Head(context.TODO()) // these errors will show again where they matter
+	if merged, _ := e.Repo.IsAncestor(context.TODO(), state.Tip, head); merged {
 		return false
 	}
 	here, _ := e.TreeOf(head)
 	there, _ := e.TreeOf(state.Tip)
-	squashed, _, _ := e.Repo.Merge(state.Origin, here, there)
+	squashed, _, _ := e.Repo.Merge(context.TODO(), state.Origin, here, there)
 	return squashed != here
 }
 
@@ -112,13 +113,13 @@ func inSeries(name, branch string) bool {
 
 // checkBehind refuses to go back to a run that would never see an item which has since been committed here.
 func (e *Engine) checkBehind(state *journal.State) error {
-	branch, head, _ := e.Repo.Head() // these errors will show again where they matter
-	at, _ := e.Repo.Resolve("refs/heads/" + state.Branch)
+	branch, head, _ := e.Repo.Head(context.TODO()) // these errors will show again where they matter
+	at, _ := e.Repo.Resolve(context.TODO(), "refs/heads/"+state.Branch)
 	if e.plan.Path == "" || head == "" || at == "" || len(state.Items) == 0 || !e.gainedItem(state) {
 		return nil
 	}
-	began, _ := e.Repo.Lookup(state.Origin, e.InRoot(e.plan.Path))
-	committed, _ := e.Repo.Lookup(head, e.InRoot(e.plan.Path))
+	began, _ := e.Repo.Lookup(context.TODO(), state.Origin, e.InRoot(e.plan.Path))
+	committed, _ := e.Repo.Lookup(context.TODO(), head, e.InRoot(e.plan.Path))
 	if related, err := e.related(at, head); related || err != nil || committed == began {
 		return err
 	}
@@ -134,11 +135,11 @@ func (e *Engine) gainedItem(state *journal.State) bool {
 
 // reopenedThere reports whether a complete run's branch, which is not checked out, has work left again.
 func (e *Engine) reopenedThere(state *journal.State) bool {
-	current, _, _ := e.Repo.Head() // these errors will show again where they matter
+	current, _, _ := e.Repo.Head(context.TODO()) // these errors will show again where they matter
 	if state.End.Status != journal.Complete || e.plan.Path == "" || current == state.Branch {
 		return false
 	}
-	tree, _ := e.Repo.Resolve("refs/heads/" + state.Branch + "^{tree}")
+	tree, _ := e.Repo.Resolve(context.TODO(), "refs/heads/"+state.Branch+"^{tree}")
 	there, err := e.parse(tree)
 	return err == nil && slices.ContainsFunc(there.Items, unsettled)
 }
@@ -161,7 +162,7 @@ func (e *Engine) isOurs(run journal.Run) bool {
 // resumable reports whether a run's branch is still there, and was made for this
 // plan rather than for an older one at the same path.
 func (e *Engine) resumable(state *journal.State) bool {
-	if at, _ := e.Repo.Resolve("refs/heads/" + state.Branch); at == "" && state.Tip != "" {
+	if at, _ := e.Repo.Resolve(context.TODO(), "refs/heads/"+state.Branch); at == "" && state.Tip != "" {
 		return false
 	}
 	return len(state.Items) == 0 || sharesItem(state, e.plan)
@@ -174,9 +175,9 @@ func (e *Engine) outgrown(state *journal.State) bool {
 	if state.End.Status != journal.Complete || e.plan.Path == "" {
 		return false
 	}
-	branch, head, _ := e.Repo.Head() // these errors will show again where they matter
-	merged, _ := e.Repo.IsAncestor(state.Tip, head)
-	began, _ := e.Repo.Lookup(state.Origin, e.InRoot(e.plan.Path))
+	branch, head, _ := e.Repo.Head(context.TODO()) // these errors will show again where they matter
+	merged, _ := e.Repo.IsAncestor(context.TODO(), state.Tip, head)
+	began, _ := e.Repo.Lookup(context.TODO(), state.Origin, e.InRoot(e.plan.Path))
 	now, _ := e.inCheckout(e.InRoot(e.plan.Path), began)
 	current := branch == state.Branch || merged
 	reopened := e.plan.Status.Phase != "" && e.plan.Status.Phase != plan.Finished
@@ -230,7 +231,7 @@ func ReturnToRun(dir string, wanted func(journal.Run) bool) (bool, error) {
 	if onDefault, err := c.OnDefaultBranch(); err != nil || !onDefault {
 		return false, err
 	}
-	if at, err := c.Repo.Resolve("refs/heads/" + runs[i].Branch + ":" + path.Join(runs[i].Workdir, runs[i].Path)); err != nil || at == "" {
+	if at, err := c.Repo.Resolve(context.TODO(), "refs/heads/"+runs[i].Branch+":"+path.Join(runs[i].Workdir, runs[i].Path)); err != nil || at == "" {
 		return false, err
 	}
 	return true, c.Switch(runs[i].Branch)

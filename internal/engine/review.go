@@ -103,7 +103,7 @@ func (t *task) patch(from git.ID) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return t.Repo.Patch(from, to, diffLimit)
+	return t.Repo.Patch(context.TODO(), from, to, diffLimit)
 }
 
 func openFindings(items []*journal.Item) (findings []string) {

@@ -96,7 +96,7 @@ func (e *Engine) announce() error {
 	if !s.Commit {
 		return nil
 	}
-	dirty, err := e.Repo.Dirty()
+	dirty, err := e.Repo.Dirty(context.TODO())
 	dirty = slices.DeleteFunc(dirty, func(name string) bool {
 		_, isBook := e.book(name)
 		return isBook || name == e.InRoot(e.plan.Files.Loop) || name == e.InRoot(ConfigFile)

@@ -60,7 +60,7 @@ func (w *world) roll(n int) int {
 func (w *world) dawdle() { time.Sleep(time.Duration(w.roll(12)) * time.Millisecond) }
 
 func (w *world) has(tree git.ID, name string) bool {
-	entry, err := w.repo.Lookup(tree, name)
+	entry, err := w.repo.Lookup(w.t.Context(), tree, name)
 	return err == nil && !entry.IsZero()
 }
 
@@ -70,10 +70,10 @@ func (w *world) put(tree git.ID, name, content string) git.ID {
 	var err error
 	if content != "" {
 		change.New.Mode = git.Regular
-		change.New.ID, err = w.repo.WriteBlob([]byte(content))
+		change.New.ID, err = w.repo.WriteBlob(w.t.Context(), []byte(content))
 	}
 	if err == nil {
-		tree, err = w.repo.Edit(tree, change)
+		tree, err = w.repo.Edit(w.t.Context(), tree, change)
 	}
 	if err != nil {
 		w.t.Error(err)
@@ -139,7 +139,7 @@ func (w *world) Check(_ context.Context, c worker.Check) ([]gate.Result, error) 
 	w.gating[c.Lane] = true
 	w.mu.Unlock()
 	w.dawdle()
-	files, err := w.repo.Diff("", c.Tree)
+	files, err := w.repo.Diff(w.t.Context(), "", c.Tree)
 	faults := 0
 	for _, f := range files {
 		faults += 2*strings.Count(f.Path, ".bad") + strings.Count(f.Path, ".rival")
@@ -191,7 +191,7 @@ func simulate(t *testing.T, random *rand.Rand) {
 	defer func() { check(t, e.Close()) }()
 	check(t, e.Run(t.Context()))
 
-	commits, err := w.repo.Log("main..HEAD")
+	commits, err := w.repo.Log(t.Context(), "main..HEAD")
 	check(t, err)
 	landed := map[string]int{}
 	for _, c := range commits {

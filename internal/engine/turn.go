@@ -86,7 +86,7 @@ func (t *task) attend(ctx context.Context, c call) (reply worker.Reply, spec age
 	req.Plan, req.Agent, req.ReadOnly, req.Base, req.Tree = t.plan.Path, spec, !t.Writing(), t.Base, t.Tree
 	req.Setup, req.Timeout, req.IdleTimeout, req.WaitTimeout = s.Setup, s.Timeout, s.IdleTimeout, s.WaitTimeout
 	req.Log, req.InLane = filepath.Join(t.log.Dir, turn.Log), !t.InPlace
-	if req.Kept, err = t.Repo.Resolve(t.item.Recovery); err != nil {
+	if req.Kept, err = t.Repo.Resolve(context.TODO(), t.item.Recovery); err != nil {
 		return reply, spec, err
 	}
 	if !t.choosing() && t.plan.Path != "" {

@@ -50,11 +50,11 @@ func (t *task) onto(tree git.ID) (_ git.ID, conflicts []string, err error) {
 	if err != nil || len(changes) == 0 {
 		return tree, nil, err
 	}
-	mine, err := t.Repo.Edit(t.From, changes...)
+	mine, err := t.Repo.Edit(context.TODO(), t.From, changes...)
 	if err != nil || tree == t.From {
 		return mine, nil, err
 	}
-	return t.Repo.Merge(t.From, tree, mine)
+	return t.Repo.Merge(context.TODO(), t.From, tree, mine)
 }
 
 // conflicted puts aside work that no longer merges, and says how to redo it on the new tip.
@@ -62,7 +62,7 @@ func (t *task) conflicted(conflicts []string) (verdict, error) {
 	if err := t.keep("it conflicts with work that landed first"); err != nil {
 		return verdict{}, err
 	}
-	kept, err := t.Repo.Resolve(t.item.Recovery)
+	kept, err := t.Repo.Resolve(context.TODO(), t.item.Recovery)
 	t.Base, t.From, t.Tree, t.Found, t.Accepted = t.state.Tip, t.state.View, t.state.View, "", false
 	return verdictf(workflow.Redo, "The work conflicts with what has landed since, in %s.\n\n"+
 		"Your files are the new tip, without that work. Do it again here, and keep what the other change did. "+
@@ -77,7 +77,7 @@ func (t *task) keepTree(tree git.ID, why string) error {
 		return nil
 	}
 	if t.item.Recovery != "" {
-		if kept, err := t.Repo.Resolve(t.item.Recovery + "^{tree}"); err != nil || kept == tree {
+		if kept, err := t.Repo.Resolve(context.TODO(), t.item.Recovery+"^{tree}"); err != nil || kept == tree {
 			return err
 		}
 	}
@@ -85,12 +85,12 @@ func (t *task) keepTree(tree git.ID, why string) error {
 	parent := t.Base
 	baseTree, err := t.TreeOf(parent)
 	if err == nil && baseTree != t.From {
-		parent, err = t.Repo.Scratch(t.From, parent, "What the attempt started from\n")
+		parent, err = t.Repo.Scratch(context.TODO(), t.From, parent, "What the attempt started from\n")
 	}
 	if err != nil {
 		return err
 	}
-	commit, err := t.Repo.Scratch(tree, parent, fmt.Sprintf("Unlanded work on %s\n\n%s\n", text.OneLine(t.name(), 60), brief(why)))
+	commit, err := t.Repo.Scratch(context.TODO(), tree, parent, fmt.Sprintf("Unlanded work on %s\n\n%s\n", text.OneLine(t.name(), 60), brief(why)))
 	if err != nil {
 		return err
 	}
@@ -99,7 +99,7 @@ func (t *task) keepTree(tree git.ID, why string) error {
 
 func (t *task) keepCommit(commit git.ID) error {
 	ref := t.RecoveryRef(t.name())
-	if err := t.Repo.SetRef(ref, commit); err != nil {
+	if err := t.Repo.SetRef(context.TODO(), ref, commit); err != nil {
 		return err
 	}
 	t.note(journal.Event{Type: journal.Kept, Ref: ref})
@@ -112,7 +112,7 @@ func (t *task) name() string { return cmp.Or(t.item.ID, "plan") }
 func (c *Checkout) RecoveryRef(name string) string {
 	for n := 1; ; n++ {
 		ref := fmt.Sprintf("refs/ralph/recovery/%s-%d", cmp.Or(text.Slug(name), "item"), n)
-		if at, err := c.Repo.Resolve(ref); at == "" || err != nil { // setting it will meet the same error
+		if at, err := c.Repo.Resolve(context.TODO(), ref); at == "" || err != nil { // setting it will meet the same error
 			return ref
 		}
 	}
@@ -125,7 +125,7 @@ func (t *task) putBack() (err error) {
 	}
 	if t.InPlace {
 		for _, b := range t.books {
-			left, lookErr := t.Repo.Lookup(t.Tree, b.path)
+			left, lookErr := t.Repo.Lookup(context.TODO(), t.Tree, b.path)
 			if err = errors.Join(err, lookErr); b.written || left.IsZero() {
 				err = errors.Join(err, t.replaceBook(b, t.Tree))
 			}

@@ -116,5 +116,5 @@ func (t *task) isChange(changes []git.Change, c claims) (bool, error) {
 	if t.plan.Policy.Audit && c.entry != "" {
 		return true, nil
 	}
-	return rules.Substantive(rules.Diff{Changes: changes, Objects: t.Repo})
+	return rules.Substantive(rules.Diff{Changes: changes, Objects: t.Repo.Blobs(context.TODO())})
 }

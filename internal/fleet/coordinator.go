@@ -65,7 +65,7 @@ func (c *coordinator) Turn(ctx context.Context, t worker.Turn, l worker.Listener
 	}
 	id, err := c.dispatch(ctx, k, parcel{note: note{Turn: &sent}, tree: t.Tree}, t.Base)
 	if id == "" && ctx.Err() != nil && over(err) {
-		return worker.Reply{Result: agent.Result{End: agent.Interrupted}, Tree: t.Tree}, c.shelf.end(k.id)
+		return worker.Reply{Result: agent.Result{End: agent.Interrupted}, Tree: t.Tree}, c.shelf.end(ctx, k.id)
 	} else if err != nil {
 		return worker.Reply{}, explain(err)
 	}
@@ -76,8 +76,8 @@ func (c *coordinator) Turn(ctx context.Context, t worker.Turn, l worker.Listener
 // Resume implements worker.Agents: it joins the turn's workflow, running or finished.
 func (c *coordinator) Resume(ctx context.Context, t worker.Turn, l worker.Listener) (worker.Reply, error) {
 	k := c.call(t.ID, c.queue, l)
-	if id, _ := c.shelf.order(k.id); id != "" {
-		sent, _ := unpack(k.repo, id) // without its key, only the activity is not shown
+	if id, _ := c.shelf.order(ctx, k.id); id != "" {
+		sent, _ := unpack(ctx, k.repo, id) // without its key, only the activity is not shown
 		k.key = sent.Key
 	}
 	id, err := c.follow(ctx, k, nil)
@@ -89,7 +89,7 @@ func (c *coordinator) Resume(ctx context.Context, t worker.Turn, l worker.Listen
 	}
 	if id == "" { // `ralph run` may have begun it, in a lane of this machine
 		r, err := c.local.Resume(ctx, t, l)
-		return r, cmp.Or(err, c.shelf.end(k.id))
+		return r, cmp.Or(err, c.shelf.end(ctx, k.id))
 	}
 	p, err := c.collect(ctx, k, id, t.Log)
 	return p.Reply, err
@@ -104,7 +104,7 @@ func (c *coordinator) Check(ctx context.Context, check worker.Check) ([]gate.Res
 	sent.Log = ""
 	id, err := c.dispatch(ctx, k, parcel{note: note{Check: &sent}, tree: check.Tree}, check.Base)
 	if over(err) {
-		err = errors.Join(explain(err), c.shelf.end(k.id))
+		err = errors.Join(explain(err), c.shelf.end(ctx, k.id))
 	}
 	var p parcel
 	if err == nil {
@@ -146,7 +146,7 @@ func (c *coordinator) dispatch(ctx context.Context, k *call, p parcel, base git.
 	k.key = make([]byte, keySize)
 	rand.Read(k.key)
 	p.Key = k.key
-	id, err := pack(k.repo, p, base)
+	id, err := pack(ctx, k.repo, p, base)
 	if err != nil {
 		return "", err
 	}
@@ -157,13 +157,13 @@ func (c *coordinator) dispatch(ctx context.Context, k *call, p parcel, base git.
 			t.Holder = parseSession(p.Turn.Session).worker
 		}
 	}
-	if err = c.shelf.begin(k.id, id); err == nil {
+	if err = c.shelf.begin(ctx, k.id, id); err == nil {
 		err = k.send(ctx, commits)
 	}
 	if ctx.Err() != nil {
 		return "", errUnsent
 	} else if err != nil {
-		return "", errors.Join(err, c.shelf.end(k.id))
+		return "", errors.Join(err, c.shelf.end(ctx, k.id))
 	}
 	return c.follow(ctx, k, &t)
 }
@@ -194,7 +194,7 @@ func (c *coordinator) collect(ctx context.Context, k *call, id git.ID, log strin
 			_ = os.WriteFile(log+".patch", []byte(proc.Mask(string(p.patch), secrets)), 0o600)
 		}
 	}
-	return p, c.shelf.end(k.id)
+	return p, c.shelf.end(ctx, k.id)
 }
 
 // complain tells the owner something, unless it was the last thing said.

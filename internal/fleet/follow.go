@@ -125,7 +125,7 @@ func (c *coordinator) answer(ctx context.Context, k *call, asked git.ID) error {
 	if k.listener.Gate != nil {
 		v.Green, v.Report = k.listener.Gate(ctx, p.tree)
 	}
-	id, err := pack(k.repo, v, p.files)
+	id, err := pack(ctx, k.repo, v, p.files)
 	if err != nil {
 		return err
 	}

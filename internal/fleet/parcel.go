@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -51,45 +52,45 @@ func (p *parcel) attachments(encodedNote *[]byte) map[string]*[]byte {
 }
 
 // pack stores p, and returns its commit.
-func pack(repo *git.Repo, p parcel, parent git.ID) (git.ID, error) {
+func pack(ctx context.Context, repo *git.Repo, p parcel, parent git.ID) (git.ID, error) {
 	encoded, err := json.Marshal(p.note)
 	if err != nil {
 		return "", err
 	}
 	var entries []git.Change
 	for name, content := range p.attachments(&encoded) {
-		blob, err := repo.WriteBlob(*content)
+		blob, err := repo.WriteBlob(ctx, *content)
 		if err != nil {
 			return "", err
 		}
 		entries = append(entries, git.Change{Path: name, New: git.Entry{Mode: git.Regular, ID: blob}})
 	}
-	rest, errRest := repo.Edit("", entries...)
-	files, errFiles := repo.Scratch(p.tree, parent, "The files of a job")
+	rest, errRest := repo.Edit(ctx, "", entries...)
+	files, errFiles := repo.Scratch(ctx, p.tree, parent, "The files of a job")
 	if err := errors.Join(errRest, errFiles); err != nil {
 		return "", err
 	}
-	return repo.Scratch(rest, files, "The note of a job")
+	return repo.Scratch(ctx, rest, files, "The note of a job")
 }
 
 // unpack reads the parcel at a commit of repo.
-func unpack(repo *git.Repo, id git.ID) (p parcel, err error) {
-	top, err := repo.ReadCommit(id)
+func unpack(ctx context.Context, repo *git.Repo, id git.ID) (p parcel, err error) {
+	top, err := repo.ReadCommit(ctx, id)
 	if err != nil {
 		return p, err
 	} else if len(top.Parents) != 1 {
 		return p, fmt.Errorf("commit %s is no parcel", id.Short())
 	}
-	files, err := repo.ReadCommit(top.Parents[0])
+	files, err := repo.ReadCommit(ctx, top.Parents[0])
 	if err != nil {
 		return p, err
 	}
 	p.files, p.tree = files.ID, files.Tree
 	var encoded []byte
 	for name, content := range p.attachments(&encoded) {
-		entry, err := repo.Lookup(top.Tree, name)
+		entry, err := repo.Lookup(ctx, top.Tree, name)
 		if err == nil {
-			*content, err = repo.Read(entry.ID)
+			*content, err = repo.Read(ctx, entry.ID)
 		}
 		if err != nil {
 			return p, fmt.Errorf("read the %s of parcel %s: %w", name, id.Short(), err)

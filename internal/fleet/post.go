@@ -68,7 +68,7 @@ func (p post) receive(ctx context.Context, k kind, id git.ID) (parcel, error) {
 	if err := p.fetch(ctx, k, id); err != nil {
 		return parcel{}, err
 	}
-	return unpack(p.repo, id)
+	return unpack(ctx, p.repo, id)
 }
 
 // stray returns an answer that was pushed but never reported, or "".

@@ -19,7 +19,7 @@ func newRepo(t *testing.T) *git.Repo {
 	t.Setenv("HOME", t.TempDir())
 	t.Setenv("XDG_CONFIG_HOME", "")
 	t.Setenv("GIT_CONFIG_NOSYSTEM", "1")
-	repo, err := git.Init(t.TempDir())
+	repo, err := git.Init(t.Context(), t.TempDir())
 	must(t, err)
 	t.Cleanup(func() { must(t, repo.Close()) })
 	return repo
@@ -28,13 +28,13 @@ func newRepo(t *testing.T) *git.Repo {
 func treeOf(t *rapid.T, repo *git.Repo, files map[string]string) git.ID {
 	var changes []git.Change
 	for name, content := range files {
-		blob, err := repo.WriteBlob([]byte(content))
+		blob, err := repo.WriteBlob(t.Context(), []byte(content))
 		if err != nil {
 			t.Fatal(err)
 		}
 		changes = append(changes, git.Change{Path: name, New: git.Entry{Mode: git.Regular, ID: blob}})
 	}
-	tree, err := repo.Edit("", changes...)
+	tree, err := repo.Edit(t.Context(), "", changes...)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -50,11 +50,11 @@ func TestParcelComesOutAsItWentIn(t *testing.T) {
 			tree: treeOf(t, repo, rapid.MapOf(rapid.SampledFrom([]string{"log", "note.json", "a/b"}), rapid.String()).Draw(t, "files")),
 			log:  content.Draw(t, "log"), patch: content.Draw(t, "patch"),
 		}
-		id, err := pack(repo, in, "")
+		id, err := pack(t.Context(), repo, in, "")
 		if err != nil {
 			t.Fatal(err)
 		}
-		out, err := unpack(repo, id)
+		out, err := unpack(t.Context(), repo, id)
 		if err != nil || !reflect.DeepEqual(out.note, in.note) || out.tree != in.tree || !bytes.Equal(out.log, in.log) || !bytes.Equal(out.patch, in.patch) {
 			t.Fatalf("got %+v (%v), want %+v", out, err, in)
 		}
@@ -75,7 +75,7 @@ func TestOnlyFilesThatGainedASecretAreWithheld(t *testing.T) {
 				want[name] = before[name]
 			}
 		}
-		got, why, err := withhold(repo, []proc.Secret{{Name: "TOKEN", Value: value}}, treeOf(t, repo, before), treeOf(t, repo, after))
+		got, why, err := withhold(t.Context(), repo, []proc.Secret{{Name: "TOKEN", Value: value}}, treeOf(t, repo, before), treeOf(t, repo, after))
 		if err != nil || got != treeOf(t, repo, want) || (len(why) == 0) != maps.Equal(want, after) || strings.Contains(strings.Join(why, ""), value) {
 			t.Fatalf("got %s, %q, %v; want the files %q", got, why, err, want)
 		}

@@ -51,7 +51,7 @@ func (c *coordinator) adapt(ctx context.Context, o *engine.Options) (err error) 
 	if o.Settings.InPlace {
 		return &engine.UsageError{Err: errInPlace}
 	}
-	if c.remote, err = locate(o.Workdir, c.remote); err != nil {
+	if c.remote, err = locate(ctx, o.Workdir, c.remote); err != nil {
 		return err
 	}
 	if c.temporal, err = c.dial(ctx, io.Discard); err != nil {
@@ -76,11 +76,11 @@ func (c *coordinator) adapt(ctx context.Context, o *engine.Options) (err error) 
 }
 
 // locate returns the address of the remote as workers are to be told it.
-func locate(dir, remote string) (string, error) {
+func locate(ctx context.Context, dir, remote string) (string, error) {
 	if remote == "" {
 		return "", engine.Usagef("pass --git-remote: a repository that this machine and the workers can fetch from and push to")
 	}
-	if named := git.RemoteURL(dir, remote); named != "" {
+	if named := git.RemoteURL(ctx, dir, remote); named != "" {
 		remote = named
 	}
 	if _, err := os.Stat(remote); err == nil {

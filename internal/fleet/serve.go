@@ -93,7 +93,7 @@ func (j *job) do(ctx, working context.Context, t ticket, retried bool) (id git.I
 	written, _ := os.ReadFile(log)
 	reply.log = append(reply.log, written...)
 	reply.patch, _ = os.ReadFile(log + ".patch")
-	if id, err = pack(j.repo, reply, j.order.files); err != nil {
+	if id, err = pack(ctx, j.repo, reply, j.order.files); err != nil {
 		return "", err
 	}
 	return id, j.deliver(ctx, id)
@@ -155,7 +155,7 @@ func (j *job) turn(ctx context.Context, log string) (p parcel, err error) {
 	if r.End == agent.Unavailable {
 		r.Detail = fmt.Sprintf("on the worker %s: %s", j.Name, r.Detail)
 	}
-	r.Tree, r.Withheld, err = withhold(j.repo, j.site.local.Secrets(), t.Tree, r.Tree)
+	r.Tree, r.Withheld, err = withhold(ctx, j.repo, j.site.local.Secrets(), t.Tree, r.Tree)
 	p = parcel{note: note{Reply: r}, tree: r.Tree, log: j.heading(t.Lane)}
 	for _, why := range r.Withheld {
 		p.log = fmt.Appendf(p.log, "ralph: a change stayed on the worker: %s\n", why)
@@ -166,7 +166,7 @@ func (j *job) turn(ctx context.Context, log string) (p parcel, err error) {
 // askGates passes `ralph gate` on to the coordinator, which has the rules and
 // the bar, and remembers a pass for the landing.
 func (j *job) askGates(ctx context.Context, tree git.ID) (ok bool, report string) {
-	_, leaks, err := withhold(j.repo, j.site.local.Secrets(), j.order.tree, tree)
+	_, leaks, err := withhold(ctx, j.repo, j.site.local.Secrets(), j.order.tree, tree)
 	if len(leaks) > 0 {
 		return false, strings.Join(leaks, "\n")
 	}
@@ -181,7 +181,7 @@ func (j *job) askGates(ctx context.Context, tree git.ID) (ok bool, report string
 }
 
 func (j *job) verdictOn(ctx context.Context, tree git.ID) (v parcel, err error) {
-	asked, err := pack(j.repo, parcel{note: note{Nonce: rand.Text()}, tree: tree}, j.order.files)
+	asked, err := pack(ctx, j.repo, parcel{note: note{Nonce: rand.Text()}, tree: tree}, j.order.files)
 	if err != nil {
 		return v, err
 	}

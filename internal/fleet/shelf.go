@@ -41,13 +41,13 @@ type shelf struct {
 func (c *coordinator) openShelf(ctx context.Context, repo *git.Repo) error {
 	host, _ := os.Hostname()
 	c.shelf = &shelf{link: newLink(repo, c.remote), folder: fleetRefs + digest(host, repo.GitDir) + "/"}
-	orphans, err := repo.Refs(c.shelf.folder + checkJobs)
+	orphans, err := repo.Refs(ctx, c.shelf.folder+checkJobs)
 	for ref := range orphans {
 		_ = c.temporal.CancelWorkflow(ctx, strings.TrimPrefix(ref, c.shelf.folder), "") // it may never have started
-		err = errors.Join(err, repo.DeleteRef(ref))
+		err = errors.Join(err, repo.DeleteRef(ctx, ref))
 	}
-	_, head, errHead := repo.Head()
-	anchor, errAnchor := repo.Scratch("", head, "The history that jobs build on")
+	_, head, errHead := repo.Head(ctx)
+	anchor, errAnchor := repo.Scratch(ctx, "", head, "The history that jobs build on")
 	if err := errors.Join(err, errHead, errAnchor); err != nil {
 		return err
 	}
@@ -60,21 +60,25 @@ func (s *shelf) anchorAt(id git.ID) string { return "+" + string(id) + ":" + s.a
 func (s *shelf) post(job string) post { return post{s.link, s.folder + job + "/"} }
 
 // begin marks a job as open. That comes before its first push, so that tidy never takes it.
-func (s *shelf) begin(job string, order git.ID) error { return s.repo.SetRef(s.folder+job, order) }
+func (s *shelf) begin(ctx context.Context, job string, order git.ID) error {
+	return s.repo.SetRef(ctx, s.folder+job, order)
+}
 
 // order returns the order of a job that is open, or "".
-func (s *shelf) order(job string) (git.ID, error) { return s.repo.Resolve(s.folder + job) }
+func (s *shelf) order(ctx context.Context, job string) (git.ID, error) {
+	return s.repo.Resolve(ctx, s.folder+job)
+}
 
 // end gives up a job's parcels. Its answer must be in this repository by now.
-func (s *shelf) end(job string) error {
-	order, err := s.order(job)
+func (s *shelf) end(ctx context.Context, job string) error {
+	order, err := s.order(ctx, job)
 	if order == "" {
 		return err
 	}
 	if s.ended.Add(1)%tidyEvery == 0 {
 		s.chores.Go(func() { _ = s.tidy(order) }) // close tries again, and says what fails
 	}
-	return s.repo.DeleteRef(s.folder + job)
+	return s.repo.DeleteRef(ctx, s.folder+job)
 }
 
 // tidy removes from the remote all but the parcels of open jobs, and moves the anchor, or with "" removes it.
@@ -87,7 +91,7 @@ func (s *shelf) tidy(anchor git.ID) error {
 	if err != nil {
 		return err
 	}
-	open, err := s.repo.Refs(s.folder)
+	open, err := s.repo.Refs(ctx, s.folder)
 	if err != nil {
 		return err
 	}

@@ -46,14 +46,14 @@ func (w *server) site(ctx context.Context, t ticket) (*site, error) {
 	if err := reach(ctx, w.home, t.Remote); err != nil {
 		return nil, err
 	}
-	repo, err := git.InitFor(dir, t.Order)
+	repo, err := git.InitFor(ctx, dir, t.Order)
 	if err != nil {
 		return nil, err
 	}
 	repo.Prefix = t.Workdir
 	o := w.options
 	o.Repo = repo
-	local, err := worker.NewLocal(o)
+	local, err := worker.NewLocal(ctx, o)
 	if err != nil {
 		return nil, errors.Join(err, repo.Close())
 	}
@@ -73,18 +73,18 @@ func (s *site) receiveOrder(ctx context.Context, p post, id git.ID) (parcel, err
 	if err != nil {
 		return o, err
 	}
-	return o, s.repo.SetRef(seenRef, id)
+	return o, s.repo.SetRef(ctx, seenRef, id)
 }
 
 // withhold returns tree with each file that gained a secret as it is in before,
 // and a line on each. The coordinator cannot know this machine's secrets, and
 // by the time that it looked they would be in the remote.
-func withhold(repo *git.Repo, secrets []proc.Secret, before, tree git.ID) (clean git.ID, why []string, err error) {
-	changes, err := repo.Diff(before, tree)
+func withhold(ctx context.Context, repo *git.Repo, secrets []proc.Secret, before, tree git.ID) (clean git.ID, why []string, err error) {
+	changes, err := repo.Diff(ctx, before, tree)
 	if err != nil {
 		return "", nil, err
 	}
-	violations, err := rules.Check(rules.Diff{Changes: changes, Objects: repo}, rules.Limits{Secrets: secrets, AllowTests: true})
+	violations, err := rules.Check(rules.Diff{Changes: changes, Objects: repo.Blobs(ctx)}, rules.Limits{Secrets: secrets, AllowTests: true})
 	if err != nil {
 		return "", nil, err
 	}
@@ -98,6 +98,6 @@ func withhold(repo *git.Repo, secrets []proc.Secret, before, tree git.ID) (clean
 		return tree, nil, nil
 	}
 	changes = slices.DeleteFunc(changes, func(c git.Change) bool { return leaking[proc.Mask(c.Path, secrets)] })
-	clean, err = repo.Edit(before, changes...)
+	clean, err = repo.Edit(ctx, before, changes...)
 	return clean, why, err
 }

@@ -25,10 +25,10 @@ type Engine struct {
 
 // Open is engine.Open under the owner's settings. What --pr or the tracker
 // lacks is a usage error, which comes before any change.
-func Open(c *config.Config, o engine.Options) (_ *Engine, err error) {
+func Open(ctx context.Context, c *config.Config, o engine.Options) (_ *Engine, err error) {
 	e := &Engine{workdir: o.Workdir}
 	if c.PR {
-		if e.pulls, err = serviceFor(o, c.Tracker.Kind); err != nil {
+		if e.pulls, err = serviceFor(ctx, o, c.Tracker.Kind); err != nil {
 			return nil, engine.Usagef("--pr: %w", err)
 		}
 	}

@@ -36,7 +36,7 @@ func (e *Engine) publish(ctx context.Context) error {
 
 func (e *Engine) openOrUpdate(ctx context.Context) error {
 	s := e.State()
-	head, err := e.Repo.Resolve("refs/heads/" + s.Branch)
+	head, err := e.Repo.Resolve(ctx, "refs/heads/"+s.Branch)
 	if err != nil {
 		return err
 	} else if head == "" {

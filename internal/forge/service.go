@@ -76,11 +76,11 @@ func decodeGitLab(data []byte) (list []request, err error) {
 
 // serviceFor returns the forge that the run's remote is on: by its host's name,
 // else as the tracker's kind has it, else the one whose tool is installed.
-func serviceFor(o engine.Options, trackerKind string) (*service, error) {
+func serviceFor(ctx context.Context, o engine.Options, trackerKind string) (*service, error) {
 	if !o.Settings.Commit {
 		return nil, errors.New("a run that commits nothing has nothing to push: drop --commit=false")
 	}
-	remote, err := remoteOf(o.Workdir)
+	remote, err := remoteOf(ctx, o.Workdir)
 	if err != nil {
 		return nil, err
 	}
@@ -96,12 +96,12 @@ func serviceFor(o engine.Options, trackerKind string) (*service, error) {
 	return nil, errors.New("neither gh nor glab is on PATH: install the one for your forge, and log in with it")
 }
 
-func remoteOf(workdir string) (address string, err error) {
-	repo, err := git.Open(workdir)
+func remoteOf(ctx context.Context, workdir string) (address string, err error) {
+	repo, err := git.Open(ctx, workdir)
 	if err != nil {
 		return "", err
 	}
-	_, address, err = repo.Remote()
+	_, address, err = repo.Remote(ctx)
 	return address, errors.Join(err, repo.Close())
 }
 

@@ -87,7 +87,7 @@ func (t *tracker) tell(ctx context.Context, m message) {
 		if t.command != "" {
 			return m.runCommand(ctx, t.engine.workdir, t.command)
 		}
-		_, remote, _ := t.engine.Repo.Remote() // without one, the tool says what it lacks
+		_, remote, _ := t.engine.Repo.Remote(ctx) // without one, the tool says what it lacks
 		return t.issues.comment(ctx, t.engine.workdir, hostOf(remote), m.Issue, m.comment())
 	})
 	if err != nil {

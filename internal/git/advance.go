@@ -2,6 +2,7 @@ package git
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -18,45 +19,45 @@ import (
 // A file that already holds its new content is no obstacle. Any other edit,
 // staged version, untracked or ignored file in the way is a *BlockedError, as is
 // a branch that is no longer at from.
-func (r *Repo) Advance(branch string, from, to ID) error {
-	if done, err := r.arrived(branch, from, to); done || err != nil {
+func (r *Repo) Advance(ctx context.Context, branch string, from, to ID) error {
+	if done, err := r.arrived(ctx, branch, from, to); done || err != nil {
 		return err
 	}
-	if ok, err := r.IsAncestor(from, to); !ok {
+	if ok, err := r.IsAncestor(ctx, from, to); !ok {
 		return cmp.Or(err, fmt.Errorf("advance %s: %s does not follow from %s", branch, to.Short(), from.Short()))
 	}
-	current, err := r.branch()
+	current, err := r.branch(ctx)
 	if err != nil {
 		return err
 	}
 	if current != branch {
-		return r.advanceElsewhere(branch, from, to)
+		return r.advanceElsewhere(ctx, branch, from, to)
 	}
-	m, err := r.newMove(from, to)
+	m, err := r.newMove(ctx, from, to)
 	if err != nil {
 		return err
 	}
-	return r.whileCheckedOut(branch, from, to, m.perform)
+	return r.whileCheckedOut(ctx, branch, from, to, func(transaction *proc.Pipe) error { return m.perform(ctx, transaction) })
 }
 
 // Unwind moves the checked-out branch back from one commit to an earlier one
 // ("" for none), and the index with it. Files stay as they are, and so does a
 // version staged since.
-func (r *Repo) Unwind(branch string, from, to ID) error {
-	if done, err := r.arrived(branch, from, to); done || err != nil {
+func (r *Repo) Unwind(ctx context.Context, branch string, from, to ID) error {
+	if done, err := r.arrived(ctx, branch, from, to); done || err != nil {
 		return err
 	}
-	m, err := r.newMove(from, to)
+	m, err := r.newMove(ctx, from, to)
 	if err != nil {
 		return err
 	}
-	return r.whileCheckedOut(branch, from, to, func(transaction *proc.Pipe) error {
-		index, err := r.readIndex()
+	return r.whileCheckedOut(ctx, branch, from, to, func(transaction *proc.Pipe) error {
+		index, err := r.readIndex(ctx)
 		if err != nil {
 			return err
 		}
 		changes := slices.DeleteFunc(m.changes, func(c Change) bool { return index.entries[c.Path] != c.Old })
-		if err := r.stage(changes); err != nil {
+		if err := r.stage(ctx, changes); err != nil {
 			return err
 		}
 		_, err = ask(transaction, "commit")
@@ -65,11 +66,11 @@ func (r *Repo) Unwind(branch string, from, to ID) error {
 }
 
 // arrived reports whether branch is at to already, and refuses one that is not at from either.
-func (r *Repo) arrived(branch string, from, to ID) (bool, error) {
+func (r *Repo) arrived(ctx context.Context, branch string, from, to ID) (bool, error) {
 	if err := checkBranch(branch); err != nil {
 		return false, err
 	}
-	tip, err := r.tip(branch)
+	tip, err := r.tip(ctx, branch)
 	if err == nil && tip != from && tip != to {
 		err = blocked("%s has moved: it is at %s, not %s", branch, cmp.Or(tip.Short(), "no commit"), cmp.Or(from.Short(), "no commit"))
 	}
@@ -79,9 +80,9 @@ func (r *Repo) arrived(branch string, from, to ID) (bool, error) {
 // whileLocked runs finish while git holds the branch's lock, having seen it at
 // from. So nobody can commit, reset or switch between our check and our change,
 // as they could before a merge --ff-only. finish commits the transaction.
-func (r *Repo) whileLocked(branch string, from, to ID, finish func(transaction *proc.Pipe) error) error {
+func (r *Repo) whileLocked(ctx context.Context, branch string, from, to ID, finish func(transaction *proc.Pipe) error) error {
 	ref, locked := branchRefs+branch, false
-	err := r.exchange(&r.branchWriter, updateRef, func(p *proc.Pipe) error {
+	err := r.exchange(ctx, &r.branchWriter, updateRef, func(p *proc.Pipe) error {
 		if err := prepare(p, fmt.Sprintf("update %s %s %s", ref, cmp.Or(to, r.zeroID()), cmp.Or(from, r.zeroID()))); err != nil {
 			return err
 		}
@@ -91,19 +92,19 @@ func (r *Repo) whileLocked(branch string, from, to ID, finish func(transaction *
 	if err == nil || locked {
 		return err
 	}
-	if done, moved := r.arrived(branch, from, to); done || moved != nil {
+	if done, moved := r.arrived(ctx, branch, from, to); done || moved != nil {
 		return moved
 	}
 	return cmp.Or(checkLocks(filepath.Join(r.CommonDir, ref), filepath.Join(r.GitDir, "HEAD")), err)
 }
 
 // whileCheckedOut is whileLocked for the branch of this checkout, when the user is in the middle of nothing.
-func (r *Repo) whileCheckedOut(branch string, from, to ID, finish func(transaction *proc.Pipe) error) error {
+func (r *Repo) whileCheckedOut(ctx context.Context, branch string, from, to ID, finish func(transaction *proc.Pipe) error) error {
 	if err := r.checkIdle(); err != nil {
 		return err
 	}
-	return r.whileLocked(branch, from, to, func(transaction *proc.Pipe) error {
-		if current, err := r.branch(); err != nil || current != branch {
+	return r.whileLocked(ctx, branch, from, to, func(transaction *proc.Pipe) error {
+		if current, err := r.branch(ctx); err != nil || current != branch {
 			return cmp.Or(err, blocked("%s is no longer checked out", branch))
 		}
 		return finish(transaction)
@@ -111,14 +112,14 @@ func (r *Repo) whileCheckedOut(branch string, from, to ID, finish func(transacti
 }
 
 // advanceElsewhere advances a branch that this checkout does not have.
-func (r *Repo) advanceElsewhere(branch string, from, to ID) error {
-	root, err := r.worktreeOf(branch)
+func (r *Repo) advanceElsewhere(ctx context.Context, branch string, from, to ID) error {
+	root, err := r.worktreeOf(ctx, branch)
 	if err != nil {
 		return err
 	}
 	if root == "" {
-		return r.whileLocked(branch, from, to, func(transaction *proc.Pipe) error {
-			if current, err := r.branch(); err != nil || current == branch {
+		return r.whileLocked(ctx, branch, from, to, func(transaction *proc.Pipe) error {
+			if current, err := r.branch(ctx); err != nil || current == branch {
 				return cmp.Or(err, blocked("%s was checked out just now", branch))
 			}
 			_, err := ask(transaction, "commit")
@@ -126,14 +127,14 @@ func (r *Repo) advanceElsewhere(branch string, from, to ID) error {
 		})
 	}
 	unreachable := blocked("%s is checked out in %s, which cannot be opened: see `git worktree list`", branch, root)
-	other, err := Open(root)
+	other, err := Open(ctx, root)
 	if err != nil || other.CommonDir != r.CommonDir {
 		return unreachable
 	}
-	if current, err := other.branch(); err != nil || current != branch {
+	if current, err := other.branch(ctx); err != nil || current != branch {
 		return unreachable
 	}
-	return errors.Join(other.Advance(branch, from, to), other.Close())
+	return errors.Join(other.Advance(ctx, branch, from, to), other.Close())
 }
 
 func blocked(format string, args ...any) error {

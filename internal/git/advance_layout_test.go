@@ -15,7 +15,7 @@ func TestAdvanceAnUnbornBranch(t *testing.T) {
 		f.refuses("", to, "plan")
 		f.Write("plan", "item", "notes", "mine")
 		f.advances("", to, "?? notes")
-		succeed(t, f.repo.Unwind("main", to, ""))
+		succeed(t, f.repo.Unwind(t.Context(), "main", to, ""))
 		same(t, f.Git("status", "--porcelain", "--branch"), "## No commits yet on main\n?? code\n?? notes\n?? plan")
 	}
 }
@@ -79,8 +79,8 @@ func TestAdvanceInAShallowClone(t *testing.T) {
 	f := openFixture(clone)
 	to := f.child(from, "a", "3")
 	f.advances(from, to, "")
-	same(t, len(must(f.repo.Log("main"))), 2)
-	same(t, must(f.repo.IsAncestor(to, from)), false)
+	same(t, len(must(f.repo.Log(t.Context(), "main"))), 2)
+	same(t, must(f.repo.IsAncestor(t.Context(), to, from)), false)
 }
 
 func TestAdvanceLeavesASubmodulesFilesAlone(t *testing.T) {
@@ -93,8 +93,8 @@ func TestAdvanceLeavesASubmodulesFilesAlone(t *testing.T) {
 	from := f.commit()
 	f.Write("lib/a", "mine")
 	f.refuses(from, f.child(from, "lib", "a file"), "lib/a")
-	tree := must(f.repo.Edit(must(f.repo.commitsTree(from)), Change{Path: "lib", New: Entry{Submodule, old}}))
-	f.advances(from, must(f.repo.Scratch(tree, from, "item")), " M lib")
+	tree := must(f.repo.Edit(t.Context(), must(f.repo.commitsTree(t.Context(), from)), Change{Path: "lib", New: Entry{Submodule, old}}))
+	f.advances(from, must(f.repo.Scratch(t.Context(), tree, from, "item")), " M lib")
 	same(t, f.Read("lib/a"), "mine")
 }
 

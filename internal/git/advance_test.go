@@ -13,7 +13,7 @@ import (
 
 func (f fixture) advances(from, to ID, status string) {
 	f.T.Helper()
-	succeed(f.T, f.repo.Advance("main", from, to))
+	succeed(f.T, f.repo.Advance(f.T.Context(), "main", from, to))
 	same(f.T, f.Git("rev-parse", "main"), string(to))
 	same(f.T, f.Git("status", "--porcelain"), status)
 }
@@ -21,7 +21,7 @@ func (f fixture) advances(from, to ID, status string) {
 func (f fixture) refuses(from, to ID, reason string) {
 	f.T.Helper()
 	before := f.state()
-	err := f.repo.Advance("main", from, to)
+	err := f.repo.Advance(f.T.Context(), "main", from, to)
 	failsWith(f.T, err, reason)
 	same(f.T, isBlocked(err), true)
 	same(f.T, f.state(), before)
@@ -74,7 +74,7 @@ func TestAdvanceGoesPast(t *testing.T) {
 			f, from, to := scene(t)
 			c.user(f, to)
 			for range 2 {
-				succeed(t, f.repo.Advance("main", from, to))
+				succeed(t, f.repo.Advance(t.Context(), "main", from, to))
 			}
 			same(t, f.Git("rev-parse", "HEAD"), string(to))
 			same(t, f.Git("status", "--porcelain"), c.status)
@@ -145,7 +145,7 @@ func TestAdvanceSeesWhatWasStagedBetweenItems(t *testing.T) {
 func TestAdvanceNeverResurrectsOrDropsACommit(t *testing.T) {
 	f, first, second := scene(t)
 	f.advances(first, second, "")
-	failsWith(t, f.repo.Advance("main", second, f.child(first, "other", "item")), "does not follow")
+	failsWith(t, f.repo.Advance(t.Context(), "main", second, f.child(first, "other", "item")), "does not follow")
 	f.Git("reset", "--hard", string(first))
 	f.refuses(second, f.child(second, "more", "item"), "has moved")
 }
@@ -155,7 +155,7 @@ func TestAdvanceRefusesAResetAtTheLastMoment(t *testing.T) {
 	first, second := f.commit("a", "1"), f.commit("b", "2")
 	to := f.child(second, "c", "3")
 	shimGit(t, `case "$*" in *update-ref*) "$git" reset -q --hard HEAD^;; esac; exec "$git" "$@"`)
-	failsWith(t, f.repo.Advance("main", second, to), "has moved")
+	failsWith(t, f.repo.Advance(t.Context(), "main", second, to), "has moved")
 	same(t, f.Git("rev-parse", "main"), string(first))
 	same(t, f.files(), map[string]string{"a": "1"})
 }
@@ -175,7 +175,7 @@ func TestAdvanceFinishesAfterAFailureHalfWay(t *testing.T) {
 	f.Git("config", "filter.f.required", "true")
 	f.Git("config", "filter.f.clean", "cat")
 	f.Git("config", "filter.f.smudge", "false")
-	failsWith(t, f.repo.Advance("main", from, to), "smudge filter f failed")
+	failsWith(t, f.repo.Advance(t.Context(), "main", from, to), "smudge filter f failed")
 	same(t, f.Git("rev-parse", "main"), string(from))
 	f.Git("config", "filter.f.smudge", "cat")
 	f.advances(from, to, "")
@@ -186,7 +186,7 @@ func TestAdvanceNamesAFailedWrite(t *testing.T) {
 	from := f.commit("a", "1")
 	to := f.child(from, "big", strings.Repeat("x", 1<<20))
 	shimGit(t, `trap '' XFSZ; ulimit -f 100; exec "$git" "$@"`) // as a full disk does
-	err := f.repo.Advance("main", from, to)
+	err := f.repo.Advance(t.Context(), "main", from, to)
 	failsWith(t, err, "unable to write file big")
 	same(t, isBlocked(err), false)
 	same(t, f.Git("rev-parse", "main"), string(from))
@@ -196,8 +196,8 @@ func TestBranchFollowsTheFilesWhenWeAreKilled(t *testing.T) {
 	if dir := os.Getenv("VICTIM_CHECKOUT"); dir != "" {
 		t.Setenv("VICTIM", fmt.Sprint(os.Getpid()))
 		proc.Share(os.Stdout) // so that the parent's read ends only when git has
-		r := must(Open(dir))
-		t.Fatal("survived:", r.Advance("main", must(r.Resolve("main")), must(r.Resolve("next"))))
+		r := must(Open(t.Context(), dir))
+		t.Fatal("survived:", r.Advance(t.Context(), "main", must(r.Resolve(t.Context(), "main")), must(r.Resolve(t.Context(), "next"))))
 	}
 	f := newFixture(t)
 	to := f.child(f.commit("a", "1"), "a", "2")
@@ -218,8 +218,8 @@ func TestUnwindLeavesFilesAndLaterStaging(t *testing.T) {
 	agents := f.commit("a", "agent", "b", "agent", "new", "agent")
 	f.stageOnly("b", "later")
 	before := f.files()
-	failsWith(t, f.repo.Unwind("main", f.child(base), base), "has moved")
-	succeed(t, f.repo.Unwind("main", agents, base))
+	failsWith(t, f.repo.Unwind(t.Context(), "main", f.child(base), base), "has moved")
+	succeed(t, f.repo.Unwind(t.Context(), "main", agents, base))
 	same(t, f.Git("rev-parse", "main"), string(base))
 	same(t, f.Git("status", "--porcelain"), " M a\nMM b\n?? new")
 	same(t, f.files(), before)
@@ -233,13 +233,13 @@ func TestNoHookRuns(t *testing.T) {
 	}
 	f.Git("config", "core.fsmonitor", f.Path(".git/hooks/fsmonitor"))
 	f.Write(".git/ran", "", "edit", "item")
-	succeed(t, f.repo.CheckIdentity())
-	succeed(t, f.repo.Switch("work"))
-	succeed(t, f.repo.Advance("work", from, to))
-	succeed(t, f.repo.SetRef("refs/ralph/x", to))
+	succeed(t, f.repo.CheckIdentity(t.Context()))
+	succeed(t, f.repo.Switch(t.Context(), "work"))
+	succeed(t, f.repo.Advance(t.Context(), "work", from, to))
+	succeed(t, f.repo.SetRef(t.Context(), "refs/ralph/x", to))
 	succeed(t, f.repo.Push(t.Context(), remote.Dir, "work"))
-	succeed(t, f.repo.Unwind("work", to, from))
-	must(f.repo.Dirty())
+	succeed(t, f.repo.Unwind(t.Context(), "work", to, from))
+	must(f.repo.Dirty(t.Context()))
 	same(t, f.Read(".git/ran"), "")
 	f.Git("add", "--all") // the hooks do work
 	same(t, strings.Contains(f.Read(".git/ran"), "fsmonitor"), true)
@@ -253,15 +253,15 @@ func TestAnItemStartsTwoProcesses(t *testing.T) {
 	same(t, started(), 1)
 	for i := range 3 {
 		started()
-		branch, head, err := f.repo.Head()
+		branch, head, err := f.repo.Head(t.Context())
 		succeed(t, err)
 		same(t, head, tip)
-		base := must(f.repo.commitsTree(head))
-		tree, _, err := f.repo.Merge(base, f.tree(base, "a", fmt.Sprint("plan", i)), f.tree(base, fmt.Sprint("dir/", i), "code"))
+		base := must(f.repo.commitsTree(t.Context(), head))
+		tree, _, err := f.repo.Merge(t.Context(), base, f.tree(base, "a", fmt.Sprint("plan", i)), f.tree(base, fmt.Sprint("dir/", i), "code"))
 		succeed(t, err)
-		succeed(t, f.repo.SetRef("refs/ralph/attempt", must(f.repo.Scratch(tree, head, "attempt"))))
-		tip = must(f.repo.Commit(tree, head, "item"))
-		succeed(t, f.repo.Advance(branch, head, tip))
+		succeed(t, f.repo.SetRef(t.Context(), "refs/ralph/attempt", must(f.repo.Scratch(t.Context(), tree, head, "attempt"))))
+		tip = must(f.repo.Commit(t.Context(), tree, head, "item"))
+		succeed(t, f.repo.Advance(t.Context(), branch, head, tip))
 		if i > 0 { // the first item starts the coprocesses
 			same(t, started(), 2) // commit-tree and read-tree
 		}

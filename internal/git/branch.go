@@ -1,6 +1,7 @@
 package git
 
 import (
+	"context"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -8,47 +9,47 @@ import (
 
 // Head returns the checked-out branch, "" if HEAD is detached, and its commit,
 // "" if it has none yet. Ordinarily it only reads two files.
-func (r *Repo) Head() (branch string, commit ID, err error) {
-	if branch, err = r.branch(); err != nil {
+func (r *Repo) Head(ctx context.Context) (branch string, commit ID, err error) {
+	if branch, err = r.branch(ctx); err != nil {
 		return "", "", err
 	}
 	if branch == "" {
-		commit, err = r.Resolve("HEAD")
+		commit, err = r.Resolve(ctx, "HEAD")
 	} else {
-		commit, err = r.tip(branch)
+		commit, err = r.tip(ctx, branch)
 	}
 	return branch, commit, err
 }
 
-func (r *Repo) branch() (string, error) {
+func (r *Repo) branch(ctx context.Context) (string, error) {
 	name, ok := strings.CutPrefix(readLine(filepath.Join(r.GitDir, "HEAD")), "ref: "+branchRefs)
 	if ok && validRef(name) { // with reftable, the file names an invalid branch
 		return name, nil
 	}
-	ref, err := r.git("symbolic-ref", "--quiet", "HEAD")
+	ref, err := r.git(ctx, "symbolic-ref", "--quiet", "HEAD")
 	return strings.TrimPrefix(ref, branchRefs), unlessNo(err)
 }
 
-func (r *Repo) tip(branch string) (ID, error) {
+func (r *Repo) tip(ctx context.Context, branch string) (ID, error) {
 	if id := ID(readLine(filepath.Join(r.CommonDir, branchRefs, branch))); r.isID(id) {
 		return id, nil
 	}
-	return r.Resolve(branchRefs + branch)
+	return r.Resolve(ctx, branchRefs+branch)
 }
 
 // DefaultBranch returns the branch that origin/HEAD names, else whichever of
 // main, master and init.defaultBranch is there, else "".
-func (r *Repo) DefaultBranch() (string, error) {
+func (r *Repo) DefaultBranch(ctx context.Context) (string, error) {
 	const origin = "refs/remotes/origin/"
-	ref, err := r.git("symbolic-ref", "--quiet", origin+"HEAD")
+	ref, err := r.git(ctx, "symbolic-ref", "--quiet", origin+"HEAD")
 	if !exited(err, 1) {
 		return strings.TrimPrefix(ref, origin), err
 	}
-	settings, err := r.config()
+	settings, err := r.config(ctx)
 	if err != nil {
 		return "", err
 	}
-	current, err := r.branch()
+	current, err := r.branch(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -56,7 +57,7 @@ func (r *Repo) DefaultBranch() (string, error) {
 		if !ValidBranch(name) {
 			continue
 		}
-		if tip, err := r.tip(name); err != nil || tip != "" || name == current {
+		if tip, err := r.tip(ctx, name); err != nil || tip != "" || name == current {
 			return name, err
 		}
 	}
@@ -64,14 +65,14 @@ func (r *Repo) DefaultBranch() (string, error) {
 }
 
 // Switch checks out branch, making it at HEAD if it is missing. It never overwrites an edit.
-func (r *Repo) Switch(branch string) error {
+func (r *Repo) Switch(ctx context.Context, branch string) error {
 	if err := checkBranch(branch); err != nil {
 		return err
 	}
-	if current, err := r.branch(); err != nil || current == branch {
+	if current, err := r.branch(ctx); err != nil || current == branch {
 		return err
 	}
-	tip, err := r.tip(branch)
+	tip, err := r.tip(ctx, branch)
 	if err != nil {
 		return err
 	}
@@ -79,7 +80,7 @@ func (r *Repo) Switch(branch string) error {
 	if tip == "" {
 		args = append(args, "--no-track", "--create")
 	}
-	if _, err := r.git(append(args, branch)...); err != nil {
+	if _, err := r.git(ctx, append(args, branch)...); err != nil {
 		return fmt.Errorf("switch to %s: %w", branch, err)
 	}
 	return nil

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"context"
 	"os"
 	"testing"
 
@@ -9,7 +10,7 @@ import (
 
 func (f fixture) headIs(branch string, commit ID) {
 	f.T.Helper()
-	name, id, err := f.repo.Head()
+	name, id, err := f.repo.Head(context.Background())
 	same(f.T, []any{name, id, err}, []any{branch, commit, nil})
 }
 
@@ -17,10 +18,10 @@ func TestHeadAndSwitch(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
 	f.headIs("main", "")
-	succeed(t, f.repo.Switch("ralph/first"))
+	succeed(t, f.repo.Switch(t.Context(), "ralph/first"))
 	f.headIs("ralph/first", "")
 	first := f.commit("a", "1")
-	succeed(t, f.repo.Switch("second"))
+	succeed(t, f.repo.Switch(t.Context(), "second"))
 	second := f.commit("b", "2")
 	f.Git("pack-refs", "--all")
 	f.headIs("second", second)
@@ -29,22 +30,22 @@ func TestHeadAndSwitch(t *testing.T) {
 
 	f.ignoreAll()
 	f.Write("b", "mine")
-	failsWith(t, f.repo.Switch("second"), "overwritten")
+	failsWith(t, f.repo.Switch(t.Context(), "second"), "overwritten")
 	same(t, f.Read("b"), "mine")
-	failsWith(t, f.repo.Switch("--force"), "not a valid branch name")
+	failsWith(t, f.repo.Switch(t.Context(), "--force"), "not a valid branch name")
 }
 
 func TestDefaultBranch(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
-	same(t, must(f.repo.DefaultBranch()), "main")
+	same(t, must(f.repo.DefaultBranch(t.Context())), "main")
 	f.Git("switch", "--create", "topic")
 	f.commit()
-	same(t, must(f.repo.DefaultBranch()), "")
+	same(t, must(f.repo.DefaultBranch(t.Context())), "")
 	f.Git("branch", "master")
-	same(t, must(f.repo.DefaultBranch()), "master")
+	same(t, must(f.repo.DefaultBranch(t.Context())), "master")
 	f.Git("symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/release/2")
-	same(t, must(f.repo.DefaultBranch()), "release/2")
+	same(t, must(f.repo.DefaultBranch(t.Context())), "release/2")
 }
 
 func TestValidBranchAgreesWithGit(t *testing.T) {
@@ -63,29 +64,29 @@ func TestRefs(t *testing.T) {
 	id := f.commit()
 	f.leaveLock(".git/refs/ralph/runs/a/tip.lock")
 	for _, ref := range []string{"refs/ralph/runs/a/tip", "refs/ralph/runs/ab", "refs/ralph/runs/b", "refs/ralph/runs/ac"} {
-		succeed(t, f.repo.SetRef(ref, id))
+		succeed(t, f.repo.SetRef(t.Context(), ref, id))
 	}
 	for range 2 {
-		succeed(t, f.repo.DeleteRef("refs/ralph/runs/ac"))
+		succeed(t, f.repo.DeleteRef(t.Context(), "refs/ralph/runs/ac"))
 	}
-	same(t, must(f.repo.Refs("refs/ralph/runs/a")), map[string]ID{"refs/ralph/runs/a/tip": id, "refs/ralph/runs/ab": id})
+	same(t, must(f.repo.Refs(t.Context(), "refs/ralph/runs/a")), map[string]ID{"refs/ralph/runs/a/tip": id, "refs/ralph/runs/ab": id})
 
 	f.leaveLock(".git/refs/tags/theirs.lock")
-	failsWith(t, f.repo.SetRef("refs/tags/theirs", id), "theirs.lock")
-	failsWith(t, f.repo.SetRef("refs/ralph/a\ndelete refs/heads/main", id), "not a valid ref name")
-	failsWith(t, f.repo.SetRef("refs/ralph/a", ""), "not an object ID")
+	failsWith(t, f.repo.SetRef(t.Context(), "refs/tags/theirs", id), "theirs.lock")
+	failsWith(t, f.repo.SetRef(t.Context(), "refs/ralph/a\ndelete refs/heads/main", id), "not a valid ref name")
+	failsWith(t, f.repo.SetRef(t.Context(), "refs/ralph/a", ""), "not an object ID")
 }
 
 func TestPushFetchAndRemote(t *testing.T) {
 	t.Parallel()
 	f, remote := newFixture(t), gittest.New(t, "--bare")
 	id := f.commit("a", "1")
-	_, _, err := f.repo.Remote()
+	_, _, err := f.repo.Remote(t.Context())
 	failsWith(t, err, "no remote")
 	f.Git("remote", "add", "origin", "unused")
 	f.Git("remote", "add", "my.fork", remote.Dir)
 	f.Git("config", "remote.pushDefault", "my.fork")
-	name, url, err := f.repo.Remote()
+	name, url, err := f.repo.Remote(t.Context())
 	same(t, []any{name, url, err}, []any{"my.fork", remote.Dir, nil})
 
 	f.Git("config", "push.followTags", "true")
@@ -93,7 +94,7 @@ func TestPushFetchAndRemote(t *testing.T) {
 	succeed(t, f.repo.Push(t.Context(), name, "main:refs/heads/work"))
 	same(t, remote.Git("for-each-ref", "--format=%(refname)"), "refs/heads/work")
 	succeed(t, f.repo.Fetch(t.Context(), name, "work:refs/ralph/back"))
-	same(t, must(f.repo.Resolve("refs/ralph/back")), id)
+	same(t, must(f.repo.Resolve(t.Context(), "refs/ralph/back")), id)
 }
 
 func TestCloneStandsAlone(t *testing.T) {

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"strings"
@@ -52,8 +53,8 @@ func checkLocks(files ...string) error {
 
 // worktreeOf returns the root of the checkout that has branch, or "". It refuses
 // a branch that is being rebased, since ending the rebase would drop our commits.
-func (r *Repo) worktreeOf(branch string) (string, error) {
-	out, err := r.git("worktree", "list", "--porcelain", "-z")
+func (r *Repo) worktreeOf(ctx context.Context, branch string) (string, error) {
+	out, err := r.git(ctx, "worktree", "list", "--porcelain", "-z")
 	if err != nil {
 		return "", err
 	}

@@ -2,6 +2,7 @@ package git
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -16,8 +17,8 @@ import (
 )
 
 // Dirty lists the checkout's changed and untracked files, sorted. It takes no lock.
-func (r *Repo) Dirty() ([]string, error) {
-	out, err := r.run(call{args: []string{"status", "--porcelain", "-z", "--untracked-files=all", "--no-renames"}})
+func (r *Repo) Dirty(ctx context.Context) ([]string, error) {
+	out, err := r.run(ctx, call{args: []string{"status", "--porcelain", "-z", "--untracked-files=all", "--no-renames"}})
 	if err != nil {
 		return nil, err
 	}
@@ -30,7 +31,7 @@ func (r *Repo) Dirty() ([]string, error) {
 }
 
 // Ignored returns those of paths that git ignores and does not track. They need not exist.
-func (r *Repo) Ignored(paths ...string) ([]string, error) {
+func (r *Repo) Ignored(ctx context.Context, paths ...string) ([]string, error) {
 	if len(paths) == 0 {
 		return nil, nil
 	}
@@ -40,13 +41,13 @@ func (r *Repo) Ignored(paths ...string) ([]string, error) {
 	for _, path := range paths {
 		stdin.WriteString("./" + path + "\x00")
 	}
-	out, err := r.run(call{
+	out, err := r.run(ctx, call{
 		args: []string{"check-ignore", "--no-index", "-z", "--stdin"}, env: []string{"GIT_LITERAL_PATHSPECS=0"}, stdin: stdin.String(),
 	})
 	if err != nil {
 		return nil, unlessNo(err)
 	}
-	index, err := r.readIndex()
+	index, err := r.readIndex(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -88,7 +89,7 @@ func (r *Repo) Exclude(path string) error {
 }
 
 // HashFile stores the checkout's file as git add would. The Entry is zero if there is no such file.
-func (r *Repo) HashFile(path string) (Entry, error) {
+func (r *Repo) HashFile(ctx context.Context, path string) (Entry, error) {
 	if err := checkPath(path); err != nil {
 		return Entry{}, err
 	}
@@ -96,7 +97,7 @@ func (r *Repo) HashFile(path string) (Entry, error) {
 	if info == nil {
 		return Entry{}, err
 	}
-	settings, err := r.config()
+	settings, err := r.config(ctx)
 	if err != nil {
 		return Entry{}, err
 	}
@@ -111,21 +112,21 @@ func (r *Repo) HashFile(path string) (Entry, error) {
 			if info.Mode()&0o100 != 0 {
 				mode = Executable
 			}
-			id, err := r.bind(call{args: []string{"hash-object", "-w", "--stdin", "--path=" + path}, stdin: string(data)}).text()
+			id, err := r.bind(call{args: []string{"hash-object", "-w", "--stdin", "--path=" + path}, stdin: string(data)}).text(ctx)
 			return Entry{mode, ID(id)}, err
 		}
 	}
-	index, err := r.readIndex(path)
+	index, err := r.readIndex(ctx, path)
 	if err != nil {
 		return Entry{}, err
 	}
-	files, err := r.hashFiles([]string{path}, index)
+	files, err := r.hashFiles(ctx, []string{path}, index)
 	return files[path], err
 }
 
 // Restore writes a blob into the checkout as git checkout would, in one step,
 // and leaves the index alone. The zero Entry removes the file.
-func (r *Repo) Restore(path string, e Entry) error {
+func (r *Repo) Restore(ctx context.Context, path string, e Entry) error {
 	if err := checkPath(path); err != nil {
 		return err
 	}
@@ -143,7 +144,7 @@ func (r *Repo) Restore(path string, e Entry) error {
 		return err
 	}
 	if e.Mode == Symlink {
-		target, err := r.Read(e.ID)
+		target, err := r.Read(ctx, e.ID)
 		if err != nil {
 			return err
 		}
@@ -154,7 +155,7 @@ func (r *Repo) Restore(path string, e Entry) error {
 		permissions = renameio.WithStaticPermissions(info.Mode().Perm())
 	}
 	return r.replace(path, permissions, func(w io.Writer) error {
-		_, err := r.run(call{args: []string{"cat-file", "--filters", "--path=" + path, string(e.ID)}, stdout: w})
+		_, err := r.run(ctx, call{args: []string{"cat-file", "--filters", "--path=" + path, string(e.ID)}, stdout: w})
 		return err
 	})
 }

@@ -18,16 +18,16 @@ func TestDirtyIgnoredAndExcludeTakeOddNamesLiterally(t *testing.T) {
 		f.Write(name, "1")
 	}
 	f.leaveLock(".git/index.lock")
-	same(t, must(f.repo.Dirty()), slices.Sorted(slices.Values(slices.Concat(others, oddNames))))
-	same(t, must(f.repo.Ignored(oddNames...)), nil)
+	same(t, must(f.repo.Dirty(t.Context())), slices.Sorted(slices.Values(slices.Concat(others, oddNames))))
+	same(t, must(f.repo.Ignored(t.Context(), oddNames...)), nil)
 	for _, name := range oddNames {
 		succeed(t, f.repo.Exclude(name))
 	}
 	once := f.Read(".git/info/exclude")
 	succeed(t, f.repo.Exclude(oddNames[0]))
 	same(t, f.Read(".git/info/exclude"), once)
-	same(t, must(f.repo.Dirty()), others)
-	same(t, must(f.repo.Ignored(slices.Concat(others, oddNames, []string{"a"})...)), oddNames)
+	same(t, must(f.repo.Dirty(t.Context())), others)
+	same(t, must(f.repo.Ignored(t.Context(), slices.Concat(others, oddNames, []string{"a"})...)), oddNames)
 }
 
 func TestHashFileAgreesWithGitAdd(t *testing.T) {
@@ -43,11 +43,11 @@ func TestHashFileAgreesWithGitAdd(t *testing.T) {
 		succeed(t, os.Symlink("loud", f.Path("link")))
 		got := map[string]Entry{}
 		for path := range f.files() {
-			got[path] = must(f.repo.HashFile(path))
+			got[path] = must(f.repo.HashFile(t.Context(), path))
 		}
 		f.Git("add", "--all")
-		same(t, got, must(f.repo.readIndex()).entries)
-		same(t, must(f.repo.HashFile("loud/missing")), Entry{})
+		same(t, got, must(f.repo.readIndex(t.Context())).entries)
+		same(t, must(f.repo.HashFile(t.Context(), "loud/missing")), Entry{})
 	}
 }
 
@@ -60,11 +60,11 @@ func TestRestoreWritesAsCheckoutDoes(t *testing.T) {
 	index := f.Git("ls-files", "--stage")
 	text := f.blob("a\n")
 	for path, e := range map[string]Entry{"private": text, "dir/tool": {Executable, text.ID}, "link": {Symlink, f.blob("dir").ID}, "drop": {}, "never": {}} {
-		succeed(t, f.repo.Restore(path, e))
-		same(t, must(f.repo.HashFile(path)), e)
+		succeed(t, f.repo.Restore(t.Context(), path, e))
+		same(t, must(f.repo.HashFile(t.Context(), path)), e)
 	}
-	failsWith(t, f.repo.Restore("link/x", text), "link is not a folder")
-	failsWith(t, f.repo.Restore("../x", text), "not a path inside")
+	failsWith(t, f.repo.Restore(t.Context(), "link/x", text), "link is not a folder")
+	failsWith(t, f.repo.Restore(t.Context(), "../x", text), "not a path inside")
 	same(t, f.files(), map[string]string{"private": "a\r\n", "dir/tool": "a\r\n", "link": "-> dir"})
 	same(t, must(os.Stat(f.Path("private"))).Mode().Perm(), 0o600)
 	same(t, f.Git("ls-files", "--stage"), index)

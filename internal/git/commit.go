@@ -2,6 +2,7 @@ package git
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -15,8 +16,8 @@ var errNoIdentity = errors.New("git does not know who you are: run " +
 	"`git config --global user.name \"Your Name\"` and `git config --global user.email you@example.com`")
 
 // ReadCommit reads one commit.
-func (r *Repo) ReadCommit(id ID) (Commit, error) {
-	o, err := r.object(askContents, "commit", id)
+func (r *Repo) ReadCommit(ctx context.Context, id ID) (Commit, error) {
+	o, err := r.object(ctx, askContents, "commit", id)
 	if err != nil {
 		return Commit{}, err
 	}
@@ -38,8 +39,8 @@ func (r *Repo) ReadCommit(id ID) (Commit, error) {
 
 // Commit makes a commit with the user's identity, signed if they sign theirs.
 // It moves no ref. Parent may be "".
-func (r *Repo) Commit(tree, parent ID, message string) (ID, error) {
-	settings, err := r.config()
+func (r *Repo) Commit(ctx context.Context, tree, parent ID, message string) (ID, error) {
+	settings, err := r.config(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -50,26 +51,26 @@ func (r *Repo) Commit(tree, parent ID, message string) (ID, error) {
 	if settings.enabled("commit.gpgsign") { // which commit-tree does not read
 		args = append(args, "-S")
 	}
-	id, err := r.bind(call{args: args, stdin: storable(message)}).text()
+	id, err := r.bind(call{args: args, stdin: storable(message)}).text(ctx)
 	return ID(id), err
 }
 
 // Scratch makes an unsigned commit under ralph's own name, so it needs no identity of the user's.
-func (r *Repo) Scratch(tree, parent ID, message string) (ID, error) {
-	o, err := r.object(askInfo, "tree", cmp.Or(tree, r.emptyTree()))
+func (r *Repo) Scratch(ctx context.Context, tree, parent ID, message string) (ID, error) {
+	o, err := r.object(ctx, askInfo, "tree", cmp.Or(tree, r.emptyTree()))
 	if err != nil {
 		return "", err
 	}
 	data := fmt.Appendf(nil, "tree %s\n", o.id)
 	if parent != "" {
-		if o, err = r.object(askInfo, "commit", parent); err != nil {
+		if o, err = r.object(ctx, askInfo, "commit", parent); err != nil {
 			return "", err
 		}
 		data = fmt.Appendf(data, "parent %s\n", o.id)
 	}
 	data = fmt.Appendf(data, "author %[1]s %[2]d +0000\ncommitter %[1]s %[2]d +0000\n\n%[3]s",
 		scratchIdentity, time.Now().Unix(), storable(message))
-	return r.write(&r.commitWriter, "commit", data)
+	return r.write(ctx, &r.commitWriter, "commit", data)
 }
 
 // storable returns message as git wants it: UTF-8, no NUL, and a newline at the end.
@@ -79,32 +80,32 @@ func storable(message string) string {
 }
 
 // CheckIdentity makes a trial commit. The error says what the user must set up.
-func (r *Repo) CheckIdentity() error {
+func (r *Repo) CheckIdentity(ctx context.Context) error {
 	r.settings.Store(nil)
-	_, err := r.Commit("", "", "Check that commits can be made")
+	_, err := r.Commit(ctx, "", "", "Check that commits can be made")
 	if err == nil {
 		return nil
 	}
 	for _, role := range []string{"GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"} {
-		if _, err := r.git("var", role); exited(err, 128) {
+		if _, err := r.git(ctx, "var", role); exited(err, 128) {
 			return errNoIdentity
 		}
 	}
-	if settings, _ := r.config(); settings.enabled("commit.gpgsign") {
+	if settings, _ := r.config(ctx); settings.enabled("commit.gpgsign") {
 		return fmt.Errorf("commits cannot be signed: make the signing key usable without a prompt, or run `git config commit.gpgsign false`\n%w", err)
 	}
 	return err
 }
 
 // Log returns the commits of a range such as "a..b" along first parents, oldest first.
-func (r *Repo) Log(revRange string) ([]Commit, error) {
-	out, err := r.git("rev-list", "--first-parent", "--reverse", "--end-of-options", revRange, "--")
+func (r *Repo) Log(ctx context.Context, revRange string) ([]Commit, error) {
+	out, err := r.git(ctx, "rev-list", "--first-parent", "--reverse", "--end-of-options", revRange, "--")
 	if err != nil {
 		return nil, err
 	}
 	var commits []Commit
 	for id := range strings.FieldsSeq(out) {
-		c, err := r.ReadCommit(ID(id))
+		c, err := r.ReadCommit(ctx, ID(id))
 		if err != nil {
 			return nil, err
 		}
@@ -114,7 +115,7 @@ func (r *Repo) Log(revRange string) ([]Commit, error) {
 }
 
 // IsAncestor reports whether b contains a. A commit contains itself, and every commit contains "".
-func (r *Repo) IsAncestor(a, b ID) (bool, error) {
+func (r *Repo) IsAncestor(ctx context.Context, a, b ID) (bool, error) {
 	if a == "" || b == "" {
 		return a == "", nil
 	}
@@ -124,12 +125,12 @@ func (r *Repo) IsAncestor(a, b ID) (bool, error) {
 		if id == a {
 			return true, nil
 		}
-		c, err := r.ReadCommit(id)
+		c, err := r.ReadCommit(ctx, id)
 		if err != nil || len(c.Parents) == 0 {
 			break
 		}
 		id = c.Parents[0]
 	}
-	_, err := r.git("merge-base", "--is-ancestor", "--end-of-options", string(a), string(b))
+	_, err := r.git(ctx, "merge-base", "--is-ancestor", "--end-of-options", string(a), string(b))
 	return err == nil, unlessNo(err)
 }

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -19,15 +20,15 @@ func (c config) enabled(key string) bool {
 }
 
 // config returns the settings as they were last read.
-func (r *Repo) config() (config, error) {
+func (r *Repo) config(ctx context.Context) (config, error) {
 	if c := r.settings.Load(); c != nil {
 		return *c, nil
 	}
-	return r.readConfig()
+	return r.readConfig(ctx)
 }
 
-func (r *Repo) readConfig() (config, error) {
-	out, err := r.run(call{args: []string{"config", "--list", "-z"}})
+func (r *Repo) readConfig(ctx context.Context) (config, error) {
+	out, err := r.run(ctx, call{args: []string{"config", "--list", "-z"}})
 	if err != nil {
 		return nil, err
 	}

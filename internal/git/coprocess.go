@@ -1,6 +1,7 @@
 package git
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -20,7 +21,7 @@ type coprocess struct {
 
 // exchange gives talk sole use of the coprocess, starting c if it is not running.
 // Any error ends the process, so the next use never meets half a reply.
-func (r *Repo) exchange(co *coprocess, c call, talk func(*proc.Pipe) error) error {
+func (r *Repo) exchange(ctx context.Context, co *coprocess, c call, talk func(*proc.Pipe) error) error {
 	co.mu.Lock()
 	defer co.mu.Unlock()
 	if co.pipe == nil {

@@ -2,19 +2,22 @@ package git
 
 import (
 	"cmp"
+	"context"
 	"strings"
 )
 
 // Diff lists the files that differ between two trees, sorted by path.
 // It reads only the folders that differ. "" is the empty tree.
-func (r *Repo) Diff(from, to ID) ([]Change, error) { return r.appendDiff(nil, "", from, to) }
+func (r *Repo) Diff(ctx context.Context, from, to ID) ([]Change, error) {
+	return r.appendDiff(ctx, nil, "", from, to)
+}
 
-func (r *Repo) appendDiff(changes []Change, dir string, from, to ID) ([]Change, error) {
+func (r *Repo) appendDiff(ctx context.Context, changes []Change, dir string, from, to ID) ([]Change, error) {
 	if from == to {
 		return changes, nil
 	}
-	before, errFrom := r.readTree(from)
-	after, errTo := r.readTree(to)
+	before, errFrom := r.readTree(ctx, from)
+	after, errTo := r.readTree(ctx, to)
 	err := cmp.Or(errFrom, errTo)
 	for err == nil && len(before)+len(after) > 0 {
 		var order int
@@ -37,7 +40,7 @@ func (r *Repo) appendDiff(changes []Change, dir string, from, to ID) ([]Change, 
 			c.Path, c.New, after = dir+after[0].key(), after[0].entry(), after[1:]
 		}
 		if strings.HasSuffix(c.Path, "/") {
-			changes, err = r.appendDiff(changes, c.Path, c.Old.ID, c.New.ID)
+			changes, err = r.appendDiff(ctx, changes, c.Path, c.Old.ID, c.New.ID)
 		} else if c.Old != c.New {
 			changes = append(changes, c)
 		}

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,20 +13,20 @@ var kinds = map[Mode]string{Regular: "blob", Executable: "blob", Symlink: "blob"
 // Edit returns tree with each change's Path set to its New, in the order given.
 // A file takes the place of a folder of its name, and a folder that of a file.
 // Folders left empty go. "" is the empty tree.
-func (r *Repo) Edit(tree ID, changes ...Change) (ID, error) {
+func (r *Repo) Edit(ctx context.Context, tree ID, changes ...Change) (ID, error) {
 	for _, c := range changes {
-		if err := r.checkChange(c); err != nil {
+		if err := r.checkChange(ctx, c); err != nil {
 			return "", fmt.Errorf("edit %q: %w", c.Path, err)
 		}
 	}
-	id, err := r.edit(tree, changes)
+	id, err := r.edit(ctx, tree, changes)
 	if err == nil && id == "" {
-		return r.write(&r.treeWriter, "tree", nil)
+		return r.write(ctx, &r.treeWriter, "tree", nil)
 	}
 	return id, err
 }
 
-func (r *Repo) checkChange(c Change) error {
+func (r *Repo) checkChange(ctx context.Context, c Change) error {
 	if c.New.IsZero() {
 		return nil
 	}
@@ -39,7 +40,7 @@ func (r *Repo) checkChange(c Change) error {
 	if kind == "" {
 		return nil
 	}
-	_, err := r.object(askInfo, kind, c.New.ID)
+	_, err := r.object(ctx, askInfo, kind, c.New.ID)
 	return err
 }
 
@@ -54,8 +55,8 @@ func checkPath(path string) error {
 }
 
 // edit applies changes to one folder. It returns "" if nothing is left there.
-func (r *Repo) edit(id ID, changes []Change) (ID, error) {
-	t, err := r.readTree(id)
+func (r *Repo) edit(ctx context.Context, id ID, changes []Change) (ID, error) {
+	t, err := r.readTree(ctx, id)
 	if err != nil {
 		return "", err
 	}
@@ -68,7 +69,7 @@ func (r *Repo) edit(id ID, changes []Change) (ID, error) {
 	var added tree
 	for name, changes := range byName {
 		old, place := t.find(name)
-		e, err := r.editEntry(old, changes)
+		e, err := r.editEntry(ctx, old, changes)
 		if err != nil {
 			return "", err
 		}
@@ -91,14 +92,14 @@ func (r *Repo) edit(id ID, changes []Change) (ID, error) {
 	if len(data) == 0 {
 		return "", nil
 	}
-	if id, err = r.write(&r.treeWriter, "tree", data); err == nil {
+	if id, err = r.write(ctx, &r.treeWriter, "tree", data); err == nil {
 		_, err = r.remember(id, data)
 	}
 	return id, err
 }
 
 // editEntry applies changes to one entry. A Path is "" for the entry itself, else it lies below.
-func (r *Repo) editEntry(e Entry, changes []Change) (Entry, error) {
+func (r *Repo) editEntry(ctx context.Context, e Entry, changes []Change) (Entry, error) {
 	below := changes
 	for i, c := range changes {
 		if c.Path == "" {
@@ -114,7 +115,7 @@ func (r *Repo) editEntry(e Entry, changes []Change) (Entry, error) {
 		}
 		e = Entry{}
 	}
-	folder, err := r.edit(e.ID, below)
+	folder, err := r.edit(ctx, e.ID, below)
 	if folder == "" {
 		return Entry{}, err
 	}

@@ -7,8 +7,8 @@ import (
 
 // RemoteURL returns the address of the remote that is called name in dir, as it
 // is configured, or "" if there is none.
-func RemoteURL(dir, name string) string {
-	url, _ := call{dir: dir, args: []string{"config", "--get", "remote." + name + ".url"}}.text()
+func RemoteURL(ctx context.Context, dir, name string) string {
+	url, _ := call{dir: dir, args: []string{"config", "--get", "remote." + name + ".url"}}.text(ctx)
 	return url
 }
 
@@ -26,15 +26,15 @@ func RemoteRefs(ctx context.Context, dir, remote, folder string) (map[string]ID,
 }
 
 // InitFor is Init for a repository that can hold the object id: SHA-1 or SHA-256.
-func InitFor(dir string, id ID) (*Repo, error) {
+func InitFor(ctx context.Context, dir string, id ID) (*Repo, error) {
 	var env []string
 	for format, empty := range emptyTrees {
 		if len(empty) == len(id) {
 			env = append(env, "GIT_DEFAULT_HASH="+format)
 		}
 	}
-	if err := initialize(dir, env...); err != nil {
+	if err := initialize(ctx, dir, env...); err != nil {
 		return nil, err
 	}
-	return open(dir)
+	return open(ctx, dir)
 }

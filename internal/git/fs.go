@@ -2,6 +2,7 @@ package git
 
 import (
 	"bytes"
+	"context"
 	"io"
 	"io/fs"
 	"path"
@@ -20,9 +21,10 @@ var fileModes = map[Mode]fs.FileMode{
 
 // FS shows a tree as a file system, with ReadFile, ReadDir, Stat and ReadLink.
 // It follows symlinks that stay inside the tree. A submodule is an empty folder.
-func (r *Repo) FS(tree ID) fs.FS { return treeFS{r, tree} }
+func (r *Repo) FS(ctx context.Context, tree ID) fs.FS { return treeFS{ctx, r, tree} }
 
 type treeFS struct {
+	ctx  context.Context // fs.FS has no other way to take one
 	repo *Repo
 	root ID
 }
@@ -37,7 +39,7 @@ func (t treeFS) Open(name string) (fs.File, error) {
 	if n.IsDir() {
 		f.entries, err = t.ReadDir(name)
 	} else {
-		data, err = t.repo.Read(n.entry.ID)
+		data, err = t.repo.Read(t.ctx, n.entry.ID)
 	}
 	if err != nil {
 		return nil, err
@@ -54,7 +56,7 @@ func (t treeFS) ReadFile(name string) ([]byte, error) {
 	if n.IsDir() {
 		return nil, &fs.PathError{Op: "read", Path: name, Err: syscall.EISDIR}
 	}
-	return t.repo.Read(n.entry.ID)
+	return t.repo.Read(t.ctx, n.entry.ID)
 }
 
 func (t treeFS) ReadDir(name string) ([]fs.DirEntry, error) {
@@ -65,10 +67,10 @@ func (t treeFS) ReadDir(name string) ([]fs.DirEntry, error) {
 	if !n.IsDir() {
 		return nil, &fs.PathError{Op: "readdir", Path: name, Err: syscall.ENOTDIR}
 	}
-	records, err := t.repo.readTree(n.entry.ID)
+	records, err := t.repo.readTree(t.ctx, n.entry.ID)
 	entries := make([]fs.DirEntry, len(records))
 	for i, rec := range records {
-		entries[i] = &node{repo: t.repo, name: rec.name(), entry: rec.entry()}
+		entries[i] = &node{tree: t, name: rec.name(), entry: rec.entry()}
 	}
 	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
 	return entries, err
@@ -93,7 +95,7 @@ func (t treeFS) ReadLink(name string) (string, error) {
 	if n.entry.Mode != Symlink {
 		return "", &fs.PathError{Op: "readlink", Path: name, Err: fs.ErrInvalid}
 	}
-	target, err := t.repo.Read(n.entry.ID)
+	target, err := t.repo.Read(t.ctx, n.entry.ID)
 	return string(target), err
 }
 
@@ -102,7 +104,7 @@ func (t treeFS) node(op, name string, follow bool) (*node, error) {
 	if err != nil {
 		return nil, &fs.PathError{Op: op, Path: name, Err: err}
 	}
-	return &node{repo: t.repo, name: path.Base(name), entry: e}, nil
+	return &node{tree: t, name: path.Base(name), entry: e}, nil
 }
 
 // walk resolves name, and its last element too if follow is set.
@@ -117,7 +119,7 @@ func (t treeFS) walk(name string, follow bool) (Entry, error) {
 		if here.Mode != Dir || step == ".." && len(trail) == 1 {
 			return Entry{}, fs.ErrNotExist
 		}
-		e, err := t.repo.Lookup(here.ID, step)
+		e, err := t.repo.Lookup(t.ctx, here.ID, step)
 		switch {
 		case err != nil:
 			return Entry{}, err
@@ -127,7 +129,7 @@ func (t treeFS) walk(name string, follow bool) (Entry, error) {
 		case e.IsZero():
 			return Entry{}, fs.ErrNotExist
 		case e.Mode == Symlink && (follow || len(ahead) > 0):
-			target, err := t.repo.Read(e.ID)
+			target, err := t.repo.Read(t.ctx, e.ID)
 			if err != nil {
 				return Entry{}, err
 			}
@@ -144,7 +146,7 @@ func (t treeFS) walk(name string, follow bool) (Entry, error) {
 
 // node is a fs.DirEntry and, once Info has read its size, a fs.FileInfo.
 type node struct {
-	repo  *Repo
+	tree  treeFS
 	name  string
 	entry Entry
 	size  int64
@@ -161,7 +163,7 @@ func (n *node) Sys() any           { return n.entry }
 func (n *node) Info() (_ fs.FileInfo, err error) {
 	info := *n
 	if !n.IsDir() {
-		info.size, err = n.repo.Size(n.entry.ID)
+		info.size, err = n.tree.repo.Size(n.tree.ctx, n.entry.ID)
 	}
 	return &info, err
 }

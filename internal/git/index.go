@@ -2,6 +2,7 @@ package git
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -16,10 +17,12 @@ type index struct {
 }
 
 // readIndex reads the user's index: all of it, or only paths.
-func (r *Repo) readIndex(paths ...string) (index, error) { return r.listIndex(nil, paths) }
+func (r *Repo) readIndex(ctx context.Context, paths ...string) (index, error) {
+	return r.listIndex(ctx, nil, paths)
+}
 
-func (r *Repo) listIndex(env, paths []string) (index, error) {
-	out, err := r.run(call{env: env, args: append([]string{"ls-files", "--stage", "-z", "--"}, paths...)})
+func (r *Repo) listIndex(ctx context.Context, env, paths []string) (index, error) {
+	out, err := r.run(ctx, call{env: env, args: append([]string{"ls-files", "--stage", "-z", "--"}, paths...)})
 	ix := index{entries: map[string]Entry{}}
 	if err != nil {
 		return ix, err
@@ -39,7 +42,7 @@ func (r *Repo) listIndex(env, paths []string) (index, error) {
 
 // stage sets each Path to New in the index that env names, else the user's.
 // The entries forget their files' sizes and times, so git compares content next.
-func (r *Repo) stage(changes []Change, env ...string) error {
+func (r *Repo) stage(ctx context.Context, changes []Change, env ...string) error {
 	if len(changes) == 0 {
 		return nil
 	}
@@ -47,7 +50,7 @@ func (r *Repo) stage(changes []Change, env ...string) error {
 	for i, c := range changes {
 		lines[i] = fmt.Sprintf("%o %s\t%s", c.New.Mode, cmp.Or(c.New.ID, r.zeroID()), c.Path)
 	}
-	_, err := r.run(call{args: indexArgs(env, "-z", "--index-info"), env: env, stdin: joinNUL(lines)})
+	_, err := r.run(ctx, call{args: indexArgs(env, "-z", "--index-info"), env: env, stdin: joinNUL(lines)})
 	return err
 }
 
@@ -63,7 +66,7 @@ func indexArgs(env []string, args ...string) []string {
 // hashFiles stores the checkout's files at paths exactly as git add would, by
 // adding them to a throw-away index that starts with the user's entries for them.
 // Paths with no file are left out.
-func (r *Repo) hashFiles(paths []string, users index) (map[string]Entry, error) {
+func (r *Repo) hashFiles(ctx context.Context, paths []string, users index) (map[string]Entry, error) {
 	var files []string
 	var seed []Change
 	for _, path := range paths {
@@ -85,12 +88,12 @@ func (r *Repo) hashFiles(paths []string, users index) (map[string]Entry, error) 
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
 	env := []string{"GIT_INDEX_FILE=" + filepath.Join(dir, "index")}
-	if err := r.stage(seed, env...); err != nil {
+	if err := r.stage(ctx, seed, env...); err != nil {
 		return nil, err
 	}
-	if _, err := r.run(call{args: indexArgs(env, "--add", "--remove", "-z", "--stdin"), env: env, stdin: joinNUL(files)}); err != nil {
+	if _, err := r.run(ctx, call{args: indexArgs(env, "--add", "--remove", "-z", "--stdin"), env: env, stdin: joinNUL(files)}); err != nil {
 		return nil, err
 	}
-	ix, err := r.listIndex(env, nil)
+	ix, err := r.listIndex(ctx, env, nil)
 	return ix.entries, err
 }

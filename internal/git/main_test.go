@@ -34,7 +34,7 @@ func newFixture(t testing.TB, initArgs ...string) fixture {
 
 func openFixture(g *gittest.Repo) fixture {
 	g.T.Helper()
-	repo := must(Open(g.Dir))
+	repo := must(Open(g.T.Context(), g.Dir))
 	g.T.Cleanup(func() { _ = repo.Close() })
 	return fixture{g, repo}
 }
@@ -42,7 +42,7 @@ func openFixture(g *gittest.Repo) fixture {
 func (f fixture) commit(files ...string) ID { return ID(f.Commit("change", files...)) }
 
 func (f fixture) blob(content string) Entry {
-	return Entry{Regular, must(f.repo.WriteBlob([]byte(content)))}
+	return Entry{Regular, must(f.repo.WriteBlob(f.T.Context(), []byte(content)))}
 }
 
 // gone, as a file's content, deletes the file.
@@ -58,12 +58,12 @@ func (f fixture) tree(base ID, files ...string) ID {
 		}
 		changes = append(changes, c)
 	}
-	return must(f.repo.Edit(base, changes...))
+	return must(f.repo.Edit(f.T.Context(), base, changes...))
 }
 
 // child returns a commit on parent that no branch has.
 func (f fixture) child(parent ID, files ...string) ID {
-	return must(f.repo.Scratch(f.tree(must(f.repo.commitsTree(parent)), files...), parent, "item"))
+	return must(f.repo.Scratch(f.T.Context(), f.tree(must(f.repo.commitsTree(f.T.Context(), parent)), files...), parent, "item"))
 }
 
 // files returns what is on disk in the checkout.

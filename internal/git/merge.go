@@ -2,6 +2,7 @@ package git
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"iter"
 	"slices"
@@ -10,20 +11,20 @@ import (
 
 // Merge combines the changes that the trees ours and theirs each made to base.
 // With conflicts, it lists their paths and the tree holds git's markers.
-func (r *Repo) Merge(base, ours, theirs ID) (tree ID, conflicts []string, err error) {
+func (r *Repo) Merge(ctx context.Context, base, ours, theirs ID) (tree ID, conflicts []string, err error) {
 	base, ours, theirs = cmp.Or(base, r.emptyTree()), cmp.Or(ours, r.emptyTree()), cmp.Or(theirs, r.emptyTree())
 	if ours == base || ours == theirs {
 		return theirs, nil, nil
 	}
-	ourChanges, errOurs := r.Diff(base, ours)
-	theirChanges, errTheirs := r.Diff(base, theirs)
+	ourChanges, errOurs := r.Diff(ctx, base, ours)
+	theirChanges, errTheirs := r.Diff(ctx, base, theirs)
 	if err := cmp.Or(errOurs, errTheirs); err != nil {
 		return "", nil, err
 	}
 	if reaches(ourChanges, theirChanges) || reaches(theirChanges, ourChanges) {
-		return r.mergeContents(base, ours, theirs)
+		return r.mergeContents(ctx, base, ours, theirs)
 	}
-	tree, err = r.Edit(ours, theirChanges...)
+	tree, err = r.Edit(ctx, ours, theirChanges...)
 	return tree, nil, err
 }
 
@@ -61,18 +62,18 @@ func lineage(path string) iter.Seq[string] {
 
 // mergeContents asks merge-tree, which takes only commits and finds their base
 // by itself. Throw-away commits leave it no other base to find.
-func (r *Repo) mergeContents(base, ours, theirs ID) (ID, []string, error) {
-	root, err := r.Scratch(base, "", "base")
+func (r *Repo) mergeContents(ctx context.Context, base, ours, theirs ID) (ID, []string, error) {
+	root, err := r.Scratch(ctx, base, "", "base")
 	if err != nil {
 		return "", nil, err
 	}
-	left, errLeft := r.Scratch(ours, root, "ours")
-	right, errRight := r.Scratch(theirs, root, "theirs")
+	left, errLeft := r.Scratch(ctx, ours, root, "ours")
+	right, errRight := r.Scratch(ctx, theirs, root, "theirs")
 	if err := cmp.Or(errLeft, errRight); err != nil {
 		return "", nil, err
 	}
 	// Without directory renames, a new file stays where it was put, as it does when the paths do not meet.
-	out, err := r.run(call{args: []string{
+	out, err := r.run(ctx, call{args: []string{
 		"-c", "merge.renames=true", "-c", "merge.directoryRenames=false", "-c", "merge.conflictStyle=merge",
 		"merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", string(left), string(right),
 	}})

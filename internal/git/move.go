@@ -2,6 +2,7 @@ package git
 
 import (
 	"cmp"
+	"context"
 	"io/fs"
 	"os"
 	"path"
@@ -24,13 +25,13 @@ type move struct {
 	staged   []string          // what stagedPaths will list after the move
 }
 
-func (r *Repo) newMove(from, to ID) (*move, error) {
-	fromTree, errFrom := r.commitsTree(from)
-	toTree, errTo := r.commitsTree(to)
+func (r *Repo) newMove(ctx context.Context, from, to ID) (*move, error) {
+	fromTree, errFrom := r.commitsTree(ctx, from)
+	toTree, errTo := r.commitsTree(ctx, to)
 	if err := cmp.Or(errFrom, errTo); err != nil {
 		return nil, err
 	}
-	changes, err := r.Diff(fromTree, toTree)
+	changes, err := r.Diff(ctx, fromTree, toTree)
 	m := &move{repo: r, from: fromTree, to: toTree, changes: changes, deleted: map[string]string{}, folders: map[string]bool{}}
 	for _, c := range changes {
 		if c.New.IsZero() {
@@ -44,11 +45,11 @@ func (r *Repo) newMove(from, to ID) (*move, error) {
 	return m, err
 }
 
-func (r *Repo) commitsTree(commit ID) (ID, error) {
+func (r *Repo) commitsTree(ctx context.Context, commit ID) (ID, error) {
 	if commit == "" {
 		return r.emptyTree(), nil
 	}
-	c, err := r.ReadCommit(commit)
+	c, err := r.ReadCommit(ctx, commit)
 	return c.Tree, err
 }
 
@@ -57,30 +58,30 @@ var refusals = []string{"not uptodate", "would be overwritten", "would be remove
 
 // perform makes the move and commits the transaction. Ordinarily that is one
 // run of git, which protects tracked files; it would overwrite an ignored one.
-func (m *move) perform(transaction *proc.Pipe) error {
-	if err := m.checkStagedFiles(); err != nil {
+func (m *move) perform(ctx context.Context, transaction *proc.Pipe) error {
+	if err := m.checkStagedFiles(ctx); err != nil {
 		return err
 	}
 	if len(m.inTheWay()) == 0 {
-		err := m.checkOut(m.from, transaction)
+		err := m.checkOut(ctx, m.from, transaction)
 		if err == nil || !slices.ContainsFunc(refusals, func(words string) bool { return strings.Contains(err.Error(), words) }) {
 			return err
 		}
 	}
-	start, err := m.reconcile()
+	start, err := m.reconcile(ctx)
 	if err != nil {
 		return err
 	}
-	return m.checkOut(start, transaction)
+	return m.checkOut(ctx, start, transaction)
 }
 
 // checkOut takes the index and the files from the tree start to m.to, and
 // then commits the transaction. A shell says "commit" for us, so that once files
 // have begun to change the branch follows even if we are killed.
-func (m *move) checkOut(start ID, transaction *proc.Pipe) error {
+func (m *move) checkOut(ctx context.Context, start ID, transaction *proc.Pipe) error {
 	c := m.repo.bind(call{args: []string{"read-tree", "-m", "-u", string(start), string(m.to)}, stdout: transaction.Writer})
 	c.wrapper = []string{"/bin/sh", "-c", `"$@" >&2 && echo commit`, "sh"}
-	if _, err := c.run(); err != nil {
+	if _, err := c.run(ctx); err != nil {
 		return err
 	}
 	m.repo.noteStaged(m.to, m.staged)

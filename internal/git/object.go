@@ -2,6 +2,7 @@ package git
 
 import (
 	"bytes"
+	"context"
 	"crypto/sha1"
 	"crypto/sha256"
 	"encoding/hex"
@@ -29,11 +30,11 @@ const (
 	askContents = "contents"
 )
 
-func (r *Repo) query(what, rev string) (o object, err error) {
+func (r *Repo) query(ctx context.Context, what, rev string) (o object, err error) {
 	if rev == "" || strings.ContainsAny(rev, "\x00\r\n") {
 		return o, nil
 	}
-	err = r.exchange(&r.reader, call{args: []string{"cat-file", "--batch-command"}}, func(p *proc.Pipe) error {
+	err = r.exchange(ctx, &r.reader, call{args: []string{"cat-file", "--batch-command"}}, func(p *proc.Pipe) error {
 		header, err := ask(p, what+" "+rev)
 		switch {
 		case err != nil || header == rev+" missing":
@@ -56,8 +57,8 @@ func (r *Repo) query(what, rev string) (o object, err error) {
 }
 
 // object is query for an object that must exist and, unless kind is "", be of that kind.
-func (r *Repo) object(what, kind string, id ID) (object, error) {
-	o, err := r.query(what, string(id))
+func (r *Repo) object(ctx context.Context, what, kind string, id ID) (object, error) {
+	o, err := r.query(ctx, what, string(id))
 	switch {
 	case err != nil:
 		return object{}, fmt.Errorf("read %s: %w", id.Short(), err)
@@ -70,32 +71,34 @@ func (r *Repo) object(what, kind string, id ID) (object, error) {
 }
 
 // Resolve returns the object that rev names at this moment, or "" if there is none.
-func (r *Repo) Resolve(rev string) (ID, error) {
-	o, err := r.query(askInfo, rev)
+func (r *Repo) Resolve(ctx context.Context, rev string) (ID, error) {
+	o, err := r.query(ctx, askInfo, rev)
 	return o.id, err
 }
 
 // Read returns the content of an object.
-func (r *Repo) Read(id ID) ([]byte, error) {
-	o, err := r.object(askContents, "", id)
+func (r *Repo) Read(ctx context.Context, id ID) ([]byte, error) {
+	o, err := r.object(ctx, askContents, "", id)
 	return o.data, err
 }
 
 // Size returns the length of an object without reading it.
-func (r *Repo) Size(id ID) (int64, error) {
-	o, err := r.object(askInfo, "", id)
+func (r *Repo) Size(ctx context.Context, id ID) (int64, error) {
+	o, err := r.object(ctx, askInfo, "", id)
 	return o.size, err
 }
 
 // WriteBlob stores data as it is, with no filter.
-func (r *Repo) WriteBlob(data []byte) (ID, error) { return r.write(&r.blobWriter, "blob", data) }
+func (r *Repo) WriteBlob(ctx context.Context, data []byte) (ID, error) {
+	return r.write(ctx, &r.blobWriter, "blob", data)
+}
 
 // write stores an object through the coprocess for its kind. Trees come this way
 // too: mktree would look up every entry, which is slow in a large folder.
-func (r *Repo) write(co *coprocess, kind string, data []byte) (ID, error) {
+func (r *Repo) write(ctx context.Context, co *coprocess, kind string, data []byte) (ID, error) {
 	// Asking is much cheaper than writing, and many trees are made more than once.
 	if id, _ := r.hash(kind, int64(len(data)), bytes.NewReader(data)); id != r.emptyTree() { // memory reads without error
-		if o, err := r.query(askInfo, string(id)); err != nil || o.id != "" {
+		if o, err := r.query(ctx, askInfo, string(id)); err != nil || o.id != "" {
 			return o.id, err
 		}
 	}
@@ -116,7 +119,7 @@ func (r *Repo) write(co *coprocess, kind string, data []byte) (ID, error) {
 		c.args = append([]string{"-c", "core.looseCompression=0"}, c.args...)
 	}
 	var id string
-	err = r.exchange(co, c, func(p *proc.Pipe) (err error) {
+	err = r.exchange(ctx, co, c, func(p *proc.Pipe) (err error) {
 		id, err = ask(p, quote(file.Name()))
 		return err
 	})

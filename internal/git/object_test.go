@@ -18,14 +18,14 @@ func TestObjectsRoundTripSideBySide(t *testing.T) {
 	var wg sync.WaitGroup
 	for _, content := range []string{"", "a\r\nb", "\x00\n", strings.Repeat("big", 100_000)} {
 		wg.Go(func() {
-			e := must(f.repo.Lookup(f.tree("", "dir/a", content), "dir/a"))
-			if got := string(must(f.repo.Read(e.ID))); got != content || must(f.repo.Size(e.ID)) != int64(len(content)) {
+			e := must(f.repo.Lookup(t.Context(), f.tree("", "dir/a", content), "dir/a"))
+			if got := string(must(f.repo.Read(t.Context(), e.ID))); got != content || must(f.repo.Size(t.Context(), e.ID)) != int64(len(content)) {
 				t.Errorf("read %.20q, want %.20q", got, content)
 			}
 		})
 	}
 	wg.Wait()
-	_, err := f.repo.Read(f.repo.zeroID())
+	_, err := f.repo.Read(t.Context(), f.repo.zeroID())
 	failsWith(t, err, "not in the repository")
 	same(t, strings.Contains(f.Git("count-objects", "-v"), "\ngarbage: 0"), true)
 	f.Git("fsck", "--strict")
@@ -35,13 +35,13 @@ func TestResolveIsFresh(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
 	for _, rev := range []string{"HEAD", "no such thing", "HEAD\ninfo HEAD", ""} {
-		same(t, must(f.repo.Resolve(rev)), "")
+		same(t, must(f.repo.Resolve(t.Context(), rev)), "")
 	}
 	for i := range 3 {
 		id := f.commit("a", fmt.Sprint(i))
 		f.Git("pack-refs", "--all")
 		f.Git("repack", "-ad")
-		same(t, must(f.repo.Resolve("main^{commit}")), id)
+		same(t, must(f.repo.Resolve(t.Context(), "main^{commit}")), id)
 	}
 }
 
@@ -54,17 +54,17 @@ func TestReplaceRefsAreNotFollowed(t *testing.T) {
 	f.Git("replace", string(blob), string(f.blob("fake").ID))
 	f.Git("replace", "--graft", string(second))
 	succeed(t, f.repo.Close())
-	same(t, string(must(f.repo.Read(blob))), "real")
-	same(t, must(f.repo.IsAncestor(first, second)), true)
+	same(t, string(must(f.repo.Read(t.Context(), blob))), "real")
+	same(t, must(f.repo.IsAncestor(t.Context(), first, second)), true)
 }
 
 func TestDeadCoprocessIsNamedAndRestarted(t *testing.T) {
 	f := newFixture(t)
 	id := f.commit("a", "1")
 	shimGit(t, `[ -e "$GIT_DIR/died" ] && exec "$git" "$@"; : >"$GIT_DIR/died"; read -r request; echo out of memory >&2; kill -9 $$`)
-	_, err := f.repo.Resolve("HEAD")
+	_, err := f.repo.Resolve(t.Context(), "HEAD")
 	failsWith(t, err, "git cat-file: out of memory")
-	same(t, must(f.repo.Resolve("HEAD")), id)
+	same(t, must(f.repo.Resolve(t.Context(), "HEAD")), id)
 }
 
 func TestFailedWriteIsNamedAndCanBeRepeated(t *testing.T) {
@@ -73,7 +73,7 @@ func TestFailedWriteIsNamedAndCanBeRepeated(t *testing.T) {
 	want := must(f.Try("x", "hash-object", "--stdin"))
 	obstacle := ".git/objects/" + want[:2]
 	f.Write(obstacle, "")
-	_, err := f.repo.WriteBlob([]byte("x"))
+	_, err := f.repo.WriteBlob(t.Context(), []byte("x"))
 	failsWith(t, err, "write a blob: git hash-object: ")
 	succeed(t, os.Remove(f.Path(obstacle)))
 	same(t, string(f.blob("x").ID), want)
@@ -87,7 +87,7 @@ func TestEditRefusesWhatGitCouldNotCheckOut(t *testing.T) {
 		{Path: "", New: e}, {Path: "../a", New: e}, {Path: "/a", New: e}, {Path: "a/.GIT/config", New: e},
 		{Path: "a", New: Entry{Dir, e.ID}}, {Path: "a", New: Entry{0o644, e.ID}}, {Path: "a", New: Entry{Regular, f.repo.zeroID()}},
 	} {
-		_, err := f.repo.Edit("", c)
+		_, err := f.repo.Edit(t.Context(), "", c)
 		failsWith(t, err, "edit ")
 	}
 }
@@ -98,7 +98,7 @@ func TestMergeOfPathsThatMeet(t *testing.T) {
 	const text = "1\n2\n3\n4\n5\n"
 	base := f.tree("", "a", text)
 	merge := func(ours, theirs ID) (ID, []string) {
-		tree, conflicts, err := f.repo.Merge(base, ours, theirs)
+		tree, conflicts, err := f.repo.Merge(t.Context(), base, ours, theirs)
 		succeed(t, err)
 		return tree, conflicts
 	}
@@ -107,7 +107,7 @@ func TestMergeOfPathsThatMeet(t *testing.T) {
 
 	tree, conflicts = merge(f.tree(base, "new\nline", "ours\n"), f.tree(base, "new\nline", "theirs\n"))
 	same(t, conflicts, []string{"new\nline"})
-	same(t, strings.Contains(string(must(fs.ReadFile(f.repo.FS(tree), "new\nline"))), "ours\n=======\ntheirs\n"), true)
+	same(t, strings.Contains(string(must(fs.ReadFile(f.repo.FS(t.Context(), tree), "new\nline"))), "ours\n=======\ntheirs\n"), true)
 
 	file, folder := f.tree(base, "x", "file"), f.tree(base, "x/y", "folder")
 	_, conflicts = merge(file, folder)
@@ -122,11 +122,11 @@ func TestPatchIsPlainAndBounded(t *testing.T) {
 	f.Git("config", "diff.x.textconv", "false")
 	f.Git("config", "diff.external", "false")
 	tree := f.tree("", "é", strings.Repeat("line\n", 1000))
-	whole := must(f.repo.Patch("", tree, 1<<20))
+	whole := must(f.repo.Patch(t.Context(), "", tree, 1<<20))
 	same(t, strings.HasPrefix(whole, " é | 1000 +"), true)
 	same(t, strings.Count(whole, "+line\n"), 1000)
-	same(t, must(f.repo.Patch("", tree, len(whole))), whole)
-	cut := must(f.repo.Patch("", tree, 500))
+	same(t, must(f.repo.Patch(t.Context(), "", tree, len(whole))), whole)
+	cut := must(f.repo.Patch(t.Context(), "", tree, 500))
 	same(t, len(cut) <= 500 && strings.HasSuffix(cut, "+line\n[the rest of the diff is left out]\n"), true)
 }
 
@@ -134,11 +134,11 @@ func TestFSFollowsLinksOnlyInsideTheTree(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
 	link := func(path, target string) Change { return Change{Path: path, New: Entry{Symlink, f.blob(target).ID}} }
-	tree := must(f.repo.Edit(f.tree("", "a/b/c", "c", "a.b", "text"), link("a/up", "../a.b")))
-	succeed(t, fstest.TestFS(f.repo.FS(tree), "a/b/c", "a.b", "a/up"))
-	succeed(t, fstest.TestFS(f.repo.FS("")))
+	tree := must(f.repo.Edit(t.Context(), f.tree("", "a/b/c", "c", "a.b", "text"), link("a/up", "../a.b")))
+	succeed(t, fstest.TestFS(f.repo.FS(t.Context(), tree), "a/b/c", "a.b", "a/up"))
+	succeed(t, fstest.TestFS(f.repo.FS(t.Context(), "")))
 
-	fsys := f.repo.FS(must(f.repo.Edit(tree, link("deep", "a/b/"), link("via", "deep/../up"), link("loop", "loop"), link("out", "../a.b"), link("abs", "/a.b"))))
+	fsys := f.repo.FS(t.Context(), must(f.repo.Edit(t.Context(), tree, link("deep", "a/b/"), link("via", "deep/../up"), link("loop", "loop"), link("out", "../a.b"), link("abs", "/a.b"))))
 	same(t, string(must(fs.ReadFile(fsys, "deep/c")))+string(must(fs.ReadFile(fsys, "via"))), "ctext")
 	for _, name := range []string{"loop", "out", "abs", "a.b/x", "none"} {
 		_, err := fs.Stat(fsys, name)
@@ -165,13 +165,13 @@ func BenchmarkLanding(b *testing.B) {
 			for i := range files {
 				files[i] = Change{Path: fmt.Sprintf("file-%d.txt", i), New: e}
 			}
-			tree := must(f.repo.Edit("", files...))
-			tip := must(f.repo.Commit(tree, "", "first"))
-			succeed(b, f.repo.Advance("main", "", tip))
+			tree := must(f.repo.Edit(b.Context(), "", files...))
+			tip := must(f.repo.Commit(b.Context(), tree, "", "first"))
+			succeed(b, f.repo.Advance(b.Context(), "main", "", tip))
 			for i := 0; b.Loop(); i++ {
 				tree = f.tree(tree, fmt.Sprint("item-", i), fmt.Sprint(i))
-				next := must(f.repo.Commit(tree, tip, "item"))
-				succeed(b, f.repo.Advance("main", tip, next))
+				next := must(f.repo.Commit(b.Context(), tree, tip, "item"))
+				succeed(b, f.repo.Advance(b.Context(), "main", tip, next))
 				tip = next
 			}
 		})

@@ -3,6 +3,7 @@ package git
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"fmt"
 	"strings"
 )
@@ -20,10 +21,10 @@ func patchArgs(more ...string) []string {
 
 // Patch describes the change between two trees for a reader: a stat, then the
 // unified diff. A patch longer than limit bytes is cut, and says so.
-func (r *Repo) Patch(from, to ID, limit int) (string, error) {
+func (r *Repo) Patch(ctx context.Context, from, to ID, limit int) (string, error) {
 	out := head{room: max(limit, 0) + 1}
 	args := patchArgs("--stat=120", string(cmp.Or(from, r.emptyTree())), string(cmp.Or(to, r.emptyTree())), "--")
-	_, err := r.run(call{stdout: &out, args: args})
+	_, err := r.run(ctx, call{stdout: &out, args: args})
 	if err != nil || len(out.data) <= limit || limit < len(cutNote) {
 		return string(out.data[:min(len(out.data), max(limit, 0))]), err
 	}
@@ -48,7 +49,7 @@ type Span struct{ From, To ID }
 // Patches returns the unified diff of each span, from one process, less some files. A diff longer
 // than limit bytes ends at a line before that, with a note. One whose trees are
 // gone is empty. Beside an error come the diffs that git got to.
-func (r *Repo) Patches(spans []Span, limit int, without ...string) ([]string, error) {
+func (r *Repo) Patches(ctx context.Context, spans []Span, limit int, without ...string) ([]string, error) {
 	if len(spans) == 0 {
 		return nil, nil
 	}
@@ -61,7 +62,7 @@ func (r *Repo) Patches(spans []Span, limit int, without ...string) ([]string, er
 	for _, path := range without {
 		args = append(args, ":(exclude,literal)"+path)
 	}
-	_, err := r.run(call{stdin: input.String(), stdout: &out, args: args, env: []string{"GIT_LITERAL_PATHSPECS=0"}})
+	_, err := r.run(ctx, call{stdin: input.String(), stdout: &out, args: args, env: []string{"GIT_LITERAL_PATHSPECS=0"}})
 	return append(out.patches, make([]string, len(spans))...)[:len(spans)], err
 }
 

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"os"
@@ -33,10 +34,10 @@ func (f fixture) someChanges(t *rapid.T, most int) []Change {
 // someChild edits a tree, and may delete a file that is really there.
 func (f fixture) someChild(t *rapid.T, base ID) ID {
 	changes := f.someChanges(t, 3)
-	if files := must(f.repo.Diff("", base)); len(files) > 0 && rapid.Bool().Draw(t, "delete") {
+	if files := must(f.repo.Diff(t.Context(), "", base)); len(files) > 0 && rapid.Bool().Draw(t, "delete") {
 		changes = append(changes, Change{Path: rapid.SampledFrom(files).Draw(t, "file").Path})
 	}
-	return must(f.repo.Edit(base, changes...))
+	return must(f.repo.Edit(t.Context(), base, changes...))
 }
 
 func TestEditAndDiffAgreeWithGit(t *testing.T) {
@@ -44,20 +45,20 @@ func TestEditAndDiffAgreeWithGit(t *testing.T) {
 	for _, format := range []string{"sha1", "sha256"} {
 		f := newFixture(t, "--object-format="+format)
 		rapid.Check(t, func(t *rapid.T) {
-			base := must(f.repo.Edit("", f.someChanges(t, 8)...))
+			base := must(f.repo.Edit(t.Context(), "", f.someChanges(t, 8)...))
 			changes := f.someChanges(t, 8)
-			edited := must(f.repo.Edit(base, changes...))
+			edited := must(f.repo.Edit(t.Context(), base, changes...))
 
 			f.Git("read-tree", string(base))
 			must(f.Try(indexInfo(f, changes), "update-index", "--index-info"))
 			same(t, string(edited), f.Git("write-tree"))
 
 			var raw []string
-			diff := must(f.repo.Diff(base, edited))
+			diff := must(f.repo.Diff(t.Context(), base, edited))
 			for _, c := range diff {
 				raw = append(raw, fmt.Sprintf("%06o %06o %s %s %s", c.Old.Mode, c.New.Mode, f.orZero(c.Old.ID), f.orZero(c.New.ID), c.Path))
 				if !c.New.IsZero() {
-					same(t, must(f.repo.Lookup(edited, c.Path)), c.New)
+					same(t, must(f.repo.Lookup(t.Context(), edited, c.Path)), c.New)
 				}
 			}
 			var want []string
@@ -66,7 +67,7 @@ func TestEditAndDiffAgreeWithGit(t *testing.T) {
 				want = append(want, fields[1:len(fields)-1]+path)
 			}
 			same(t, raw, want)
-			same(t, must(f.repo.Edit(base, diff...)), edited)
+			same(t, must(f.repo.Edit(t.Context(), base, diff...)), edited)
 		})
 	}
 }
@@ -96,14 +97,14 @@ func TestMergeAgreesWithGit(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
 	rapid.Check(t, func(t *rapid.T) {
-		base := must(f.repo.Edit("", f.someChanges(t, 8)...))
+		base := must(f.repo.Edit(t.Context(), "", f.someChanges(t, 8)...))
 		ours, theirs := f.someChild(t, base), f.someChild(t, base)
-		tree, conflicts, err := f.repo.Merge(base, ours, theirs)
+		tree, conflicts, err := f.repo.Merge(t.Context(), base, ours, theirs)
 		succeed(t, err)
 
-		root := must(f.repo.Scratch(base, "", "root"))
+		root := must(f.repo.Scratch(t.Context(), base, "", "root"))
 		out, err := f.Try("", "-c", "merge.directoryRenames=false", "merge-tree", "--name-only", "--no-messages",
-			string(must(f.repo.Scratch(ours, root, "left"))), string(must(f.repo.Scratch(theirs, root, "right"))))
+			string(must(f.repo.Scratch(t.Context(), ours, root, "left"))), string(must(f.repo.Scratch(t.Context(), theirs, root, "right"))))
 		want := strings.Split(out, "\n")
 		same(t, len(conflicts), len(want)-1)
 		if err == nil {
@@ -116,15 +117,15 @@ func TestAdvanceNeverLosesAByte(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
 	rapid.Check(t, func(t *rapid.T) {
-		base := must(f.repo.Edit("", f.someChanges(t, 8)...))
-		from := must(f.repo.Scratch(base, "", "from"))
+		base := must(f.repo.Edit(t.Context(), "", f.someChanges(t, 8)...))
+		from := must(f.repo.Scratch(t.Context(), base, "", "from"))
 		next := f.someChild(t, base)
-		to := must(f.repo.Scratch(next, from, "to"))
+		to := must(f.repo.Scratch(t.Context(), next, from, "to"))
 		f.Git("reset", "--hard", string(from))
 		f.Git("clean", "-fdx")
 		f.Write(".git/info/exclude", rapid.SampledFrom([]string{"", "*"}).Draw(t, "ignored"))
 
-		changes := must(f.repo.Diff(base, next))
+		changes := must(f.repo.Diff(t.Context(), base, next))
 		actions := rapid.SliceOfN(rapid.SampledFrom([]string{"write", "stage", "match", "untrack"}), 0, 3).Draw(t, "actions")
 		for i, action := range actions {
 			c := Change{Path: somePath(t)}
@@ -138,32 +139,32 @@ func TestAdvanceNeverLosesAByte(t *testing.T) {
 			case "match":
 				f.put(c.Path, c.New)
 			case "stage":
-				succeed(t, f.repo.stage([]Change{{Path: c.Path, New: mine}}))
+				succeed(t, f.repo.stage(t.Context(), []Change{{Path: c.Path, New: mine}}))
 			case "untrack":
-				succeed(t, f.repo.stage([]Change{{Path: c.Path}}))
+				succeed(t, f.repo.stage(t.Context(), []Change{{Path: c.Path}}))
 			}
 		}
 
-		files, index := f.files(), must(f.repo.readIndex()).entries
-		err := f.repo.Advance("main", from, to)
+		files, index := f.files(), must(f.repo.readIndex(t.Context())).entries
+		err := f.repo.Advance(t.Context(), "main", from, to)
 		if isBlocked(err) && len(actions) > 0 {
 			same(t, f.files(), files)
-			same(t, must(f.repo.readIndex()).entries, index)
-			same(t, must(f.repo.Resolve("main")), from)
+			same(t, must(f.repo.readIndex(t.Context())).entries, index)
+			same(t, must(f.repo.Resolve(t.Context(), "main")), from)
 			return
 		}
 		succeed(t, err)
-		same(t, must(f.repo.Resolve("main")), to)
-		filesNow, indexNow := f.files(), must(f.repo.readIndex()).entries
+		same(t, must(f.repo.Resolve(t.Context(), "main")), to)
+		filesNow, indexNow := f.files(), must(f.repo.readIndex(t.Context())).entries
 		for path, content := range files {
 			if strings.HasPrefix(content, "mine") {
 				same(t, filesNow[path], content)
 			}
 		}
 		for path, e := range index {
-			if e != indexNow[path] && strings.HasPrefix(string(must(f.repo.Read(e.ID))), "mine") {
-				kept := slices.Collect(maps.Values(must(f.repo.Refs("refs/ralph/recovery/"))))
-				same(t, slices.ContainsFunc(kept, func(id ID) bool { return must(f.repo.Resolve(string(id)+":"+path)) == e.ID }), true)
+			if e != indexNow[path] && strings.HasPrefix(string(must(f.repo.Read(t.Context(), e.ID))), "mine") {
+				kept := slices.Collect(maps.Values(must(f.repo.Refs(t.Context(), "refs/ralph/recovery/"))))
+				same(t, slices.ContainsFunc(kept, func(id ID) bool { return must(f.repo.Resolve(t.Context(), string(id)+":"+path)) == e.ID }), true)
 			}
 		}
 		for _, c := range changes {
@@ -181,5 +182,5 @@ func (f fixture) put(path string, e Entry) {
 		succeed(f.T, os.Remove(f.Path(above)))
 	}
 	succeed(f.T, os.RemoveAll(f.Path(path)))
-	succeed(f.T, f.repo.Restore(path, e))
+	succeed(f.T, f.repo.Restore(context.Background(), path, e))
 }

@@ -10,11 +10,11 @@ import (
 // PushBranch sends one branch, with its Git LFS objects, to the branch of that
 // name on the owner's remote. It never forces, and refuses a default branch.
 func (r *Repo) PushBranch(ctx context.Context, branch string) error {
-	remote, _, err := r.Remote()
+	remote, _, err := r.Remote(ctx)
 	if err != nil {
 		return err
 	}
-	ours, err := r.DefaultBranch()
+	ours, err := r.DefaultBranch(ctx)
 	if err != nil {
 		return err
 	}
@@ -35,12 +35,12 @@ func (r *Repo) PushBranch(ctx context.Context, branch string) error {
 
 // pushLFS does the work of the pre-push hook of Git LFS, as no hook is run.
 func (r *Repo) pushLFS(ctx context.Context, remote, ref string) error {
-	settings, err := r.readConfig()
+	settings, err := r.readConfig(ctx)
 	if err != nil || settings["filter.lfs.process"]+settings["filter.lfs.clean"] == "" {
 		return err
 	}
 	uses := call{args: []string{"grep", "--quiet", "filter=lfs", ref, "--", ":(glob)**/.gitattributes"}, env: []string{"GIT_LITERAL_PATHSPECS=0"}}
-	if _, err := r.run(uses); err != nil {
+	if _, err := r.run(ctx, uses); err != nil {
 		return unlessNo(err)
 	}
 	_, err = r.bind(call{args: []string{"lfs", "push", remote, ref}}).runContext(ctx)

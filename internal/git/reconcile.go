@@ -1,13 +1,16 @@
 package git
 
-import "slices"
+import (
+	"context"
+	"slices"
+)
 
 // reconcile looks at each changed path, after git or inTheWay has objected. If
 // anything of the user's is at stake it changes nothing. Otherwise it stages the
 // files that are as the move wants them, and returns the tree to move on from.
-func (m *move) reconcile() (ID, error) {
+func (m *move) reconcile(ctx context.Context) (ID, error) {
 	r := m.repo
-	v, err := m.survey()
+	v, err := m.survey(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -15,17 +18,17 @@ func (m *move) reconcile() (ID, error) {
 		return "", blockedByFiles(overwriteReason, v.obstacles)
 	}
 	for _, c := range v.displaced {
-		if err := r.keepStaged(c.Path, c.New); err != nil {
+		if err := r.keepStaged(ctx, c.Path, c.New); err != nil {
 			return "", err
 		}
 	}
-	if err := r.stage(v.restage); err != nil {
+	if err := r.stage(ctx, v.restage); err != nil {
 		return "", err
 	}
-	if _, err := r.git("update-index", "-q", "--ignore-submodules", "--refresh"); unlessNo(err) != nil {
+	if _, err := r.git(ctx, "update-index", "-q", "--ignore-submodules", "--refresh"); unlessNo(err) != nil {
 		return "", err
 	}
-	return r.Edit(m.from, v.settled...)
+	return r.Edit(ctx, m.from, v.settled...)
 }
 
 // verdict sorts the changed paths by what the user's index and files hold there.
@@ -36,11 +39,11 @@ type verdict struct {
 	displaced []Change // staged versions that restage overwrites
 }
 
-func (m *move) survey() (v verdict, err error) {
+func (m *move) survey(ctx context.Context) (v verdict, err error) {
 	if err := m.repo.checkIdle(); err != nil {
 		return v, err
 	}
-	index, err := m.repo.readIndex()
+	index, err := m.repo.readIndex(ctx)
 	if err != nil {
 		return v, err
 	}
@@ -53,7 +56,7 @@ func (m *move) survey() (v verdict, err error) {
 			paths = append(paths, c.Path)
 		}
 	}
-	files, err := m.repo.hashFiles(paths, index)
+	files, err := m.repo.hashFiles(ctx, paths, index)
 	if err != nil {
 		return v, err
 	}
@@ -86,14 +89,14 @@ func (v *verdict) judge(c Change, staged, file Entry) {
 
 // keepStaged keeps a staged version reachable before the index forgets it. It
 // is wrapped in a commit, as everything else under recovery is.
-func (r *Repo) keepStaged(path string, e Entry) error {
-	tree, err := r.Edit("", Change{Path: path, New: e})
+func (r *Repo) keepStaged(ctx context.Context, path string, e Entry) error {
+	tree, err := r.Edit(ctx, "", Change{Path: path, New: e})
 	if err != nil {
 		return err
 	}
-	commit, err := r.Scratch(tree, "", "Keep a staged version of "+path)
+	commit, err := r.Scratch(ctx, tree, "", "Keep a staged version of "+path)
 	if err != nil {
 		return err
 	}
-	return r.SetRef(ourRefs+"recovery/staged/"+string(tree), commit)
+	return r.SetRef(ctx, ourRefs+"recovery/staged/"+string(tree), commit)
 }

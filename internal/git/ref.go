@@ -2,6 +2,7 @@ package git
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -18,22 +19,24 @@ const (
 var updateRef = call{args: []string{"update-ref", "-m", "ralph", "--stdin"}}
 
 // SetRef points ref, a full name, at id. To move a branch of the user's, use Advance.
-func (r *Repo) SetRef(ref string, id ID) error {
+func (r *Repo) SetRef(ctx context.Context, ref string, id ID) error {
 	if !r.isID(id) {
 		return fmt.Errorf("set %s: %q is not an object ID", ref, id)
 	}
-	return r.changeRef(ref, fmt.Sprintf("update %s %s", ref, id))
+	return r.changeRef(ctx, ref, fmt.Sprintf("update %s %s", ref, id))
 }
 
 // DeleteRef removes ref, if it exists.
-func (r *Repo) DeleteRef(ref string) error { return r.changeRef(ref, "delete "+ref) }
+func (r *Repo) DeleteRef(ctx context.Context, ref string) error {
+	return r.changeRef(ctx, ref, "delete "+ref)
+}
 
-func (r *Repo) changeRef(ref, instruction string) error {
+func (r *Repo) changeRef(ctx context.Context, ref, instruction string) error {
 	if !strings.HasPrefix(ref, "refs/") || !validRef(ref) {
 		return fmt.Errorf("%q is not a valid ref name", ref)
 	}
 	change := func() error {
-		return r.exchange(&r.refWriter, updateRef, func(p *proc.Pipe) error {
+		return r.exchange(ctx, &r.refWriter, updateRef, func(p *proc.Pipe) error {
 			if err := prepare(p, instruction); err != nil {
 				return err
 			}
@@ -59,9 +62,9 @@ func prepare(p *proc.Pipe, instruction string) error {
 }
 
 // Refs returns the refs whose full names start with prefix, by full name.
-func (r *Repo) Refs(prefix string) (map[string]ID, error) {
+func (r *Repo) Refs(ctx context.Context, prefix string) (map[string]ID, error) {
 	folder := cmp.Or(prefix[:strings.LastIndexByte(prefix, '/')+1], "refs/")
-	out, err := r.git("for-each-ref", "--format=%(objectname) %(refname)", "--", folder)
+	out, err := r.git(ctx, "for-each-ref", "--format=%(objectname) %(refname)", "--", folder)
 	if err != nil {
 		return nil, err
 	}

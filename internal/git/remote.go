@@ -26,12 +26,12 @@ func (r *Repo) Fetch(ctx context.Context, remote string, refspecs ...string) err
 
 // Remote returns where the owner publishes: the remote that git push would
 // pick, else the only one.
-func (r *Repo) Remote() (name, url string, err error) {
-	settings, err := r.readConfig()
+func (r *Repo) Remote(ctx context.Context) (name, url string, err error) {
+	settings, err := r.readConfig(ctx)
 	if err != nil {
 		return "", "", err
 	}
-	branch, err := r.branch()
+	branch, err := r.branch(ctx)
 	if err != nil {
 		return "", "", err
 	}
@@ -65,7 +65,7 @@ func (r *Repo) Clone(ctx context.Context, dir string) (*Repo, error) {
 	if err != nil {
 		return nil, err
 	}
-	settings, err := r.readConfig()
+	settings, err := r.readConfig(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -81,13 +81,13 @@ func (r *Repo) Clone(ctx context.Context, dir string) (*Repo, error) {
 	if _, err := (call{dir: dir, args: []string{"remote", "remove", "origin"}}).runContext(ctx); err != nil {
 		return nil, err
 	}
-	return Open(dir)
+	return Open(ctx, dir)
 }
 
 // CloneSubmodules gives clone, which has tree checked out, a copy of each of the
 // submodules that this checkout has initialised, at any depth. It fetches nothing.
 func (r *Repo) CloneSubmodules(ctx context.Context, clone *Repo, tree ID) error {
-	links, err := r.Submodules(tree)
+	links, err := r.Submodules(ctx, tree)
 	for _, link := range links {
 		if err != nil {
 			break
@@ -101,12 +101,12 @@ func cloneSubmodule(ctx context.Context, from, to string, commit ID) (err error)
 	if _, absent := os.Lstat(filepath.Join(from, ".git")); absent != nil {
 		return nil //nolint:nilerr // it is an empty folder for the owner too
 	}
-	source, err := Open(from)
+	source, err := Open(ctx, from)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, source.Close()) }()
-	wanted, err := source.ReadCommit(commit)
+	wanted, err := source.ReadCommit(ctx, commit)
 	if err != nil {
 		return fmt.Errorf("submodule %s lacks commit %s: run `git submodule update`: %w", from, commit.Short(), err)
 	}
@@ -114,7 +114,7 @@ func cloneSubmodule(ctx context.Context, from, to string, commit ID) (err error)
 	if err != nil {
 		return err
 	}
-	if _, err = clone.git("switch", "--quiet", "--detach", string(commit)); err == nil {
+	if _, err = clone.git(ctx, "switch", "--quiet", "--detach", string(commit)); err == nil {
 		err = source.CloneSubmodules(ctx, clone, wanted.Tree)
 	}
 	return errors.Join(err, clone.Close())

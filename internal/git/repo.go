@@ -40,9 +40,9 @@ type Repo struct {
 }
 
 // Open returns the checkout that holds dir, or ErrNoRepo.
-func Open(dir string) (*Repo, error) { return open(dir) }
+func Open(ctx context.Context, dir string) (*Repo, error) { return open(ctx, dir) }
 
-func open(dir string, env ...string) (*Repo, error) {
+func open(ctx context.Context, dir string, env ...string) (*Repo, error) {
 	if _, err := os.Stat(dir); err != nil {
 		return nil, err
 	}
@@ -50,14 +50,14 @@ func open(dir string, env ...string) (*Repo, error) {
 		"rev-parse", "--show-object-format", "--show-prefix",
 		"--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir",
 	}}
-	out, version := c.traced()
+	out, version := c.traced(ctx)
 	if version == "" {
 		// The trace is mixed with git's complaint, so ask again plainly.
 		var err error
-		if version, err = Version(); err != nil {
+		if version, err = Version(ctx); err != nil {
 			return nil, err
 		}
-		if out, err = c.text(); err != nil && checkVersion(version) == nil {
+		if out, err = c.text(ctx); err != nil && checkVersion(version) == nil {
 			if strings.Contains(err.Error(), "not a git repository (or any") {
 				return nil, fmt.Errorf("%s: %w", dir, ErrNoRepo)
 			}
@@ -78,12 +78,12 @@ func open(dir string, env ...string) (*Repo, error) {
 
 // traced runs the call and takes git's version from its trace, which saves a
 // second process. The version is "" if anything failed.
-func (c call) traced() (out, version string) {
+func (c call) traced(ctx context.Context) (out, version string) {
 	var stdout, stderr strings.Builder
 	cmd := c.command()
 	cmd.Env = append(cmd.Env, "GIT_TRACE2=1", "GIT_TRACE2_BRIEF=1")
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
-	if runBounded(context.Background(), cmd) != nil {
+	if runBounded(context.WithoutCancel(ctx), cmd) != nil {
 		return "", ""
 	}
 	_, _ = fmt.Sscanf(stderr.String(), "version %s", &version)
@@ -91,8 +91,8 @@ func (c call) traced() (out, version string) {
 }
 
 // Version returns the version of the git on PATH, such as "2.39.5".
-func Version() (string, error) {
-	out, err := call{args: []string{"version"}}.text()
+func Version(ctx context.Context) (string, error) {
+	out, err := call{args: []string{"version"}}.text(ctx)
 	return strings.TrimPrefix(out, "git version "), err
 }
 
@@ -106,26 +106,26 @@ func checkVersion(version string) error {
 }
 
 // Init makes dir a repository, on the branch main unless the user's configuration names another.
-func Init(dir string) (*Repo, error) {
-	if err := initialize(dir); err != nil {
+func Init(ctx context.Context, dir string) (*Repo, error) {
+	if err := initialize(ctx, dir); err != nil {
 		return nil, err
 	}
-	return open(dir)
+	return open(ctx, dir)
 }
 
 // Private opens root with a git directory that lies elsewhere, and makes that
 // if it is missing. Root gets no .git.
-func Private(gitDir, root string) (*Repo, error) {
+func Private(ctx context.Context, gitDir, root string) (*Repo, error) {
 	gitDir, errGit := filepath.Abs(gitDir)
 	root, errRoot := filepath.Abs(root)
 	if err := errors.Join(errGit, errRoot, os.MkdirAll(gitDir, 0o700)); err != nil {
 		return nil, err
 	}
 	env := []string{"GIT_DIR=" + gitDir, "GIT_WORK_TREE=" + root}
-	r, err := open(root, env...)
+	r, err := open(ctx, root, env...)
 	if err != nil {
-		if err = initialize(root, env...); err == nil {
-			r, err = open(root, env...)
+		if err = initialize(ctx, root, env...); err == nil {
+			r, err = open(ctx, root, env...)
 		}
 	}
 	if err != nil {
@@ -137,7 +137,7 @@ func Private(gitDir, root string) (*Repo, error) {
 	return r, err
 }
 
-func initialize(dir string, env ...string) error {
+func initialize(ctx context.Context, dir string, env ...string) error {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
@@ -148,9 +148,9 @@ func initialize(dir string, env ...string) error {
 		_ = syscall.Flock(int(folder.Fd()), syscall.LOCK_EX) // some network disks lock no folder
 		lock = append(lock, folder)
 	}
-	branch, err := call{dir: dir, args: []string{"config", "--default=main", "--get", "init.defaultBranch"}}.text()
+	branch, err := call{dir: dir, args: []string{"config", "--default=main", "--get", "init.defaultBranch"}}.text(ctx)
 	if err == nil {
-		_, err = call{dir: dir, env: env, inherit: lock, args: []string{"init", "--quiet", "--initial-branch=" + branch}}.run()
+		_, err = call{dir: dir, env: env, inherit: lock, args: []string{"init", "--quiet", "--initial-branch=" + branch}}.run(ctx)
 	}
 	return err
 }

@@ -12,7 +12,7 @@ func TestOpenAndLocateAgree(t *testing.T) {
 	t.Parallel()
 	outer := gittest.Folder(t)
 	g := &gittest.Repo{T: t, Dir: outer.Path("a \"b\"\nc")}
-	succeed(t, must(Init(g.Dir)).Close())
+	succeed(t, must(Init(t.Context(), g.Dir)).Close())
 	g.Commit("first", "sub/dir/a", "1")
 	g.Git("worktree", "add", outer.Path("linked"))
 	succeed(t, os.Symlink(g.Path("sub"), outer.Path("link")))
@@ -21,14 +21,14 @@ func TestOpenAndLocateAgree(t *testing.T) {
 		outer.Path("link/dir"):   {g.Dir, g.Path(".git"), g.Path(".git"), "sub/dir/"},
 		outer.Path("linked/sub"): {outer.Path("linked"), g.Path(".git/worktrees/linked"), g.Path(".git"), "sub/"},
 	} {
-		r := must(Open(dir))
+		r := must(Open(t.Context(), dir))
 		same(t, [4]string{r.Root, r.GitDir, r.CommonDir, r.Prefix}, want)
-		same(t, string(must(r.Read(must(r.WriteBlob([]byte("x")))))), "x")
+		same(t, string(must(r.Read(t.Context(), must(r.WriteBlob(t.Context(), []byte("x")))))), "x")
 		succeed(t, r.Close())
 		root, gitDir, ok := Locate(dir)
 		same(t, []any{root, gitDir, ok}, []any{want[0], want[1], true})
 	}
-	_, err := Open(outer.Dir)
+	_, err := Open(t.Context(), outer.Dir)
 	same(t, errors.Is(err, ErrNoRepo), true)
 	_, _, ok := Locate(outer.Dir)
 	same(t, ok, false)
@@ -37,10 +37,10 @@ func TestOpenAndLocateAgree(t *testing.T) {
 func TestOpenNamesAnOldOrMissingGit(t *testing.T) {
 	g := gittest.New(t)
 	shimGit(t, `case "$*" in *version) echo git version 2.30.2;; *) exit 129;; esac`)
-	_, err := Open(g.Dir)
+	_, err := Open(t.Context(), g.Dir)
 	failsWith(t, err, "git 2.30.2 is too old: install git 2.39 or later")
 	t.Setenv("PATH", t.TempDir())
-	_, err = Open(g.Dir)
+	_, err = Open(t.Context(), g.Dir)
 	failsWith(t, err, "git is not on PATH")
 }
 
@@ -55,7 +55,7 @@ func TestInheritedVariablesPointNowhere(t *testing.T) {
 		t.Setenv("GIT_INDEX_FILE", other.Path(".git/index"))
 		t.Setenv("GIT_OBJECT_DIRECTORY", other.Path(".git/objects"))
 		f := openFixture(mine)
-		succeed(t, f.repo.Advance("main", from, f.child(from, "a", "2")))
+		succeed(t, f.repo.Advance(t.Context(), "main", from, f.child(from, "a", "2")))
 	})
 	same(t, mine.Read("a")+mine.Git("status", "--porcelain"), "2")
 	same(t, other.state(), before)
@@ -66,12 +66,12 @@ func TestPrivateLeavesTheFolderAsItIs(t *testing.T) {
 	folder := gittest.Folder(t)
 	folder.Write("a", "1")
 	for _, gitDir := range []string{gittest.Folder(t).Path("new/git"), folder.Path("state/git")} {
-		first := must(Private(gitDir, folder.Dir))
-		e := must(first.HashFile("a"))
+		first := must(Private(t.Context(), gitDir, folder.Dir))
+		e := must(first.HashFile(t.Context(), "a"))
 		succeed(t, first.Close())
-		again := must(Private(gitDir, folder.Dir))
-		same(t, string(must(again.Read(e.ID))), "1")
-		same(t, must(again.Dirty()), []string{"a"})
+		again := must(Private(t.Context(), gitDir, folder.Dir))
+		same(t, string(must(again.Read(t.Context(), e.ID))), "1")
+		same(t, must(again.Dirty(t.Context())), []string{"a"})
 		same(t, present(folder.Path(".git")), false)
 		succeed(t, again.Close())
 	}

@@ -2,25 +2,26 @@ package git
 
 import (
 	"bytes"
+	"context"
 	"os"
 )
 
 // Revise is Restore for a text file that the checkout holds as was. It keeps the
 // line ends that the file has there, even where git would check out others.
-func (r *Repo) Revise(path string, was, next Entry) error {
+func (r *Repo) Revise(ctx context.Context, path string, was, next Entry) error {
 	info, err := r.lstatFile(path)
 	if err != nil || info == nil || !info.Mode().IsRegular() || was.Mode != next.Mode || was.IsZero() {
-		return r.Restore(path, next)
+		return r.Restore(ctx, path, next)
 	}
 	onDisk, err := os.ReadFile(r.onDisk(path))
 	if err != nil {
 		return err
 	}
-	old, err := r.Read(was.ID)
+	old, err := r.Read(ctx, was.ID)
 	if err != nil {
 		return err
 	}
-	content, err := r.Read(next.ID)
+	content, err := r.Read(ctx, next.ID)
 	if err != nil {
 		return err
 	}
@@ -30,7 +31,7 @@ func (r *Repo) Revise(path string, was, next Entry) error {
 	case bytes.Equal(onDisk, crlf(old)):
 		content = crlf(content)
 	default: // a filter is at work
-		return r.Restore(path, next)
+		return r.Restore(ctx, path, next)
 	}
 	return r.WriteFile(path, content)
 }

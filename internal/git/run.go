@@ -73,7 +73,9 @@ func (c call) command() proc.Command {
 }
 
 // run returns git's output, also when git fails.
-func (c call) run() ([]byte, error) { return c.runContext(context.Background()) }
+func (c call) run(ctx context.Context) ([]byte, error) {
+	return c.runContext(context.WithoutCancel(ctx))
+}
 
 func (c call) runContext(ctx context.Context) ([]byte, error) {
 	var out bytes.Buffer
@@ -91,8 +93,8 @@ func runBounded(ctx context.Context, cmd proc.Command) error {
 }
 
 // text is run for output that is one line.
-func (c call) text() (string, error) {
-	out, err := c.run()
+func (c call) text(ctx context.Context) (string, error) {
+	out, err := c.run(ctx)
 	return strings.TrimSuffix(string(out), "\n"), err
 }
 
@@ -107,10 +109,12 @@ func (r *Repo) bind(c call) call {
 }
 
 // run runs a bound call and returns its output, also when git fails.
-func (r *Repo) run(c call) ([]byte, error) { return r.bind(c).run() }
+func (r *Repo) run(ctx context.Context, c call) ([]byte, error) { return r.bind(c).run(ctx) }
 
 // git runs git in the user's checkout and returns its output without the last newline.
-func (r *Repo) git(args ...string) (string, error) { return r.bind(call{args: args}).text() }
+func (r *Repo) git(ctx context.Context, args ...string) (string, error) {
+	return r.bind(call{args: args}).text(ctx)
+}
 
 // failure is a git that exited with an error, in git's own words.
 type failure struct {

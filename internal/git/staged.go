@@ -1,6 +1,7 @@
 package git
 
 import (
+	"context"
 	"io/fs"
 	"os"
 )
@@ -20,21 +21,21 @@ func (r *Repo) noteStaged(tree ID, paths []string) {
 }
 
 // stagedPaths lists the files that only one of the index and tree has.
-func (r *Repo) stagedPaths(tree ID) ([]string, error) {
+func (r *Repo) stagedPaths(ctx context.Context, tree ID) ([]string, error) {
 	if known := r.staged.Load(); known != nil && known.tree == tree {
 		index, err := os.Stat(r.indexFile())
 		if err == nil && os.SameFile(index, known.index) && index.ModTime().Equal(known.index.ModTime()) && index.Size() == known.index.Size() {
 			return known.paths, nil
 		}
 	}
-	out, err := r.run(call{args: []string{"diff-index", "--cached", "--name-only", "--diff-filter=AD", "-z", string(tree), "--"}})
+	out, err := r.run(ctx, call{args: []string{"diff-index", "--cached", "--name-only", "--diff-filter=AD", "-z", string(tree), "--"}})
 	return splitNUL(out), err
 }
 
 // checkStagedFiles refuses the moves in which git would drop, without a word, a
 // file that the user has added to the index or taken out of it.
-func (m *move) checkStagedFiles() error {
-	staged, err := m.repo.stagedPaths(m.from)
+func (m *move) checkStagedFiles(ctx context.Context) error {
+	staged, err := m.repo.stagedPaths(ctx, m.from)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"context"
 	"encoding/hex"
 	"fmt"
 	"sort"
@@ -81,14 +82,14 @@ func (t tree) find(name string) (Entry, int) {
 	return Entry{}, -1
 }
 
-func (r *Repo) readTree(id ID) (tree, error) {
+func (r *Repo) readTree(ctx context.Context, id ID) (tree, error) {
 	if id == "" {
 		return nil, nil
 	}
 	if t, ok := r.trees.get(id); ok {
 		return t, nil
 	}
-	o, err := r.object(askContents, "tree", id)
+	o, err := r.object(ctx, askContents, "tree", id)
 	if err != nil {
 		return nil, err
 	}
@@ -107,7 +108,7 @@ func (r *Repo) remember(id ID, data []byte) (tree, error) {
 
 // Lookup returns what tree holds at path, without following symlinks.
 // The path "" or "." is the tree itself.
-func (r *Repo) Lookup(tree ID, path string) (Entry, error) {
+func (r *Repo) Lookup(ctx context.Context, tree ID, path string) (Entry, error) {
 	if tree == "" {
 		tree = r.emptyTree()
 	}
@@ -119,7 +120,7 @@ func (r *Repo) Lookup(tree ID, path string) (Entry, error) {
 		if e.Mode != Dir {
 			return Entry{}, nil
 		}
-		t, err := r.readTree(e.ID)
+		t, err := r.readTree(ctx, e.ID)
 		if err != nil {
 			return Entry{}, err
 		}

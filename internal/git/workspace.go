@@ -34,7 +34,7 @@ type Workspace struct {
 // Workspace pairs dir with an index file, which need not exist yet.
 func (r *Repo) Workspace(dir, index string) *Workspace { return &Workspace{index, r, dir} }
 
-func (w *Workspace) run(stdin []string, args ...string) ([]byte, error) {
+func (w *Workspace) run(ctx context.Context, stdin []string, args ...string) ([]byte, error) {
 	var stdout, stderr bytes.Buffer
 	c := w.repo.bind(call{
 		args: slices.Concat(workspaceSettings, args), dir: w.dir, env: []string{"GIT_INDEX_FILE=" + w.Index},
@@ -42,7 +42,7 @@ func (w *Workspace) run(stdin []string, args ...string) ([]byte, error) {
 	})
 	cmd := c.command()
 	cmd.Stderr = &stderr
-	err := c.explain(runBounded(context.Background(), cmd))
+	err := c.explain(runBounded(context.WithoutCancel(ctx), cmd))
 	// Git often only warns, and goes on as if the files were not there.
 	if said := stderr.String(); strings.Contains(said, "Permission denied") {
 		err = fmt.Errorf("git %s: %s: %w", args[0], strings.TrimSpace(said), fs.ErrPermission)
@@ -52,25 +52,25 @@ func (w *Workspace) run(stdin []string, args ...string) ([]byte, error) {
 
 // Checkout brings the index and its files to the tree to, over anything in the
 // way. If from is not "", they are known to be at from, and no other file is looked at.
-func (w *Workspace) Checkout(from, to ID) error {
+func (w *Workspace) Checkout(ctx context.Context, from, to ID) error {
 	to = cmp.Or(to, emptyTrees[w.repo.objectFormat])
 	args := []string{"read-tree", "--reset", "-u", string(to)}
 	var paths []string
 	if from != "" {
 		args = slices.Insert(args, 3, string(from))
-		if paths = w.fewFiles(from, to); len(paths) > 0 {
+		if paths = w.fewFiles(ctx, from, to); len(paths) > 0 {
 			args = []string{"restore", "--source=" + string(to), "--staged", "--worktree", "--pathspec-from-file=-", "--pathspec-file-nul"}
 		}
 	}
-	_, err := w.run(paths, args...)
+	_, err := w.run(ctx, paths, args...)
 	return err
 }
 
 // fewFiles returns the paths at which two trees differ, if those are a few plain
 // files. Restoring them by name is then several times as fast as merging the trees.
-func (w *Workspace) fewFiles(from, to ID) (paths []string) {
+func (w *Workspace) fewFiles(ctx context.Context, from, to ID) (paths []string) {
 	const few = 32 // git matches every name against every entry
-	changes, err := w.repo.Diff(from, to)
+	changes, err := w.repo.Diff(ctx, from, to)
 	if err != nil || len(changes) > few {
 		return nil
 	}
@@ -92,20 +92,22 @@ type Survey struct {
 
 // Changes lists the changed files and the new ones that are not ignored, outside
 // the folders in skip. It enters no nested repository.
-func (w *Workspace) Changes(skip []string) (Survey, error) {
+func (w *Workspace) Changes(ctx context.Context, skip []string) (Survey, error) {
 	args := []string{"--exclude-standard"}
 	for _, pattern := range Literally(skip) {
 		args = append(args, "--exclude="+pattern)
 	}
-	return w.survey(args...)
+	return w.survey(ctx, args...)
 }
 
 // Everything lists the changed files and all that is untracked, ignored or not.
 // It enters no folder that holds nothing tracked.
-func (w *Workspace) Everything() (Survey, error) { return w.survey("--directory") }
+func (w *Workspace) Everything(ctx context.Context) (Survey, error) {
+	return w.survey(ctx, "--directory")
+}
 
-func (w *Workspace) survey(args ...string) (s Survey, err error) {
-	out, err := w.run(nil, append([]string{"ls-files", "-z", "-t", "--modified", "--others"}, args...)...)
+func (w *Workspace) survey(ctx context.Context, args ...string) (s Survey, err error) {
+	out, err := w.run(ctx, nil, append([]string{"ls-files", "-z", "-t", "--modified", "--others"}, args...)...)
 	for _, record := range splitNUL(out) {
 		if path, untracked := strings.CutPrefix(record, "? "); untracked {
 			s.Untracked = append(s.Untracked, path)
@@ -117,63 +119,63 @@ func (w *Workspace) survey(args ...string) (s Survey, err error) {
 }
 
 // Tracks reports whether the index holds anything in dir.
-func (w *Workspace) Tracks(dir string) (bool, error) {
-	out, err := w.run(nil, "ls-files", "--", dir)
+func (w *Workspace) Tracks(ctx context.Context, dir string) (bool, error) {
+	out, err := w.run(ctx, nil, "ls-files", "--", dir)
 	return len(out) > 0, err
 }
 
 // Enter has git treat nested repositories as plain folders, by giving each an
 // entry in the index. The next survey reports that entry as deleted.
-func (w *Workspace) Enter(dirs []string) error {
+func (w *Workspace) Enter(ctx context.Context, dirs []string) error {
 	var entries []string
 	for _, dir := range dirs {
 		entries = append(entries, fmt.Sprintf("100644 %s\t%s.ralph-entered", emptyTrees[w.repo.objectFormat], dir))
 	}
-	_, err := w.run(entries, "update-index", "-z", "--index-info")
+	_, err := w.run(ctx, entries, "update-index", "-z", "--index-info")
 	return err
 }
 
 // Stage makes the index say of each path what the folder does.
-func (w *Workspace) Stage(paths []string) error {
-	_, err := w.run(paths, "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+func (w *Workspace) Stage(ctx context.Context, paths []string) error {
+	_, err := w.run(ctx, paths, "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
 	return err
 }
 
 // DropIgnored takes out of the index the ignored files that the tree keep does not have.
-func (w *Workspace) DropIgnored(keep ID) error {
-	out, err := w.run(nil, "ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
+func (w *Workspace) DropIgnored(ctx context.Context, keep ID) error {
+	out, err := w.run(ctx, nil, "ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
 	paths := slices.DeleteFunc(splitNUL(out), func(path string) bool {
-		entry, err := w.repo.Lookup(keep, path)
+		entry, err := w.repo.Lookup(ctx, keep, path)
 		return err != nil || !entry.IsZero()
 	})
 	if err == nil && len(paths) > 0 {
-		_, err = w.run(paths, "update-index", "--force-remove", "-z", "--stdin")
+		_, err = w.run(ctx, paths, "update-index", "--force-remove", "-z", "--stdin")
 	}
 	return err
 }
 
 // Refresh notes the new times of files whose content is unchanged.
-func (w *Workspace) Refresh() error {
-	_, err := w.run(nil, "update-index", "-q", "--ignore-submodules", "--refresh")
+func (w *Workspace) Refresh(ctx context.Context) error {
+	_, err := w.run(ctx, nil, "update-index", "-q", "--ignore-submodules", "--refresh")
 	return err
 }
 
 // Tree stores the index as a tree.
-func (w *Workspace) Tree() (ID, error) {
-	out, err := w.run(nil, "write-tree")
+func (w *Workspace) Tree(ctx context.Context) (ID, error) {
+	out, err := w.run(ctx, nil, "write-tree")
 	return ID(strings.TrimSpace(string(out))), err
 }
 
 // Seed starts the index as a copy of the user's, less the flags that hide a
 // file's changes. A file that a sparse checkout leaves out stays as it is.
-func (w *Workspace) Seed() error {
+func (w *Workspace) Seed(ctx context.Context) error {
 	err := copyIndex(filepath.Join(w.repo.GitDir, "index"), w.Index)
 	if errors.Is(err, fs.ErrNotExist) {
 		return os.RemoveAll(w.Index)
 	} else if err != nil {
 		return err
 	}
-	out, err := w.run(nil, "ls-files", "-z", "-v")
+	out, err := w.run(ctx, nil, "ls-files", "-z", "-v")
 	hidden := map[string][]string{}
 	for _, record := range splitNUL(out) {
 		tag, path := record[0], record[2:]
@@ -185,7 +187,7 @@ func (w *Workspace) Seed() error {
 		}
 	}
 	for flag, paths := range hidden {
-		_, failed := w.run(paths, "update-index", flag, "-z", "--stdin")
+		_, failed := w.run(ctx, paths, "update-index", flag, "-z", "--stdin")
 		err = errors.Join(err, failed)
 	}
 	return err

@@ -28,16 +28,16 @@ type Lender struct {
 }
 
 // Lender reads what borrowers get: tags, the default branch and a few settings.
-func (r *Repo) Lender() (*Lender, error) {
-	settings, err := r.run(call{args: []string{"config", "-z", "--get-regexp", lentSettings}})
+func (r *Repo) Lender(ctx context.Context) (*Lender, error) {
+	settings, err := r.run(ctx, call{args: []string{"config", "-z", "--get-regexp", lentSettings}})
 	if err != nil && !exited(err, 1) {
 		return nil, err
 	}
 	refs := []string{"for-each-ref", "--format=%(objectname) %(refname)", "refs/tags"}
-	if branch, err := r.DefaultBranch(); err == nil && branch != "" {
+	if branch, err := r.DefaultBranch(ctx); err == nil && branch != "" {
 		refs = append(refs, "refs/heads/"+branch)
 	}
-	packed, err := r.run(call{args: refs})
+	packed, err := r.run(ctx, call{args: refs})
 	if err != nil {
 		return nil, err
 	}
@@ -100,7 +100,7 @@ func (l *Lender) Lend(gitDir string, head ID, index string, exclude []string) (e
 
 // BorrowerMessage returns the message of the commit that a borrower has made on
 // top of base, or "". Its config is never read, and any of its files may be wrecked.
-func (r *Repo) BorrowerMessage(gitDir string, base ID) string {
+func (r *Repo) BorrowerMessage(ctx context.Context, gitDir string, base ID) string {
 	read := func(name string) string {
 		path := filepath.Join(gitDir, name)
 		if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() || info.Size() > 4096 {
@@ -116,11 +116,11 @@ func (r *Repo) BorrowerMessage(gitDir string, base ID) string {
 		return ""
 	}
 	// A commit that the user's repository has is none of the borrower's.
-	if _, err := r.ReadCommit(ID(head)); err == nil {
+	if _, err := r.ReadCommit(ctx, ID(head)); err == nil {
 		return ""
 	}
 	env := []string{"GIT_ALTERNATE_OBJECT_DIRECTORIES=" + strconv.Quote(filepath.Join(gitDir, "objects"))}
-	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second) // an object may be a named pipe
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second) // an object may be a named pipe
 	defer cancel()
 	out, _ := r.bind(call{args: []string{"cat-file", "commit", head}, env: env}).runContext(ctx)
 	_, message, _ := strings.Cut(string(out[:min(len(out), 64<<10)]), "\n\n")

@@ -101,7 +101,7 @@ func (h Hook) step(ctx context.Context, home journal.Home, root string, lease Le
 	}
 	var news strings.Builder
 	o.Observe = ui.Lines(&news)
-	l, err := Open(o, lease.Outside)
+	l, err := Open(ctx, o, lease.Outside)
 	if err != nil {
 		return a, err
 	}

@@ -27,14 +27,14 @@ type Loop struct {
 }
 
 // Open opens the run that o describes, with a conversation for its agent.
-func Open(o engine.Options, out Outside) (*Loop, error) {
+func Open(ctx context.Context, o engine.Options, out Outside) (*Loop, error) {
 	l := &Loop{workdir: o.Workdir, outside: out, talk: &conversation{}}
 	o.Hosted, o.Serve, o.Command = true, l.talk.serve, "ralph start"
 	s := &o.Settings
 	s.Agent, s.Roles, s.LastAttempt, s.Fallback = agent.Spec{Name: "a conversation"}, nil, agent.Spec{}, nil
 	s.InPlace, s.Jobs, s.GateJobs, s.MaxIterations = true, 1, 1, cmp.Or(s.MaxIterations, maxIterations)
 	var err error
-	l.Engine, err = forge.Open(&config.Config{PR: out.PR, Tracker: out.Tracker, Notify: out.Notify}, o)
+	l.Engine, err = forge.Open(ctx, &config.Config{PR: out.PR, Tracker: out.Tracker, Notify: out.Notify}, o)
 	return l, err
 }
 

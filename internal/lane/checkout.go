@@ -2,6 +2,7 @@ package lane
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -38,37 +39,37 @@ func (c *checkout) stands() bool { return isDir(c.dir()) && proc.RealPath(c.dir(
 
 // reset brings the files to tree. A checkout that is not tidy also loses every
 // other file that is not kept.
-func (c *checkout) reset(tree git.ID, keep keepSet) error {
-	err := c.update(tree, keep)
+func (c *checkout) reset(ctx context.Context, tree git.ID, keep keepSet) error {
+	err := c.update(ctx, tree, keep)
 	if err != nil {
 		// Whatever state it was left in, nothing in it is needed.
 		c.tree, c.modules = "", nil
 		if err = errors.Join(empty(c.dir()), os.RemoveAll(c.Index)); err == nil {
-			err = c.Checkout("", tree)
+			err = c.Checkout(ctx, "", tree)
 		}
 	}
 	if err != nil {
 		return fmt.Errorf("check out %s in %s: %w", tree.Short(), c.dir(), err)
 	}
 	c.tree, c.start, c.tidy = tree, tree, true
-	if err := c.findModules(); err != nil {
+	if err := c.findModules(ctx); err != nil {
 		return err
 	}
 	for _, m := range c.modules {
-		if err := m.restore(keep); err != nil {
+		if err := m.restore(ctx, keep); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (c *checkout) update(tree git.ID, keep keepSet) error {
+func (c *checkout) update(ctx context.Context, tree git.ID, keep keepSet) error {
 	if !isDir(c.dir()) || !exists(c.Index) {
 		return fs.ErrNotExist
 	}
 	if c.tree == "" || !c.tidy {
 		// A link in a folder's place must go before git writes below it.
-		if err := c.clean(keep); err != nil {
+		if err := c.clean(ctx, keep); err != nil {
 			return err
 		}
 		c.tree = ""
@@ -76,29 +77,29 @@ func (c *checkout) update(tree git.ID, keep keepSet) error {
 	if c.tree == tree {
 		return nil
 	}
-	if err := c.Checkout(c.tree, tree); err != nil {
+	if err := c.Checkout(ctx, c.tree, tree); err != nil {
 		return err
 	}
 	if len(c.modules) > 0 {
 		// Git leaves the files of a submodule that is gone.
-		return c.clean(keep)
+		return c.clean(ctx, keep)
 	}
 	return nil
 }
 
 // survey lists the tracked files that differ and all that is untracked, here
 // and in submodules, by paths from the lane's root.
-func (c *checkout) survey() (all git.Survey, err error) {
+func (c *checkout) survey(ctx context.Context) (all git.Survey, err error) {
 	if !c.stands() {
 		return all, fmt.Errorf("%s: %w", c.dir(), fs.ErrNotExist)
 	}
 	var own git.Survey
 	err = c.insist(func() (err error) {
-		own, err = c.Everything()
+		own, err = c.Everything(ctx)
 		return err
 	})
 	for _, p := range own.Changed {
-		if c.differs(p) {
+		if c.differs(ctx, p) {
 			all.Changed = append(all.Changed, c.prefix+p)
 		}
 	}
@@ -106,7 +107,7 @@ func (c *checkout) survey() (all git.Survey, err error) {
 		all.Untracked = append(all.Untracked, c.prefix+strings.TrimSuffix(p, "/"))
 		// Git finds a moved folder's files unchanged through a link in its place.
 		if isLink(filepath.Join(c.dir(), p)) {
-			if entry, _ := c.repo.Lookup(c.tree, p); entry.Mode == git.Dir {
+			if entry, _ := c.repo.Lookup(ctx, c.tree, p); entry.Mode == git.Dir {
 				all.Changed = append(all.Changed, c.prefix+p)
 			}
 		}
@@ -117,7 +118,7 @@ func (c *checkout) survey() (all git.Survey, err error) {
 			all.Changed, c.tidy = append(all.Changed, path.Clean(m.prefix)), false
 			continue
 		}
-		inner, failed := m.survey()
+		inner, failed := m.survey(ctx)
 		all.Changed, all.Untracked = append(all.Changed, inner.Changed...), append(all.Untracked, inner.Untracked...)
 		err = errors.Join(err, failed)
 	}
@@ -126,7 +127,7 @@ func (c *checkout) survey() (all git.Survey, err error) {
 
 // differs confirms git's word that p changed. A file that was committed before
 // its line-ending rule, as gradlew.bat often was, differs from itself for git.
-func (c *checkout) differs(p string) bool {
+func (c *checkout) differs(ctx context.Context, p string) bool {
 	if c.module(p) != nil {
 		return false
 	}
@@ -139,21 +140,21 @@ func (c *checkout) differs(p string) bool {
 	if info.Mode()&0o100 != 0 {
 		mode = git.Executable
 	}
-	entry, err := c.repo.Lookup(c.tree, p)
+	entry, err := c.repo.Lookup(ctx, c.tree, p)
 	if err != nil || entry.Mode != mode {
 		return true
 	}
-	if size, err := c.repo.Size(entry.ID); err != nil || size != info.Size() {
+	if size, err := c.repo.Size(ctx, entry.ID); err != nil || size != info.Size() {
 		return true
 	}
-	stored, errStored := c.repo.Read(entry.ID)
+	stored, errStored := c.repo.Read(ctx, entry.ID)
 	found, errFound := os.ReadFile(full)
 	return errStored != nil || errFound != nil || !bytes.Equal(stored, found)
 }
 
 // clean removes every untracked file that is not kept, ignored or not.
-func (c *checkout) clean(keep keepSet) error {
-	s, err := c.survey()
+func (c *checkout) clean(ctx context.Context, keep keepSet) error {
+	s, err := c.survey(ctx)
 	for _, p := range s.Untracked {
 		err = errors.Join(err, keep.prune(c.root, p))
 	}
@@ -176,8 +177,8 @@ func (c *checkout) insist(step func() error) error {
 
 // ignoresChanged reports whether going from the present tree to another one
 // could bring an ignored file into sight.
-func (c *checkout) ignoresChanged(tree git.ID) bool {
-	changes, err := c.repo.Diff(c.tree, tree)
+func (c *checkout) ignoresChanged(ctx context.Context, tree git.ID) bool {
+	changes, err := c.repo.Diff(ctx, c.tree, tree)
 	return err != nil || slices.ContainsFunc(changes, func(ch git.Change) bool { return isIgnoreFile(ch.Path) })
 }
 

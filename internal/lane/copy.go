@@ -2,6 +2,7 @@ package lane
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -57,13 +58,13 @@ func (l *Lane) makeRoom(p string) (full string, ok bool) {
 
 // copyInstalled copies the checkout's file or folder p into the lane, so that
 // nothing in it leads back to the checkout. Its caches stay behind.
-func (l *Lane) copyInstalled(p string) error {
+func (l *Lane) copyInstalled(ctx context.Context, p string) error {
 	root := l.files.repo.Root
 	from := proc.RealPath(filepath.Join(root, p))
 	if !exists(from) {
 		return nil
 	}
-	if entry, err := l.files.repo.Lookup(l.files.tree, p); err != nil || entry.ID != "" {
+	if entry, err := l.files.repo.Lookup(ctx, l.files.tree, p); err != nil || entry.ID != "" {
 		return err
 	}
 	to, ok := l.makeRoom(p)

@@ -2,6 +2,7 @@ package lane
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -41,16 +42,16 @@ func (s *Site) View() (*View, error) {
 
 // Snapshot stores the checkout as it is now. It starts from the user's index, so
 // that only what they or an agent changed is read.
-func (v *View) Snapshot() (git.ID, error) {
+func (v *View) Snapshot(ctx context.Context) (git.ID, error) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if seed := stamp(filepath.Join(v.files.repo.GitDir, "index")); seed != v.seed {
-		if err := errors.Join(os.RemoveAll(v.files.Index+".lock"), v.files.Seed()); err != nil {
+		if err := errors.Join(os.RemoveAll(v.files.Index+".lock"), v.files.Seed(ctx)); err != nil {
 			return "", err
 		}
 		v.seed, v.files.tree, v.files.start = seed, "", ""
 	}
-	tree, err := v.files.snapshot(v.keep, nil)
+	tree, err := v.files.snapshot(ctx, v.keep, nil)
 	v.files.start = cmp.Or(v.files.start, tree)
 	return tree, err
 }

@@ -72,14 +72,14 @@ func (l *Lane) Reset(ctx context.Context, s Start) error {
 		return err
 	}
 	files := &l.files
-	if s.Fresh || files.tidy && files.ignoresChanged(s.Tree) {
+	if s.Fresh || files.tidy && files.ignoresChanged(ctx, s.Tree) {
 		files.tidy = false
 	}
 	l.base = s.Base
-	if err := files.reset(s.Tree, l.stock.keep()); err != nil {
+	if err := files.reset(ctx, s.Tree, l.stock.keep()); err != nil {
 		return err
 	}
-	if err := errors.Join(l.copyLocalFiles(), l.lend()); err != nil {
+	if err := errors.Join(l.copyLocalFiles(ctx), l.lend()); err != nil {
 		return err
 	}
 	if err := l.provision(ctx, s.Setup); err != nil {
@@ -115,7 +115,7 @@ func (c *checkout) abandon() {
 
 // Snapshot stores the lane's files as a tree, without what was provisioned, and
 // returns beside it the edits inside submodules.
-func (l *Lane) Snapshot() (git.ID, []Edit, error) {
+func (l *Lane) Snapshot(ctx context.Context) (git.ID, []Edit, error) {
 	keep := l.stock.keep()
 	// A lockfile that setup wrote is the agent's own once it has changed it.
 	for _, p := range l.stock.Made {
@@ -124,23 +124,23 @@ func (l *Lane) Snapshot() (git.ID, []Edit, error) {
 			keep[p] = err != nil || !info.ModTime().After(l.stock.Time)
 		}
 	}
-	tree, err := l.files.snapshot(keep, l.stock.Installed)
+	tree, err := l.files.snapshot(ctx, keep, l.stock.Installed)
 	if err != nil {
 		return "", nil, err
 	}
-	edits, err := l.files.edits(keep)
+	edits, err := l.files.edits(ctx, keep)
 	return tree, edits, err
 }
 
 // Restore undoes what a command did to tracked files, and names them. With
 // sweep it also removes every file that the command added.
-func (l *Lane) Restore(sweep bool) (touched []string, err error) {
+func (l *Lane) Restore(ctx context.Context, sweep bool) (touched []string, err error) {
 	files, keep := &l.files, l.stock.keep()
-	s, err := files.survey()
+	s, err := files.survey(ctx)
 	if err != nil {
 		// The command wrecked the lane, and with it every file.
 		files.abandon()
-		return []string{"."}, files.reset(files.tree, keep)
+		return []string{"."}, files.reset(ctx, files.tree, keep)
 	}
 	if sweep {
 		for _, p := range s.Untracked {
@@ -152,7 +152,7 @@ func (l *Lane) Restore(sweep bool) (touched []string, err error) {
 		keep.add(s.Untracked...)
 	}
 	if len(s.Changed) > 0 {
-		err = files.reset(files.tree, keep)
+		err = files.reset(ctx, files.tree, keep)
 	}
 	return s.Changed, err
 }
@@ -168,29 +168,29 @@ func (l *Lane) Marked() bool { return exists(l.markFile()) }
 
 // Recover readies a lane that a dead process left for Snapshot, if it holds the
 // work of turn, which started from tree.
-func (l *Lane) Recover(turn string, tree git.ID) (ok bool, err error) {
+func (l *Lane) Recover(ctx context.Context, turn string, tree git.ID) (ok bool, err error) {
 	mark, _ := os.ReadFile(l.markFile())
 	if string(mark) != turn+"\n" || !isDir(l.Dir) || !exists(l.files.Index) {
 		return false, nil
 	}
-	err = l.files.adopt(tree)
+	err = l.files.adopt(ctx, tree)
 	return err == nil, err
 }
 
 // adopt finds the submodules of files that were checked out from tree, and touches none.
-func (c *checkout) adopt(tree git.ID) error {
+func (c *checkout) adopt(ctx context.Context, tree git.ID) error {
 	c.tree = tree
-	err := c.findModules()
+	err := c.findModules(ctx)
 	c.tree, c.start, c.tidy = "", tree, false
 	for _, m := range c.modules {
-		err = errors.Join(err, m.adopt(m.want))
+		err = errors.Join(err, m.adopt(ctx, m.want))
 	}
 	return err
 }
 
 // Message returns the message of the last commit made in the lane on top of base, if any.
-func (l *Lane) Message(base git.ID) string {
-	return l.files.repo.BorrowerMessage(filepath.Join(l.Dir, ".git"), base)
+func (l *Lane) Message(ctx context.Context, base git.ID) string {
+	return l.files.repo.BorrowerMessage(ctx, filepath.Join(l.Dir, ".git"), base)
 }
 
 // LastWrite returns when anything under dir last changed, git's own files aside.

@@ -1,6 +1,7 @@
 package lane
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -17,14 +18,14 @@ const includeFile = ".worktreeinclude"
 func isEnvFile(p string) bool { return strings.HasPrefix(path.Base(p), ".env") }
 
 // findLocalFiles lists the ignored files of the checkout that every lane gets.
-func (s *Site) findLocalFiles() ([]string, error) {
-	found, err := s.repo.IgnoredFiles()
+func (s *Site) findLocalFiles(ctx context.Context) ([]string, error) {
+	found, err := s.repo.IgnoredFiles(ctx)
 	if err != nil {
 		return nil, err
 	}
 	found = slices.DeleteFunc(found, func(p string) bool { return !isEnvFile(p) })
 	if list := filepath.Join(s.repo.Root, includeFile); exists(list) {
-		included, err := s.repo.IgnoredMatching(list)
+		included, err := s.repo.IgnoredMatching(ctx, list)
 		if err != nil {
 			return nil, err
 		}
@@ -63,7 +64,7 @@ func (s *Site) CopyLocalFiles(dir string) error {
 }
 
 // copyLocalFiles copies those local files that changed, on either side.
-func (l *Lane) copyLocalFiles() error {
+func (l *Lane) copyLocalFiles(ctx context.Context) error {
 	local, err := l.files.site.localFiles()
 	if err != nil {
 		return err
@@ -75,7 +76,7 @@ func (l *Lane) copyLocalFiles() error {
 			copied[p] = stamps
 			continue
 		}
-		entry, err := l.files.repo.Lookup(l.files.tree, p)
+		entry, err := l.files.repo.Lookup(ctx, l.files.tree, p)
 		if err != nil {
 			return err
 		}
@@ -94,7 +95,7 @@ func (l *Lane) copyLocalFiles() error {
 		return nil
 	}
 	for p := range l.stock.Copied {
-		if entry, err := l.files.repo.Lookup(l.files.tree, p); err == nil && entry.ID == "" && copied[p] == "" {
+		if entry, err := l.files.repo.Lookup(ctx, l.files.tree, p); err == nil && entry.ID == "" && copied[p] == "" {
 			l.makeRoom(p)
 		}
 	}

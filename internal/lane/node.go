@@ -89,7 +89,7 @@ func installNode(ctx context.Context, in *installer, p *project) error {
 	fmt.Fprintf(in.Log, "ralph: copying the dependencies of %s from your checkout\n", p.dir)
 	for _, member := range p.members {
 		for _, name := range nodeInstalls {
-			if err := in.copyInstalled(path.Join(member, name)); err != nil {
+			if err := in.copyInstalled(ctx, path.Join(member, name)); err != nil {
 				return err
 			}
 		}

@@ -64,9 +64,9 @@ func (p *project) has(name string) bool { return slices.Contains(p.files, path.J
 
 // projects finds what there is to install for the workdir: the projects that
 // hold it, those just below it, and any that the user has installed.
-func (l *Lane) projects() (found []*project, err error) {
+func (l *Lane) projects(ctx context.Context) (found []*project, err error) {
 	repo := l.files.repo
-	all, err := repo.Diff("", l.files.tree)
+	all, err := repo.Diff(ctx, "", l.files.tree)
 	if err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@ package lane
 
 import (
 	"bytes"
+	"context"
 	"os"
 	"path"
 	"path/filepath"
@@ -18,14 +19,14 @@ var sensitiveNames = []string{
 // TouchedSensitive names the files that no snapshot shows, and that were changed
 // since Reset all the same: the local files that the lane was given, and new
 // ignored ones that by their names hold secrets. It follows a Snapshot.
-func (l *Lane) TouchedSensitive() (touched []string, err error) {
+func (l *Lane) TouchedSensitive(ctx context.Context) (touched []string, err error) {
 	for p, stamps := range l.stock.Copied {
 		from, to := filepath.Join(l.files.repo.Root, p), filepath.Join(l.Dir, p)
 		if !strings.HasSuffix(stamps, " "+stamp(to)) && !sameContent(from, to) {
 			touched = append(touched, p)
 		}
 	}
-	s, err := l.files.survey()
+	s, err := l.files.survey(ctx)
 	keep := l.stock.keep()
 	for _, p := range s.Untracked {
 		if !keep.holds(p) && named(sensitiveNames, strings.ToLower(path.Base(p))) {

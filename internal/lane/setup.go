@@ -45,7 +45,7 @@ func (e *SetupError) Error() string {
 
 // provision runs setup unless what the last one left is still good for the tree.
 func (l *Lane) provision(ctx context.Context, s Setup) error {
-	if l.current(s) {
+	if l.current(ctx, s) {
 		l.stock.Tree = l.files.tree
 		return nil
 	}
@@ -56,13 +56,13 @@ func (l *Lane) provision(ctx context.Context, s Setup) error {
 	if err := l.stock.save(l.State); err != nil {
 		return err
 	}
-	projects, err := l.projects()
+	projects, err := l.projects(ctx)
 	if err != nil {
 		return err
 	}
 	needed := s.Command != "" || len(projects) > 0
 	if needed || len(old.Installed)+len(old.Made) > 0 {
-		if err := l.files.clean(l.stock.keep()); err != nil {
+		if err := l.files.clean(ctx, l.stock.keep()); err != nil {
 			return err
 		}
 	}
@@ -79,16 +79,16 @@ func (l *Lane) provision(ctx context.Context, s Setup) error {
 	return l.stock.save(l.State)
 }
 
-func (l *Lane) current(s Setup) bool {
+func (l *Lane) current(ctx context.Context, s Setup) bool {
 	was, repo := &l.stock.product, l.files.repo
 	if was.Tree == "" || was.Command != s.Command || was.Workdir != repo.Prefix || l.failed != nil && s.Retry {
 		return false
 	}
 	wasFolder := func(dir string) bool {
-		entry, err := repo.Lookup(was.Tree, dir)
+		entry, err := repo.Lookup(ctx, was.Tree, dir)
 		return err == nil && entry.Mode == git.Dir
 	}
-	changes, err := repo.Diff(was.Tree, l.files.tree)
+	changes, err := repo.Diff(ctx, was.Tree, l.files.tree)
 	return err == nil && was.intact(l.Dir) && !slices.ContainsFunc(changes, func(c git.Change) bool {
 		return ecosystemOf(c.Path) != nil || named(otherManifests, filepath.Base(c.Path)) || was.Inputs.touchedBy(c, wasFolder)
 	})
@@ -119,10 +119,10 @@ func (l *Lane) install(ctx context.Context, s Setup, projects []*project) error 
 	}
 	l.stock.Inputs = reads()
 
-	if err := l.files.refresh(); err != nil {
+	if err := l.files.refresh(ctx); err != nil {
 		return err
 	}
-	left, err := l.files.survey()
+	left, err := l.files.survey(ctx)
 	if err != nil {
 		return err
 	}
@@ -134,17 +134,17 @@ func (l *Lane) install(ctx context.Context, s Setup, projects []*project) error 
 	if len(left.Changed) > 0 || len(left.Untracked) > 0 {
 		// Tracked files that setup rewrote, and its bytecode, go.
 		l.files.tidy = false
-		if err := l.files.reset(l.files.tree, l.stock.keep()); err != nil {
+		if err := l.files.reset(ctx, l.files.tree, l.stock.keep()); err != nil {
 			return err
 		}
 	}
 	return l.lend()
 }
 
-func (c *checkout) refresh() error {
-	err := c.Refresh()
+func (c *checkout) refresh(ctx context.Context) error {
+	err := c.Refresh(ctx)
 	for _, m := range c.modules {
-		err = errors.Join(err, m.refresh())
+		err = errors.Join(err, m.refresh(ctx))
 	}
 	return err
 }

@@ -8,6 +8,7 @@ package lane
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -46,10 +47,17 @@ type source struct {
 	lender func() (*git.Lender, error)
 }
 
-func newSource(repo *git.Repo) *source { return &source{repo, sync.OnceValues(repo.Lender)} }
+func newSource(ctx context.Context, repo *git.Repo) *source {
+	return &source{repo, once(ctx, repo.Lender)}
+}
+
+// once calls f on first use. Every caller shares the result, so none may cancel it.
+func once[T any](ctx context.Context, f func(context.Context) (T, error)) func() (T, error) {
+	return sync.OnceValues(func() (T, error) { return f(context.WithoutCancel(ctx)) })
+}
 
 // NewSite names the site of repo in the user's cache folder. It makes nothing.
-func NewSite(repo *git.Repo) (*Site, error) {
+func NewSite(ctx context.Context, repo *git.Repo) (*Site, error) {
 	cache, err := os.UserCacheDir()
 	if err != nil {
 		return nil, fmt.Errorf("find a folder for lanes: %w; set HOME", err)
@@ -57,8 +65,8 @@ func NewSite(repo *git.Repo) (*Site, error) {
 	s := &Site{Shared: filepath.Join(proc.RealPath(cache), "ralph", "lanes"), repo: repo}
 	sum := sha256.Sum256([]byte(repo.GitDir))
 	s.dir = filepath.Join(s.Shared, fmt.Sprintf("%s-%x", s.name(), sum[:5]))
-	s.sources = map[string]*source{"": newSource(repo)}
-	s.localFiles = sync.OnceValues(s.findLocalFiles)
+	s.sources = map[string]*source{"": newSource(ctx, repo)}
+	s.localFiles = once(ctx, s.findLocalFiles)
 	return s, nil
 }
 
@@ -94,16 +102,16 @@ func (s *Site) hide() error {
 func (s *Site) stateDir(name string) string { return filepath.Join(s.dir, "state", name) }
 
 // submodule returns the user's repository at path, or nil if they have not initialised it.
-func (s *Site) submodule(path string) (*source, error) {
+func (s *Site) submodule(ctx context.Context, path string) (*source, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	dir := filepath.Join(s.repo.Root, path)
 	if s.sources[path] == nil && exists(filepath.Join(dir, ".git")) {
-		repo, err := git.Open(dir)
+		repo, err := git.Open(ctx, dir)
 		if err != nil {
 			return nil, fmt.Errorf("open submodule %s: %w", path, err)
 		}
-		s.sources[path] = newSource(repo)
+		s.sources[path] = newSource(ctx, repo)
 	}
 	return s.sources[path], nil
 }

@@ -1,6 +1,7 @@
 package lane
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -18,23 +19,23 @@ import (
 // snapshot stores the files as a tree. It scans once, and reads only what
 // changed. Submodules keep their commits; skip names kept folders that the scan
 // need not enter.
-func (c *checkout) snapshot(keep keepSet, skip []string) (git.ID, error) {
+func (c *checkout) snapshot(ctx context.Context, keep keepSet, skip []string) (git.ID, error) {
 	if !c.shared && !isDir(c.dir()) {
 		if err := empty(c.dir()); err != nil {
 			return "", err
 		}
 	}
-	paths, err := c.work(keep, skip)
+	paths, err := c.work(ctx, keep, skip)
 	if err == nil && len(paths) > 0 {
 		c.tree = ""
-		err = c.stage(paths)
+		err = c.stage(ctx, paths)
 	}
 	if err == nil && c.start != "" && slices.ContainsFunc(paths, isIgnoreFile) {
 		// A file that only an earlier snapshot added goes once it is ignored.
-		err = c.DropIgnored(c.start)
+		err = c.DropIgnored(ctx, c.start)
 	}
 	if err == nil && c.tree == "" {
-		c.tree, err = c.Tree()
+		c.tree, err = c.Tree(ctx)
 	}
 	if err != nil {
 		c.tree, c.tidy = "", false
@@ -44,17 +45,17 @@ func (c *checkout) snapshot(keep keepSet, skip []string) (git.ID, error) {
 }
 
 // work lists the paths whose state belongs in a snapshot and is not in the index.
-func (c *checkout) work(keep keepSet, skip []string) ([]string, error) {
+func (c *checkout) work(ctx context.Context, keep keepSet, skip []string) ([]string, error) {
 	var s git.Survey
 	for entered := map[string]bool{}; ; {
 		err := c.insist(func() (err error) {
-			s, err = c.Changes(skip)
+			s, err = c.Changes(ctx, skip)
 			return err
 		})
 		if err != nil {
 			return nil, err
 		}
-		if s.Untracked, err = c.ownWork(s.Untracked, keep); err != nil {
+		if s.Untracked, err = c.ownWork(ctx, s.Untracked, keep); err != nil {
 			return nil, err
 		}
 		// A scaffolder's nested repository counts as the plain folder it would be
@@ -68,14 +69,14 @@ func (c *checkout) work(keep keepSet, skip []string) ([]string, error) {
 		for _, p := range nested {
 			entered[p] = true
 		}
-		if err := c.insist(func() error { return c.enter(nested) }); err != nil {
+		if err := c.insist(func() error { return c.enter(ctx, nested) }); err != nil {
 			return nil, err
 		}
 	}
 	// What is gone comes first, to make way for what has its name now.
 	var paths []string
 	for _, p := range s.Changed {
-		if c.differs(p) {
+		if c.differs(ctx, p) {
 			paths = append(paths, c.outermost(p))
 		}
 	}
@@ -102,9 +103,9 @@ func (c *checkout) outermost(p string) string {
 
 // enter makes the next survey list the files of nested repositories. In a lane
 // their .git folders are moved aside, next to the index.
-func (c *checkout) enter(dirs []string) (err error) {
+func (c *checkout) enter(ctx context.Context, dirs []string) (err error) {
 	if c.shared {
-		return c.Enter(dirs)
+		return c.Enter(ctx, dirs)
 	}
 	for _, dir := range dirs {
 		if !exists(filepath.Join(c.dir(), dir, ".git")) {
@@ -118,7 +119,7 @@ func (c *checkout) enter(dirs []string) (err error) {
 
 // ownWork drops from untracked what the engine provisioned, and what lies in a
 // dependency or cache folder that the project does not track.
-func (c *checkout) ownWork(untracked []string, keep keepSet) (work []string, err error) {
+func (c *checkout) ownWork(ctx context.Context, untracked []string, keep keepSet) (work []string, err error) {
 	foreign := map[string]bool{}
 	isForeign := func(dir string) bool {
 		verdict, ok := foreign[dir]
@@ -127,7 +128,7 @@ func (c *checkout) ownWork(untracked []string, keep keepSet) (work []string, err
 			marked := func(mark string) bool { return exists(filepath.Join(c.dir(), dir, mark)) }
 			verdict = named(dependencyFolders, name) || named(cacheFolders, name) || slices.ContainsFunc(folderMarks, marked)
 			if verdict && name != "__pycache__" {
-				tracked, failed := c.Tracks(dir)
+				tracked, failed := c.Tracks(ctx, dir)
 				verdict, err = !tracked, errors.Join(err, failed)
 			}
 			foreign[dir] = verdict
@@ -147,9 +148,9 @@ func (c *checkout) ownWork(untracked []string, keep keepSet) (work []string, err
 	return work, err
 }
 
-func (c *checkout) stage(paths []string) error {
+func (c *checkout) stage(ctx context.Context, paths []string) error {
 	if c.shared {
-		return c.Stage(slices.DeleteFunc(paths, c.unreadable))
+		return c.Stage(ctx, slices.DeleteFunc(paths, c.unreadable))
 	}
 	// Git compares times by the second, and rereads only files that are as new as
 	// its index. A backdated one could change again unseen within this second.
@@ -160,7 +161,7 @@ func (c *checkout) stage(paths []string) error {
 			_ = os.Chtimes(full, time.Time{}, now) // at worst it stays as it was
 		}
 	}
-	return c.insist(func() error { return c.Stage(paths) })
+	return c.insist(func() error { return c.Stage(ctx, paths) })
 }
 
 func (c *checkout) unreadable(p string) bool {

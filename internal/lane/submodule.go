@@ -1,6 +1,7 @@
 package lane
 
 import (
+	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -34,14 +35,14 @@ func (c *checkout) module(p string) *module {
 }
 
 // findModules lists the submodules of the checkout's tree.
-func (c *checkout) findModules() error {
-	links, err := c.repo.Submodules(c.tree)
+func (c *checkout) findModules(ctx context.Context) error {
+	links, err := c.repo.Submodules(ctx, c.tree)
 	if err != nil {
 		return err
 	}
 	var modules []*module
 	for _, link := range links {
-		m, err := c.openModule(link.Path, link.New.ID)
+		m, err := c.openModule(ctx, link.Path, link.New.ID)
 		if err != nil {
 			return err
 		}
@@ -51,22 +52,22 @@ func (c *checkout) findModules() error {
 	return nil
 }
 
-func (c *checkout) openModule(p string, commit git.ID) (*module, error) {
+func (c *checkout) openModule(ctx context.Context, p string, commit git.ID) (*module, error) {
 	if m := c.module(p); m != nil && m.commit == commit {
 		return m, nil
 	}
 	m := &module{checkout: checkout{source: c.source, site: c.site, root: c.root, prefix: c.prefix + p + "/"}}
-	src, err := c.site.submodule(c.prefix + p)
+	src, err := c.site.submodule(ctx, c.prefix+p)
 	if err != nil {
 		return nil, err
 	}
 	if src != nil {
-		if found, err := src.repo.ReadCommit(commit); err == nil {
+		if found, err := src.repo.ReadCommit(ctx, commit); err == nil {
 			m.source, m.commit, m.want = src, commit, found.Tree
 		}
 	}
 	if m.want == "" {
-		if m.want, err = c.repo.Edit(""); err != nil {
+		if m.want, err = c.repo.Edit(ctx, ""); err != nil {
 			return nil, err
 		}
 	}
@@ -75,11 +76,11 @@ func (c *checkout) openModule(p string, commit git.ID) (*module, error) {
 	return m, nil
 }
 
-func (m *module) restore(keep keepSet) error {
+func (m *module) restore(ctx context.Context, keep keepSet) error {
 	if !exists(filepath.Join(m.dir(), ".git")) {
 		m.tidy = false
 	}
-	if err := m.reset(m.want, keep); err != nil {
+	if err := m.reset(ctx, m.want, keep); err != nil {
 		return err
 	}
 	if m.commit == "" {
@@ -89,7 +90,7 @@ func (m *module) restore(keep keepSet) error {
 }
 
 // edits finds what changed inside submodules, at any depth.
-func (c *checkout) edits(keep keepSet) (edits []Edit, err error) {
+func (c *checkout) edits(ctx context.Context, keep keepSet) (edits []Edit, err error) {
 	for _, p := range c.linked {
 		if p = path.Clean(p); strings.Contains(string(readManifest(filepath.Join(c.dir(), ".gitmodules"))), "= "+p+"\n") {
 			edits = append(edits, Edit{Path: c.prefix + p}) // a submodule that the agent added
@@ -104,18 +105,18 @@ func (c *checkout) edits(keep keepSet) (edits []Edit, err error) {
 			c.tidy = false
 			continue
 		}
-		tree, err := m.snapshot(keep, nil)
+		tree, err := m.snapshot(ctx, keep, nil)
 		if err != nil {
 			return nil, err
 		}
 		if tree != m.want {
-			patch, err := m.repo.Patch(m.want, tree, patchLimit)
+			patch, err := m.repo.Patch(ctx, m.want, tree, patchLimit)
 			if err != nil {
 				return nil, err
 			}
 			edits = append(edits, Edit{strings.TrimSuffix(m.prefix, "/"), patch})
 		}
-		inner, err := m.edits(keep)
+		inner, err := m.edits(ctx, keep)
 		if err != nil {
 			return nil, err
 		}

@@ -79,12 +79,12 @@ func (s *session) judgeTurn(ctx context.Context, reply worker.Reply) (*draft, ve
 
 // checkRules holds the agent's files to the bundle, and keeps secrets out of them.
 func (s *session) checkRules() (verdict, error) {
-	changes, err := s.Repo.Diff(s.start, s.tree)
+	changes, err := s.Repo.Diff(context.TODO(), s.start, s.tree)
 	if err != nil {
 		return verdict{}, err
 	}
 	limits := rules.Limits{Allowed: s.inRoot(bundleFiles), Secrets: s.local.Secrets(), AllowTests: true}
-	violations, err := rules.Check(rules.Diff{Changes: changes, Objects: s.Repo}, limits)
+	violations, err := rules.Check(rules.Diff{Changes: changes, Objects: s.Repo.Blobs(context.TODO())}, limits)
 	var faults []string
 	for _, v := range violations {
 		if v.Rule == rules.Scope {

@@ -2,6 +2,7 @@ package planner
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"fmt"
 	"io/fs"
@@ -51,7 +52,7 @@ func (s *session) complete(files map[string][]byte, written *plan.Plan) (*draft,
 	if err != nil {
 		return nil, err
 	}
-	workdir, err := fs.Sub(s.Repo.FS(tree), s.InRoot("."))
+	workdir, err := fs.Sub(s.Repo.FS(context.TODO(), tree), s.InRoot("."))
 	if err != nil {
 		return nil, err
 	}

@@ -22,7 +22,7 @@ func (s *session) gatesFor(own []plan.Gate) []plan.Gate {
 	if gates, declared := s.Settings.DeclaredGates(&plan.Plan{Gates: own}); declared {
 		return gates
 	}
-	return gate.Detect(s.Repo.FS(s.base), s.InRoot("."))
+	return gate.Detect(s.Repo.FS(context.TODO(), s.base), s.InRoot("."))
 }
 
 // try runs a draft's gates, which must pass, and its verify commands, which must not yet.
@@ -79,9 +79,9 @@ func (s *session) keepStranded(cause error) error {
 		return cause
 	}
 	ref := s.RecoveryRef("plan")
-	commit, err := s.Repo.Scratch(s.stranded, s.head, "Draft of a plan: "+text.OneLine(s.Goal, 52))
+	commit, err := s.Repo.Scratch(context.TODO(), s.stranded, s.head, "Draft of a plan: "+text.OneLine(s.Goal, 52))
 	if err == nil {
-		err = s.Repo.SetRef(ref, commit)
+		err = s.Repo.SetRef(context.TODO(), ref, commit)
 	}
 	if err != nil {
 		return errors.Join(cause, fmt.Errorf("keep the draft: %w", err))
@@ -96,7 +96,7 @@ func (s *session) gateFault(r gate.Result) string {
 		return fmt.Sprintf("The gate `%s` fails before any work is done.\n%s", command, r.Summary)
 	case len(r.Touched) > 0:
 		return fmt.Sprintf("The gate `%s` changes tracked files: %s.", command, list(r.Touched))
-	case !r.Marker && gate.PromisesMarker(s.Repo.FS(s.base), s.InRoot("."), command):
+	case !r.Marker && gate.PromisesMarker(s.Repo.FS(context.TODO(), s.base), s.InRoot("."), command):
 		return fmt.Sprintf("The gate `%s` exits 0, but its last line is not ALL GATES PASS.", command)
 	}
 	return ""

@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -20,10 +21,10 @@ func (w *workspace) land(tree git.ID, message string) (commit git.ID, err error)
 	var committed, private []git.Change
 	for _, name := range w.inRoot(bundleFiles) {
 		c := git.Change{Path: name}
-		if c.Old, err = w.Repo.Lookup(w.base, name); err != nil {
+		if c.Old, err = w.Repo.Lookup(context.TODO(), w.base, name); err != nil {
 			return "", err
 		}
-		if c.New, err = w.Repo.Lookup(tree, name); err != nil {
+		if c.New, err = w.Repo.Lookup(context.TODO(), tree, name); err != nil {
 			return "", err
 		}
 		if slices.Contains(w.private, name) || allPrivate && c.Old.IsZero() {
@@ -33,10 +34,10 @@ func (w *workspace) land(tree git.ID, message string) (commit git.ID, err error)
 		}
 	}
 	if len(committed) > 0 {
-		if tree, err = w.Repo.Edit(w.base, committed...); err != nil {
+		if tree, err = w.Repo.Edit(context.TODO(), w.base, committed...); err != nil {
 			return "", err
 		}
-		if commit, err = w.Repo.Commit(tree, w.head, message); err != nil {
+		if commit, err = w.Repo.Commit(context.TODO(), tree, w.head, message); err != nil {
 			return "", err
 		}
 	}
@@ -44,11 +45,11 @@ func (w *workspace) land(tree git.ID, message string) (commit git.ID, err error)
 	// Of the files to commit only loop.md can differ from HEAD, and git would not overwrite it.
 	for _, c := range committed {
 		if w.found[c.Path] != c.Old {
-			err = errors.Join(err, w.Repo.Restore(c.Path, c.Old))
+			err = errors.Join(err, w.Repo.Restore(context.TODO(), c.Path, c.Old))
 		}
 	}
 	for _, c := range private {
-		err = errors.Join(err, w.Repo.Restore(c.Path, c.New))
+		err = errors.Join(err, w.Repo.Restore(context.TODO(), c.Path, c.New))
 	}
 	if err == nil {
 		err = w.checkOut(commit)
@@ -61,7 +62,7 @@ func (w *workspace) land(tree git.ID, message string) (commit git.ID, err error)
 
 // checkUnchanged refuses to land on anything but what was planned on.
 func (w *workspace) checkUnchanged() error {
-	branch, head, err := w.Repo.Head()
+	branch, head, err := w.Repo.Head(context.TODO())
 	if err != nil {
 		return err
 	}
@@ -87,13 +88,13 @@ func (w *workspace) checkOut(commit git.ID) error {
 		return w.Switch(w.branch)
 	}
 	if w.branch == w.current {
-		return w.Repo.Advance(w.branch, w.head, commit)
+		return w.Repo.Advance(context.TODO(), w.branch, w.head, commit)
 	}
-	if err := w.Repo.Advance(w.branch, "", commit); err != nil {
+	if err := w.Repo.Advance(context.TODO(), w.branch, "", commit); err != nil {
 		return err
 	}
 	if err := w.Switch(w.branch); err != nil {
-		return errors.Join(err, w.Repo.DeleteRef("refs/heads/"+w.branch))
+		return errors.Join(err, w.Repo.DeleteRef(context.TODO(), "refs/heads/"+w.branch))
 	}
 	return nil
 }
@@ -103,7 +104,7 @@ func (w *workspace) putBack() error {
 	now, err := w.onDisk()
 	for name, entry := range w.found {
 		if now[name] != entry {
-			err = errors.Join(err, w.Repo.Restore(name, entry))
+			err = errors.Join(err, w.Repo.Restore(context.TODO(), name, entry))
 		}
 	}
 	return err

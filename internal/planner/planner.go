@@ -101,7 +101,7 @@ func Plan(ctx context.Context, o Options) (_ Result, err error) {
 		return Result{}, err
 	}
 	defer func() { err = errors.Join(err, s.close()) }()
-	s.local, err = worker.NewLocal(worker.Options{Repo: s.Repo, Sandbox: o.Settings.Sandbox, PassEnv: o.Settings.PassEnv})
+	s.local, err = worker.NewLocal(context.TODO(), worker.Options{Repo: s.Repo, Sandbox: o.Settings.Sandbox, PassEnv: o.Settings.PassEnv})
 	if err != nil {
 		return Result{}, err
 	}

@@ -60,13 +60,13 @@ func openWorkspace(ctx context.Context, o Options) (_ *workspace, err error) {
 // close gives up the lock. Lanes that borrowed from a repository with no commit go too, as it may.
 func (w *workspace) close() (err error) {
 	if w.head == "" && !w.landed {
-		_, err = worker.Clean(w.Repo)
+		_, err = worker.Clean(context.TODO(), w.Repo)
 	}
 	return errors.Join(err, w.Close())
 }
 
 func (w *workspace) readHead() (err error) {
-	if w.current, w.head, err = w.Repo.Head(); err != nil {
+	if w.current, w.head, err = w.Repo.Head(context.TODO()); err != nil {
 		return err
 	}
 	if w.base, err = w.TreeOf(w.head); err != nil {
@@ -84,7 +84,7 @@ func (w *workspace) readHead() (err error) {
 // checkClean refuses work that the planner would not see. Settings are read from
 // disk, loop.md is nobody's work, and the notes in an empty folder come by --from.
 func (w *workspace) checkClean() error {
-	dirty, err := w.Repo.Dirty()
+	dirty, err := w.Repo.Dirty(context.TODO())
 	dirty = slices.DeleteFunc(dirty, func(name string) bool {
 		return name == config.File || name == w.InRoot(config.File) || name == w.InRoot(loopFile) ||
 			w.unbuilt && !slices.Contains(bundleFiles, name)
@@ -100,7 +100,7 @@ func (w *workspace) checkSources(o Options) error {
 		if !o.ProtectSources {
 			break
 		}
-		if _, err := fs.Stat(w.Repo.FS(w.base), w.InRoot(source.Path)); err != nil || !filepath.IsLocal(source.Path) {
+		if _, err := fs.Stat(w.Repo.FS(context.TODO(), w.base), w.InRoot(source.Path)); err != nil || !filepath.IsLocal(source.Path) {
 			return engine.Usagef("--protect-sources needs %s committed under %s, where agents can read it: commit it there, or drop the flag", source.Path, o.Workdir)
 		}
 	}
@@ -142,7 +142,7 @@ func (w *workspace) readBundle() (err error) {
 	if w.found, err = w.onDisk(); err != nil {
 		return err
 	}
-	if w.private, err = w.Repo.Ignored(w.inRoot(bundleFiles)...); err != nil {
+	if w.private, err = w.Repo.Ignored(context.TODO(), w.inRoot(bundleFiles)...); err != nil {
 		return err
 	}
 	// An empty file hides the old plan, and being tracked, lets a snapshot see one that git ignores.
@@ -159,7 +159,7 @@ func (w *workspace) readBundle() (err error) {
 func (w *workspace) onDisk() (_ map[string]git.Entry, err error) {
 	entries := map[string]git.Entry{}
 	for _, name := range w.inRoot(bundleFiles) {
-		if entries[name], err = w.Repo.HashFile(name); err != nil {
+		if entries[name], err = w.Repo.HashFile(context.TODO(), name); err != nil {
 			return nil, err
 		}
 	}
@@ -175,24 +175,24 @@ func (w *workspace) inRoot(names []string) (paths []string) {
 
 // read returns a file of the workdir as tree has it, or nil if that is no plain file.
 func (w *workspace) read(tree git.ID, name string) ([]byte, error) {
-	entry, err := w.Repo.Lookup(tree, w.InRoot(name))
+	entry, err := w.Repo.Lookup(context.TODO(), tree, w.InRoot(name))
 	if err != nil || entry.Mode != git.Regular && entry.Mode != git.Executable {
 		return nil, err
 	}
-	return w.Repo.Read(entry.ID)
+	return w.Repo.Read(context.TODO(), entry.ID)
 }
 
 // write returns tree with these files of the workdir.
 func (w *workspace) write(tree git.ID, files map[string][]byte) (git.ID, error) {
 	var changes []git.Change
 	for name, content := range files {
-		blob, err := w.Repo.WriteBlob(content)
+		blob, err := w.Repo.WriteBlob(context.TODO(), content)
 		if err != nil {
 			return "", err
 		}
 		changes = append(changes, git.Change{Path: w.InRoot(name), New: git.Entry{Mode: git.Regular, ID: blob}})
 	}
-	return w.Repo.Edit(tree, changes...)
+	return w.Repo.Edit(context.TODO(), tree, changes...)
 }
 
 func list(names []string) string { return text.OneLine(strings.Join(names, ", "), 300) }

@@ -1,6 +1,7 @@
 package swarm
 
 import (
+	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -34,20 +35,20 @@ func ownerLock(dir string, source *git.Repo) *flock.Flock {
 
 // Clean removes the clones of source's swarms whose goals are complete and whose
 // work source has; with all, every one that is not in use. It counts the clones.
-func Clean(source *git.Repo, all bool) (removed, kept int, err error) {
+func Clean(ctx context.Context, source *git.Repo, all bool) (removed, kept int, err error) {
 	swarms, err := folder()
 	if err != nil {
 		return 0, 0, err
 	}
 	runs, _ := os.ReadDir(swarms) // no folder, no swarms
 	for _, run := range runs {
-		gone, left, failed := cleanRun(source, filepath.Join(swarms, run.Name()), all)
+		gone, left, failed := cleanRun(ctx, source, filepath.Join(swarms, run.Name()), all)
 		removed, kept, err = removed+gone, kept+left, errors.Join(err, failed)
 	}
 	return removed, kept, err
 }
 
-func cleanRun(source *git.Repo, dir string, all bool) (removed, kept int, err error) {
+func cleanRun(ctx context.Context, source *git.Repo, dir string, all bool) (removed, kept int, err error) {
 	lock := ownerLock(dir, source)
 	if _, foreign := os.Stat(lock.Path()); foreign != nil {
 		return 0, 0, nil //nolint:nilerr // it is another checkout's
@@ -61,8 +62,8 @@ func cleanRun(source *git.Repo, dir string, all bool) (removed, kept int, err er
 		if !goal.IsDir() {
 			continue
 		}
-		result, _ := source.Resolve(resultRef(filepath.Base(dir), goal.Name())) // with none, the clone stays
-		if gone, failed := cleanGoal(filepath.Join(dir, goal.Name(), filepath.Base(source.Root)), result, all); gone {
+		result, _ := source.Resolve(ctx, resultRef(filepath.Base(dir), goal.Name())) // with none, the clone stays
+		if gone, failed := cleanGoal(ctx, filepath.Join(dir, goal.Name(), filepath.Base(source.Root)), result, all); gone {
 			removed++
 		} else {
 			kept, err = kept+1, errors.Join(err, failed)
@@ -75,7 +76,7 @@ func cleanRun(source *git.Repo, dir string, all bool) (removed, kept int, err er
 }
 
 // cleanGoal removes the folder of the clone at root, with its lanes, if it may go.
-func cleanGoal(root string, result git.ID, all bool) (gone bool, err error) {
+func cleanGoal(ctx context.Context, root string, result git.ID, all bool) (gone bool, err error) {
 	if _, absent := os.Stat(filepath.Join(root, ".git")); absent == nil {
 		clone, err := engine.OpenCheckout(root, false, false)
 		if _, busy := errors.AsType[*engine.BusyError](err); busy {
@@ -83,8 +84,8 @@ func cleanGoal(root string, result git.ID, all bool) (gone bool, err error) {
 		} else if err != nil {
 			return false, err
 		}
-		if gone = all || delivered(clone, result); gone {
-			_, err = worker.Clean(clone.Repo)
+		if gone = all || delivered(ctx, clone, result); gone {
+			_, err = worker.Clean(ctx, clone.Repo)
 		}
 		if err = errors.Join(err, clone.Close()); err != nil || !gone {
 			return false, err
@@ -95,10 +96,10 @@ func cleanGoal(root string, result git.ID, all bool) (gone bool, err error) {
 }
 
 // delivered reports whether a clone's run is complete, and it holds no work but result.
-func delivered(clone *engine.Checkout, result git.ID) bool {
+func delivered(ctx context.Context, clone *engine.Checkout, result git.ID) bool {
 	run, errRun := clone.Home.Latest()
-	_, head, errHead := clone.Repo.Head()
-	dirty, errDirty := clone.Repo.Dirty()
+	_, head, errHead := clone.Repo.Head(ctx)
+	dirty, errDirty := clone.Repo.Dirty(ctx)
 	edited := slices.ContainsFunc(dirty, func(name string) bool { return path.Base(name) != config.File })
 	return errors.Join(errRun, errHead, errDirty) == nil && run.End.Status == journal.Complete && head == result && !edited
 }

@@ -54,7 +54,7 @@ func (s *Swarm) clone(ctx context.Context, id, branch string) (*git.Repo, error)
 	if err != nil {
 		return nil, err
 	}
-	err = errors.Join(clone.Advance(branch, "", s.base), clone.Switch(branch), os.MkdirAll(filepath.Join(dir, s.source.Prefix), 0o755), s.furnish(ctx, clone))
+	err = errors.Join(clone.Advance(ctx, branch, "", s.base), clone.Switch(ctx, branch), os.MkdirAll(filepath.Join(dir, s.source.Prefix), 0o755), s.furnish(ctx, clone))
 	for _, name := range []string{config.File, s.source.Prefix + config.File} {
 		if settings, readErr := os.ReadFile(filepath.Join(s.source.Root, name)); readErr == nil {
 			err = errors.Join(err, os.WriteFile(filepath.Join(dir, name), settings, 0o644))
@@ -70,11 +70,11 @@ func (s *Swarm) clone(ctx context.Context, id, branch string) (*git.Repo, error)
 
 // furnish adds what git does not clone, and a lane needs: submodules, ignored files, and the rules that ignore them.
 func (s *Swarm) furnish(ctx context.Context, clone *git.Repo) error {
-	base, err := s.source.ReadCommit(s.base)
+	base, err := s.source.ReadCommit(ctx, s.base)
 	if err != nil {
 		return err
 	}
-	site, err := lane.NewSite(s.source)
+	site, err := lane.NewSite(ctx, s.source)
 	if err != nil {
 		return err
 	}
@@ -133,7 +133,7 @@ func why(clone *git.Repo, output string, code int) string {
 
 // collect copies the goal's branch to the source repository, if it has moved.
 func (s *Swarm) collect(ctx context.Context, clone *git.Repo, branch string, o *Outcome) error {
-	tip, err := clone.Resolve("refs/heads/" + branch)
+	tip, err := clone.Resolve(ctx, "refs/heads/"+branch)
 	if err != nil || tip == s.base {
 		return err
 	}
@@ -142,7 +142,7 @@ func (s *Swarm) collect(ctx context.Context, clone *git.Repo, branch string, o *
 		return fmt.Errorf("fetch the result from %s: %w", clone.Root, err)
 	}
 	if o.Ref = ref; o.State == Complete {
-		_, _ = worker.Clean(clone) // they only take up room
+		_, _ = worker.Clean(ctx, clone) // they only take up room
 	}
 	return nil
 }

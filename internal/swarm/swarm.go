@@ -67,7 +67,7 @@ type Swarm struct {
 }
 
 // Open pins the commit that every goal starts from. It makes nothing yet.
-func Open(o Options) (_ *Swarm, err error) {
+func Open(ctx context.Context, o Options) (_ *Swarm, err error) {
 	s := &Swarm{opts: o, id: time.Now().UTC().Format("20060102-150405-") + strings.ToLower(rand.Text()[:4])}
 	all, err := folder()
 	if err != nil {
@@ -76,15 +76,15 @@ func Open(o Options) (_ *Swarm, err error) {
 	if s.self, err = os.Executable(); err != nil {
 		return nil, err
 	}
-	if s.source, err = git.Open(o.Workdir); errors.Is(err, git.ErrNoRepo) {
+	if s.source, err = git.Open(ctx, o.Workdir); errors.Is(err, git.ErrNoRepo) {
 		return nil, engine.Usagef("%s is not in a git repository, so there is nothing to clone: run `git init` and commit", o.Workdir)
 	} else if err != nil {
 		return nil, err
 	}
-	if _, s.base, err = s.source.Head(); err == nil && s.base == "" {
+	if _, s.base, err = s.source.Head(ctx); err == nil && s.base == "" {
 		err = engine.Usagef("the repository has no commit to start from: make one")
 	} else if err == nil {
-		if err = s.source.CheckIdentity(); err != nil {
+		if err = s.source.CheckIdentity(ctx); err != nil {
 			err = &engine.UsageError{Err: err}
 		}
 	}

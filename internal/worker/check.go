@@ -48,9 +48,9 @@ func (l *Local) Check(ctx context.Context, c Check) (results []gate.Result, err 
 		r, err := gate.Run(ctx, s.keeper, job)
 		last := i == len(c.Gates)-1 || r.Status != gate.Green && !slices.Contains(c.Tolerate, g.Command)
 		if err == nil && s.inPlace() {
-			r.Touched, c.Tree, err = l.touchedInPlace(c.Tree)
+			r.Touched, c.Tree, err = l.touchedInPlace(ctx, c.Tree)
 		} else if err == nil {
-			r.Touched, err = s.lane.Restore(last)
+			r.Touched, err = s.lane.Restore(ctx, last)
 		}
 		if err != nil {
 			s.lane.Abandon()
@@ -67,7 +67,7 @@ func (l *Local) Check(ctx context.Context, c Check) (results []gate.Result, err 
 // gateStation picks the user's checkout only if that holds the very tree to check.
 func (l *Local) gateStation(ctx context.Context, c Check) (*station, error) {
 	if l.opts.InPlace {
-		now, err := l.Snapshot()
+		now, err := l.Snapshot(ctx)
 		if err != nil {
 			return nil, err
 		} else if now == c.Tree {
@@ -78,11 +78,11 @@ func (l *Local) gateStation(ctx context.Context, c Check) (*station, error) {
 }
 
 // touchedInPlace names the files of before that the checkout no longer holds as they were.
-func (l *Local) touchedInPlace(before git.ID) (touched []string, after git.ID, err error) {
-	if after, err = l.Snapshot(); err != nil {
+func (l *Local) touchedInPlace(ctx context.Context, before git.ID) (touched []string, after git.ID, err error) {
+	if after, err = l.Snapshot(ctx); err != nil {
 		return nil, "", err
 	}
-	changes, err := l.opts.Repo.Diff(before, after)
+	changes, err := l.opts.Repo.Diff(ctx, before, after)
 	for _, c := range changes {
 		if !c.Old.IsZero() {
 			touched = append(touched, c.Path)

@@ -46,14 +46,15 @@ type Local struct {
 }
 
 // NewLocal returns a worker for o.Repo. It makes nothing until it is used.
-func NewLocal(o Options) (*Local, error) {
-	site, err := lane.NewSite(o.Repo)
+// What Warm starts ends with ctx.
+func NewLocal(ctx context.Context, o Options) (*Local, error) {
+	site, err := lane.NewSite(ctx, o.Repo)
 	if err != nil {
 		return nil, err
 	}
 	o.Protect = slices.Concat(o.Protect, filepath.SplitList(os.Getenv(ProtectVariable)))
 	l := &Local{opts: o, site: site, environ: os.Environ(), stations: map[string]*station{}}
-	l.closing, l.cancel = context.WithCancel(context.Background())
+	l.closing, l.cancel = context.WithCancel(ctx)
 	l.secrets = sync.OnceValue(func() []proc.Secret {
 		return slices.Concat(proc.Secrets(l.environ), proc.Secrets(site.EnvValues()))
 	})
@@ -95,12 +96,12 @@ func (l *Local) Warm(base, tree git.ID, setup string) {
 }
 
 // Snapshot stores the user's checkout as it is now, and changes nothing there.
-func (l *Local) Snapshot() (git.ID, error) {
+func (l *Local) Snapshot(ctx context.Context) (git.ID, error) {
 	view, err := l.checkout()
 	if err != nil {
 		return "", err
 	}
-	return view.Snapshot()
+	return view.Snapshot(ctx)
 }
 
 func (l *Local) checkout() (_ *lane.View, err error) {
@@ -128,8 +129,8 @@ func (l *Local) Close() (err error) {
 }
 
 // Clean removes the lanes of repo, and returns how many bytes they held.
-func Clean(repo *git.Repo) (freed int64, err error) {
-	site, err := lane.NewSite(repo)
+func Clean(ctx context.Context, repo *git.Repo) (freed int64, err error) {
+	site, err := lane.NewSite(ctx, repo)
 	if err != nil {
 		return 0, err
 	}

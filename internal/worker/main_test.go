@@ -54,18 +54,18 @@ func benchOn(user *gittest.Repo, o worker.Options) *bench {
 	b := &bench{Repo: user, options: o, log: filepath.Join(user.T.TempDir(), "log")}
 	var err error
 	if b.repo = o.Repo; b.repo == nil {
-		b.repo, err = git.Open(user.Dir)
+		b.repo, err = git.Open(context.Background(), user.Dir)
 		b.must(err)
 	}
 	b.options.Repo = b.repo
-	b.base, err = b.repo.Resolve("HEAD")
+	b.base, err = b.repo.Resolve(context.Background(), "HEAD")
 	b.must(err)
-	b.tree, err = b.repo.Resolve("HEAD^{tree}")
+	b.tree, err = b.repo.Resolve(context.Background(), "HEAD^{tree}")
 	b.must(err)
 	b.restart()
 	user.T.Cleanup(func() {
 		b.must(b.Close())
-		_, err := worker.Clean(b.repo)
+		_, err := worker.Clean(context.Background(), b.repo)
 		b.must(err)
 		b.must(b.repo.Close())
 	})
@@ -79,7 +79,7 @@ func (b *bench) restart() {
 		b.must(b.Close())
 	}
 	var err error
-	b.Local, err = worker.NewLocal(b.options)
+	b.Local, err = worker.NewLocal(context.Background(), b.options)
 	b.must(err)
 }
 
@@ -145,12 +145,12 @@ func (b *bench) with(tree git.ID, files ...string) git.ID {
 	for pair := range slices.Chunk(files, 2) {
 		change := git.Change{Path: pair[0]}
 		if pair[1] != "" {
-			id, err := b.repo.WriteBlob([]byte(pair[1]))
+			id, err := b.repo.WriteBlob(context.Background(), []byte(pair[1]))
 			b.must(err)
 			change.New = git.Entry{Mode: git.Regular, ID: id}
 		}
 		var err error
-		tree, err = b.repo.Edit(tree, change)
+		tree, err = b.repo.Edit(context.Background(), tree, change)
 		b.must(err)
 	}
 	return tree
@@ -159,7 +159,7 @@ func (b *bench) with(tree git.ID, files ...string) git.ID {
 // wantDiff compares two trees with a list such as "+new ~changed -gone".
 func (b *bench) wantDiff(from, to git.ID, want string) {
 	b.T.Helper()
-	changes, err := b.repo.Diff(from, to)
+	changes, err := b.repo.Diff(context.Background(), from, to)
 	b.must(err)
 	var got []string
 	for _, c := range changes {

@@ -10,5 +10,5 @@ func (l *Local) TouchedSensitive(ctx context.Context, lane int) ([]string, error
 		return nil, err
 	}
 	defer s.release()
-	return s.lane.TouchedSensitive()
+	return s.lane.TouchedSensitive(ctx)
 }

@@ -141,7 +141,7 @@ func TestUnusualRepositories(t *testing.T) {
 			user.Dir = user.Path("my project")
 			b := benchOn(user, worker.Options{})
 			b.wantDiff(b.tree, b.turn(b.tree, scene.script+`; touch x.up in/a; test -z "$(git status --porcelain)"; echo x >new`).Tree, "+new")
-			now, err := b.Snapshot()
+			now, err := b.Snapshot(t.Context())
 			b.must(err)
 			b.wantDiff(b.tree, now, "")
 		})
@@ -158,7 +158,7 @@ func TestUnusualRepositories(t *testing.T) {
 		main, user := gittest.New(t), gittest.Folder(t)
 		main.Commit("First", "in/a", "one\n")
 		main.Git("worktree", "add", "-q", user.Dir)
-		repo, err := git.Open(user.Path("in"))
+		repo, err := git.Open(t.Context(), user.Path("in"))
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -39,7 +39,7 @@ func (l *Local) Turn(ctx context.Context, t Turn, listener Listener) (Reply, err
 	if s.inPlace() {
 		if _, err = l.checkout(); err == nil {
 			// Commits from here on are this turn's.
-			_, t.Base, err = l.opts.Repo.Head()
+			_, t.Base, err = l.opts.Repo.Head(ctx)
 		}
 	} else {
 		err = l.prepare(ctx, s, t, log)
@@ -52,7 +52,7 @@ func (l *Local) Turn(ctx context.Context, t Turn, listener Listener) (Reply, err
 		s.lane.Abandon()
 		return Reply{}, err
 	}
-	return l.reply(s, t, result)
+	return l.reply(ctx, s, t, result)
 }
 
 // unstarted is the outcome of a turn that ended before its agent began.
@@ -72,11 +72,11 @@ func (l *Local) Resume(ctx context.Context, t Turn, _ Listener) (Reply, error) {
 	defer s.release()
 	interrupted := agent.Result{End: agent.Interrupted}
 	if !s.inPlace() {
-		if ok, err := s.lane.Recover(t.ID, t.Tree); !ok {
+		if ok, err := s.lane.Recover(ctx, t.ID, t.Tree); !ok {
 			return Reply{Result: interrupted, Tree: t.Tree}, err
 		}
 	}
-	return l.reply(s, t, interrupted)
+	return l.reply(ctx, s, t, interrupted)
 }
 
 func (l *Local) prepare(ctx context.Context, s *station, t Turn, log io.Writer) error {
@@ -157,12 +157,12 @@ func (l *Local) agentEnv(s *station, t Turn) ([]string, error) {
 	), nil
 }
 
-func (l *Local) snapshot(s *station) (git.ID, []lane.Edit, error) {
+func (l *Local) snapshot(ctx context.Context, s *station) (git.ID, []lane.Edit, error) {
 	if s.inPlace() {
-		tree, err := l.Snapshot()
+		tree, err := l.Snapshot(ctx)
 		return tree, nil, err
 	}
-	return s.lane.Snapshot()
+	return s.lane.Snapshot(ctx)
 }
 
 // answer serves one `ralph gate`.
@@ -174,7 +174,7 @@ func (l *Local) answer(ctx context.Context, s *station, t Turn, listener Listene
 	if !t.ReadOnly {
 		var edits []lane.Edit
 		var err error
-		if tree, edits, err = l.snapshot(s); err != nil {
+		if tree, edits, err = l.snapshot(ctx, s); err != nil {
 			return answer{Report: err.Error()}
 		} else if len(edits) > 0 {
 			return answer{Report: fmt.Sprintf("The submodule %s is edited, and edits inside a submodule cannot land: undo them.", edits[0].Path)}
@@ -186,7 +186,7 @@ func (l *Local) answer(ctx context.Context, s *station, t Turn, listener Listene
 }
 
 // reply snapshots a station in which nothing runs any more.
-func (l *Local) reply(s *station, t Turn, result agent.Result) (Reply, error) {
+func (l *Local) reply(ctx context.Context, s *station, t Turn, result agent.Result) (Reply, error) {
 	r := Reply{Result: result, Tree: t.Tree}
 	l.mask(&r.Text, &r.Detail)
 	for i := range r.Denied {
@@ -196,11 +196,11 @@ func (l *Local) reply(s *station, t Turn, result agent.Result) (Reply, error) {
 		s.lane.Abandon()
 		return r, nil
 	}
-	tree, edits, err := l.snapshot(s)
+	tree, edits, err := l.snapshot(ctx, s)
 	if err != nil {
 		return Reply{}, err
 	}
-	r.Tree, r.Message = tree, l.ownMessage(s, t.Base)
+	r.Tree, r.Message = tree, l.ownMessage(ctx, s, t.Base)
 	var patch string
 	for _, edit := range edits {
 		r.Submodules = append(r.Submodules, edit.Path)
@@ -214,12 +214,12 @@ func (l *Local) reply(s *station, t Turn, result agent.Result) (Reply, error) {
 }
 
 // ownMessage returns the message of the agent's last commit, if it made one after base.
-func (l *Local) ownMessage(s *station, base git.ID) string {
+func (l *Local) ownMessage(ctx context.Context, s *station, base git.ID) string {
 	if !s.inPlace() {
-		return s.lane.Message(base)
+		return s.lane.Message(ctx, base)
 	}
-	if _, head, err := l.opts.Repo.Head(); err == nil && head != base && head != "" {
-		if c, err := l.opts.Repo.ReadCommit(head); err == nil && c.CommitterEmail == AgentEmail {
+	if _, head, err := l.opts.Repo.Head(ctx); err == nil && head != base && head != "" {
+		if c, err := l.opts.Repo.ReadCommit(ctx, head); err == nil && c.CommitterEmail == AgentEmail {
 			return strings.TrimSpace(c.Message)
 		}
 	}

@@ -207,7 +207,7 @@ func TestInPlace(t *testing.T) {
 	user.Commit("Start", "a", "one\n", "b", "two\n", ".gitignore", ".env\n")
 	user.Write("mine", "draft\n", ".env", "A=1\n")
 	b := benchOn(user, worker.Options{InPlace: true, Sandbox: true})
-	before, err := b.Snapshot()
+	before, err := b.Snapshot(t.Context())
 	b.must(err)
 	b.wantDiff(b.tree, before, "+mine")
 	equal(t, "the user's status", user.Git("status", "--porcelain"), "?? mine")
@@ -231,11 +231,11 @@ func TestTwoWorkersNeverShareALane(t *testing.T) {
 		t.Errorf("both ran in %s", first)
 	}
 	b.must(other.Close())
-	if _, err := worker.Clean(b.repo); err == nil {
+	if _, err := worker.Clean(t.Context(), b.repo); err == nil {
 		t.Error("Clean removed a lane in use")
 	}
 	b.must(b.Close())
-	freed, err := worker.Clean(b.repo)
+	freed, err := worker.Clean(t.Context(), b.repo)
 	if _, gone := os.Stat(strings.TrimSpace(first)); err != nil || freed == 0 || gone == nil {
 		t.Errorf("Clean = %d, %v; the lane: %v", freed, err, gone)
 	}

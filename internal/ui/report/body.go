@@ -1,6 +1,7 @@
 package report
 
 import (
+	"context"
 	"html/template"
 	"io"
 	"os"
@@ -27,7 +28,7 @@ type body struct {
 	NoDiff   string // why there is none
 }
 
-func addBodies(rows []*row, h *history, dir string, repo *git.Repo) {
+func addBodies(ctx context.Context, rows []*row, h *history, dir string, repo *git.Repo) {
 	outputs := budget{page: 2 << 20, least: 256, most: 16 << 10}
 	for _, r := range rows {
 		it, story := r.Item, h.story(r.Item)
@@ -40,13 +41,13 @@ func addBodies(rows []*row, h *history, dir string, repo *git.Repo) {
 		}
 	}
 	if repo != nil {
-		addDiffs(rows, repo, h.Books)
+		addDiffs(ctx, rows, repo, h.Books)
 	}
 }
 
 // addDiffs shows each change once, at the first item that has it. The books are
 // left out: the page says all that they do.
-func addDiffs(rows []*row, repo *git.Repo, books []string) {
+func addDiffs(ctx context.Context, rows []*row, repo *git.Repo, books []string) {
 	var spans []git.Span
 	shownAt := map[git.Span]*row{}
 	for _, r := range rows {
@@ -63,7 +64,7 @@ func addDiffs(rows []*row, repo *git.Repo, books []string) {
 		}
 	}
 	diffs := budget{page: 8 << 20, least: 512, most: 256 << 10}
-	patches, err := repo.Patches(spans, diffs.each(len(spans)), books...)
+	patches, err := repo.Patches(ctx, spans, diffs.each(len(spans)), books...)
 	for i, patch := range patches {
 		switch b := shownAt[spans[i]].Body; {
 		case patch != "":

@@ -13,7 +13,7 @@ func TestMain(m *testing.M) { gittest.Main(m) }
 
 func openRepo(tb testing.TB, dir string) *git.Repo {
 	tb.Helper()
-	repo, err := git.Open(dir)
+	repo, err := git.Open(tb.Context(), dir)
 	if err != nil {
 		tb.Fatal(err)
 	}

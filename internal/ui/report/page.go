@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"time"
 
@@ -55,7 +56,7 @@ type row struct {
 }
 
 // newPage reads a run. The items whose anchors are opened get their diffs and output.
-func newPage(home journal.Home, run string, repo *git.Repo, opened func(anchor string) bool) (*page, error) {
+func newPage(ctx context.Context, home journal.Home, run string, repo *git.Repo, opened func(anchor string) bool) (*page, error) {
 	h, err := readHistory(home, run)
 	if err != nil {
 		return nil, err
@@ -79,7 +80,7 @@ func newPage(home journal.Home, run string, repo *git.Repo, opened func(anchor s
 			open = append(open, r)
 		}
 	}
-	addBodies(open, h, home.Dir(run), repo)
+	addBodies(ctx, open, h, home.Dir(run), repo)
 	return p, nil
 }
 

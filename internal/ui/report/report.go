@@ -4,6 +4,7 @@ package report
 
 import (
 	"bufio"
+	"context"
 	"crypto/sha256"
 	_ "embed"
 	"encoding/base64"
@@ -30,8 +31,8 @@ var (
 
 // HTML writes a run's page, with no script and no request to anywhere. With a
 // nil repo it has no diffs.
-func HTML(w io.Writer, home journal.Home, run string, repo *git.Repo) error {
-	p, err := newPage(home, run, repo, func(string) bool { return true })
+func HTML(ctx context.Context, w io.Writer, home journal.Home, run string, repo *git.Repo) error {
+	p, err := newPage(ctx, home, run, repo, func(string) bool { return true })
 	if err != nil {
 		return err
 	}

@@ -18,7 +18,7 @@ import (
 func html(t *testing.T, run *uitest.Run, repo *git.Repo) string {
 	t.Helper()
 	var page strings.Builder
-	if err := HTML(&page, run.Home, run.ID, repo); err != nil {
+	if err := HTML(t.Context(), &page, run.Home, run.ID, repo); err != nil {
 		t.Fatal(err)
 	}
 	return page.String()
@@ -128,7 +128,7 @@ func BenchmarkReport(b *testing.B) {
 	run, repo := uitest.New(b, time.Now()), openRepo(b, checkout.Dir)
 	run.Large(items, 20, trees)
 	for b.Loop() {
-		if err := HTML(io.Discard, run.Home, run.ID, repo); err != nil {
+		if err := HTML(b.Context(), io.Discard, run.Home, run.ID, repo); err != nil {
 			b.Fatal(err)
 		}
 	}

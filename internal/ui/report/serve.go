@@ -68,7 +68,7 @@ func (s *site) page(w http.ResponseWriter, r *http.Request) {
 	var p *page
 	run, err := s.latest()
 	if err == nil {
-		p, err = newPage(s.home, run, s.repo, func(anchor string) bool { return slices.Contains(open, anchor) })
+		p, err = newPage(r.Context(), s.home, run, s.repo, func(anchor string) bool { return slices.Contains(open, anchor) })
 	}
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusInternalServerError)
