@@ -13,12 +13,12 @@ import (
 	"ralph/internal/proc"
 )
 
-//go:embed hooks/shim.sh hooks/reporter.cjs hooks/ralph_pytest.py hooks/ralph_pytest-1.dist-info
+//go:embed hooks/*.sh hooks/*.cjs hooks/*.py hooks/*.dist-info
 var hookFiles embed.FS
 
 // shimmed are the programs that hooks/shim.sh stands in for. Variables such as
-// GOFLAGS and NODE_OPTIONS would be simpler, but they reach every other command
-// too, change what scripts read, and clash with a project's own reporters.
+// GOFLAGS would be simpler, but they change what scripts read, a script may set
+// them anew, and they clash with a project's own reporters.
 var shimmed = []string{"go", "node", "pytest", "python", "python3", "uv", "poetry"}
 
 // installHooks lays out, in the empty folder dir, what makes test runners

@@ -2,7 +2,6 @@ package gate
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 
 	"ralph/internal/text"
@@ -58,78 +57,4 @@ func (r *cargoReader) read(line string) {
 			r.tally.record(r.unit, name, map[string]outcome{"ok": passed, "FAILED": failed, "ignored": skipped}[m[2]], "")
 		}
 	}
-}
-
-var (
-	unittestName = text.Pattern(`^(FAIL: |ERROR: |UNEXPECTED SUCCESS: )?([\w.]+) \(([\w.]+)\)(?: |$)`)
-	unittestEnd  = text.Pattern(`^Ran (\d+) tests? in [\d.]+s$`)
-)
-
-// An unittestReader picks the results of python -m unittest -v out of a gate's
-// output. It believes them only if they add up to the count on the last lines.
-type unittestReader struct {
-	tally   *tally
-	cases   map[[2]string]*unittestCase // by unit and name
-	current *unittestCase
-	started int
-}
-
-type unittestCase struct {
-	outcome outcome
-	note    note
-}
-
-func (r *unittestReader) read(line string) {
-	if strings.HasPrefix(line, "Ran ") {
-		if m := unittestEnd().FindStringSubmatch(line); m != nil {
-			if n, _ := strconv.Atoi(m[1]); r.started >= n {
-				r.tally.readable = true
-				for key, c := range r.cases {
-					r.tally.record(key[0], key[1], c.outcome, string(c.note))
-				}
-			}
-			*r = unittestReader{tally: r.tally}
-			return
-		}
-	}
-	named := strings.Contains(line, " (") && r.name(unittestName().FindStringSubmatch(line))
-	switch c := r.current; {
-	case c == nil:
-	case c.outcome == failed:
-		if !named && strings.Trim(line, "=-") != "" {
-			c.note.add(line)
-		}
-	case strings.Contains(line, "... skipped "), strings.HasSuffix(line, "... expected failure"):
-		c.outcome = skipped
-	}
-}
-
-func (r *unittestReader) name(m []string) bool {
-	const caseLimit = 200_000
-	if m == nil || !strings.Contains(m[3], ".") && m[1] == "" || len(r.cases) > caseLimit {
-		return false
-	}
-	name, class := m[2], strings.TrimSuffix(m[3], "."+m[2])
-	cut := max(0, strings.LastIndexByte(class, '.'))
-	key := [2]string{class[:cut], class[min(cut+1, len(class)):] + "." + name}
-	switch {
-	case class == "unittest.loader._FailedTest":
-		key = [2]string{name, ""}
-	case strings.HasSuffix(name, "Module"):
-		key = [2]string{class, ""}
-	case strings.HasSuffix(name, "Class") && !strings.HasPrefix(name, "test"):
-		key[1] = ""
-	}
-	if r.cases == nil {
-		r.cases = map[[2]string]*unittestCase{}
-	}
-	if r.cases[key] == nil {
-		r.cases[key] = &unittestCase{outcome: passed}
-	}
-	if r.current = r.cases[key]; m[1] == "" {
-		r.started++
-	} else {
-		r.current.outcome = failed
-	}
-	return true
 }

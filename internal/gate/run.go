@@ -61,8 +61,7 @@ func Run(ctx context.Context, k *proc.Keeper, j Job) (Result, error) {
 
 	stale := findReports(j.Dir, j.Gate.JUnit)
 	results := newTally(j.Dir)
-	cargo, unittest := cargoReader{tally: results}, unittestReader{tally: results}
-	lines := &lineWriter{each: func(line string) { cargo.read(line); unittest.read(line) }}
+	lines := &lineWriter{each: (&cargoReader{tally: results}).read}
 	var end tailWriter
 	out := io.MultiWriter(&end, lines, cmp.Or(j.Log, io.Discard))
 
@@ -110,7 +109,7 @@ func (r *Result) judge(dir string, results *tally, output string) {
 		return
 	case r.Exit == 0:
 		headline = "The command exited 0, but tests failed."
-	case r.Exit > 128 && r.Exit < 160 && !r.Tests.red(): // how a shell reports a signal
+	case r.Exit > 128 && r.Exit < 160 && (r.Tests == nil || len(r.Tests.Failed) == 0): // how a shell reports a signal
 		headline = fmt.Sprintf("Ended by signal %d.", r.Exit-128)
 		r.Status, r.Tests = TimedOut, nil
 	default:

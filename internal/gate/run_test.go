@@ -145,14 +145,12 @@ func FuzzResults(f *testing.F) {
 	f.Add("=== RUN   TestA\n    a_test.go:1: x\n--- FAIL: TestA (0.00s)\nFAIL\tex\t0.1s\nuntested\tex\n")
 	f.Add(`{"Time":"","Action":"output","Package":"p","Output":"=== RUN   TestA\n"}`)
 	f.Add(`{"file":"/w/a.py","name":"t","outcome":"failed","message":"é"}`)
-	f.Add("test_a (m.C.test_a) ... FAIL\nFAIL: test_a (m.C.test_a)\nboom\nRan 1 test in 0.0s\n")
 	f.Fuzz(func(t *testing.T, output string) {
 		results := newTally("/w")
-		golang, cargo, unittest := newGoReader(results), cargoReader{tally: results}, unittestReader{tally: results}
+		golang, cargo := newGoReader(results), cargoReader{tally: results}
 		for line := range strings.SplitSeq(output, "\n") {
 			golang.read(line)
 			cargo.read(line)
-			unittest.read(line)
 			results.readEvent(line)
 		}
 		golang.finish()

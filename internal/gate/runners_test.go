@@ -154,10 +154,39 @@ class Sum(unittest.TestCase):
 `,
 		"test_b.py": "import absent\n",
 	}
-	got := run(t, job(t, project, "python3 -m unittest discover -v"))
-	wantResult(t, got, Red, &Tests{list("test_a::Sum.test_ok"), list("test_a::Sum.test_bad"), list("test_a::Sum.test_later"), list("test_b")})
-	wantText(t, got.Summary, "3 != 4", "absent")
-	wantResult(t, run(t, job(t, project, "python3 -m unittest")), Red, nil)
+	all := &Tests{list("test_a::Sum.test_ok"), list("test_a::Sum.test_bad"), list("test_a::Sum.test_later"), list("test_b")}
+	const header = "import os, subprocess, sys, unittest\nclass T(unittest.TestCase):\n"
+	one := func(body string) files { return files{"test_c.py": header + body} }
+	passes := &Tests{Passed: list("test_c::T.test_a")}
+	for name, c := range map[string]struct {
+		files   files
+		command string
+		status  Status
+		tests   *Tests
+	}{
+		"verbose":   {project, "python3 -m unittest discover -v", Red, all},
+		"quiet":     {project, "python3 -m unittest -q 2>/dev/null || true", Red, all},
+		"by path":   {project, `"$(python3 -c 'import sys; print(sys.executable)')" -m unittest`, Red, all},
+		"fail fast": {project, "python3 -m unittest -f", Red, &Tests{Failed: all.Failed, Broken: list("*")}},
+		"a script":  {one(" def test_a(self): pass\nunittest.main()"), "python3 test_c.py", Green, &Tests{Passed: list("test_c.py::T.test_a")}},
+		"subtests": {one(" def test_a(self):\n  with self.subTest(1): assert 0\n def test_b(self):\n  with self.subTest(1): self.skipTest('')\n"),
+			"python3 -m unittest", Red, &Tests{Failed: list("test_c::T.test_a"), Passed: list("test_c::T.test_b")}},
+		"a broken class":  {one(" @classmethod\n def setUpClass(c): assert 0\n def test_a(self): pass\n"), "python3 -m unittest", Red, &Tests{Broken: list("test_c")}},
+		"an early exit":   {one(" def test_a(self): os._exit(0)\n"), "python3 -m unittest", Red, &Tests{Broken: list("*")}},
+		"a nested runner": {one(" def test_a(self): assert subprocess.call([sys.executable, '-m', 'unittest', 'absent'])\n"), "python3 -m unittest", Green, passes},
+		"the project's own sitecustomize": {one(" def test_a(self): assert sys.customized\n").with(files{"site/sitecustomize.py": "import sys; sys.customized = 1"}),
+			`PYTHONPATH=$PYTHONPATH:site python3 -m unittest`, Green, passes},
+		"no tests": {nil, "python3 -m unittest", Green, &Tests{}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			got := run(t, job(t, c.files, c.command))
+			wantResult(t, got, c.status, c.tests)
+			if c.tests == all {
+				wantText(t, got.Summary, "3 != 4", "absent")
+			}
+		})
+	}
 }
 
 func TestCargoResults(t *testing.T) {

@@ -107,8 +107,14 @@ go)
 		go_test "$@"
 	fi
 	;;
-node) node_test "$@" ;;
-*) # A script may have set PYTHONPATH anew, which hides the pytest plugin.
+node)
+	node_test "$@"
+	case ${NODE_OPTIONS-} in
+	*"$hooks/preload.cjs"*) ;;
+	*) [ "$testing" ] || export NODE_OPTIONS="${NODE_OPTIONS:+$NODE_OPTIONS }--require \"$hooks/preload.cjs\"" ;;
+	esac
+	;;
+*) # A script may have set PYTHONPATH anew, which hides the hooks for pytest and unittest.
 	case :${PYTHONPATH-}: in
 	*":$hooks:"*) ;;
 	*) export PYTHONPATH="${PYTHONPATH:+$PYTHONPATH:}$hooks" ;;
