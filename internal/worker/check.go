@@ -20,7 +20,7 @@ func (l *Local) Check(ctx context.Context, c Check) (results []gate.Result, err 
 	if len(c.Gates) == 0 {
 		return nil, nil
 	}
-	s, err := l.gateStation(ctx, c)
+	s, tree, err := l.gateStation(ctx, c)
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +48,7 @@ func (l *Local) Check(ctx context.Context, c Check) (results []gate.Result, err 
 		r, err := gate.Run(ctx, s.keeper, job)
 		last := i == len(c.Gates)-1 || r.Status != gate.Green && !slices.Contains(c.Tolerate, g.Command)
 		if err == nil && s.inPlace() {
-			r.Touched, c.Tree, err = l.touchedInPlace(ctx, c.Tree)
+			r.Touched, tree, err = l.touchedInPlace(ctx, tree)
 		} else if err == nil {
 			r.Touched, err = s.lane.Restore(ctx, last)
 		}
@@ -64,26 +64,50 @@ func (l *Local) Check(ctx context.Context, c Check) (results []gate.Result, err 
 	return results, nil
 }
 
-// gateStation picks the user's checkout only if that holds the very tree to check.
-func (l *Local) gateStation(ctx context.Context, c Check) (*station, error) {
+// gateStation picks the user's checkout if that holds the tree to check, and else
+// a lane. It returns the tree that the gates will see.
+func (l *Local) gateStation(ctx context.Context, c Check) (*station, git.ID, error) {
+	where, tree := gateLane, c.Tree
 	if l.opts.InPlace {
-		now, err := l.Snapshot(ctx)
+		now, changes, err := l.changesSince(ctx, c.Tree)
 		if err != nil {
-			return nil, err
-		} else if now == c.Tree {
-			return l.take(ctx, gateInPlace, c.Lane)
+			return nil, "", err
+		}
+		if len(changes) == 0 || c.Here && l.onlyByproducts(changes, c.Ignore) {
+			where, tree = gateInPlace, now
 		}
 	}
-	return l.take(ctx, gateLane, c.Lane)
+	s, err := l.take(ctx, where, c.Lane)
+	return s, tree, err
 }
 
-// touchedInPlace names the files of before that the checkout no longer holds as they were.
-func (l *Local) touchedInPlace(ctx context.Context, before git.ID) (touched []string, after git.ID, err error) {
-	if after, err = l.Snapshot(ctx); err != nil {
-		return nil, "", err
+// changesSince snapshots the checkout, and compares it with tree.
+func (l *Local) changesSince(ctx context.Context, tree git.ID) (now git.ID, changes []git.Change, err error) {
+	if now, err = l.Snapshot(ctx); err == nil {
+		changes, err = l.opts.Repo.Diff(ctx, tree, now)
 	}
-	changes, err := l.opts.Repo.Diff(ctx, before, after)
+	return now, changes, err
+}
+
+// onlyByproducts reports whether each change is to an ignored path, or adds a file as a gate wrote it.
+func (l *Local) onlyByproducts(changes []git.Change, ignore []string) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return !slices.ContainsFunc(changes, func(c git.Change) bool {
+		return !slices.Contains(ignore, c.Path) && (!c.Old.IsZero() || c.New != l.output[c.Path])
+	})
+}
+
+// touchedInPlace names the files of before that a gate has changed in the
+// checkout, and notes the files that it added.
+func (l *Local) touchedInPlace(ctx context.Context, before git.ID) (touched []string, after git.ID, err error) {
+	after, changes, err := l.changesSince(ctx, before)
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	for _, c := range changes {
+		if c.Old == l.output[c.Path] { // new, or as an earlier gate left it
+			l.output[c.Path] = c.New
+		}
 		if !c.Old.IsZero() {
 			touched = append(touched, c.Path)
 		}

@@ -43,6 +43,7 @@ type Local struct {
 	mu       sync.Mutex
 	stations map[string]*station
 	view     *lane.View
+	output   map[string]git.Entry // the files that gates added to the checkout, as they left them
 }
 
 // NewLocal returns a worker for o.Repo. It makes nothing until it is used.
@@ -53,7 +54,7 @@ func NewLocal(ctx context.Context, o Options) (*Local, error) {
 		return nil, err
 	}
 	o.Protect = slices.Concat(o.Protect, filepath.SplitList(os.Getenv(ProtectVariable)))
-	l := &Local{opts: o, site: site, environ: os.Environ(), stations: map[string]*station{}}
+	l := &Local{opts: o, site: site, environ: os.Environ(), stations: map[string]*station{}, output: map[string]git.Entry{}}
 	l.closing, l.cancel = context.WithCancel(ctx)
 	l.secrets = sync.OnceValue(func() []proc.Secret {
 		return slices.Concat(proc.Secrets(l.environ), proc.Secrets(site.EnvValues()))

@@ -91,6 +91,10 @@ type Check struct {
 	Base git.ID `json:"base,omitempty"`
 	Tree git.ID `json:"tree"`
 	Lane int    `json:"lane"` // from 1, numbered apart from agent lanes; one check at a time on each
+	// In place, gates run in the checkout if that holds Tree. With Here it may
+	// differ in the files of Ignore, and by new files that earlier gates wrote.
+	Here   bool     `json:"here,omitempty"`
+	Ignore []string `json:"ignore,omitempty"`
 	// Gates run in order, up to the first that is not green and whose command is
 	// not in Tolerate. A failed setup is the one result, for the first gate.
 	Gates    []plan.Gate   `json:"gates"`

@@ -1,0 +1,170 @@
+// Package gatepool runs gates on a fixed number of lanes, and returns only
+// results that can be believed. It caches them by tree, and repeats a run that
+// another lane may have disturbed.
+package gatepool
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"ralph/internal/gate"
+	"ralph/internal/git"
+	"ralph/internal/plan"
+	"ralph/internal/worker"
+)
+
+// A Request asks what gates say of a tree.
+type Request struct {
+	Item, Purpose string // for the record
+	Commit, Tree  git.ID // the lane's HEAD, and its files
+	Gates         []plan.Gate
+	Tolerate      []string // commands whose failure does not end the run
+	Exact         bool     // only a result for this very tree will do, plan files included
+	Here          bool     // Tree is what the agent's workspace holds now: see worker.Check
+}
+
+// Options configure a Pool.
+type Options struct {
+	Repo         *git.Repo
+	Gates        worker.Gates
+	Lanes        int
+	Setup, JUnit string
+	Timeout      time.Duration // for each gate
+	// Ignore lists the plan and progress files, from the root. Results are cached
+	// by the tree without them.
+	Ignore []string
+	// Store, if set, is a file that keeps the latest trees' results for the next process.
+	Store    string
+	Recorder Recorder
+}
+
+// A Recorder is told of each run, and of what the owner should know. It may be
+// called from several goroutines at once.
+type Recorder interface {
+	// Started returns the run's log file, and the function to call with its
+	// results, which are nil if it was called off.
+	Started(ctx context.Context, r Request, lane int) (log string, ended func([]gate.Result) error, err error)
+	Warn(ctx context.Context, text string) error
+	Flaky(ctx context.Context, text string) error
+}
+
+// A Pool is safe for concurrent use. It holds no lock while it calls git, the
+// worker or the Recorder.
+type Pool struct {
+	opts      Options
+	lanes     *lanes
+	cache     *cache
+	measuring keyedLock
+	saving    sync.Mutex
+}
+
+// New returns a pool, with the results in o.Store if there are any.
+func New(o Options) *Pool {
+	p := &Pool{opts: o, lanes: newLanes(max(o.Lanes, 1)), cache: newCache()}
+	p.load()
+	return p
+}
+
+// Run runs the gates in order, up to the first failure that is not tolerated,
+// unless all are known to be green on this code.
+func (p *Pool) Run(ctx context.Context, r Request) ([]gate.Result, error) {
+	j, err := p.newJob(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	if results, ok := p.cache.recall(j.key(), j.Gates, green); ok {
+		return results, nil
+	}
+	return p.confirm(ctx, j)
+}
+
+// Measure runs every gate, whatever fails, unless all have a result on this
+// code. That may be red, or a timeout. Concurrent callers share one run.
+func (p *Pool) Measure(ctx context.Context, r Request) ([]gate.Result, error) {
+	return p.measure(ctx, r, p.confirm)
+}
+
+// Prefetch is Measure ahead of need. It runs the gates once at most. An agent
+// may be at work beside it, so Measure will not reuse a failure that it returns.
+func (p *Pool) Prefetch(ctx context.Context, r Request) ([]gate.Result, error) {
+	return p.measure(ctx, r, p.prefetch)
+}
+
+// Last returns the last result of a command on the code of tree, even one that
+// Measure would not reuse. It runs nothing.
+func (p *Pool) Last(ctx context.Context, tree git.ID, command string) (gate.Result, bool, error) {
+	code, err := p.codeOf(ctx, tree)
+	if err != nil {
+		return gate.Result{}, false, err
+	}
+	result, ok := p.cache.last(key{tree: code}, command)
+	return result, ok, nil
+}
+
+func (p *Pool) measure(ctx context.Context, r Request, run func(context.Context, job) ([]gate.Result, error)) ([]gate.Result, error) {
+	if len(r.Gates) == 0 {
+		return nil, nil
+	}
+	r.Tolerate = make([]string, len(r.Gates))
+	for i, g := range r.Gates {
+		r.Tolerate[i] = g.Command
+	}
+	j, err := p.newJob(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	unlock, err := p.measuring.lock(ctx, string(j.code)+" "+r.Gates[0].Command)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	if results, ok := p.cache.recall(j.key(), j.Gates, ran); ok {
+		return results, nil
+	}
+	return run(ctx, j)
+}
+
+// A job is a Request with its defaults filled in.
+type job struct {
+	Request
+	code git.ID // Tree without the plan files
+}
+
+func (p *Pool) newJob(ctx context.Context, r Request) (job, error) {
+	r.Gates = slices.Clone(r.Gates)
+	for i := range r.Gates {
+		r.Gates[i].JUnit = cmp.Or(r.Gates[i].JUnit, p.opts.JUnit)
+	}
+	code, err := p.codeOf(ctx, r.Tree)
+	return job{r, code}, err
+}
+
+// key is where results that answer the job are cached.
+func (j job) key() key {
+	if j.Exact {
+		return key{tree: j.Tree, exact: true}
+	}
+	return key{tree: j.code}
+}
+
+func (p *Pool) codeOf(ctx context.Context, tree git.ID) (git.ID, error) {
+	deletions := make([]git.Change, len(p.opts.Ignore))
+	for i, path := range p.opts.Ignore {
+		deletions[i].Path = path
+	}
+	code, err := p.opts.Repo.Edit(ctx, tree, deletions...)
+	if err != nil {
+		return "", fmt.Errorf("take the plan files out of tree %s: %w", tree.Short(), err)
+	}
+	return code, nil
+}
+
+func green(r gate.Result) bool  { return r.Status == gate.Green }
+func failed(r gate.Result) bool { return !green(r) }
+
+// ran reports whether the gate started. What kept it from that may be mended at any time.
+func ran(r gate.Result) bool { return r.Status != gate.CannotRun && r.Status != gate.SetupFailed }
