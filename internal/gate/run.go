@@ -53,11 +53,8 @@ func Run(ctx context.Context, k *proc.Keeper, j Job) (Result, error) {
 	if err != nil {
 		return Result{}, fmt.Errorf("prepare gate: %w", err)
 	}
-	if j.Timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, j.Timeout, errTimeout)
-		defer cancel()
-	}
+	ctx, cancel := proc.WithTimeout(ctx, j.Timeout, errTimeout)
+	defer cancel()
 
 	stale := findReports(j.Dir, j.Gate.JUnit)
 	results := newTally(j.Dir)

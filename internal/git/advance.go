@@ -82,7 +82,8 @@ func (r *Repo) arrived(ctx context.Context, branch string, from, to ID) (bool, e
 // as they could before a merge --ff-only. finish commits the transaction.
 func (r *Repo) whileLocked(ctx context.Context, branch string, from, to ID, finish func(transaction *proc.Pipe) error) error {
 	ref, locked := branchRefs+branch, false
-	err := r.exchange(ctx, &r.branchWriter, updateRef, func(p *proc.Pipe) error {
+	// Only the calls that finish makes can hang, and each of them has its own grace.
+	err := r.exchange(context.WithoutCancel(ctx), &r.branchWriter, updateRef, func(p *proc.Pipe) error {
 		if err := prepare(p, fmt.Sprintf("update %s %s %s", ref, cmp.Or(to, r.zeroID()), cmp.Or(from, r.zeroID()))); err != nil {
 			return err
 		}

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"sync"
 	"syscall"
-	"time"
 
 	"ralph/internal/proc"
 )
@@ -32,9 +31,15 @@ func (r *Repo) exchange(ctx context.Context, co *coprocess, c call, talk func(*p
 		co.pipe = pipe
 	}
 	pipe := co.pipe
-	watchdog := time.AfterFunc(callTimeout, func() { _ = pipe.Close() })
-	defer watchdog.Stop()
+	ctx, cancel := withGrace(ctx)
+	defer cancel()
+	stop := context.AfterFunc(ctx, pipe.Terminate)
 	err := talk(pipe)
+	if !stop() {
+		co.pipe = nil
+		_ = pipe.Close() // waits for Terminate
+		return c.explain(context.Cause(ctx))
+	}
 	if err == nil {
 		return nil
 	}

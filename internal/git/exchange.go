@@ -15,7 +15,7 @@ func RemoteURL(ctx context.Context, dir, name string) string {
 // RemoteRefs asks remote for the refs below folder, which ends in a slash. It
 // uses the settings that hold in dir, and never prompts.
 func RemoteRefs(ctx context.Context, dir, remote, folder string) (map[string]ID, error) {
-	out, err := call{dir: dir, args: []string{"ls-remote", "--refs", "--", remote, folder + "*"}}.runContext(ctx)
+	out, err := call{dir: dir, args: []string{"ls-remote", "--refs", "--", remote, folder + "*"}}.runRemote(ctx)
 	refs := map[string]ID{}
 	for line := range strings.SplitSeq(string(out), "\n") {
 		if id, name, ok := strings.Cut(line, "\t"); ok && strings.HasPrefix(name, folder) {

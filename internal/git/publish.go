@@ -19,7 +19,7 @@ func (r *Repo) PushBranch(ctx context.Context, branch string) error {
 		return err
 	}
 	// A repository that was not cloned does not know its remote's default.
-	heads, err := r.bind(call{args: []string{"ls-remote", "--symref", "--", remote, "HEAD"}}).runContext(ctx)
+	heads, err := r.bind(call{args: []string{"ls-remote", "--symref", "--", remote, "HEAD"}}).runRemote(ctx)
 	if err != nil {
 		return err
 	}
@@ -43,6 +43,6 @@ func (r *Repo) pushLFS(ctx context.Context, remote, ref string) error {
 	if _, err := r.run(ctx, uses); err != nil {
 		return unlessNo(err)
 	}
-	_, err = r.bind(call{args: []string{"lfs", "push", remote, ref}}).runContext(ctx)
+	_, err = r.bind(call{args: []string{"lfs", "push", remote, ref}}).runRemote(ctx)
 	return err
 }

@@ -13,14 +13,14 @@ import (
 // Push sends refspecs to remote, and nothing else. It never prompts.
 func (r *Repo) Push(ctx context.Context, remote string, refspecs ...string) error {
 	args := []string{"push", "--quiet", "--no-follow-tags", "--no-recurse-submodules", "--", remote}
-	_, err := r.bind(call{args: append(args, refspecs...)}).runContext(ctx)
+	_, err := r.bind(call{args: append(args, refspecs...)}).runRemote(ctx)
 	return err
 }
 
 // Fetch gets refspecs from remote, and nothing else. It never prompts.
 func (r *Repo) Fetch(ctx context.Context, remote string, refspecs ...string) error {
 	args := []string{"fetch", "--quiet", "--no-tags", "--no-prune", "--no-recurse-submodules", "--no-write-fetch-head", "--", remote}
-	_, err := r.bind(call{args: append(args, refspecs...)}).runContext(ctx)
+	_, err := r.bind(call{args: append(args, refspecs...)}).runRemote(ctx)
 	return err
 }
 
@@ -75,10 +75,10 @@ func (r *Repo) Clone(ctx context.Context, dir string) (*Repo, error) {
 			args = append(args, "--config", key+"="+value)
 		}
 	}
-	if _, err := (call{args: append(args, "--", r.GitDir, dir)}).runContext(ctx); err != nil {
+	if _, err := (call{args: append(args, "--", r.GitDir, dir)}).runRemote(ctx); err != nil {
 		return nil, err
 	}
-	if _, err := (call{dir: dir, args: []string{"remote", "remove", "origin"}}).runContext(ctx); err != nil {
+	if _, err := (call{dir: dir, args: []string{"remote", "remove", "origin"}}).runRemote(ctx); err != nil {
 		return nil, err
 	}
 	return Open(ctx, dir)

@@ -68,7 +68,7 @@ func open(ctx context.Context, dir string, env ...string) (*Repo, error) {
 		return nil, err
 	}
 	// A folder's name may hold a newline, but only a new path has a slash after one.
-	parts := strings.Split(strings.TrimSuffix(out, "\n"), "\n/")
+	parts := strings.Split(out, "\n/")
 	format, prefix, _ := strings.Cut(parts[0], "\n")
 	if len(parts) != 4 || emptyTrees[format] == "" {
 		return nil, fmt.Errorf("open %s: cannot read git's answer %q", dir, out)
@@ -79,15 +79,14 @@ func open(ctx context.Context, dir string, env ...string) (*Repo, error) {
 // traced runs the call and takes git's version from its trace, which saves a
 // second process. The version is "" if anything failed.
 func (c call) traced(ctx context.Context) (out, version string) {
-	var stdout, stderr strings.Builder
-	cmd := c.command()
-	cmd.Env = append(cmd.Env, "GIT_TRACE2=1", "GIT_TRACE2_BRIEF=1")
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
-	if runBounded(context.WithoutCancel(ctx), cmd) != nil {
+	var stderr strings.Builder
+	c.env, c.stderr = append([]string{"GIT_TRACE2=1", "GIT_TRACE2_BRIEF=1"}, c.env...), &stderr
+	out, err := c.text(ctx)
+	if err != nil {
 		return "", ""
 	}
 	_, _ = fmt.Sscanf(stderr.String(), "version %s", &version)
-	return stdout.String(), version
+	return out, version
 }
 
 // Version returns the version of the git on PATH, such as "2.39.5".

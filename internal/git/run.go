@@ -14,8 +14,15 @@ import (
 	"ralph/internal/proc"
 )
 
-// callTimeout bounds a call that hangs, in a filter or a signing program for example.
-const callTimeout = 15 * time.Minute
+const (
+	// callTimeout bounds a call that hangs, in a filter or a signing program for example.
+	callTimeout = 15 * time.Minute
+	// stopGrace is how long a local call may go on once its context is done. So work
+	// can be saved with a cancelled context, and an ordinary call is not cut in half.
+	stopGrace = 2 * time.Second
+)
+
+var errHung = fmt.Errorf("no answer within %s", callTimeout)
 
 // overrides switch off everything that git would start, or swap in, on its own.
 var overrides = []string{
@@ -49,6 +56,7 @@ type call struct {
 	env    []string // added last, so GIT_LITERAL_PATHSPECS=0 brings pathspec magic back
 	stdin  string
 	stdout io.Writer // if set, takes the output instead of run's result
+	stderr io.Writer
 
 	wrapper []string // a program that is handed git's command line to run
 	inherit []*os.File
@@ -65,6 +73,7 @@ func (c call) command() proc.Command {
 		Inherit: c.inherit,
 		Env:     slices.Concat(env, fixedEnv, c.env),
 		Stdout:  c.stdout,
+		Stderr:  c.stderr,
 	}
 	if c.stdin != "" {
 		cmd.Stdin = strings.NewReader(c.stdin)
@@ -72,24 +81,39 @@ func (c call) command() proc.Command {
 	return cmd
 }
 
-// run returns git's output, also when git fails.
+// run makes a local call, and returns git's output, also when git fails.
 func (c call) run(ctx context.Context) ([]byte, error) {
-	return c.runContext(context.WithoutCancel(ctx))
+	ctx, cancel := withGrace(ctx)
+	defer cancel()
+	return c.runUntil(ctx)
 }
 
-func (c call) runContext(ctx context.Context) ([]byte, error) {
+// runRemote is run for a call that may wait on the network. It ends with ctx, at once.
+func (c call) runRemote(ctx context.Context) ([]byte, error) {
+	ctx, cancel := proc.WithTimeout(ctx, callTimeout, errHung)
+	defer cancel()
+	return c.runUntil(ctx)
+}
+
+func (c call) runUntil(ctx context.Context) ([]byte, error) {
 	var out bytes.Buffer
 	if c.stdout == nil {
 		c.stdout = &out
 	}
-	err := c.explain(runBounded(ctx, c.command()))
+	err := c.explain(proc.Run(ctx, c.command()))
 	return out.Bytes(), err
 }
 
-func runBounded(ctx context.Context, cmd proc.Command) error {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
-	return proc.Run(ctx, cmd)
+// withGrace returns the context of one local call. It ends after callTimeout, or
+// stopGrace after ctx does, with the same cause.
+func withGrace(ctx context.Context) (context.Context, context.CancelFunc) {
+	late, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
+	stopTimer := proc.AfterFunc(callTimeout, func() { cancel(errHung) })
+	stopWatch := context.AfterFunc(ctx, func() {
+		proc.Sleep(late, stopGrace)
+		cancel(context.Cause(ctx))
+	})
+	return late, func() { stopTimer(); stopWatch(); cancel(nil) }
 }
 
 // text is run for output that is one line.

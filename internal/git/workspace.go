@@ -1,7 +1,6 @@
 package git
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -35,19 +34,16 @@ type Workspace struct {
 func (r *Repo) Workspace(dir, index string) *Workspace { return &Workspace{index, r, dir} }
 
 func (w *Workspace) run(ctx context.Context, stdin []string, args ...string) ([]byte, error) {
-	var stdout, stderr bytes.Buffer
-	c := w.repo.bind(call{
+	var stderr strings.Builder
+	out, err := w.repo.run(ctx, call{
 		args: slices.Concat(workspaceSettings, args), dir: w.dir, env: []string{"GIT_INDEX_FILE=" + w.Index},
-		stdin: joinNUL(stdin), stdout: &stdout,
+		stdin: joinNUL(stdin), stderr: &stderr,
 	})
-	cmd := c.command()
-	cmd.Stderr = &stderr
-	err := c.explain(runBounded(context.WithoutCancel(ctx), cmd))
 	// Git often only warns, and goes on as if the files were not there.
 	if said := stderr.String(); strings.Contains(said, "Permission denied") {
 		err = fmt.Errorf("git %s: %s: %w", args[0], strings.TrimSpace(said), fs.ErrPermission)
 	}
-	return stdout.Bytes(), err
+	return out, err
 }
 
 // Checkout brings the index and its files to the tree to, over anything in the

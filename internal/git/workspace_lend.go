@@ -120,9 +120,9 @@ func (r *Repo) BorrowerMessage(ctx context.Context, gitDir string, base ID) stri
 		return ""
 	}
 	env := []string{"GIT_ALTERNATE_OBJECT_DIRECTORIES=" + strconv.Quote(filepath.Join(gitDir, "objects"))}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second) // an object may be a named pipe
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Second) // an object may be a named pipe
 	defer cancel()
-	out, _ := r.bind(call{args: []string{"cat-file", "commit", head}, env: env}).runContext(ctx)
+	out, _ := r.bind(call{args: []string{"cat-file", "commit", head}, env: env}).run(ctx)
 	_, message, _ := strings.Cut(string(out[:min(len(out), 64<<10)]), "\n\n")
 	return strings.TrimSpace(message)
 }

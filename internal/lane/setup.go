@@ -191,12 +191,8 @@ func (in *installer) shell(ctx context.Context, dir string, env []string, script
 func (in *installer) run(ctx context.Context, label string, c proc.Command) error {
 	fmt.Fprintf(in.Log, "ralph: setup in %s: %s\n", c.Dir, label)
 	c.Stdout, c.Stderr = in.Log, in.Log
-	limited := ctx
-	if in.Timeout > 0 {
-		var cancel context.CancelFunc
-		limited, cancel = context.WithTimeout(ctx, in.Timeout)
-		defer cancel()
-	}
+	limited, cancel := proc.WithTimeout(ctx, in.Timeout, context.DeadlineExceeded)
+	defer cancel()
 	code, err := in.Keeper.Run(limited, c)
 	if err != nil && ctx.Err() == nil && limited.Err() != nil {
 		fmt.Fprintf(in.Log, "ralph: setup timed out after %s\n", in.Timeout)

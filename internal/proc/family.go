@@ -61,13 +61,13 @@ func (f *family) extinct() bool {
 
 // end kills members until gone says that none is left.
 func (f *family) end(gone func() bool) error {
-	deadline := time.Now().Add(sweepLimit)
+	var waited time.Duration // a sum of pauses, to which a suspension adds nothing
 	for pause := 100 * time.Microsecond; !gone(); pause = min(2*pause, 20*time.Millisecond) {
 		found, err := f.members()
 		if err != nil {
 			return fmt.Errorf("list processes: %w", err)
 		}
-		if time.Now().After(deadline) {
+		if waited > sweepLimit {
 			var pids []int
 			for _, p := range found {
 				pids = append(pids, p.pid)
@@ -81,6 +81,7 @@ func (f *family) end(gone func() bool) error {
 			_ = syscall.Kill(p.pid, syscall.SIGKILL)
 		}
 		time.Sleep(pause) // the death of a grandchild raises no event here
+		waited += pause
 	}
 	return nil
 }

@@ -121,7 +121,7 @@ func (l *link) tell(req request, files ...*os.File) error {
 
 // await asks for something that takes a bounded time.
 func (l *link) await(req request) reply {
-	defer time.AfterFunc(patience, func() { _ = l.process.Kill() }).Stop()
+	defer AfterFunc(patience, func() { _ = l.process.Kill() })()
 	c, _ := l.ask(req)
 	return <-c.done
 }
@@ -134,7 +134,7 @@ func (l *link) sweep() error {
 }
 
 func (l *link) close() {
-	defer time.AfterFunc(patience, func() { _ = l.process.Kill() }).Stop()
+	defer AfterFunc(patience, func() { _ = l.process.Kill() })()
 	_ = l.tell(request{Verb: verbQuit}) // one that cannot be told is killed
 	<-l.gone
 }

@@ -81,7 +81,8 @@ func Interactive(ctx context.Context, c Command) error {
 type Pipe struct {
 	io.Writer
 	*bufio.Reader
-	close func() error
+	close     func() error
+	terminate func() error
 }
 
 // Open starts a trusted tool as a coprocess. The command's Stdin and Stdout must be nil.
@@ -101,13 +102,21 @@ func Open(c Command) (*Pipe, error) {
 	if err := t.start(); err != nil {
 		return nil, err
 	}
-	return &Pipe{Writer: in, Reader: bufio.NewReaderSize(out, 64<<10), close: sync.OnceValue(func() error {
+	p := &Pipe{Writer: in, Reader: bufio.NewReaderSize(out, 64<<10), terminate: t.cmd.Cancel}
+	p.close = sync.OnceValue(func() error {
 		_ = in.Close()
 		go func() { _, _ = io.Copy(io.Discard, out) }() // unread output must not hold it up
-		kill := time.AfterFunc(grace, func() { _ = t.cmd.Process.Kill() })
-		defer kill.Stop()
+		defer AfterFunc(grace, func() { _ = t.cmd.Process.Kill() })()
 		return t.explain(t.cmd.Wait())
-	})}, nil
+	})
+	return p, nil
+}
+
+// Terminate sends SIGTERM to the coprocess and all that it started, and closes
+// it. It may be called during a read, which then fails, but not after Close.
+func (p *Pipe) Terminate() {
+	_ = p.terminate() // it may have exited
+	_ = p.close()
 }
 
 // Close ends the coprocess's input and waits for it; a failure is an *ExitError.

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"ralph/internal/gate"
+	"ralph/internal/git/gittest"
 	"ralph/internal/plan"
 	"ralph/internal/worker"
 )
@@ -90,4 +91,33 @@ func TestAFailedSetup(t *testing.T) {
 	if !strings.Contains(b.logged(), "failed with exit status 7; the agent goes on") {
 		t.Errorf("the log is %q", b.logged())
 	}
+}
+
+func TestInPlaceAGateRunsInTheCheckoutOnlyWhileThatHoldsItsTree(t *testing.T) {
+	t.Parallel()
+	user := gittest.New(t)
+	user.Commit("Start", "code", "one\n", "plan", "open\n")
+	b := benchOn(user, worker.Options{InPlace: true})
+	inCheckout := func(here bool, script string) bool {
+		t.Helper()
+		results, err := b.Check(t.Context(), worker.Check{
+			Base: b.base, Tree: b.tree, Lane: 1, Here: here, Ignore: []string{"plan"},
+			Gates: []plan.Gate{{Command: "grep -q one code && test ! -e mine && pwd && " + script}},
+		})
+		b.must(err)
+		equal(t, "the status", results[0].Status, gate.Green)
+		return strings.TrimSpace(results[0].Output) == user.Dir
+	}
+	equal(t, "on the same tree", inCheckout(false, "echo 1 >report"), true)
+	user.Write("plan", "done\n")
+	equal(t, "beside the plan and a gate's file", inCheckout(true, "echo 2 >report"), true)
+	equal(t, "after a gate rewrote its file", inCheckout(true, "true"), true)
+	equal(t, "without Here", inCheckout(false, "true"), false)
+	for _, edit := range [][]string{{"code", "two\n", "one\n"}, {"report", "edited\n", "2\n"}} {
+		user.Write(edit[0], edit[1])
+		equal(t, "after an edit of "+edit[0], inCheckout(true, "true"), false)
+		user.Write(edit[0], edit[2])
+	}
+	user.Write("mine", "new\n")
+	equal(t, "beside a file that no gate wrote", inCheckout(true, "true"), false)
 }

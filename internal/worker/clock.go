@@ -7,20 +7,13 @@ import (
 	"time"
 
 	"ralph/internal/lane"
+	"ralph/internal/proc"
 )
 
 // A timeout is why a turn was ended.
 type timeout string
 
 func (t timeout) Error() string { return string(t) }
-
-// within is context.WithTimeoutCause, for which zero is no limit.
-func within(ctx context.Context, limit time.Duration, cause error) (context.Context, context.CancelFunc) {
-	if limit <= 0 {
-		return context.WithCancel(ctx)
-	}
-	return context.WithTimeoutCause(ctx, limit, cause)
-}
 
 // A clock ends a turn that takes too long, or that shows no sign of life.
 type clock struct {
@@ -31,7 +24,7 @@ type clock struct {
 
 // startClock times t, which works in dir.
 func startClock(ctx context.Context, t Turn, dir string) (context.Context, *clock) {
-	ctx, stop := within(ctx, t.Timeout, timeout(fmt.Sprintf("timed out after %s (--timeout)", t.Timeout)))
+	ctx, stop := proc.WithTimeout(ctx, t.Timeout, timeout(fmt.Sprintf("timed out after %s (--timeout)", t.Timeout)))
 	ctx, cancel := context.WithCancelCause(ctx)
 	c := &clock{stop: func() { cancel(nil); stop() }}
 	c.pulse()
@@ -57,15 +50,15 @@ func (c *clock) hold() (release func()) {
 }
 
 // awaitIdle returns when ctx is done or the turn has been idle for limit. It
-// looks at the files only when it would otherwise end the turn.
+// looks at the files only when it would otherwise end the turn. After a
+// suspension the count starts again.
 func (c *clock) awaitIdle(ctx context.Context, limit time.Duration, dir string) {
 	for left := limit; left > 0; {
-		select {
-		case <-ctx.Done():
+		suspended := proc.Sleep(ctx, left)
+		if ctx.Err() != nil {
 			return
-		case <-time.After(left):
 		}
-		if c.held.Load() {
+		if suspended || c.held.Load() {
 			c.pulse()
 		}
 		if time.Since(*c.last.Load()) >= limit {

@@ -72,7 +72,7 @@ func (l *Local) Resume(ctx context.Context, t Turn, _ Listener) (Reply, error) {
 	defer s.release()
 	interrupted := agent.Result{End: agent.Interrupted}
 	if !s.inPlace() {
-		if ok, err := s.lane.Recover(ctx, t.ID, t.Tree); !ok {
+		if ok, err := s.lane.Recover(context.WithoutCancel(ctx), t.ID, t.Tree); !ok {
 			return Reply{Result: interrupted, Tree: t.Tree}, err
 		}
 	}
@@ -127,7 +127,7 @@ func (l *Local) work(ctx context.Context, s *station, t Turn, listener Listener,
 		fmt.Fprintln(log, "ralph:", late)
 	}
 	if result.End == agent.Finished && agent.Promise(result.Text) == agent.Wait {
-		waiting, cancel := within(ctx, t.WaitTimeout, nil)
+		waiting, cancel := proc.WithTimeout(ctx, t.WaitTimeout, nil)
 		defer cancel()
 		if err := s.keeper.Settle(waiting); ctx.Err() != nil {
 			result.End = agent.Interrupted
@@ -157,7 +157,9 @@ func (l *Local) agentEnv(s *station, t Turn) ([]string, error) {
 	), nil
 }
 
+// snapshot stores an agent's work. It goes on when ctx is done, however long a big lane takes.
 func (l *Local) snapshot(ctx context.Context, s *station) (git.ID, []lane.Edit, error) {
+	ctx = context.WithoutCancel(ctx)
 	if s.inPlace() {
 		tree, err := l.Snapshot(ctx)
 		return tree, nil, err

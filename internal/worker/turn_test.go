@@ -138,6 +138,18 @@ func TestAnInterruptedTurnKeepsItsWork(t *testing.T) {
 	b.wantDiff(b.tree, reply.Tree, "+first")
 }
 
+func TestASlowSnapshotOutlastsAnInterrupt(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, ".gitattributes", "slow filter=slow\n")
+	b.Git("config", "filter.slow.clean", "sleep 2.5; cat")
+	ctx, cancel := context.WithCancel(t.Context())
+	turn := b.request(b.tree, "trap 'echo work >slow; exit' TERM; ralph gate & sleep 600 & wait")
+	reply, err := b.Turn(ctx, turn, worker.Listener{Gate: func(context.Context, git.ID) (bool, string) { cancel(); return false, "" }})
+	b.must(err)
+	equal(t, "the end", reply.End, agent.Interrupted)
+	b.wantDiff(b.tree, reply.Tree, "+slow")
+}
+
 func TestAnInterruptDoesNotWaitForAWarmUp(t *testing.T) {
 	t.Parallel()
 	b := newBench(t)
