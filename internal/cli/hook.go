@@ -84,7 +84,9 @@ func gateHosted(ctx context.Context, out io.Writer, state *journal.State) error 
 	}
 	gates := state.Start.Gates
 	if state.Start.Growing {
-		gates = gate.Detect(os.DirFS(o.Workdir), ".")
+		if gates, err = gate.Detect(os.DirFS(o.Workdir), "."); err != nil {
+			return err
+		}
 	}
 	// A plan that the agent has broken is for the hook to refuse.
 	asked := state.Asked()

@@ -46,7 +46,10 @@ func initialize(out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	gates := gate.Detect(os.DirFS(cwd), ".")
+	gates, err := gate.Detect(os.DirFS(cwd), ".")
+	if err != nil {
+		return err
+	}
 	settings, err := starterSettings(gates)
 	if err != nil {
 		return err

@@ -117,5 +117,6 @@ func gatesOf(src format.Source, s engine.Settings) (gates []plan.Gate, declared 
 	if gates, declared = s.DeclaredGates(src.Plan); declared {
 		return gates, true
 	}
-	return gate.Detect(os.DirFS(src.Workdir), "."), false
+	gates, _ = gate.Detect(os.DirFS(src.Workdir), ".") // a run reports what cannot be read
+	return gates, false
 }

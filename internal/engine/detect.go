@@ -48,7 +48,8 @@ func (e *Engine) detectGates(earlier *journal.State) error {
 
 // newGates returns the gates that files have besides those detected so far.
 func (e *Engine) newGates(files fs.FS) []plan.Gate {
-	return slices.DeleteFunc(gate.Detect(files, e.InRoot(".")), func(g plan.Gate) bool {
+	gates, _ := gate.Detect(files, e.InRoot("."))
+	return slices.DeleteFunc(gates, func(g plan.Gate) bool {
 		return slices.ContainsFunc(e.detected, func(known plan.Gate) bool { return known.Command == g.Command })
 	})
 }

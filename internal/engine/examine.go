@@ -129,6 +129,10 @@ func (t *task) weigh(x exam, b bar, results []gate.Result, p *proof) (verdict, e
 // checkStrictness holds a gate to its closing line and to a clean tree, where the plan asks for that.
 func (t *task) checkStrictness(r gate.Result) verdict {
 	command := r.Gate.Command
+	promised := func() bool {
+		yes, err := gate.PromisesMarker(t.Repo.FS(context.TODO(), t.state.Bar), t.InRoot("."), command)
+		return yes || err != nil
+	}
 	switch {
 	case !t.plan.Policy.StrictGates:
 		if len(r.Touched) > 0 && !t.InPlace {
@@ -136,7 +140,7 @@ func (t *task) checkStrictness(r gate.Result) verdict {
 		}
 	case len(r.Touched) > 0:
 		return verdictf(workflow.Refuse, "`%s` changed tracked files, which a gate of this plan must not: %s.", command, some(r.Touched))
-	case green(r) && !r.Marker && (t.bench.marked[command] || gate.PromisesMarker(t.Repo.FS(context.TODO(), t.state.Bar), t.InRoot("."), command)):
+	case green(r) && !r.Marker && (t.bench.marked[command] || promised()):
 		return verdictf(workflow.Refuse, "`%s` exited 0, but its last line was not ALL GATES PASS.\n\n%s", command, r.Output)
 	}
 	return passed

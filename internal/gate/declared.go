@@ -2,8 +2,6 @@ package gate
 
 import (
 	"bytes"
-	"io/fs"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,40 +11,42 @@ import (
 	mdtext "github.com/yuin/goldmark/text"
 	"mvdan.cc/sh/v3/syntax"
 
+	"ralph/internal/ecosystem"
 	"ralph/internal/text"
 )
 
 var (
 	forbidding = text.Pattern(`(?i)\b(never|don'?t|don’t|do not|avoid|instead of|not use|deprecated|optional|for example|e\.g\.|single|specific|one test)`)
-	narrowing  = text.Pattern(`<|\[|\{|…|\$|(^| )\.\.\.( |$)|path/to|::| (-run|-bench|-fuzz|-k|-t|-g|-p|--grep|--filter|--test[NP]\w+|--help|--version|--list|--collect-only)([ =]|$)` +
-		`|\.(py|go|rs|[cm]?[jt]sx?)( |$)| -- [^-]|^cargo test [^-]|^go (test|vet|build)( -\S+)*( \./[^.]| \.?$|$)|^make .*=`)
+	partial    = ecosystem.AnyOf(append(ecosystem.Gather(func(e *ecosystem.Ecosystem) []string { return e.Partial }),
+		`<|\[|\{|…|\$|(^| )\.\.\.( |$)|path/to|::| -- [^-]`, ` (-k|-t|-g|-p|--grep|--filter|--help|--version|--list)([ =]|$)`)...)
+	assignment = text.Pattern(`^[A-Z_]+=`)
+	offPath    = ecosystem.Gather(func(e *ecosystem.Ecosystem) ecosystem.Names { return e.OffPath })
+	bareTools  = ecosystem.Gather(func(e *ecosystem.Ecosystem) ecosystem.Names { return e.Bare })
+
+	// taskKinds gives a task's kind by its name. The first row that matches decides.
 	taskKinds = []struct {
-		kind kind
+		kind ecosystem.Kind
 		name func() *regexp.Regexp
 	}{
-		{noKind, text.Pattern(`watch|fix|write|update|deploy|publish|release|install|setup|seed|docker|image|debug|bench|\b(dev|ui|serve|start|open|clean|live)\b`)},
-		{e2e, text.Pattern(`e2e|integration`)},
-		{typecheck, text.Pattern(`type-?check|check[:-]types|\b(tsc|types|mypy)\b`)},
-		{lint, text.Pattern(`lint|\bvet\b|(format|fmt)[:_-]check|check[:_-](format|fmt)`)},
-		{test, text.Pattern(`\b(tests?|checks?|verify|validate|ci|gates?)\b|run_?tests`)},
-		{build, text.Pattern(`^build$`)},
+		{0, text.Pattern(`watch|fix|write|update|deploy|publish|release|install|setup|seed|docker|image|debug|bench|\b(dev|ui|serve|start|open|clean|live)\b`)},
+		{ecosystem.E2E, text.Pattern(`e2e|integration`)},
+		{ecosystem.Typecheck, text.Pattern(`type-?check|check[:-]types|\b(tsc|types|mypy)\b`)},
+		{ecosystem.Lint, text.Pattern(`lint|\bvet\b|(format|fmt)[:_-]check|check[:_-](format|fmt)`)},
+		{ecosystem.Test, text.Pattern(`\b(tests?|checks?|verify|validate|ci|gates?)\b|run_?tests`)},
+		{ecosystem.Build, text.Pattern(`^build$`)},
 	}
 )
 
 // declared returns the checks that the project's notes for agents name.
-func declared(fsys fs.FS, dir string) []candidate {
+func declared(d ecosystem.Dir) []candidate {
 	var found []candidate
 	for _, name := range []string{"AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md"} {
-		data, err := fs.ReadFile(fsys, path.Join(dir, name))
-		if err != nil {
-			continue
-		}
-		file, _ := text.Decode(data) // stray bytes in the prose do not spoil the commands
+		file, _ := text.Decode([]byte(d.Read(name))) // stray bytes in the prose do not spoil the commands
 		for _, line := range codeLines(file.Text) {
 			command, comment, _ := strings.Cut(strings.TrimPrefix(strings.TrimSpace(line), "$ "), " #")
 			command = strings.TrimSpace(command)
-			if k := kindOfCommand(fsys, dir, command); k != noKind && !forbidding().MatchString(comment) {
-				found = append(found, candidate{kind: k, command: command})
+			if kind := kindOfLine(d, command); kind != 0 && !forbidding().MatchString(comment) {
+				found = append(found, newCandidate(d, ecosystem.Gate{Kind: kind, Command: command}))
 			}
 		}
 	}
@@ -63,7 +63,7 @@ func codeLines(source []byte) []string {
 		}
 		switch n := node.(type) {
 		case *ast.FencedCodeBlock:
-			if language := string(n.Language(source)); language == "" || among(language, "sh bash shell zsh console") {
+			if language := string(n.Language(source)); slices.Contains([]string{"", "sh", "bash", "shell", "zsh", "console"}, language) {
 				lines = append(lines, blockLines(n, source)...)
 			}
 		case *ast.CodeBlock:
@@ -92,8 +92,8 @@ func blockLines(block ast.Node, source []byte) []string {
 	}
 	var lines []string
 	cd, advised := "", true
-	for _, raw := range logicalLines(string(block.Lines().Value(source))) {
-		switch line := strings.TrimPrefix(joined(raw), "$ "); {
+	for raw := range strings.Lines(strings.NewReplacer("\\\r\n", " ", "\\\n", " ").Replace(string(block.Lines().Value(source)))) {
+		switch line := strings.TrimPrefix(strings.TrimSpace(raw), "$ "); {
 		case line == "" || line[0] == '#':
 			advised = !forbidding().MatchString(line)
 		case strings.HasPrefix(line, "cd ") && !strings.Contains(line, "&&"):
@@ -105,56 +105,47 @@ func blockLines(block ast.Node, source []byte) []string {
 	return lines
 }
 
-// kindOfCommand returns the kind of a command that checks the whole project and
-// does nothing else, and noKind for any other.
-func kindOfCommand(fsys fs.FS, dir, command string) kind {
-	file, err := syntax.NewParser().Parse(strings.NewReader(command), "")
-	if err != nil || len(file.Stmts) != 1 || strings.ContainsAny(command, "|;>`(") || strings.Contains(strings.ReplaceAll(command, "&&", ""), "&") {
-		return noKind
+// kindOfLine returns the kind of a command line that checks the whole project and
+// does nothing else, and zero for any other.
+func kindOfLine(d ecosystem.Dir, line string) (kind ecosystem.Kind) {
+	if _, err := syntax.NewParser().Parse(strings.NewReader(line), ""); err != nil || strings.ContainsAny(strings.ReplaceAll(line, "&&", ""), "|;>`(&") {
+		return 0
 	}
-	weightiest := noKind
-	for part := range strings.SplitSeq(command, "&&") {
-		words := slices.DeleteFunc(strings.Fields(part), func(word string) bool { return assignment().MatchString(word) })
-		if arg(words, 0) == "cd" {
-			if dir = path.Join(dir, arg(words, 1)); len(words) != 2 || !exists(fsys, dir) {
-				return noKind
-			}
+	for command := range strings.SplitSeq(line, "&&") {
+		words := slices.DeleteFunc(strings.Fields(command), assignment().MatchString)
+		if len(words) == 2 && words[0] == "cd" && d.Has(words[1]) {
+			d = d.Sub(words[1])
 			continue
 		}
-		k := kindOfCall(fsys, dir, words)
-		if k == noKind || narrowing().MatchString(strings.TrimSpace(part)) {
-			return noKind
+		k := kindOfCommand(d, words)
+		if k == 0 || partial().MatchString(strings.TrimSpace(command)) {
+			return 0
 		}
-		if weightiest != test || k == e2e {
-			weightiest = max(weightiest, k)
+		if kind != ecosystem.Test || k == ecosystem.E2E { // tests and then a build are a test gate
+			kind = max(kind, k)
 		}
 	}
-	return weightiest
+	return kind
 }
 
-var assignment = text.Pattern(`^[A-Z_]+=`)
-
-func kindOfCall(fsys fs.FS, dir string, words []string) kind {
-	t := follow(fsys, dir, strings.Join(words, " "))
-	if len(t.scripts)+len(t.packages)+len(t.makes)+len(t.justs) == 0 {
-		// A program's bare name, such as `eslint` or `vitest`, is a mention, and may not be on PATH.
-		if len(t.calls) != 1 || len(words) == 1 && words[0] != "pytest" || among(words[0], "tsc vue-tsc eslint biome prettier jest vitest mocha playwright cypress") {
-			return noKind
+// kindOfCommand goes by the names of the tasks that a command runs, or else by its program.
+func kindOfCommand(d ecosystem.Dir, words []string) ecosystem.Kind {
+	x := expandCommand(d, strings.Join(words, " "))
+	if len(x.tasks) == 0 {
+		if len(x.programs) != 1 || offPath.Match(words[0]) || len(words) == 1 && !bareTools.Match(words[0]) {
+			return 0
 		}
-		return toolKinds[t.calls[0].tool()]
-	}
-	_, names := options(words[1:], "-C --prefix --dir --cwd -w --workspace")
-	names = slices.DeleteFunc(names, func(name string) bool { return name == "run" })
-	if strings.Contains(words[0], "/") {
-		names = append([]string{path.Base(words[0])}, names...)
+		_, kind := x.programs[0].tool()
+		return kind
 	}
 	for _, row := range taskKinds {
-		if row.name().MatchString(strings.Join(names, " ")) {
-			if row.kind == test {
-				return kindOfCalls(t.calls, test)
-			}
-			return row.kind
+		if !row.name().MatchString(strings.Join(slices.Compact(x.tasks), " ")) {
+			continue
 		}
+		if row.kind == ecosystem.Test {
+			return x.checkKind()
+		}
+		return row.kind
 	}
-	return noKind
+	return 0
 }

@@ -2,86 +2,99 @@ package gate
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io/fs"
 	"path"
 	"slices"
 	"strings"
+	"syscall"
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"ralph/internal/ecosystem"
 	"ralph/internal/plan"
-	"ralph/internal/text"
 )
-
-// A kind is a sort of check. Gates run in the order of their kinds.
-type kind int
-
-const (
-	noKind kind = iota
-	typecheck
-	lint
-	test
-	build
-	e2e
-)
-
-func (k kind) String() string { return [...]string{"", "typecheck", "lint", "test", "build", "e2e"}[k] }
 
 // A candidate is a command that may become a gate.
 type candidate struct {
-	kind    kind
-	command string
-	calls   []call
+	ecosystem.Gate
+	*expansion
 }
+
+func newCandidate(d ecosystem.Dir, g ecosystem.Gate) candidate {
+	return candidate{g, expandCommand(d, g.Command)}
+}
+
+// fit reports whether c does more than echo, and nothing that a gate must not.
+func (c candidate) fit() bool { return len(c.programs) > 0 && !c.unfit }
 
 // Detect returns a project's gates in the order type check, lint, test, build,
 // e2e. If dir has none, it returns those of the folders in it. It runs nothing.
-func Detect(fsys fs.FS, dir string) []plan.Gate {
-	found := detect(fsys, dir)
+// With an error, gates may be missing from the list.
+func Detect(fsys fs.FS, dir string) ([]plan.Gate, error) {
+	files := &checkedFS{FS: fsys}
+	d := ecosystem.Dir{FS: files, Path: path.Clean(dir)}
+	found := detect(d)
 	if len(found) == 0 {
-		found = detectBelow(fsys, dir)
+		found = detectBelow(d)
 	}
-	slices.SortStableFunc(found, func(a, b candidate) int { return cmp.Compare(a.kind, b.kind) })
+	slices.SortStableFunc(found, func(a, b candidate) int { return cmp.Compare(a.Kind, b.Kind) })
 	var gates []plan.Gate
-	seen := map[kind]int{}
+	seen := map[ecosystem.Kind]int{}
 	for _, c := range found {
-		name := c.kind.String()
-		if seen[c.kind]++; seen[c.kind] > 1 {
-			name = fmt.Sprintf("%s-%d", name, seen[c.kind])
+		name := c.Kind.String()
+		if seen[c.Kind]++; seen[c.Kind] > 1 {
+			name = fmt.Sprintf("%s-%d", name, seen[c.Kind])
 		}
-		gates = append(gates, plan.Gate{Name: name, Command: c.command, Fast: c.kind <= lint})
+		gates = append(gates, plan.Gate{Name: name, Command: c.Command, Fast: c.Kind <= ecosystem.Lint})
 	}
-	return gates
+	if files.err != nil {
+		return gates, fmt.Errorf("detect the gates: %w", files.err)
+	}
+	return gates, nil
 }
 
-func detectBelow(fsys fs.FS, dir string) []candidate {
+// notProjects are folders in which no gates are looked for.
+var notProjects = append(ecosystem.Gather(func(e *ecosystem.Ecosystem) ecosystem.Names { return e.Dependencies }),
+	".*", "_*", "-*", "vendor", "third_party", "testdata", "fixtures", "example", "examples", "docs", "doc", "venv", "test", "tests")
+
+func detectBelow(d ecosystem.Dir) []candidate {
 	var found []candidate
-	entries, _ := fs.ReadDir(fsys, dir) // a folder that cannot be read holds no project
+	entries, _ := fs.ReadDir(d.FS, d.Path) // the FS notes its errors
 	for _, entry := range entries {
-		name := entry.Name()
-		quoted, err := syntax.Quote(name, syntax.LangPOSIX)
-		if err != nil || !entry.IsDir() || strings.ContainsAny(name[:1], "._-") ||
-			among(name, "node_modules vendor third_party testdata fixtures example examples docs doc venv test tests") {
+		quoted, err := syntax.Quote(entry.Name(), syntax.LangPOSIX)
+		if err != nil || !entry.IsDir() || notProjects.Match(entry.Name()) {
 			continue
 		}
-		for _, c := range detect(fsys, path.Join(dir, name)) {
-			c.command = "cd " + quoted + " && " + c.command
+		for _, c := range detect(d.Sub(entry.Name())) {
+			c.Command = "cd " + quoted + " && " + c.Command
 			found = append(found, c)
 		}
 	}
 	return found
 }
 
-// detect asks every source, the project's own word first, and keeps each check once.
-func detect(fsys fs.FS, dir string) []candidate {
-	var kept []candidate
-	for _, source := range []func(fs.FS, string) []candidate{declared, makeGates, nodeGates, goGates, pythonGates, rustGates} {
-		for _, c := range source(fsys, dir) {
-			c.calls = follow(fsys, dir, c.command).calls
-			if len(c.calls) > 0 && !slices.ContainsFunc(c.calls, call.unfit) && !c.coveredBy(kept) {
-				kept = append(kept, c)
+// detect asks the project's notes for agents and then each ecosystem, and keeps each check once.
+func detect(d ecosystem.Dir) []candidate {
+	found := declared(d)
+	for _, e := range ecosystem.All {
+		if !d.Has(e.Markers...) {
+			continue
+		}
+		if e.Task != nil {
+			found = append(found, usualTasks(d, e)...)
+		}
+		if e.Gates != nil {
+			for _, g := range e.Gates(d) {
+				found = append(found, newCandidate(d, g))
 			}
+		}
+	}
+	var kept []candidate
+	for _, c := range found {
+		if c.fit() && !c.coveredBy(kept) {
+			kept = append(kept, c)
 		}
 	}
 	// A later command may run all that an earlier one does, and more.
@@ -93,51 +106,90 @@ func detect(fsys fs.FS, dir string) []candidate {
 	return kept
 }
 
-// coveredBy reports whether others run every program that c does. End-to-end
-// tests share their runner with unit tests, so for them the arguments count too.
+// taskNames are the usual names of scripts and targets. Of each row, the first that is fit is taken.
+var taskNames = []struct {
+	kind  ecosystem.Kind
+	names string
+}{
+	{ecosystem.Typecheck, "typecheck type-check check-types check:types types tsc"},
+	{ecosystem.Lint, "lint lint:check"},
+	{ecosystem.Test, "test test:ci test:run test:unit tests"},
+	{ecosystem.Test, "check"},
+	{ecosystem.Build, "build"},
+	{ecosystem.E2E, "test:e2e e2e test-e2e"},
+}
+
+func usualTasks(d ecosystem.Dir, e *ecosystem.Ecosystem) (found []candidate) {
+	for _, row := range taskNames {
+		for name := range strings.FieldsSeq(row.names) {
+			if c := newCandidate(d, ecosystem.Gate{Kind: row.kind, Command: e.Task(d, name)}); c.fit() {
+				if name == "check" {
+					c.Kind = c.checkKind()
+				}
+				found = append(found, c)
+				break
+			}
+		}
+	}
+	return found
+}
+
+// checkKind returns the kind of a task with a general name such as check: Test, unless it only runs type checkers and linters.
+func (x *expansion) checkKind() (kind ecosystem.Kind) {
+	for _, p := range x.programs {
+		_, k := p.tool()
+		kind = max(kind, cmp.Or(k, ecosystem.Test))
+	}
+	return min(kind, ecosystem.Test)
+}
+
+// coveredBy reports whether others run every program that c does. A build or an
+// end-to-end test may share its tool with another check, so there the arguments count too.
 func (c candidate) coveredBy(others []candidate) bool {
-	return !slices.ContainsFunc(c.calls, func(mine call) bool {
+	return !slices.ContainsFunc(c.programs, func(mine program) bool {
+		tool, kind := mine.tool()
 		return !slices.ContainsFunc(others, func(other candidate) bool {
-			return slices.ContainsFunc(other.calls, func(theirs call) bool {
-				alike := mine.tool() == theirs.tool() && toolKinds[mine.tool()] != noKind &&
-					(c.kind == e2e) == (other.kind == e2e) && (c.kind == build) == (other.kind == build)
-				return mine.dir == theirs.dir && (alike || slices.Equal(mine.args, theirs.args))
+			alike := kind != 0 && (c.Kind == other.Kind || max(c.Kind, other.Kind) <= ecosystem.Test)
+			return slices.ContainsFunc(other.programs, func(theirs program) bool {
+				theirTool, _ := theirs.tool()
+				return mine.dir.Path == theirs.dir.Path && (alike && tool == theirTool || slices.Equal(mine.args, theirs.args))
 			})
 		})
 	})
 }
 
-// toolKinds holds the programs that are known to be checks.
-var toolKinds = map[string]kind{
-	"tsc": typecheck, "vue-tsc": typecheck, "mypy": typecheck, "pyright": typecheck, "cargo check": typecheck,
-	"go vet": lint, "golangci-lint run": lint, "staticcheck": lint, "eslint": lint, "biome": lint, "prettier": lint,
-	"ruff check": lint, "ruff format": lint, "flake8": lint, "pylint": lint, "black": lint, "cargo clippy": lint, "cargo fmt": lint,
-	"go test": test, "gotestsum": test, "node --test": test, "jest": test, "vitest": test, "mocha": test, "bun test": test, "deno test": test,
-	"pytest": test, "unittest": test, "cargo test": test, "cargo nextest": test, "dotnet test": test, "mix test": test, "swift test": test,
-	"mvn test": test, "mvnw test": test, "mvn verify": test, "mvnw verify": test, "gradle test": test, "gradlew test": test,
-	"gradle check": test, "gradlew check": test, "go build": build, "cargo build": build, "playwright test": e2e, "cypress run": e2e,
+// A checkedFS keeps the first error that means more than "no such file".
+type checkedFS struct {
+	fs.FS
+	err error
 }
 
-// tool returns the program, with its subcommand if that names a check.
-func (c call) tool() string {
-	for _, word := range []string{operand(c.args[1:]), arg(c.args, 1)} {
-		if name := c.args[0] + " " + word; toolKinds[name] != noKind {
-			return name
+func (c *checkedFS) Stat(name string) (fs.FileInfo, error) {
+	info, err := fs.Stat(c.FS, name)
+	return info, c.noteLookup(err)
+}
+
+func (c *checkedFS) ReadDir(name string) ([]fs.DirEntry, error) {
+	entries, err := fs.ReadDir(c.FS, name)
+	if err != nil {
+		if info, _ := fs.Stat(c.FS, name); info != nil && !info.IsDir() {
+			return nil, err // a glob tried a file
 		}
 	}
-	return c.args[0]
+	return entries, c.noteLookup(err)
 }
 
-var (
-	unfitCall = text.Pattern(` --(watch(All)?(=true)?|fix|write|ui|update-?[sS]napshots?|inspect-brk|pdb|looponfail)( |$)` +
-		`|^(nodemon|ptw|watchexec|air|sudo|ssh|scp|kubectl|terraform|vercel|netlify|twine|open|xdg-open)( |$)` +
-		`|^(tsc|vitest|mocha|gofmt|gofumpt|goimports) (.* )?-w( |$)|^(jest|vitest) (.* )?-u( |$)` +
-		`|^\S+ (watch|dev|serve|open|deploy|publish|push|release|fmt)( |$)|^(black|isort|ruff format)( |$)`)
-	onlyChecks = text.Pattern(` (--check|--check-only|--diff)( |$)`)
-)
+func (c *checkedFS) ReadFile(name string) ([]byte, error) {
+	data, err := fs.ReadFile(c.FS, name)
+	c.err = cmp.Or(c.err, err)
+	return data, err
+}
 
-// unfit reports whether a call watches, serves, publishes or rewrites files.
-func (c call) unfit() bool {
-	line := strings.Join(c.args, " ")
-	return unfitCall().MatchString(line) && !onlyChecks().MatchString(line)
+// noteLookup also passes over a folder that is closed to us, such as a database's, which holds no project of the user's.
+func (c *checkedFS) noteLookup(err error) error {
+	absent := []error{fs.ErrNotExist, fs.ErrInvalid, fs.ErrPermission, syscall.ENOTDIR, syscall.ELOOP, syscall.ENAMETOOLONG}
+	if !slices.ContainsFunc(absent, func(kind error) bool { return errors.Is(err, kind) }) {
+		c.err = cmp.Or(c.err, err)
+	}
+	return err
 }

@@ -1,9 +1,13 @@
 package gate
 
 import (
+	"errors"
+	"io/fs"
 	"slices"
 	"strings"
 	"testing"
+
+	"ralph/internal/plan"
 )
 
 var agentNotes = strings.ReplaceAll(`# Notes
@@ -26,6 +30,11 @@ $ npx vitest run       # all tests
 
 func TestDetect(t *testing.T) {
 	t.Parallel()
+	workspace := files{
+		"package.json":     `{"workspaces": ["p/*"]}`,
+		"p/a/package.json": `{"name": "a", "scripts": {"test": "jest"}}`,
+		"p/b/package.json": `{"name": "b", "scripts": {"test": "jest"}}`,
+	}
 	pkg := func(scripts string) string { return `{"scripts": {` + scripts + `}}` }
 	for name, c := range map[string]struct {
 		files files
@@ -60,12 +69,22 @@ func TestDetect(t *testing.T) {
 			list("typecheck: npx tsc --noEmit", "test: npm run verify:api", "test-2: npx vitest run")},
 		"declared flags": {files{"go.mod": "", "CLAUDE.md": "Run `go test ./pkg/a`, `go test -run X ./...` or `go test -race ./...`, then `go fmt ./...` and `go vet ./...`.\r\n"},
 			list("lint: go vet ./...", "test: go test -race ./...")},
-		"declared script": {files{"go.mod": "", "AGENTS.md": "    ./scripts/check.sh\n", "scripts/check.sh": "go test ./...\n./smoke"}, list("test: ./scripts/check.sh")},
+		"a document is no script":      {files{"AGENTS.md": "See `docs/verify.md`.", "docs/verify.md": "Look first"}, nil},
+		"a declared task that watches": {files{"AGENTS.md": "Run `yarn test --watch`.", "package.json": pkg(`"test": "jest"`)}, list("test: npm test")},
+		"just":                         {files{"go.mod": "", "justfile": "go := 'go'\ntest *args: (vet 'x')\n  {{go}} test ./...\nvet a:\n  go vet ./...\nbuild:\n  air\n"}, list("test: just test")},
+		"maven":                        {files{"pom.xml": "", "mvnw": "", "build.gradle": ""}, list("test: ./mvnw --batch-mode --fail-at-end test")},
+		"gradle":                       {files{"settings.gradle.kts": ""}, list("test: gradle --no-daemon --continue cleanTest test")},
+		"declared gradle":              {files{"build.gradle": "", "gradlew": "#!/bin/sh\nexec java", "AGENTS.md": "`./gradlew test --tests A`, `./gradlew clean test`"}, list("test: ./gradlew clean test")},
+		"declared script":              {files{"go.mod": "", "AGENTS.md": "    ./scripts/check.sh\n", "scripts/check.sh": "go test ./...\n./smoke"}, list("test: ./scripts/check.sh")},
 	} {
 		var got []string
-		for _, g := range Detect(c.files.fs(), ".") {
+		gates, err := Detect(c.files.fs(), ".")
+		if err != nil {
+			t.Errorf("%s: %v", name, err)
+		}
+		for _, g := range gates {
 			got = append(got, g.Name+": "+g.Command)
-			if g.Fast != among(g.Name, "typecheck lint") {
+			if g.Fast != (g.Name == "typecheck" || g.Name == "lint") {
 				t.Errorf("%s: %s has Fast = %v", name, g.Name, g.Fast)
 			}
 		}
@@ -73,4 +92,79 @@ func TestDetect(t *testing.T) {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}
+}
+
+// Each project's `test` task hides the command behind another way of calling it.
+func TestUnfitCommandsNeverBecomeGates(t *testing.T) {
+	t.Parallel()
+	routes := map[string]files{
+		"a script":            {"package.json": `{"scripts": {"test": "CI=1 cross-env A=b npx CMD"}}`},
+		"a post script":       {"package.json": `{"scripts": {"test": "./unit", "posttest": "CMD"}}`},
+		"run-s":               {"package.json": `{"scripts": {"test": "run-s x:*", "x:a": "./unit", "x:b": "yarn CMD"}}`},
+		"concurrently":        {"package.json": `{"scripts": {"test": "concurrently ./unit 'CMD'"}}`},
+		"turbo":               {"package.json": `{"workspaces": {"packages": ["p"]}, "scripts": {"test": "turbo run x"}}`, "p/package.json": `{"scripts": {"x": "CMD"}}`},
+		"another folder":      {"Makefile": "test:\n\tnpm --prefix web run x\n", "web/package.json": `{"scripts": {"x": "CMD"}}`},
+		"an included need":    {"Makefile": "include mk/*.mk\ntest: a \\\n  b\n\t./unit\n", "mk/b.mk": "RUN = CMD\nb:\n\t@$(RUN)\n"},
+		"a pattern rule":      {"Makefile": "test: go-a\n\t./unit\ngo-%:\n\tif true; then CMD; fi\n"},
+		"a canned recipe":     {"Makefile": "define step\n\tCMD\nendef\ntest:\n\t./unit\n\t$(call step,a)\n"},
+		"another makefile":    {"Makefile": "test:\n\t$(MAKE) -C sub -j 4\n", "sub/Makefile": "all:\n\tCMD\n"},
+		"a shell script":      {"Makefile": "test:\n\tbash -eo pipefail ci/a.sh\n", "ci/a.sh": `. "$HERE/b.sh"`, "ci/b.sh": "f() { sh -c 'CMD'; }; f"},
+		"a recipe's #! block": {"justfile": "test:\n  #!/bin/sh\n  if true; then CMD\n  fi\n"},
+	}
+	for name, route := range routes {
+		for command, fit := range map[string]bool{
+			"jest --ci": true, "prettier --check .": true, "python3 -m black --check .": true,
+			"jest --watch": false, "next dev": false, "npm publish": false, "gofmt -w .": false, "python3 -m black .": false, "mvn deploy": false,
+		} {
+			project := files{}
+			for file, content := range route {
+				project[file] = strings.ReplaceAll(content, "CMD", command)
+			}
+			if gates, err := Detect(project.fs(), "."); err != nil || (len(gates) > 0) != fit {
+				t.Errorf("%s through %s: got %v, %v", command, name, gates, err)
+			}
+		}
+	}
+}
+
+// failingFS cannot open one file.
+type failingFS struct {
+	fs.FS
+	name string
+}
+
+var errDisk = errors.New("disk failure")
+
+func (f failingFS) Open(name string) (fs.File, error) {
+	if name == f.name {
+		return nil, errDisk
+	}
+	return f.FS.Open(name)
+}
+
+func TestUnreadableFilesAreNotTakenForAbsent(t *testing.T) {
+	t.Parallel()
+	project := files{"Makefile": "test:\n\tsh gate.sh\n", "gate.sh": "./unit; echo ALL GATES PASS"}
+	for name := range project {
+		fsys := failingFS{project.fs(), name}
+		if _, err := Detect(fsys, "."); !errors.Is(err, errDisk) {
+			t.Errorf("Detect without %s: %v", name, err)
+		}
+		if _, err := PromisesMarker(fsys, ".", "make test"); !errors.Is(err, errDisk) {
+			t.Errorf("PromisesMarker without %s: %v", name, err)
+		}
+	}
+}
+
+func FuzzDetect(f *testing.F) {
+	f.Add("A = $(A) $(A) $(A) $(A)\ninclude Makefile\ntest: test $(A)\n\t$(MAKE) test $(A); cd ..; sh x.sh\n", `{"workspaces": ["../*", "."], "scripts": {"test": "yarn yarn test"}}`)
+	f.Add(agentNotes, `{"scripts": {"test": "cd a && npm test"}}`)
+	f.Add("test:\n\tcd a && make -f ../Makefile test; env; sh -c; python -m\n", "")
+	f.Fuzz(func(t *testing.T, text, manifest string) {
+		project := files{"Makefile": text, "justfile": text, "x.sh": text, "AGENTS.md": text, "package.json": manifest}
+		gates, err := Detect(project.fs(), ".")
+		if err != nil || slices.ContainsFunc(gates, func(g plan.Gate) bool { return g.Name == "" || g.Command == "" }) {
+			t.Errorf("got %v, %v", gates, err)
+		}
+	})
 }

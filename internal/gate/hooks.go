@@ -1,7 +1,6 @@
 package gate
 
 import (
-	"embed"
 	"fmt"
 	"io/fs"
 	"os"
@@ -10,21 +9,19 @@ import (
 	"strings"
 	"syscall"
 
+	"ralph/internal/ecosystem"
 	"ralph/internal/proc"
 )
-
-//go:embed hooks/*.sh hooks/*.cjs hooks/*.py hooks/*.dist-info
-var hookFiles embed.FS
 
 // shimmed are the programs that hooks/shim.sh stands in for. Variables such as
 // GOFLAGS would be simpler, but they change what scripts read, a script may set
 // them anew, and they clash with a project's own reporters.
-var shimmed = []string{"go", "node", "pytest", "python", "python3", "uv", "poetry"}
+var shimmed = ecosystem.Gather(func(e *ecosystem.Ecosystem) []string { return e.Shimmed })
 
 // installHooks lays out, in the empty folder dir, what makes test runners
 // report to the folder events, and returns the environment that turns it on.
 func installHooks(dir, events string, env []string) ([]string, error) {
-	if err := os.CopyFS(dir, hookFiles); err != nil {
+	if err := os.CopyFS(dir, ecosystem.Hooks); err != nil {
 		return nil, err
 	}
 	hooks := filepath.Join(dir, "hooks")
@@ -50,12 +47,16 @@ func installHooks(dir, events string, env []string) ([]string, error) {
 	if path != "" {
 		env = proc.Setenv(env, "PATH="+bin+":"+path)
 	}
-	env = proc.Setenv(env, "PYTHONPATH="+strings.TrimPrefix(proc.Getenv(env, "PYTHONPATH")+":"+hooks, ":"))
+	for _, e := range ecosystem.All {
+		if e.HookPath != "" {
+			env = proc.Setenv(env, e.HookPath+"="+strings.TrimPrefix(proc.Getenv(env, e.HookPath)+":"+hooks, ":"))
+		}
+	}
 	return proc.Setenv(env, "RALPH_TEST_EVENTS="+events), nil
 }
 
 func writeShim(name string) error {
-	script, err := fs.ReadFile(hookFiles, "hooks/shim.sh")
+	script, err := fs.ReadFile(ecosystem.Hooks, "hooks/shim.sh")
 	if err != nil {
 		return fmt.Errorf("read the shim: %w", err)
 	}

@@ -14,13 +14,14 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/text/encoding/charmap"
+
+	"ralph/internal/ecosystem"
 )
 
-const (
-	usualReports = "{,*/,packages/*/,apps/*/}{junit.xml,test-results.xml,test-results/**/*.xml,test-reports/**/*.xml," +
-		"target/{surefire,failsafe}-reports/*.xml,target/nextest/*/junit.xml,build/test-results/**/*.xml}"
-	reportLimit = 32 << 20 // the decoder holds a whole text node in memory
-)
+const reportLimit = 32 << 20 // the decoder holds a whole text node in memory
+
+var usualReports = "{,*/,packages/*/,apps/*/}{junit.xml,test-results.xml,test-results/**/*.xml,test-reports/**/*.xml," +
+	strings.Join(ecosystem.Gather(func(e *ecosystem.Ecosystem) []string { return e.Reports }), ",") + "}"
 
 type reports map[string]fs.FileInfo
 
@@ -123,11 +124,11 @@ func (c junitCase) record(t *tally, suite string) {
 		}
 		// This is how pytest and Vitest report a file that they could not load.
 		if problems[0].Message == "collection failure" || c.Name == c.Class && c.Name == suite {
-			t.record(c.Name, "", failed, message)
+			t.Record(c.Name, "", failed, message)
 			return
 		}
 	} else if c.Skipped != nil || slices.Contains([]string{"notrun", "disabled", "skipped"}, c.Status) {
 		o = skipped
 	}
-	t.record(cmp.Or(c.Class, suite), cmp.Or(c.Name, wholeFile), o, message)
+	t.Record(cmp.Or(c.Class, suite), cmp.Or(c.Name, wholeFile), o, message)
 }

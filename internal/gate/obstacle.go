@@ -4,38 +4,29 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"ralph/internal/ecosystem"
 	"ralph/internal/text"
 )
-
-// pythonTools are modules that python -m can only mean as installed programs.
-var pythonTools = []string{"pytest", "unittest", "ruff", "mypy", "pyright", "flake8", "pylint", "black", "isort", "coverage", "tox", "nox"}
 
 var (
 	// A shell's complaint counts only beside the exit status that goes with it.
 	notStarted = text.Pattern(`(?m)\] Error 12[67]$|exit code 12[67]\b|ELIFECYCLE`)
 	notFound   = text.Pattern(`(?m)^(?:.*: ([\w.+@-]+): (?:command )?not found` +
 		`|(?:g?make(?:\[\d+\])?|\S*env): ['‘]?([\w.+@-]+)['’]?: (?:No such file or directory|Command not found|Permission denied))$`)
-	notInstalled = text.Pattern(`(?m)^(?:\S*python[\d.]*: No module named '?(` + strings.Join(pythonTools, "|") + `)'?$` +
-		"|error: Failed to spawn: `([\\w.+-]+)`|Command not found: ([\\w.+-]+)$" +
-		"|error: no such (?:sub)?command: `([\\w-]+)`|error: '(cargo-[\\w-]+)' is not installed)")
-	missingPath = text.Pattern(`replacement directory (\S+) does not exist|reading (\S+)/go\.mod: open ` +
-		`|cannot load module (\S+) listed in go\.work|Distribution not found at: file://(\S+)` +
-		"|failed to read `([^`]+)/Cargo\\.toml`")
-	missingPackage = text.Pattern(`Cannot find (?:module|package) '([^'./][^']*)'`)
+	notInstalled = ecosystem.AnyOf(ecosystem.Gather(func(e *ecosystem.Ecosystem) []string { return e.MissingTool })...)
 )
 
 // obstacle returns the cause and the fix if a gate failed for a reason that no
 // change to the project's code can mend, and else "".
 func obstacle(dir string, r Result, output string) string {
-	program := captured(notInstalled(), output)
+	program := ecosystem.Captured(notInstalled(), output)
 	if program == "" && (r.Exit == 126 || r.Exit == 127 || notStarted().MatchString(output)) {
-		program = captured(notFound(), output)
+		program = ecosystem.Captured(notFound(), output)
 	}
-	// What a failing test printed is no news about the gate itself.
+	// If tests ran and failed, the message is one that a test printed.
 	if program != "" && (r.Tests == nil || len(r.Tests.Failed) == 0) {
 		return fmt.Sprintf("%s is not installed, or not on PATH: install it, have --setup install it, or choose other gates with --gate",
 			text.OneLine(program, 100))
@@ -47,46 +38,34 @@ func obstacle(dir string, r Result, output string) string {
 	return ""
 }
 
-// captured returns the group that took part in the last match.
-func captured(re *regexp.Regexp, s string) string {
-	matches := re.FindAllStringSubmatch(s, -1)
-	if len(matches) == 0 {
-		return ""
-	}
-	return strings.Join(matches[len(matches)-1][1:], "")
-}
-
 // outsideDependency returns a missing path that the output blames, if it lies
-// outside the repository from wherever the command may have started its tools.
+// outside the repository from every folder in which the command starts a program.
 func outsideDependency(dir, command, output string) string {
-	path, name := captured(missingPath(), output), captured(missingPackage(), output)
-	if path == "" && name == "" {
-		return ""
-	}
 	dir, err := filepath.EvalSymlinks(dir)
 	if err != nil {
 		return ""
 	}
 	root := repositoryRoot(dir)
-	workdir, _ := filepath.Rel(root, dir)
-	fsys := os.DirFS(root)
-	calls := follow(fsys, workdir, command).calls
-	if path == "" {
-		for _, c := range calls {
-			if path = readManifest(fsys, c.dir).localDependency(name); path != "" {
-				break
+	workdir, _ := filepath.Rel(root, dir) // root is dir or above it
+	programs := expandCommand(ecosystem.OnDisk(root, workdir), command).programs
+	programs = slices.CompactFunc(programs, func(a, b program) bool { return a.dir.Path == b.dir.Path })
+	path := ""
+	for _, p := range programs {
+		for _, e := range ecosystem.All {
+			if path == "" && e.MissingPath != nil {
+				path = e.MissingPath(p.dir, output)
 			}
 		}
 	}
-	reachable := func(c call) bool {
+	reachable := func(p program) bool {
 		target := path
 		if !filepath.IsAbs(path) {
-			target = filepath.Join(root, c.dir, path)
+			target = filepath.Join(root, p.dir.Path, path)
 		}
 		_, err := os.Stat(target)
 		return err == nil || strings.HasPrefix(target+"/", root+"/")
 	}
-	if path == "" || slices.ContainsFunc(calls, reachable) {
+	if slices.ContainsFunc(programs, reachable) {
 		return ""
 	}
 	return path

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"ralph/internal/ecosystem"
 	"ralph/internal/text"
 )
 
@@ -14,10 +15,10 @@ const (
 	tailLimit = 32 << 10
 )
 
-// A lineWriter hands on each line written to it, cut at lineLimit.
+// A lineWriter hands each line written to it to its readers, cut at lineLimit.
 type lineWriter struct {
-	each func(line string)
-	line []byte
+	readers []ecosystem.Reader
+	line    []byte
 }
 
 func (w *lineWriter) Write(p []byte) (int, error) {
@@ -32,8 +33,18 @@ func (w *lineWriter) Write(p []byte) (int, error) {
 
 func (w *lineWriter) flush() {
 	if len(w.line) > 0 {
-		w.each(string(bytes.TrimRight(w.line, "\r\n")))
+		line := string(bytes.TrimRight(w.line, "\r\n"))
+		for _, r := range w.readers {
+			r.Line(line)
+		}
 		w.line = w.line[:0]
+	}
+}
+
+func (w *lineWriter) end() {
+	w.flush()
+	for _, r := range w.readers {
+		r.End()
 	}
 }
 

@@ -8,11 +8,13 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
+	"ralph/internal/ecosystem"
 	"ralph/internal/plan"
 	"ralph/internal/proc"
 	"ralph/internal/text"
@@ -58,7 +60,12 @@ func Run(ctx context.Context, k *proc.Keeper, j Job) (Result, error) {
 
 	stale := findReports(j.Dir, j.Gate.JUnit)
 	results := newTally(j.Dir)
-	lines := &lineWriter{each: (&cargoReader{tally: results}).read}
+	lines := &lineWriter{}
+	for _, e := range ecosystem.All {
+		if e.ReadOutput != nil {
+			lines.readers = append(lines.readers, e.ReadOutput(results))
+		}
+	}
 	var end tailWriter
 	out := io.MultiWriter(&end, lines, cmp.Or(j.Log, io.Discard))
 
@@ -72,8 +79,10 @@ func Run(ctx context.Context, k *proc.Keeper, j Job) (Result, error) {
 	if err != nil && !timedOut {
 		return Result{}, err
 	}
-	lines.flush()
-	results.readEvents(events)
+	lines.end()
+	if err := results.readEvents(events); err != nil {
+		return Result{}, fmt.Errorf("read the results of `%s`: %w", j.Gate.Command, err)
+	}
 	results = withReports(results, j.Dir, j.Gate.JUnit, stale)
 
 	clean := func(s string) string { return proc.Mask(text.Plain(s), j.Secrets) }
@@ -97,11 +106,14 @@ func (r *Result) judge(dir string, results *tally, output string) {
 	r.Marker = last == marker
 	r.Tests = results.tests(r.Exit == 0)
 	headline := fmt.Sprintf("Exit status %d.", r.Exit)
+	noTests := func(e *ecosystem.Ecosystem) bool {
+		return e.NoTests != nil && r.Tests.Ran() == 0 && e.NoTests(r.Gate.Command, r.Exit, last)
+	}
 	switch {
 	case r.Exit == 0 && !r.Tests.red():
 		r.Status = Green
 		return
-	case r.Exit == 5 && last == "NO TESTS RAN" && !strings.Contains(r.Gate.Command, " -k"): // unittest
+	case slices.ContainsFunc(ecosystem.All, noTests):
 		r.Status, r.Tests = Green, &Tests{}
 		return
 	case r.Exit == 0:
@@ -118,8 +130,23 @@ func (r *Result) judge(dir string, results *tally, output string) {
 	r.Summary = summarize(headline, results, r.Tests, output)
 }
 
+// checkProgram matches scripts, in any language, whose names say that they are checks.
+var checkProgram = text.Pattern(`(?i)(^|/)(check|verify|lint|gates?|ci|smoke|typecheck|run[_-]?(tests|checks))([_.-][^/]*)?$`)
+
 // PromisesMarker reports whether the command, or a script that it calls, holds
 // the line ALL GATES PASS.
-func PromisesMarker(fsys fs.FS, dir, command string) bool {
-	return slices.ContainsFunc(follow(fsys, dir, command).texts, func(s string) bool { return strings.Contains(s, marker) })
+func PromisesMarker(fsys fs.FS, dir, command string) (bool, error) {
+	files := &checkedFS{FS: fsys}
+	x := expandCommand(ecosystem.Dir{FS: files, Path: path.Clean(dir)}, command)
+	for _, p := range x.programs {
+		for _, word := range append(p.operands(), p.file) {
+			if checkProgram().MatchString(word) {
+				x.texts = append(x.texts, p.dir.Read(word))
+			}
+		}
+	}
+	if files.err != nil {
+		return false, fmt.Errorf("read the gate `%s`: %w", command, files.err)
+	}
+	return slices.ContainsFunc(x.texts, func(s string) bool { return strings.Contains(s, marker) }), nil
 }

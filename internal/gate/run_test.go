@@ -5,11 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 	"unicode/utf8"
 
+	"ralph/internal/ecosystem"
 	"ralph/internal/proc"
 )
 
@@ -36,7 +38,7 @@ func TestMissingPrograms(t *testing.T) {
 	} {
 		t.Run(command, func(t *testing.T) {
 			t.Parallel()
-			if program := strings.Fields(command)[0]; among(program, "make npm python3 bash") {
+			if program := strings.Fields(command)[0]; slices.Contains(list("make", "npm", "python3", "bash"), program) {
 				need(t, program)
 			}
 			got := run(t, job(t, project, command))
@@ -94,9 +96,14 @@ func TestMarker(t *testing.T) {
 			t.Errorf("%s: Marker = %v", command, got)
 		}
 	}
-	project := files{"gate.sh": "sh ci/last.sh", "ci/last.sh": `echo "ALL GATES PASS"`}.fs()
-	if !PromisesMarker(project, ".", "./gate.sh") || PromisesMarker(project, ".", "go test ./...") {
-		t.Error("only the script promises the marker")
+	project := files{
+		"gate.sh": `sh "$(dirname "$0")/ci/last.sh"`, "ci/last.sh": `echo "ALL GATES PASS"`,
+		"ci/check.py": `print("ALL GATES PASS")`, "README.md": "ALL GATES PASS",
+	}.fs()
+	for command, want := range map[string]bool{"./gate.sh": true, "python3 ci/check.py": true, "go test ./...": false, "wc README.md": false} {
+		if got, err := PromisesMarker(project, ".", command); got != want || err != nil {
+			t.Errorf("PromisesMarker(%s) = %v, %v", command, got, err)
+		}
 	}
 }
 
@@ -147,13 +154,16 @@ func FuzzResults(f *testing.F) {
 	f.Add(`{"file":"/w/a.py","name":"t","outcome":"failed","message":"é"}`)
 	f.Fuzz(func(t *testing.T, output string) {
 		results := newTally("/w")
-		golang, cargo := newGoReader(results), cargoReader{tally: results}
-		for line := range strings.SplitSeq(output, "\n") {
-			golang.read(line)
-			cargo.read(line)
-			results.readEvent(line)
+		lines := &lineWriter{readers: []ecosystem.Reader{eventReader{results}}}
+		for _, e := range ecosystem.All {
+			for _, reader := range []func(ecosystem.Recorder) ecosystem.Reader{e.ReadEvents, e.ReadOutput} {
+				if reader != nil {
+					lines.readers = append(lines.readers, reader(results))
+				}
+			}
 		}
-		golang.finish()
+		_, _ = lines.Write([]byte(output))
+		lines.end()
 		_ = results.readJUnit(strings.NewReader(output))
 		summary := summarize("Exit status 1.", results, results.tests(false), strings.Repeat(output, 20))
 		if len(summary) > summaryLimit || utf8.ValidString(output) && !utf8.ValidString(summary) {

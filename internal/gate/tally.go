@@ -2,32 +2,35 @@ package gate
 
 import (
 	"encoding/json"
+	"errors"
 	"io"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"ralph/internal/ecosystem"
 )
 
-// An outcome is a set of the ways in which one test ended; a retry adds another.
-type outcome uint8
+type outcome = ecosystem.Outcome
 
 const (
-	passed outcome = 1 << iota
-	failed
-	skipped
+	passed  = ecosystem.Passed
+	failed  = ecosystem.Failed
+	skipped = ecosystem.Skipped
 )
 
 const (
 	separator    = "::"
-	wholeFile    = "(whole file)"     // the test that a file is when it declares none
-	untested     = " [no test files]" // ends a broken unit that holds no tests
+	wholeFile    = "(whole file)" // the test that a file is when it declares none
+	untested     = ecosystem.Untested
 	messageLimit = 2000
 	messageCount = 500
 )
 
-// A tally gathers results from every runner that one gate calls.
+// A tally is the ecosystem.Recorder for every runner that one gate calls.
 type tally struct {
 	roots    []string // the workdir, resolved and as given
 	readable bool     // a runner reported, if only that it had nothing to run
@@ -44,8 +47,11 @@ func newTally(dir string) *tally {
 	return t
 }
 
-// record notes how a test ended or, with no name, a unit as a whole.
-func (t *tally) record(unit, name string, o outcome, message string) {
+func (t *tally) Ran() { t.readable = true }
+
+func (t *tally) Forget(unit string) { delete(t.outcomes, t.relative(unit)) }
+
+func (t *tally) Record(unit, name string, o outcome, message string) {
 	t.readable = true
 	key := t.relative(unit)
 	if name != "" {
@@ -97,23 +103,32 @@ func (t *tally) tests(succeeded bool) *Tests {
 	return tests
 }
 
-// readEvents reads what the hooks left in dir.
-func (t *tally) readEvents(dir string) {
-	entries, _ := os.ReadDir(dir) // a gate that removed the folder is not readable test by test
+// readEvents reads what the hooks left in dir. A file named after an ecosystem goes to its reader.
+func (t *tally) readEvents(dir string) error {
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil // a gate that removed the folder is not readable test by test
+	}
 	for _, entry := range entries {
-		name := filepath.Join(dir, entry.Name())
-		if strings.HasPrefix(entry.Name(), "go.") {
-			reader := newGoReader(t)
-			eachLine(name, reader.read)
-			reader.finish()
-		} else {
-			eachLine(name, t.readEvent)
+		var reader ecosystem.Reader = eventReader{t}
+		for _, e := range ecosystem.All {
+			if e.ReadEvents != nil && strings.HasPrefix(entry.Name(), e.Name+".") {
+				reader = e.ReadEvents(t)
+			}
+		}
+		if entry.Type().IsRegular() {
+			err = errors.Join(err, readLines(filepath.Join(dir, entry.Name()), reader))
 		}
 	}
+	return err
 }
 
-// readEvent reads one line from the pytest plugin or the node reporter.
-func (t *tally) readEvent(line string) {
+// An eventReader reads the hooks' own format: one JSON object for each test or unit.
+type eventReader struct{ *tally }
+
+func (eventReader) End() {}
+
+func (t eventReader) Line(line string) {
 	var event struct{ File, Name, Outcome, Message string }
 	if json.Unmarshal([]byte(line), &event) != nil {
 		return
@@ -124,26 +139,18 @@ func (t *tally) readEvent(line string) {
 		unit = rel
 	}
 	if o := map[string]outcome{"passed": passed, "failed": failed, "skipped": skipped}[event.Outcome]; o != 0 {
-		t.record(unit, event.Name, o, event.Message)
+		t.Record(unit, event.Name, o, event.Message)
 	}
 }
 
-func eachLine(name string, each func(string)) {
+func readLines(name string, reader ecosystem.Reader) error {
 	f, err := os.Open(name)
 	if err != nil {
-		return
+		return err
 	}
-	lines := &lineWriter{each: each}
-	_, _ = io.Copy(lines, f) // what could be read still counts
-	_ = f.Close()
-	lines.flush()
-}
-
-// A note is a failure's message as it is gathered line by line, within bounds.
-type note []byte
-
-func (n *note) add(line string) {
-	if len(*n) < messageLimit {
-		*n = append(append(*n, line...), '\n')
-	}
+	defer f.Close()
+	lines := &lineWriter{readers: []ecosystem.Reader{reader}}
+	_, err = io.Copy(lines, f)
+	lines.end()
+	return err
 }

@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -56,9 +55,10 @@ func (l *Lane) makeRoom(p string) (full string, ok bool) {
 	return full, proc.RealPath(dir) == dir && os.MkdirAll(dir, 0o755) == nil && remove(full) == nil
 }
 
-// copyInstalled copies the checkout's file or folder p into the lane, so that
+// Copy copies the checkout's file or folder p into the lane, so that
 // nothing in it leads back to the checkout. Its caches stay behind.
-func (l *Lane) copyInstalled(ctx context.Context, p string) error {
+func (in *installer) Copy(ctx context.Context, p string) error {
+	l := in.Lane
 	root := l.files.repo.Root
 	from := proc.RealPath(filepath.Join(root, p))
 	if !exists(from) {
@@ -77,7 +77,7 @@ func (l *Lane) copyInstalled(ctx context.Context, p string) error {
 	walk(from, func(rel string, info fs.FileInfo) bool {
 		src, dst := filepath.Join(from, rel), filepath.Join(to, rel)
 		switch {
-		case err != nil || slices.Contains(nodeCaches, rel):
+		case err != nil || innerCaches.Match(rel):
 			return false
 		case info.IsDir():
 			err = os.Mkdir(dst, info.Mode().Perm()|0o700)

@@ -5,15 +5,16 @@ import (
 	"slices"
 	"strings"
 
+	"ralph/internal/ecosystem"
 	"ralph/internal/proc"
 )
 
 // pathVariables say where programs and code are loaded from.
-var pathVariables = []string{"PATH", "PYTHONPATH", "NODE_PATH", "VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT", "MYPYPATH", "GOWORK", "RUBYLIB", "BUNDLE_GEMFILE", "PERL5LIB"}
+var pathVariables = append(ecosystem.Gather(func(e *ecosystem.Ecosystem) []string { return e.PathVariables }), "PATH")
 
 // Environ returns env as a command in the lane needs it: nothing leads into the
-// user's checkout or to a repository above the lane, and the lane's Python
-// environments come first.
+// user's checkout or to a repository above the lane, and what setup installed
+// comes first.
 func (l *Lane) Environ(env []string) []string {
 	env = slices.Clone(env)
 	for i, entry := range env {
@@ -25,24 +26,37 @@ func (l *Lane) Environ(env []string) []string {
 			env[i] = name + "=" + strings.Join(dirs, ":")
 		}
 	}
-	for _, venv := range slices.Backward(l.stock.Venvs) {
-		env = activate(env, filepath.Join(l.Dir, venv))
-	}
-	return proc.Setenv(env, append([]string{"GIT_CEILING_DIRECTORIES=" + l.Home}, l.stock.Env...)...)
+	return proc.Setenv(extend(env, l.stock.Env), "GIT_CEILING_DIRECTORIES="+l.Home)
 }
 
-// WithVenvOf returns env with the Python environment in dir active, unless another is.
-func WithVenvOf(dir string, env []string) []string {
-	for _, name := range venvNames {
-		if venv := filepath.Join(dir, name); proc.Getenv(env, "VIRTUAL_ENV") == "" && isVenv(venv) {
-			return activate(env, venv)
+// Activate returns env with what is installed in dir turned on, such as a
+// virtual environment, unless env already has one of that kind.
+func Activate(dir string, env []string) []string {
+	taken := func(pair string) bool {
+		name, _, _ := strings.Cut(pair, "=")
+		return name != "PATH" && proc.Getenv(env, name) != ""
+	}
+	for _, e := range ecosystem.All {
+		if e.Environment == nil {
+			continue
+		}
+		if vars := e.Environment(dir); !slices.ContainsFunc(vars, taken) {
+			env = extend(env, vars)
 		}
 	}
 	return env
 }
 
-func activate(env []string, venv string) []string {
-	return proc.Setenv(proc.PrependPath(env, filepath.Join(venv, "bin")), "VIRTUAL_ENV="+venv)
+// extend returns env with vars set, the first of a name winning. A PATH in vars goes before env's.
+func extend(env, vars []string) []string {
+	for _, pair := range slices.Backward(vars) {
+		if dir, ok := strings.CutPrefix(pair, "PATH="); ok {
+			env = proc.PrependPath(env, dir)
+		} else {
+			env = proc.Setenv(env, pair)
+		}
+	}
+	return env
 }
 
 // repoint returns the lane's counterpart of a path in the user's checkout, and any other path as it is.

@@ -7,24 +7,22 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
+
+	"ralph/internal/ecosystem"
 )
 
 // Folders that tools fill. Unless the project tracks one, it is never work.
 var (
-	dependencyFolders = []string{"node_modules", ".venv", "*.egg-info", "__pypackages__", "bower_components", ".pnpm-store"}
-	cacheFolders      = []string{"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".tox", ".nox", ".turbo", ".parcel-cache", ".next", ".nuxt", ".svelte-kit", ".gradle"}
-	// folderMarks are files by which such a folder is known, whatever its name.
-	folderMarks = []string{"pyvenv.cfg", "CACHEDIR.TAG"}
+	dependencyFolders = ecosystem.Gather(func(e *ecosystem.Ecosystem) ecosystem.Names { return e.Dependencies })
+	cacheFolders      = ecosystem.Gather(func(e *ecosystem.Ecosystem) ecosystem.Names { return e.Caches })
+	innerCaches       = ecosystem.Gather(func(e *ecosystem.Ecosystem) ecosystem.Names { return e.InnerCaches })
+	bytecodeFolders   = ecosystem.Gather(func(e *ecosystem.Ecosystem) ecosystem.Names { return e.Bytecode })
+	installMarks      = ecosystem.Gather(func(e *ecosystem.Ecosystem) []string { return e.InstallMarks })
 )
 
-// named reports whether name is one of patterns, each with at most one *.
-func named(patterns []string, name string) bool {
-	return slices.ContainsFunc(patterns, func(p string) bool {
-		first, last, wild := strings.Cut(p, "*")
-		rest, ok := strings.CutPrefix(name, first)
-		return ok && (rest == last || wild && strings.HasSuffix(rest, last))
-	})
+// holdsDependencies reports whether an install filled the folder, going by its name or a file in it.
+func holdsDependencies(dir string) bool {
+	return dependencyFolders.Match(filepath.Base(dir)) || slices.ContainsFunc(installMarks, func(mark string) bool { return exists(filepath.Join(dir, mark)) })
 }
 
 // parents yields the folders above p, nearest first, without ".".
@@ -61,7 +59,7 @@ func (k keepSet) holds(p string) bool {
 	return k[p]
 }
 
-// prune removes root/p, except what is kept.
+// prune removes root/p, except what is kept, and any build cache that may stay.
 func (k keepSet) prune(root, p string) error {
 	full := filepath.Join(root, p)
 	switch _, leads := k[p]; {
@@ -74,22 +72,19 @@ func (k keepSet) prune(root, p string) error {
 			err = errors.Join(err, k.prune(root, path.Join(p, entry.Name())))
 		}
 		return err
-	case path.Base(p) == "target" && exists(filepath.Join(full, ".rustc_info.json")):
-		objects := keepSet{}
-		objects.add(cargoCache(p)...)
-		return objects.prune(root, p)
-	}
-	return remove(full)
-}
-
-// cargoCache names what Cargo checks against the sources before each use. It
-// stays, so that a check does not rebuild the world; the programs themselves go.
-func cargoCache(target string) []string {
-	paths := []string{target + "/.rustc_info.json", target + "/CACHEDIR.TAG"}
-	for _, profile := range []string{"debug", "release"} {
-		for _, dir := range []string{".fingerprint", "build", "deps", "incremental"} {
-			paths = append(paths, path.Join(target, profile, dir))
+	default:
+		for _, e := range ecosystem.All {
+			if e.BuildCache == nil {
+				continue
+			}
+			cache := keepSet{}
+			for _, inner := range e.BuildCache(full) {
+				cache.add(path.Join(p, inner))
+			}
+			if len(cache) > 0 {
+				return cache.prune(root, p)
+			}
 		}
 	}
-	return paths
+	return remove(full)
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"ralph/internal/ecosystem"
 	"ralph/internal/git"
 )
 
@@ -93,7 +94,7 @@ func (l *Lane) Reset(ctx context.Context, s Start) error {
 }
 
 func (l *Lane) lend() error {
-	exclude := slices.Concat(dependencyFolders, cacheFolders, git.Literally(l.stock.paths()))
+	exclude := slices.Concat([]string(dependencyFolders), cacheFolders, bytecodeFolders, git.Literally(l.stock.paths()))
 	return l.files.lend(l.base, exclude)
 }
 
@@ -119,7 +120,7 @@ func (l *Lane) Snapshot(ctx context.Context) (git.ID, []Edit, error) {
 	keep := l.stock.keep()
 	// A lockfile that setup wrote is the agent's own once it has changed it.
 	for _, p := range l.stock.Made {
-		if ecosystemOf(p) != nil {
+		if ecosystem.IsManifest(p) {
 			info, err := os.Lstat(filepath.Join(l.Dir, p))
 			keep[p] = err != nil || !info.ModTime().After(l.stock.Time)
 		}

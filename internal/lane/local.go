@@ -34,8 +34,8 @@ func (s *Site) findLocalFiles(ctx context.Context) ([]string, error) {
 	slices.Sort(found)
 	return slices.DeleteFunc(slices.Compact(found), func(p string) bool {
 		for dir := range parents(p) {
-			if name := path.Base(dir); named(dependencyFolders, name) || name == "__pycache__" || isVenv(filepath.Join(s.repo.Root, dir)) {
-				return true // these have their own way into a lane
+			if bytecodeFolders.Match(path.Base(dir)) || holdsDependencies(filepath.Join(s.repo.Root, dir)) {
+				return true // setup makes these
 			}
 		}
 		full := filepath.Join(s.repo.Root, p)

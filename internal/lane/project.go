@@ -1,119 +1,105 @@
 package lane
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
+	"fmt"
+	"maps"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
-	"github.com/tidwall/gjson"
+	"ralph/internal/ecosystem"
 )
 
-// An ecosystem is a family of package managers that install into the project.
-// Go and Rust keep dependencies in a cache of the user's, and need nothing.
-type ecosystem struct {
-	manifests  []string // names of the files that say what to install
-	roots      []string // those that make their folder a project
-	locks      []string // those that make it one of its own, even inside a workspace
-	folders    []string // where it installs
-	ownInstall []string // words by which a configured setup shows that it makes that folder
-	// gathers reports whether the project in dir also installs for the folders below it.
-	gathers func(dir string) bool
-	install func(context.Context, *installer, *project) error
+// auxiliaryFolders hold projects that are installed only if the user has done so.
+var auxiliaryFolders = ecosystem.Names{"doc", "docs", "website", "example*", "sample*", "template*", "fixtures", "testdata", "test", "tests", "vendor", "third_party", ".*"}
+
+// projectGroups are folders that hold a repository's projects one level further down.
+var projectGroups = []string{"apps", "packages", "services"}
+
+// A project is a folder to install for.
+type project struct {
+	ecosystem.Project
+	optional bool // nothing says that the gates need it
 }
 
-// otherManifests are files after whose change a setup runs again, although none is detected for them.
-var otherManifests = []string{"go.mod", "go.sum", "go.work", "Cargo.toml", "Cargo.lock", "Gemfile*", "composer.json", "composer.lock", "mix.exs", "mix.lock", "pom.xml", "build.gradle*", "*.prisma"}
-
-// asides are folders whose projects are installed only if the user has done so.
-var asides = []string{"doc", "docs", "website", "example*", "sample*", "template*", "fixtures", "testdata", "test", "tests", "vendor", "third_party", ".*"}
-
-// groups are folders that hold a repository's projects one level further down.
-var groups = []string{"apps", "packages", "services"}
-
-var ecosystems = []*ecosystem{&node, &python}
-
-func ecosystemOf(file string) *ecosystem {
-	for _, e := range ecosystems {
-		if named(e.manifests, path.Base(file)) {
-			return e
+// Manifests names the files in dir whose dependencies a lane gets without being
+// told, and reports whether those put programs on the lane's PATH.
+func Manifests(dir string) (names []string, addsPrograms bool) {
+	entries, _ := os.ReadDir(dir) // a folder that cannot be read holds no project
+	for _, entry := range entries {
+		for _, e := range ecosystem.All {
+			if e.Setup != nil && e.Setup.Roots.Match(entry.Name()) {
+				names, addsPrograms = append(names, entry.Name()), addsPrograms || e.Environment != nil
+			}
 		}
 	}
-	if path.Base(path.Dir(file)) == "requirements" && path.Ext(file) == ".txt" {
-		return &python
-	}
-	return nil
+	return names, addsPrograms
 }
-
-// A project is a folder with dependencies of its own.
-type project struct {
-	*ecosystem
-	dir      string
-	members  []string // folders that it installs for, dir first
-	files    []string // their manifests
-	optional bool     // nothing says that the gates need it
-}
-
-func (p *project) has(name string) bool { return slices.Contains(p.files, path.Join(p.dir, name)) }
 
 // projects finds what there is to install for the workdir: the projects that
 // hold it, those just below it, and any that the user has installed.
 func (l *Lane) projects(ctx context.Context) (found []*project, err error) {
-	repo := l.files.repo
-	all, err := repo.Diff(ctx, "", l.files.tree)
+	all, err := l.files.repo.Diff(ctx, "", l.files.tree)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("look for manifests: %w", err)
 	}
-	workdir := path.Clean(repo.Prefix)
-	for _, e := range ecosystems {
+	workdir := path.Clean(l.files.repo.Prefix)
+	for _, e := range ecosystem.All {
+		if e.Setup == nil {
+			continue
+		}
 		manifests := map[string][]string{workdir: nil}
-		dirs := []string{workdir}
 		for _, c := range all {
-			if ecosystemOf(c.Path) == e && !strings.Contains(c.Path, "node_modules/") {
-				dir := strings.TrimSuffix("/"+path.Dir(c.Path), "/requirements")
-				dir = path.Clean(strings.TrimPrefix(dir, "/"))
-				manifests[dir], dirs = append(manifests[dir], c.Path), append(dirs, dir)
+			if dir, ok := e.ManifestDir(c.Path); ok && !slices.ContainsFunc(strings.Split(dir, "/"), dependencyFolders.Match) {
+				manifests[dir] = append(manifests[dir], c.Path)
 			}
 		}
-		// A workspace comes before its members.
-		slices.SortFunc(dirs, func(a, b string) int { return cmp.Or(depth(a)-depth(b), strings.Compare(a, b)) })
-		var workspaces []*project
-		for _, dir := range slices.Compact(dirs) {
-			own := func(names []string) bool {
-				return slices.ContainsFunc(manifests[dir], func(f string) bool { return named(names, path.Base(f)) })
-			}
-			if w := enclosing(workspaces, dir); w != nil && !own(e.locks) {
-				w.members, w.files = append(w.members, dir), append(w.files, manifests[dir]...)
-				continue
-			}
-			installed := slices.ContainsFunc(e.folders, func(name string) bool { return exists(filepath.Join(repo.Root, dir, name)) })
-			_, holds := relativeTo(dir, workdir)
-			if !installed && (!own(e.roots) || !holds && !nearby(workdir, dir)) {
-				continue
-			}
-			// Beside a Go or Rust project, a manifest is often there for its tooling alone.
-			tooling := exists(filepath.Join(l.Dir, dir, "go.mod")) || exists(filepath.Join(l.Dir, dir, "Cargo.toml"))
-			p := &project{ecosystem: e, dir: dir, members: []string{dir}, files: manifests[dir], optional: !installed && (!holds || tooling)}
-			if found = append(found, p); e.gathers(filepath.Join(l.Dir, dir)) {
-				workspaces = append(workspaces, p)
-			}
-		}
+		found = append(found, l.projectsOf(e, workdir, manifests)...)
 	}
-	// The nearest to the workdir leads, and so does its Python environment.
+	// The project nearest to the workdir comes first, so that its programs come first on PATH.
 	distance := func(p *project) int {
-		if rel, holds := relativeTo(p.dir, workdir); holds {
+		if rel, holds := relativeTo(p.Dir, workdir); holds {
 			return depth(rel)
 		}
 		return depth(workdir) + 1
 	}
 	slices.SortStableFunc(found, func(a, b *project) int { return distance(a) - distance(b) })
 	return found, nil
+}
+
+// projectsOf groups one ecosystem's manifests, given by folder, into projects.
+func (l *Lane) projectsOf(e *ecosystem.Ecosystem, workdir string, manifests map[string][]string) (found []*project) {
+	root := l.files.repo.Root
+	var workspaces []*project
+	// A workspace comes before its members.
+	for _, dir := range slices.SortedFunc(maps.Keys(manifests), func(a, b string) int { return cmp.Or(depth(a)-depth(b), strings.Compare(a, b)) }) {
+		has := func(names ecosystem.Names) bool {
+			return slices.ContainsFunc(manifests[dir], func(f string) bool { return names.Match(path.Base(f)) })
+		}
+		if w := enclosing(workspaces, dir); w != nil && !has(e.Setup.Locks) {
+			w.Members, w.Files = append(w.Members, dir), append(w.Files, manifests[dir]...)
+			continue
+		}
+		installed := ecosystem.OnDisk(root, dir).Has(e.Setup.Installed...)
+		_, holds := relativeTo(dir, workdir)
+		if !installed && (!has(e.Setup.Roots) || !holds && !nearby(workdir, dir)) {
+			continue
+		}
+		// Beside a project that needs no setup, such as a Go module, a manifest is often there for tooling alone.
+		here := ecosystem.OnDisk(l.Dir, dir)
+		tooling := slices.ContainsFunc(ecosystem.All, func(other *ecosystem.Ecosystem) bool {
+			return other.Setup == nil && other.Gates != nil && here.Has(other.Markers...)
+		})
+		p := &project{optional: !installed && (!holds || tooling)}
+		p.Project = ecosystem.Project{Ecosystem: e, Lane: l.Dir, Checkout: root, Dir: dir, Members: []string{dir}, Files: manifests[dir]}
+		if found = append(found, p); e.Setup.Workspace != nil && e.Setup.Workspace(here) {
+			workspaces = append(workspaces, p)
+		}
+	}
+	return found
 }
 
 func depth(dir string) int {
@@ -125,7 +111,7 @@ func depth(dir string) int {
 
 func enclosing(workspaces []*project, dir string) *project {
 	for _, w := range slices.Backward(workspaces) {
-		if _, ok := relativeTo(w.dir, dir); ok {
+		if _, ok := relativeTo(w.Dir, dir); ok {
 			return w
 		}
 	}
@@ -136,53 +122,5 @@ func enclosing(workspaces []*project, dir string) *project {
 func nearby(workdir, dir string) bool {
 	rel, ok := relativeTo(workdir, dir)
 	parent := path.Dir(rel)
-	return ok && !named(asides, path.Base(rel)) && (parent == "." || slices.Contains(groups, parent))
-}
-
-// matches reports whether the lane's manifests ask for the same packages as the checkout's.
-func (in *installer) matches(p *project) bool {
-	return !slices.ContainsFunc(p.files, func(file string) bool {
-		return needs(filepath.Join(in.Dir, file)) != needs(filepath.Join(in.files.repo.Root, file))
-	})
-}
-
-// needKeys are the parts of a manifest that bear on what is installed.
-var needKeys = map[string][]string{
-	"package.json":   {"dependencies", "devDependencies", "optionalDependencies", "peerDependencies", "overrides", "resolutions", "pnpm", "workspaces", "scripts.preinstall", "scripts.install", "scripts.postinstall", "scripts.prepare"},
-	"pyproject.toml": {"project.dependencies", "project.optional-dependencies", "project.scripts", "project.entry-points", "dependency-groups", "tool.uv", "tool.poetry.dependencies", "tool.poetry.dev-dependencies", "tool.poetry.group"},
-}
-
-// needs returns what a manifest asks for, in a form to compare; "" is nothing.
-func needs(file string) (asked string) {
-	keys, structured := needKeys[filepath.Base(file)]
-	if !structured {
-		return strings.Join(strings.Fields(string(readManifest(file))), " ")
-	}
-	manifest := parseManifest(file)
-	for _, key := range keys {
-		if value := manifest.Get(key); value.Exists() && (value.Type != gjson.JSON || len(value.Get("@values").Array()) > 0) {
-			sorted, _ := json.Marshal(value.Value())
-			asked += key + string(sorted)
-		}
-	}
-	return asked
-}
-
-func readManifest(file string) []byte {
-	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() {
-		return nil
-	}
-	data, _ := os.ReadFile(file)
-	return bytes.TrimPrefix(data, []byte("\ufeff"))
-}
-
-// parseManifest reads JSON or TOML. A broken file is left for the project's own tools to report.
-func parseManifest(file string) gjson.Result {
-	data := readManifest(file)
-	if filepath.Ext(file) == ".toml" {
-		var doc any
-		_ = toml.Unmarshal(data, &doc)
-		data, _ = json.Marshal(doc)
-	}
-	return gjson.ParseBytes(data)
+	return ok && !auxiliaryFolders.Match(path.Base(rel)) && (parent == "." || slices.Contains(projectGroups, parent))
 }

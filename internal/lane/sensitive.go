@@ -8,10 +8,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"ralph/internal/ecosystem"
 )
 
 // sensitiveNames are files that hold keys or tokens, in lower case.
-var sensitiveNames = []string{
+var sensitiveNames = ecosystem.Names{
 	".env*", "*.env", "*.pem", "*.key", "*.p12", "*.pfx", "*.token", "id_rsa", "id_ecdsa", "id_ed25519",
 	".netrc", ".npmrc", ".pypirc", "credentials*", "secrets*", ".secrets*", "token", "token.*", "tokens.*",
 }
@@ -29,7 +31,7 @@ func (l *Lane) TouchedSensitive(ctx context.Context) (touched []string, err erro
 	s, err := l.files.survey(ctx)
 	keep := l.stock.keep()
 	for _, p := range s.Untracked {
-		if !keep.holds(p) && named(sensitiveNames, strings.ToLower(path.Base(p))) {
+		if !keep.holds(p) && sensitiveNames.Match(strings.ToLower(path.Base(p))) {
 			touched = append(touched, p)
 		}
 	}

@@ -8,12 +8,11 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
+	"ralph/internal/ecosystem"
 	"ralph/internal/git"
 	"ralph/internal/proc"
-	"ralph/internal/text"
 )
 
 // outputLimit bounds the output that a SetupError carries.
@@ -42,6 +41,9 @@ type SetupError struct {
 func (e *SetupError) Error() string {
 	return fmt.Sprintf("setup `%s` failed with exit status %d; mend it, or name a command that works with --setup", e.Command, e.Exit)
 }
+
+// ExitCode tells an ecosystem's installer that a command ran and failed.
+func (e *SetupError) ExitCode() int { return e.Exit }
 
 // provision runs setup unless what the last one left is still good for the tree.
 func (l *Lane) provision(ctx context.Context, s Setup) error {
@@ -90,7 +92,7 @@ func (l *Lane) current(ctx context.Context, s Setup) bool {
 	}
 	changes, err := repo.Diff(ctx, was.Tree, l.files.tree)
 	return err == nil && was.intact(l.Dir) && !slices.ContainsFunc(changes, func(c git.Change) bool {
-		return ecosystemOf(c.Path) != nil || named(otherManifests, filepath.Base(c.Path)) || was.Inputs.touchedBy(c, wasFolder)
+		return ecosystem.IsManifest(c.Path) || was.Inputs.touchedBy(c, wasFolder)
 	})
 }
 
@@ -148,61 +150,3 @@ func (c *checkout) refresh(ctx context.Context) error {
 	}
 	return err
 }
-
-// An installer is one run of setup.
-type installer struct {
-	*Lane
-	Setup
-	log *proc.Log
-}
-
-// all readies each project, and then runs the configured command. With one, the
-// projects get only what the checkout can lend, and only if it installs none itself.
-func (in *installer) all(ctx context.Context, projects []*project) error {
-	words := strings.Fields(in.Command)
-	for _, p := range projects {
-		if slices.ContainsFunc(words, func(word string) bool { return slices.Contains(p.ownInstall, word) }) {
-			continue
-		}
-		err := p.install(ctx, in, p)
-		if _, failed := errors.AsType[*SetupError](err); failed && (p.optional || in.Command != "") {
-			in.stock.Partial = true
-			fmt.Fprintf(in.Log, "ralph: going on without the dependencies of %s\n", p.dir)
-		} else if err != nil {
-			return err
-		}
-	}
-	if in.Command == "" {
-		return nil
-	}
-	err := in.shell(ctx, in.files.repo.Prefix, in.Environ(in.Env), in.Command)
-	for _, p := range projects {
-		for _, name := range venvNames {
-			in.useVenv(filepath.Join(p.dir, name))
-		}
-	}
-	return err
-}
-
-func (in *installer) shell(ctx context.Context, dir string, env []string, script string) error {
-	return in.run(ctx, script, proc.Command{Argv: proc.Shell(script), Dir: filepath.Join(in.Dir, dir), Env: env})
-}
-
-func (in *installer) run(ctx context.Context, label string, c proc.Command) error {
-	fmt.Fprintf(in.Log, "ralph: setup in %s: %s\n", c.Dir, label)
-	c.Stdout, c.Stderr = in.Log, in.Log
-	limited, cancel := proc.WithTimeout(ctx, in.Timeout, context.DeadlineExceeded)
-	defer cancel()
-	code, err := in.Keeper.Run(limited, c)
-	if err != nil && ctx.Err() == nil && limited.Err() != nil {
-		fmt.Fprintf(in.Log, "ralph: setup timed out after %s\n", in.Timeout)
-		code, err = 124, nil
-	}
-	if err := errors.Join(err, in.Keeper.Sweep()); err != nil || code == 0 {
-		return err
-	}
-	return &SetupError{Command: label, Exit: code, Output: text.Tail(in.log.Tail(), outputLimit), Log: in.setupLog()}
-}
-
-// borrows notes that the product depends on what the user has installed at path.
-func (in *installer) borrows(path string) { in.stock.Borrowed[path] = stamp(path) }

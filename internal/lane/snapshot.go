@@ -124,10 +124,9 @@ func (c *checkout) ownWork(ctx context.Context, untracked []string, keep keepSet
 	isForeign := func(dir string) bool {
 		verdict, ok := foreign[dir]
 		if !ok {
-			name := path.Base(dir)
-			marked := func(mark string) bool { return exists(filepath.Join(c.dir(), dir, mark)) }
-			verdict = named(dependencyFolders, name) || named(cacheFolders, name) || slices.ContainsFunc(folderMarks, marked)
-			if verdict && name != "__pycache__" {
+			name, full := path.Base(dir), filepath.Join(c.dir(), dir)
+			verdict = bytecodeFolders.Match(name)
+			if holdsDependencies(full) || cacheFolders.Match(name) || exists(filepath.Join(full, "CACHEDIR.TAG")) {
 				tracked, failed := c.Tracks(ctx, dir)
 				verdict, err = !tracked, errors.Join(err, failed)
 			}
@@ -139,7 +138,7 @@ func (c *checkout) ownWork(ctx context.Context, untracked []string, keep keepSet
 		switch {
 		case keep.holds(c.prefix + strings.TrimSuffix(p, "/")):
 		// A link may stand in for a dependency folder.
-		case named(dependencyFolders, path.Base(p)), slices.ContainsFunc(slices.Collect(parents(p)), isForeign):
+		case dependencyFolders.Match(path.Base(p)), slices.ContainsFunc(slices.Collect(parents(p)), isForeign):
 			c.tidy = false
 		default:
 			work = append(work, p)

@@ -16,6 +16,8 @@ import (
 	"ralph/internal/proc"
 )
 
+const recordFile = "provisioning.json"
+
 // stock records what the engine put in a lane beside the tree. It outlives the run.
 type stock struct {
 	Copied map[string]string `json:"copied,omitempty"` // local files, with the stamps of both sides
@@ -34,8 +36,7 @@ type product struct {
 	Caches    []string  `json:"caches,omitempty"`    // where tools may later put caches inside Installed
 	Digest    uint64    `json:"digest"`              // of Installed and Made
 	Inputs    inputs    `json:"inputs"`
-	Venvs     []string  `json:"venvs,omitempty"` // the workdir's first
-	Env       []string  `json:"env,omitempty"`
+	Env       []string  `json:"env,omitempty"` // for commands in the lane: see extend
 	// Borrowed holds the stamps of the folders in the user's checkout that stood
 	// in for an install, or were looked for.
 	Borrowed map[string]string `json:"borrowed,omitempty"`
@@ -43,7 +44,7 @@ type product struct {
 
 // load reads the record; a missing or torn one is a lane with nothing in it.
 func (s *stock) load(dir string) {
-	data, _ := os.ReadFile(filepath.Join(dir, "stock.json"))
+	data, _ := os.ReadFile(filepath.Join(dir, recordFile))
 	if json.Unmarshal(data, s) != nil {
 		*s = stock{}
 	}
@@ -57,7 +58,7 @@ func (s *stock) save(dir string) error {
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(filepath.Join(dir, "stock.json"), data, 0o600)
+	return os.WriteFile(filepath.Join(dir, recordFile), data, 0o600)
 }
 
 func (s *stock) paths() []string {
@@ -75,12 +76,11 @@ func (s *stock) record(root string, untracked []string) {
 	for _, top := range untracked {
 		walk(filepath.Join(root, top), func(rel string, info fs.FileInfo) bool {
 			p := path.Join(top, rel)
-			full := filepath.Join(root, p)
 			switch {
-			case s.Copied[p] != "" || info.Name() == "__pycache__":
+			case s.Copied[p] != "" || bytecodeFolders.Match(info.Name()):
 			case !info.IsDir():
 				s.Made = append(s.Made, p)
-			case named(dependencyFolders, info.Name()) || isVenv(full):
+			case holdsDependencies(filepath.Join(root, p)):
 				s.Installed = append(s.Installed, p)
 			default:
 				s.Made = append(s.Made, p+"/")
@@ -96,7 +96,7 @@ func (s *stock) record(root string, untracked []string) {
 	}
 	s.Made = slices.DeleteFunc(s.Made, func(p string) bool { return leads[p] })
 	for _, dir := range s.Installed {
-		for _, name := range nodeCaches {
+		for _, name := range innerCaches {
 			if cache := path.Join(dir, name); !exists(filepath.Join(root, cache)) {
 				s.Caches = append(s.Caches, cache)
 			}
@@ -125,7 +125,7 @@ func (p *product) digest(root string) uint64 {
 	sum := fnv.New64a()
 	for _, top := range slices.Concat(p.Installed, p.Made) {
 		walk(filepath.Join(root, top), func(rel string, info fs.FileInfo) bool {
-			if info.Name() == "__pycache__" {
+			if bytecodeFolders.Match(info.Name()) {
 				return false
 			}
 			fmt.Fprintln(sum, top, rel, info.Mode())

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"ralph/internal/ecosystem"
 	"ralph/internal/git"
 )
 
@@ -92,7 +93,7 @@ func (m *module) restore(ctx context.Context, keep keepSet) error {
 // edits finds what changed inside submodules, at any depth.
 func (c *checkout) edits(ctx context.Context, keep keepSet) (edits []Edit, err error) {
 	for _, p := range c.linked {
-		if p = path.Clean(p); strings.Contains(string(readManifest(filepath.Join(c.dir(), ".gitmodules"))), "= "+p+"\n") {
+		if p = path.Clean(p); strings.Contains(ecosystem.OnDisk(c.dir(), ".").Read(".gitmodules"), "= "+p+"\n") {
 			edits = append(edits, Edit{Path: c.prefix + p}) // a submodule that the agent added
 		}
 	}

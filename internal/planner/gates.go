@@ -22,7 +22,8 @@ func (s *session) gatesFor(own []plan.Gate) []plan.Gate {
 	if gates, declared := s.Settings.DeclaredGates(&plan.Plan{Gates: own}); declared {
 		return gates
 	}
-	return gate.Detect(s.Repo.FS(context.TODO(), s.base), s.InRoot("."))
+	gates, _ := gate.Detect(s.Repo.FS(context.TODO(), s.base), s.InRoot("."))
+	return gates
 }
 
 // try runs a draft's gates, which must pass, and its verify commands, which must not yet.
@@ -91,12 +92,13 @@ func (s *session) keepStranded(cause error) error {
 
 // gateFault says why a run of this plan would not take r for green, or returns "".
 func (s *session) gateFault(r gate.Result) string {
+	promised, _ := gate.PromisesMarker(s.Repo.FS(context.TODO(), s.base), s.InRoot("."), r.Gate.Command) // the run checks it again
 	switch command := r.Gate.Command; {
 	case r.Status != gate.Green:
 		return fmt.Sprintf("The gate `%s` fails before any work is done.\n%s", command, r.Summary)
 	case len(r.Touched) > 0:
 		return fmt.Sprintf("The gate `%s` changes tracked files: %s.", command, list(r.Touched))
-	case !r.Marker && gate.PromisesMarker(s.Repo.FS(context.TODO(), s.base), s.InRoot("."), command):
+	case !r.Marker && promised:
 		return fmt.Sprintf("The gate `%s` exits 0, but its last line is not ALL GATES PASS.", command)
 	}
 	return ""

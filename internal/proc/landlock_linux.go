@@ -8,6 +8,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"ralph/internal/ecosystem"
 )
 
 // The first versions of Landlock that govern every kind of write, and signals.
@@ -100,13 +102,18 @@ func (r landlockRules) grant(ruleset uintptr, path string, dir bool) {
 	_, _, _ = unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE, ruleset, unix.LANDLOCK_RULE_PATH_BENEATH, uintptr(unsafe.Pointer(&rule)), 0, 0, 0)
 }
 
-// toolHomes are the folders that programs make in the home folder on first use.
-var toolHomes = [...]struct{ program, dir string }{
-	{"sh", ".cache"}, {"sh", ".local"}, {"go", ".config/go"},
-	{"go", "go"}, {"npm", ".npm"}, {"yarn", ".yarn"}, {"bun", ".bun"}, {"cargo", ".cargo"},
-	{"mvn", ".m2"}, {"java", ".gradle"},
-	{"claude", ".claude"}, {"codex", ".codex"}, {"gemini", ".gemini"}, {"pi", ".pi"},
-	{"copilot", ".copilot"}, {"cursor-agent", ".cursor"}, {"opencode", ".config/opencode"},
+// toolHomes returns, for each program, the folders that it makes in the home folder on first use.
+func toolHomes() map[string][]string {
+	homes := map[string][]string{
+		"sh": {".cache", ".local"}, "claude": {".claude"}, "codex": {".codex"}, "gemini": {".gemini"}, "pi": {".pi"},
+		"copilot": {".copilot"}, "cursor-agent": {".cursor"}, "opencode": {".config/opencode"},
+	}
+	for _, e := range ecosystem.All {
+		for program, dirs := range e.Homes {
+			homes[program] = append(homes[program], dirs...)
+		}
+	}
+	return homes
 }
 
 // makeRoom makes up for Landlock letting nothing new be made directly in a folder
@@ -114,9 +121,12 @@ var toolHomes = [...]struct{ program, dir string }{
 // inside it, and such a home gets the folders of the installed tools beforehand.
 func (s *sandbox) makeRoom(l *launch, all zones) error {
 	if home := Getenv(l.Env, "HOME"); filepath.IsAbs(home) && all.split(RealPath(filepath.Clean(home))) {
-		for _, t := range toolHomes {
-			if _, err := (Command{Argv: []string{t.program}}).program(l.Env); err == nil {
-				_ = os.MkdirAll(filepath.Join(home, t.dir), 0o700) // the tool reports what it lacks
+		for program, dirs := range toolHomes() {
+			if _, err := (Command{Argv: []string{program}}).program(l.Env); err != nil {
+				continue
+			}
+			for _, dir := range dirs {
+				_ = os.MkdirAll(filepath.Join(home, dir), 0o700) // the tool reports what it lacks
 			}
 		}
 	}

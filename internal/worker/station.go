@@ -146,7 +146,7 @@ func (l *Local) gateEnv(s *station) []string { return proc.Setenv(l.env(s, nil),
 // local returns env as the station's commands get it.
 func (l *Local) local(s *station, env []string) []string {
 	if s.inPlace() {
-		return lane.WithVenvOf(l.workdir(s), env)
+		return lane.Activate(l.workdir(s), env)
 	}
 	return s.lane.Environ(env)
 }

@@ -1,4 +1,4 @@
-package gate
+package ecosystem
 
 import (
 	"fmt"
@@ -14,7 +14,7 @@ var (
 
 // A cargoReader picks the results of cargo test out of a gate's output.
 type cargoReader struct {
-	tally   *tally
+	results Recorder
 	unit    string
 	running bool
 	seen    map[string]int
@@ -22,7 +22,9 @@ type cargoReader struct {
 	note    note
 }
 
-func (r *cargoReader) read(line string) {
+func (r *cargoReader) End() {}
+
+func (r *cargoReader) Line(line string) {
 	if strings.Contains(line, "Running") || strings.Contains(line, "Doc-tests") {
 		if m := cargoBinary().FindStringSubmatch(text.Plain(line)); m != nil {
 			r.unit, r.seen = m[2]+" "+m[1], map[string]int{}
@@ -34,15 +36,16 @@ func (r *cargoReader) read(line string) {
 	switch {
 	case r.unit == "":
 	case strings.HasPrefix(line, "running "):
-		r.running, r.tally.readable = true, true
+		r.running = true
+		r.results.Ran()
 	case strings.Contains(line, "test failed, to rerun pass"):
-		r.tally.record("*", "", failed, "cargo test stops at the first target that fails.")
-	case strings.HasPrefix(line, "error: ") && strings.HasSuffix(line, " failed:"): // the last words of --no-fail-fast
-		delete(r.tally.outcomes, "*")
+		r.results.Record("*", "", Failed, "cargo test stops at the first target that fails.")
+	case strings.HasPrefix(line, "error: ") && strings.HasSuffix(line, " failed:"): // how a run with --no-fail-fast ends
+		r.results.Forget("*")
 	case !r.running:
 	case strings.HasPrefix(line, "test result: "), line == "failures:", strings.HasPrefix(line, "---- "):
 		if r.seen[r.failing] > 0 {
-			r.tally.record(r.unit, r.failing, failed, string(r.note))
+			r.results.Record(r.unit, r.failing, Failed, string(r.note))
 		}
 		r.failing, r.note = strings.TrimSuffix(strings.TrimPrefix(line, "---- "), " stdout ----"), nil
 		r.running = !strings.HasPrefix(line, "test result: ")
@@ -54,7 +57,7 @@ func (r *cargoReader) read(line string) {
 			if r.seen[name]++; r.seen[name] > 1 { // examples of one item differ only by line
 				name = fmt.Sprintf("%s #%d", name, r.seen[name])
 			}
-			r.tally.record(r.unit, name, map[string]outcome{"ok": passed, "FAILED": failed, "ignored": skipped}[m[2]], "")
+			r.results.Record(r.unit, name, map[string]Outcome{"ok": Passed, "FAILED": Failed, "ignored": Skipped}[m[2]], "")
 		}
 	}
 }

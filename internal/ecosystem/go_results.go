@@ -1,4 +1,4 @@
-package gate
+package ecosystem
 
 import (
 	"encoding/json"
@@ -6,23 +6,25 @@ import (
 	"strings"
 )
 
+const goLineLimit = 16 << 10
+
 // A goReader reads the output of one `go test -v` or `go test -json`.
 type goReader struct {
-	tally    *tally
+	results  Recorder
 	packages map[string]*goPackage // under "" for -v, which names a package only at its end
 }
 
 type goPackage struct {
-	outcomes map[string]outcome // zero while the test runs
+	outcomes map[string]Outcome // zero while the test runs
 	notes    map[string]note
 	current  string
 	crashed  bool
 	partial  string // -json splits long lines
 }
 
-func newGoReader(t *tally) *goReader { return &goReader{tally: t, packages: map[string]*goPackage{}} }
+func newGoReader(r Recorder) Reader { return &goReader{results: r, packages: map[string]*goPackage{}} }
 
-func (r *goReader) read(line string) {
+func (r *goReader) Line(line string) {
 	var event struct{ Action, Package, Output string }
 	if !strings.HasPrefix(line, `{"Time":`) || json.Unmarshal([]byte(line), &event) != nil {
 		r.text("", line)
@@ -36,13 +38,13 @@ func (r *goReader) read(line string) {
 	if p.partial = ""; ended {
 		r.text(event.Package, whole)
 	} else {
-		p.partial = whole[max(0, len(whole)-lineLimit):]
+		p.partial = whole[max(0, len(whole)-goLineLimit):]
 	}
 }
 
 func (r *goReader) open(stream string) *goPackage {
 	if r.packages[stream] == nil {
-		r.packages[stream] = &goPackage{outcomes: map[string]outcome{}, notes: map[string]note{}}
+		r.packages[stream] = &goPackage{outcomes: map[string]Outcome{}, notes: map[string]note{}}
 	}
 	return r.packages[stream]
 }
@@ -54,33 +56,33 @@ func (r *goReader) text(stream, line string) {
 	switch {
 	case len(words) == 0 || !slices.Contains([]string{"ok  ", "FAIL", "?   ", "untested"}, verdict):
 		p.read(line)
-	case verdict == "untested", strings.HasPrefix(words[0], "."): // the shim's word, or a pattern that matches no package yet
+	case verdict == "untested", strings.HasPrefix(words[0], "."): // the shim's line for a package with no tests, or a pattern that matches no package
 		delete(r.packages, stream)
-		delete(r.tally.outcomes, words[0])
-		r.tally.record(words[0]+untested, "", failed, "")
+		r.results.Forget(words[0])
+		r.results.Record(words[0]+Untested, "", Failed, "")
 	default:
-		p.close(r.tally, words[0], verdict != "FAIL")
+		p.close(r.results, words[0], verdict != "FAIL")
 		delete(r.packages, stream)
 	}
 }
 
-// finish records the tests of a run that was cut off. A run that printed
+// End records the tests of a run that was cut off. A run that printed
 // nothing had no packages.
-func (r *goReader) finish() {
+func (r *goReader) End() {
 	if len(r.packages) == 0 {
-		r.tally.readable = true
+		r.results.Ran()
 	}
 	for _, p := range r.packages {
 		if len(p.outcomes) > 0 {
-			p.close(r.tally, "go test", false)
+			p.close(r.results, "go test", false)
 		}
 	}
 }
 
 var goVerdicts = []struct {
 	prefix  string
-	outcome outcome
-}{{"--- PASS: ", passed}, {"--- FAIL: ", failed}, {"--- SKIP: ", skipped}}
+	outcome Outcome
+}{{"--- PASS: ", Passed}, {"--- FAIL: ", Failed}, {"--- SKIP: ", Skipped}}
 
 func (p *goPackage) read(line string) {
 	if rest, ok := strings.CutPrefix(line, "=== "); ok {
@@ -95,7 +97,7 @@ func (p *goPackage) read(line string) {
 		_, rest, ok := strings.Cut(line, verdict.prefix)
 		name, _, _ := strings.Cut(rest, " ")
 		if _, started := p.outcomes[name]; ok && started {
-			if p.outcomes[name] |= verdict.outcome; p.outcomes[name]&failed == 0 {
+			if p.outcomes[name] |= verdict.outcome; p.outcomes[name]&Failed == 0 {
 				delete(p.notes, name)
 			}
 			return
@@ -113,28 +115,28 @@ func (p *goPackage) read(line string) {
 
 // close records a package's tests. In a package that passed, a line that tells
 // of a failure is something that a test printed.
-func (p *goPackage) close(t *tally, unit string, ok bool) {
+func (p *goPackage) close(t Recorder, unit string, ok bool) {
 	blamed := ""
 	for name, o := range p.outcomes {
 		switch {
-		case ok && o == passed|failed:
-			o = passed
-		case ok && o&^failed == 0:
+		case ok && o == Passed|Failed:
+			o = Passed
+		case ok && o&^Failed == 0:
 			continue
 		case o == 0:
-			o, p.crashed = failed, true
+			o, p.crashed = Failed, true
 		}
-		if o&failed != 0 {
-			o, blamed = failed, name
+		if o&Failed != 0 {
+			o, blamed = Failed, name
 		}
-		t.record(unit, name, o, string(p.notes[name]))
+		t.Record(unit, name, o, string(p.notes[name]))
 	}
 	switch {
 	case ok:
-		t.record(unit, "", passed, "")
+		t.Record(unit, "", Passed, "")
 	case blamed == "":
-		t.record(unit, "", failed, string(p.notes[p.current]))
+		t.Record(unit, "", Failed, string(p.notes[p.current]))
 	case p.crashed:
-		t.record(unit, "", failed, "It ended early, so its later tests did not run.")
+		t.Record(unit, "", Failed, "It ended early, so its later tests did not run.")
 	}
 }

@@ -1,0 +1,95 @@
+package ecosystem
+
+import (
+	"encoding/json"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"github.com/pelletier/go-toml/v2"
+	"github.com/tidwall/gjson"
+)
+
+// A Dir is a folder of a repository. To its methods, what cannot be read is
+// absent: a caller that must tell the two apart passes an FS that notes its errors.
+type Dir struct {
+	FS   fs.FS // rooted at the repository's root
+	Path string
+}
+
+// OnDisk returns the folder dir of the checkout at root.
+func OnDisk(root, dir string) Dir { return Dir{os.DirFS(root), path.Clean(dir)} }
+
+// Sub returns the folder at a path from d.
+func (d Dir) Sub(name string) Dir { return Dir{d.FS, path.Join(d.Path, name)} }
+
+var globEscaper = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`)
+
+// Glob returns the paths, from d, that match a pattern. A bad pattern matches nothing.
+func (d Dir) Glob(pattern string) []string {
+	names, _ := doublestar.Glob(d.FS, path.Join(globEscaper.Replace(d.Path), pattern))
+	up := strings.Repeat("../", strings.Count(d.Path, "/")+1)
+	for i, name := range names {
+		if inside, ok := strings.CutPrefix(name, d.Path+"/"); ok || d.Path == "." {
+			names[i] = inside
+		} else {
+			names[i] = up + name
+		}
+	}
+	return names
+}
+
+// Has reports whether anything matches one of the patterns.
+func (d Dir) Has(patterns ...string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool { return len(d.Glob(pattern)) > 0 })
+}
+
+// Read returns the text of a regular file, without a byte order mark, or "".
+func (d Dir) Read(name string) string {
+	name = path.Join(d.Path, name)
+	if info, err := fs.Stat(d.FS, name); err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	data, _ := fs.ReadFile(d.FS, name)
+	return strings.TrimPrefix(string(data), "\ufeff")
+}
+
+// parse reads a JSON or TOML file. A broken one is left for the project's own tools to report.
+func (d Dir) parse(name string) gjson.Result {
+	data := []byte(d.Read(name))
+	if path.Ext(name) == ".toml" {
+		var doc any
+		_ = toml.Unmarshal(data, &doc)
+		data, _ = json.Marshal(doc)
+	}
+	return gjson.ParseBytes(data)
+}
+
+// closest returns d or the nearest folder above it that has one of the patterns, and else d.
+func (d Dir) closest(patterns ...string) Dir {
+	for at := d; fs.ValidPath(at.Path); at = at.Sub("..") {
+		if at.Has(patterns...) {
+			return at
+		}
+	}
+	return d
+}
+
+// chdir follows the flags among args that name another folder, and returns the other arguments.
+func (d Dir) chdir(args []string, flags ...string) (_ Dir, rest []string) {
+	for i := 0; i < len(args); i++ {
+		switch flag, value, joined := strings.Cut(args[i], "="); {
+		case !slices.Contains(flags, flag):
+			rest = append(rest, args[i])
+		case joined:
+			d = d.Sub(value)
+		case i+1 < len(args):
+			i++
+			d = d.Sub(args[i])
+		}
+	}
+	return d, rest
+}

@@ -1,0 +1,21 @@
+package ecosystem
+
+var golang = Ecosystem{
+	Name:    "go",
+	Markers: []string{"go.mod"},
+
+	// go vet is left out: go test builds every package and runs vet's surest checks,
+	// and a vet gate could not be worked down while tests do not compile yet.
+	Gates:   func(Dir) []Gate { return []Gate{{Test, "go test ./..."}} },
+	Tools:   map[string]Kind{"go vet": Lint, "golangci-lint run": Lint, "staticcheck": Lint, "go test": Test, "gotestsum": Test, "go build": Build},
+	Unfit:   []string{`^air( |$)`, `^(gofmt|gofumpt|goimports) (.* )?-w( |$)`},
+	Partial: []string{` -(run|bench|fuzz)([ =]|$)`, `\.go( |$)`, `^go (test|vet|build)( -\S+)*( \./[^.]| \.?$|$)`},
+
+	Shimmed:     []string{"go"},
+	ReadEvents:  newGoReader,
+	MissingPath: pathIn(`replacement directory (\S+) does not exist`, `reading (\S+)/go\.mod: open `, `cannot load module (\S+) listed in go\.work`),
+
+	Manifests:     Names{"go.mod", "go.sum", "go.work"},
+	PathVariables: []string{"GOWORK"},
+	Homes:         map[string][]string{"go": {"go", ".config/go"}},
+}

@@ -1,0 +1,51 @@
+package ecosystem
+
+// Maven and Gradle keep dependencies in the home folder and write JUnit XML, so they need no setup and no hook.
+
+var maven = Ecosystem{
+	Name:    "maven",
+	Markers: []string{"pom.xml"},
+
+	Gates: func(d Dir) []Gate {
+		return []Gate{{Test, wrapperOr(d, "mvnw", "mvn") + " --batch-mode --fail-at-end test"}}
+	},
+	Tools:   map[string]Kind{"mvn test": Test, "mvnw test": Test, "mvn verify": Test, "mvnw verify": Test},
+	Unfit:   []string{`^mvnw? (.* )?(deploy|release:\w+|[\w-]+:(run|dev|apply|format))( |$)`},
+	Partial: []string{` -D(it\.)?test=`, ` -DskipTests`, `mvnw? (.* )?-pl `},
+
+	Reports: []string{"target/{surefire,failsafe}-reports/*.xml"},
+
+	Manifests: Names{"pom.xml"},
+	Homes:     map[string][]string{"java": {".m2"}},
+}
+
+var gradle = Ecosystem{
+	Name:    "gradle",
+	Markers: []string{"{build,settings}.gradle{,.kts}"},
+
+	Gates: func(d Dir) []Gate {
+		if d.Has(maven.Markers...) {
+			return nil // both builds run the same tests
+		}
+		// Without cleanTest, tests that are up to date write no report. A daemon
+		// that the user started would run the tests outside the lane's confinement.
+		return []Gate{{Test, wrapperOr(d, "gradlew", "gradle") + " --no-daemon --continue cleanTest test"}}
+	},
+	Tools:   map[string]Kind{"gradle test": Test, "gradlew test": Test, "gradle check": Test, "gradlew check": Test},
+	Unfit:   []string{`^gradlew? (.* )?(--continuous|-t|run|bootRun|publish\w*|\w+Apply|\w+Format)( |$)`},
+	Partial: []string{` --tests[ =]`},
+
+	Reports: []string{"build/test-results/**/*.xml"},
+
+	Manifests: Names{"build.gradle*", "settings.gradle*"},
+	Caches:    Names{".gradle"},
+	Homes:     map[string][]string{"java": {".gradle"}},
+}
+
+// wrapperOr prefers the project's own wrapper script, which pins the tool's version.
+func wrapperOr(d Dir, wrapper, program string) string {
+	if d.Has(wrapper) {
+		return "./" + wrapper
+	}
+	return program
+}

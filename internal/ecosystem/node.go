@@ -1,0 +1,94 @@
+package ecosystem
+
+import "strings"
+
+var node = Ecosystem{
+	Name:    "node",
+	Markers: []string{"package.json"},
+
+	Task:   nodeTask,
+	Expand: nodeScripts,
+	Wrappers: map[string]string{
+		"npx": "-p --package", "bunx": "", "corepack": "", "npm exec": "", "pnpm exec": "", "yarn exec": "",
+		"cross-env": "", "dotenv": "-e", "c8": "-r", "nyc": "-r",
+	},
+	Tools: map[string]Kind{
+		"tsc": Typecheck, "vue-tsc": Typecheck, "eslint": Lint, "biome": Lint, "prettier": Lint,
+		"node --test": Test, "jest": Test, "vitest": Test, "mocha": Test, "bun test": Test, "playwright test": E2E, "cypress run": E2E,
+	},
+	OffPath: Names{"tsc", "vue-tsc", "eslint", "biome", "prettier", "jest", "vitest", "mocha", "playwright", "cypress"},
+	Unfit: []string{
+		` --(watchAll(=true)?|ui|update-?[sS]napshots?|inspect-brk)( |$)`, `^(nodemon|vercel|netlify)( |$)`,
+		`^(tsc|vitest|mocha|prettier) (.* )?-w( |$)`, `^(jest|vitest) (.* )?-u( |$)`,
+	},
+	Partial: []string{`\.[cm]?[jt]sx?( |$)`, ` --test[NP]\w+`},
+
+	Shimmed:     []string{"node"},
+	MissingPath: missingLocalPackage,
+
+	Manifests: append(Names{"package.json", "pnpm-workspace.yaml", ".npmrc", ".yarnrc*"}, nodeLocks...),
+	Setup: &Setup{
+		Roots:      Names{"package.json"},
+		Locks:      nodeLocks,
+		Installed:  []string{"node_modules", ".pnp.cjs"},
+		OwnInstall: Names{"ci"},
+		Needs: map[string][]string{"package.json": {
+			"dependencies", "devDependencies", "optionalDependencies", "peerDependencies", "overrides", "resolutions", "pnpm", "workspaces",
+			"scripts.preinstall", "scripts.install", "scripts.postinstall", "scripts.prepare",
+		}},
+		Workspace: func(d Dir) bool {
+			return d.Has("pnpm-workspace.yaml") || d.parse("package.json").Get("workspaces").Exists()
+		},
+		Install: installNode,
+	},
+	Dependencies:  Names{"node_modules", "bower_components", ".pnpm-store"},
+	InnerCaches:   Names{".cache", ".tmp", ".vite", ".vite-temp", ".vitest"},
+	Caches:        Names{".turbo", ".parcel-cache", ".next", ".nuxt", ".svelte-kit"},
+	PathVariables: []string{"NODE_PATH"},
+	Homes:         map[string][]string{"npm": {".npm"}, "yarn": {".yarn"}, "bun": {".bun"}},
+}
+
+var nodeLocks = Names{"pnpm-lock.yaml", "yarn.lock", "bun.lock", "bun.lockb", "package-lock.json", "npm-shrinkwrap.json"}
+
+type packageManager struct {
+	name             string
+	locks            []string
+	member           string // what chooses one workspace by name
+	frozen, unlocked string // the install command with a lockfile, and without
+}
+
+// packageManagers is in the order in which a lockfile decides.
+var packageManagers = []packageManager{
+	{"pnpm", []string{"pnpm-lock.yaml"}, "--filter", "pnpm install --frozen-lockfile --prefer-offline", "pnpm install --no-lockfile --prefer-offline"},
+	// Yarn 2 and later still take this flag, as --immutable.
+	{"yarn", []string{"yarn.lock"}, "workspace", "yarn install --frozen-lockfile", "yarn install"},
+	{"bun", []string{"bun.lock", "bun.lockb"}, "--filter", "bun install --frozen-lockfile", "bun install --no-save"},
+	{"npm", []string{"package-lock.json", "npm-shrinkwrap.json"}, "-w",
+		"npm ci --prefer-offline --no-audit --no-fund", "npm install --no-package-lock --prefer-offline --no-audit --no-fund"},
+}
+
+// managerOf returns the package manager that d declares or has the files of, or else npm and false.
+func managerOf(d Dir) (m packageManager, chosen bool) {
+	declared, _, _ := strings.Cut(d.parse("package.json").Get("packageManager").String(), "@")
+	if declared == "" && d.Has("pnpm-workspace.yaml") {
+		declared = "pnpm"
+	}
+	for _, m = range packageManagers {
+		if m.name == declared || declared == "" && d.Has(m.locks...) {
+			return m, true
+		}
+	}
+	return m, false
+}
+
+var missingPackage = AnyOf(`Cannot find (?:module|package) '([^'./][^']*)'`)
+
+// missingLocalPackage returns the path that package.json takes a missing package from.
+func missingLocalPackage(d Dir, output string) string {
+	name, manifest := Captured(missingPackage(), output), d.parse("package.json")
+	source := manifest.Get("dependencies").Map()[name].Str + manifest.Get("devDependencies").Map()[name].Str
+	if scheme, target, _ := strings.Cut(source, ":"); (Names{"file", "link", "portal"}).Match(scheme) {
+		return target
+	}
+	return ""
+}

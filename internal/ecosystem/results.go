@@ -1,0 +1,41 @@
+package ecosystem
+
+// An Outcome is a set of the ways in which one test ended; a retry adds another.
+type Outcome uint8
+
+// The ways in which a test can end.
+const (
+	Passed Outcome = 1 << iota
+	Failed
+	Skipped
+)
+
+// Untested ends the name of a unit that does not build and holds no tests.
+const Untested = " [no test files]"
+
+// A Recorder gathers the results of one run of a gate. A unit is a package, a
+// file or a class; "*" stands for all that did not run.
+type Recorder interface {
+	// Ran notes that a runner reported, even if it had no tests.
+	Ran()
+	// Record notes how a test ended or, with no name, a unit as a whole.
+	Record(unit, name string, o Outcome, message string)
+	// Forget drops what was recorded for a unit as a whole.
+	Forget(unit string)
+}
+
+// A Reader picks results out of text, and hands them to its Recorder.
+type Reader interface {
+	Line(string)
+	End()
+}
+
+// A note is a failure's message as it is gathered line by line, within bounds.
+type note []byte
+
+func (n *note) add(line string) {
+	const limit = 2000
+	if len(*n) < limit {
+		*n = append(append(*n, line...), '\n')
+	}
+}

@@ -1,0 +1,43 @@
+package ecosystem
+
+import "strings"
+
+var rust = Ecosystem{
+	Name:    "rust",
+	Markers: []string{"Cargo.toml"},
+
+	Gates:   rustGates,
+	Tools:   map[string]Kind{"cargo check": Typecheck, "cargo clippy": Lint, "cargo fmt": Lint, "cargo test": Test, "cargo nextest": Test, "cargo build": Build},
+	Partial: []string{`\.rs( |$)`, `^cargo test [^-]`},
+
+	ReadOutput:  func(r Recorder) Reader { return &cargoReader{results: r} },
+	Reports:     []string{"target/nextest/*/junit.xml"},
+	MissingTool: []string{"^error: no such (?:sub)?command: `([\\w-]+)`", `^error: '(cargo-[\w-]+)' is not installed`},
+	MissingPath: pathIn("failed to read `([^`]+)/Cargo\\.toml`"),
+
+	Manifests:  Names{"Cargo.toml", "Cargo.lock"},
+	BuildCache: cargoCache,
+	Homes:      map[string][]string{"cargo": {".cargo"}},
+}
+
+func rustGates(d Dir) []Gate {
+	manifest, scope := d.Read("Cargo.toml"), ""
+	if strings.Contains(manifest, "[workspace]") {
+		scope = " --workspace"
+	}
+	gates := []Gate{{Test, "cargo test" + scope}}
+	if strings.Contains(manifest, "lints.clippy]") || d.Has("{,.}clippy.toml") {
+		gates = append(gates, Gate{Lint, "cargo clippy" + scope})
+	}
+	return gates
+}
+
+// cargoCache names what Cargo checks against the sources before each use, and so
+// may stay. The programs that it built are not among them: a gate could run a stale one.
+func cargoCache(dir string) []string {
+	target := OnDisk(dir, ".")
+	if !strings.HasSuffix(dir, "/target") || !target.Has(".rustc_info.json") {
+		return nil
+	}
+	return target.Glob("{.rustc_info.json,CACHEDIR.TAG,{debug,release}/{.fingerprint,build,deps,incremental}}")
+}

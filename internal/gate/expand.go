@@ -1,0 +1,193 @@
+package gate
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"ralph/internal/ecosystem"
+	"ralph/internal/text"
+)
+
+// An expansion is what a command comes down to, as far as its plain words tell:
+// tasks and shell scripts are opened by name, and nothing is evaluated.
+type expansion struct {
+	programs []program
+	tasks    []string // the tasks and scripts that the command itself names
+	texts    []string // the command, and every task and script on the way
+	unfit    bool     // something in it watches, serves, publishes or rewrites files
+	seen     map[[2]string]bool
+}
+
+// A program is one command, without wrappers such as env, and the folder that it runs in.
+type program struct {
+	dir  ecosystem.Dir
+	file string   // as the command names it
+	args []string // the first without its folder
+}
+
+func expandCommand(d ecosystem.Dir, command string) *expansion {
+	x := &expansion{seen: map[[2]string]bool{}}
+	x.script(ecosystem.Script{Dir: d, Text: command}, false)
+	return x
+}
+
+// script adds every simple command of s, whatever branch it is in; inTask says that s lies within a task.
+func (x *expansion) script(s ecosystem.Script, inTask bool) {
+	if s.Task != "" && !inTask {
+		x.tasks, inTask = append(x.tasks, s.Task), true
+	}
+	key := [2]string{s.Dir.Path, s.Text}
+	if x.seen[key] {
+		return
+	}
+	x.seen[key], x.texts = true, append(x.texts, s.Text)
+	file, err := syntax.NewParser().Parse(strings.NewReader(s.Text), "")
+	if err != nil { // one line of a longer construct, or no shell at all
+		for _, command := range operators().Split(s.Text, -1) {
+			x.command(s.Dir, strings.Fields(command), inTask)
+		}
+		return
+	}
+	dir, outer, subshellEnd := s.Dir, s.Dir, uint(0)
+	for node := range syntax.Preorder(file) {
+		if subshellEnd > 0 && node.Pos().Offset() >= subshellEnd {
+			dir, subshellEnd = outer, 0
+		}
+		switch n := node.(type) {
+		case *syntax.Subshell, *syntax.CmdSubst:
+			if subshellEnd == 0 {
+				outer, subshellEnd = dir, n.End().Offset()
+			}
+		case *syntax.CallExpr:
+			var args []string
+			for _, word := range n.Args {
+				args = append(args, strings.Trim(s.Text[word.Pos().Offset():word.End().Offset()], `"'`))
+			}
+			if len(args) == 2 && args[0] == "cd" && !strings.Contains(args[1], "$") {
+				dir = dir.Sub(args[1])
+			}
+			x.command(dir, args, inTask)
+		}
+	}
+}
+
+var (
+	operators     = text.Pattern(`[;&|\n]+|\b(if|then|else|do)\s`)
+	builtins      = ecosystem.Names{"cd", "pushd", "popd", "echo", "printf", "true", ":", "exit", "return", "set", "unset", "trap", "shift", "mkdir", "rm", "dirname", "pwd"}
+	shells        = ecosystem.Names{"sh", "bash", "dash", "zsh", "ksh", "source", "."}
+	shellWrappers = map[string]string{"env": "-u", "exec": "", "time": "", "nice": "-n", "nohup": "", "timeout": "-k -s", "xvfb-run": "-s"}
+	wrapperOption = text.Pattern(`^-|=|^[\d.]+[smh]?$`)
+
+	unfitFlag    = text.Pattern(` --(watch|fix|write)(=true)?( |$)`)
+	unfitProgram = ecosystem.AnyOf(append(ecosystem.Gather(func(e *ecosystem.Ecosystem) []string { return e.Unfit }),
+		`^(watchexec|sudo|ssh|scp|kubectl|terraform|xdg-open)( |$)`, `^(\S+ )?(watch|dev|serve|open|deploy|publish|push|release|fmt)( |$)`)...)
+	onlyChecks = text.Pattern(` (--check|--check-only|--diff)( |$)`)
+)
+
+// command adds one simple command: the scripts that it runs, or else the program itself.
+func (x *expansion) command(d ecosystem.Dir, args []string, inTask bool) {
+	if args = withoutWrappers(args); len(args) == 0 || builtins.Match(args[0]) {
+		return
+	}
+	p := program{d, args[0], append([]string{path.Base(args[0])}, args[1:]...)}
+	line := strings.Join(p.args, " ")
+	// bun test is a runner, and ./gradlew a script, that need no opening.
+	var scripts []ecosystem.Script
+	if _, kind := p.tool(); kind == 0 {
+		scripts = scriptsOf(p)
+	}
+	if unfitFlag().MatchString(line) || scripts == nil && unfitProgram().MatchString(line) {
+		x.unfit = x.unfit || !onlyChecks().MatchString(line)
+	}
+	if scripts == nil {
+		x.programs = append(x.programs, p)
+	}
+	for _, s := range scripts {
+		x.script(s, inTask)
+	}
+}
+
+// withoutWrappers returns the command that wrappers such as env or uv run start.
+func withoutWrappers(args []string) []string {
+	for n := min(2, len(args)); n > 0; n-- {
+		name := path.Base(strings.Join(args[:n], " "))
+		valued, wraps := shellWrappers[name]
+		for _, e := range ecosystem.All {
+			if flags, ok := e.Wrappers[name]; ok {
+				valued, wraps = flags, true
+			}
+		}
+		if !wraps {
+			continue
+		}
+		for args = args[n:]; len(args) > 0 && wrapperOption().MatchString(args[0]); args = args[1:] {
+			if len(args) > 1 && slices.Contains(strings.Fields(valued), args[0]) {
+				args = args[1:]
+			}
+		}
+		return withoutWrappers(args)
+	}
+	return args
+}
+
+var (
+	// A script in a product's folder is what the checks test, unless its name says that it is a check.
+	productScript = text.Pattern(`(^|/)(src|bin|lib|libexec|cmd|app)/`)
+	checkScript   = text.Pattern(`(?i)(^|[/_.-])(check|verif|validat|lint|gates?\b|ci\b|smoke|typecheck|tests?\b|run_?tests|e2e)`)
+	shellLine     = text.Pattern(`^#!.*\b(ba|da|z|k)?sh\b`)
+	computedPath  = text.Pattern(`^.*\$(\w+|[^/]*[)}])"?/`)
+)
+
+// scriptsOf returns the tasks or the shell script that p runs, or nil.
+func scriptsOf(p program) []ecosystem.Script {
+	for _, e := range ecosystem.All {
+		if e.Expand != nil {
+			if scripts := e.Expand(p.dir, p.args); scripts != nil {
+				return scripts
+			}
+		}
+	}
+	file, operands, isShell := p.file, p.operands(), shells.Match(p.args[0])
+	switch {
+	case isShell && len(operands) > 0:
+		if slices.ContainsFunc(p.args, ecosystem.Names{"-*c"}.Match) {
+			return []ecosystem.Script{{Dir: p.dir, Text: operands[0]}}
+		}
+		file, operands = operands[0], operands[1:]
+	case !strings.Contains(file, "/"):
+		return nil
+	}
+	// A path that starts with a variable is looked for in the folder itself, and one level down.
+	if rest := computedPath().ReplaceAllString(file, ""); rest != file {
+		file = cmp.Or(append(p.dir.Glob("{,*/}"+strings.TrimLeft(rest, "./")), file)...)
+	}
+	source := p.dir.Read(file)
+	isShell = isShell || shellLine().MatchString(source) || !strings.HasPrefix(source, "#!") && (path.Ext(file) == ".sh" || path.Ext(file) == "")
+	isProduct := productScript().MatchString(file) && !checkScript().MatchString(file)
+	if source == "" || path.IsAbs(file) || !isShell || isProduct {
+		return nil
+	}
+	return []ecosystem.Script{{Task: strings.Join(append([]string{path.Base(file)}, operands...), " "), Dir: p.dir, Text: source}}
+}
+
+// operands returns the arguments that are neither flags nor steps such as clean, which may come before a subcommand.
+func (p program) operands() []string {
+	return slices.DeleteFunc(slices.Clone(p.args[1:]), ecosystem.Names{"-*", "clean*", "pipefail"}.Match)
+}
+
+// tool returns the name and kind of the known check that p is, or its program and zero.
+func (p program) tool() (string, ecosystem.Kind) {
+	for _, words := range [][]string{p.operands(), p.args[1:], nil} {
+		name := strings.Join(append([]string{p.args[0]}, words[:min(1, len(words))]...), " ")
+		for _, e := range ecosystem.All {
+			if kind := e.Tools[name]; kind != 0 {
+				return name, kind
+			}
+		}
+	}
+	return p.args[0], 0
+}
