@@ -105,7 +105,7 @@ func (o *overlay) removeIfNew(name string) {
 // unshadow removes new files that would run in place of an installed program.
 func (o *overlay) unshadow(c call) {
 	program := c.args[0]
-	if c.module && slices.Contains(strings.Fields("pytest unittest ruff mypy pyright flake8 pylint black isort coverage tox nox"), program) {
+	if c.module && slices.Contains(pythonTools, program) {
 		for _, shadow := range []string{".py", "/__init__.py", "/__main__.py"} {
 			o.removeIfNew(path.Join(c.dir, program+shadow))
 		}

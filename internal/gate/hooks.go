@@ -22,7 +22,7 @@ var shimmed = ecosystem.Gather(func(e *ecosystem.Ecosystem) []string { return e.
 // report to the folder events, and returns the environment that turns it on.
 func installHooks(dir, events string, env []string) ([]string, error) {
 	if err := os.CopyFS(dir, ecosystem.Hooks); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("write the hooks: %w", err)
 	}
 	hooks := filepath.Join(dir, "hooks")
 	bin := filepath.Join(hooks, "bin")

@@ -45,8 +45,8 @@ func findReports(dir, glob string) reports {
 }
 
 // withReports returns the results in the reports that were written since stale
-// was listed, if there are any, and else direct. Reports that nobody asked for
-// yield to a runner that was read directly, which they would only repeat.
+// was listed, if there are any, and else direct. Without a glob, direct wins if a
+// runner reported, since its reports would only repeat it.
 func withReports(direct *tally, dir, glob string, stale reports) *tally {
 	if glob == "" && direct.readable {
 		return direct

@@ -36,15 +36,6 @@ func (m manifest) has(script string) bool {
 	return m.Scripts[script] != "" && !strings.Contains(m.Scripts[script], "no test specified")
 }
 
-// localDependency returns the path that a dependency is taken from, or "".
-func (m manifest) localDependency(name string) string {
-	scheme, target, _ := strings.Cut(m.Dependencies[name]+m.DevDependencies[name], ":")
-	if among(scheme, "file link portal") {
-		return target
-	}
-	return ""
-}
-
 // members returns the folders of the workspaces that dir declares.
 func members(fsys fs.FS, dir string) []string {
 	var list struct{ Packages []string }

@@ -77,7 +77,7 @@ func Run(ctx context.Context, k *proc.Keeper, j Job) (Result, error) {
 	}
 	timedOut := errors.Is(err, errTimeout)
 	if err != nil && !timedOut {
-		return Result{}, err
+		return Result{}, fmt.Errorf("run `%s`: %w", j.Gate.Command, err)
 	}
 	lines.end()
 	if err := results.readEvents(events); err != nil {

@@ -77,3 +77,6 @@ func firstOf(fsys fs.FS, dir, names string) string {
 	}
 	return ""
 }
+
+// pythonTools are modules that python -m can only mean as installed programs.
+var pythonTools = strings.Fields("pytest unittest ruff mypy pyright flake8 pylint black isort coverage tox nox")

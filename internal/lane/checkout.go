@@ -20,10 +20,10 @@ import (
 type checkout struct {
 	*source
 	*git.Workspace
-	site   *Site
-	root   string // of the lane
-	prefix string // of this repository in the lane: "" or "sub/dir/"
-	shared bool   // it is the user's own, and is only ever read
+	cache    *Cache
+	root     string // of the lane
+	prefix   string // of this repository in the lane: "" or "sub/dir/"
+	readOnly bool   // it is the user's own checkout, and is never written
 
 	tree    git.ID // what the index holds; "" if not known
 	start   git.ID // what the index held before any snapshot, if known
@@ -34,15 +34,15 @@ type checkout struct {
 
 func (c *checkout) dir() string { return filepath.Join(c.root, c.prefix) }
 
-// stands reports whether the folder is still there, and not a link to some other place.
-func (c *checkout) stands() bool { return isDir(c.dir()) && proc.RealPath(c.dir()) == c.dir() }
+// present reports whether the folder is still there, and not a link to some other place.
+func (c *checkout) present() bool { return isDir(c.dir()) && proc.RealPath(c.dir()) == c.dir() }
 
 // reset brings the files to tree. A checkout that is not tidy also loses every
 // other file that is not kept.
 func (c *checkout) reset(ctx context.Context, tree git.ID, keep keepSet) error {
 	err := c.update(ctx, tree, keep)
 	if err != nil {
-		// Whatever state it was left in, nothing in it is needed.
+		// Start again from an empty folder.
 		c.tree, c.modules = "", nil
 		if err = errors.Join(empty(c.dir()), os.RemoveAll(c.Index)); err == nil {
 			err = c.Checkout(ctx, "", tree)
@@ -90,11 +90,11 @@ func (c *checkout) update(ctx context.Context, tree git.ID, keep keepSet) error 
 // survey lists the tracked files that differ and all that is untracked, here
 // and in submodules, by paths from the lane's root.
 func (c *checkout) survey(ctx context.Context) (all git.Survey, err error) {
-	if !c.stands() {
+	if !c.present() {
 		return all, fmt.Errorf("%s: %w", c.dir(), fs.ErrNotExist)
 	}
 	var own git.Survey
-	err = c.insist(func() (err error) {
+	err = c.withAccess(func() (err error) {
 		own, err = c.Everything(ctx)
 		return err
 	})
@@ -114,7 +114,7 @@ func (c *checkout) survey(ctx context.Context) (all git.Survey, err error) {
 	}
 	c.tidy = c.tidy && len(all.Changed) == 0
 	for _, m := range c.modules {
-		if !m.stands() {
+		if !m.present() {
 			all.Changed, c.tidy = append(all.Changed, path.Clean(m.prefix)), false
 			continue
 		}
@@ -125,8 +125,8 @@ func (c *checkout) survey(ctx context.Context) (all git.Survey, err error) {
 	return all, err
 }
 
-// differs confirms git's word that p changed. A file that was committed before
-// its line-ending rule, as gradlew.bat often was, differs from itself for git.
+// differs compares a file that git lists as changed with its stored bytes. Git also lists
+// an untouched file that was committed before its line-ending rule, as gradlew.bat often was.
 func (c *checkout) differs(ctx context.Context, p string) bool {
 	if c.module(p) != nil {
 		return false
@@ -161,22 +161,22 @@ func (c *checkout) clean(ctx context.Context, keep keepSet) error {
 	return err
 }
 
-// insist tries again once if step met a locked file or folder. In the user's
-// own checkout those stay as they are, and out of sight.
-func (c *checkout) insist(step func() error) error {
+// withAccess runs step, and if it is denied access, restores the lane's permissions and
+// runs it again. In the user's own checkout, unreadable files are left out instead.
+func (c *checkout) withAccess(step func() error) error {
 	err := step()
 	switch {
 	case !errors.Is(err, fs.ErrPermission):
 		return err
-	case c.shared:
+	case c.readOnly:
 		return nil
 	}
-	unlock(filepath.Dir(c.root))
+	restorePermissions(filepath.Dir(c.root))
 	return step()
 }
 
 // ignoresChanged reports whether going from the present tree to another one
-// could bring an ignored file into sight.
+// changes a .gitignore, and so could turn an ignored file into work.
 func (c *checkout) ignoresChanged(ctx context.Context, tree git.ID) bool {
 	changes, err := c.repo.Diff(ctx, c.tree, tree)
 	return err != nil || slices.ContainsFunc(changes, func(ch git.Change) bool { return isIgnoreFile(ch.Path) })

@@ -47,9 +47,9 @@ func copyFile(from, to string, mode fs.FileMode) error {
 	return errors.Join(err, out.Close())
 }
 
-// makeRoom clears the lane's path p for a copy. It refuses a path that a link
+// clearPath clears the lane's path p for a copy. It refuses a path that a link
 // would lead elsewhere.
-func (l *Lane) makeRoom(p string) (full string, ok bool) {
+func (l *Lane) clearPath(p string) (full string, ok bool) {
 	full = filepath.Join(l.Dir, p)
 	dir := filepath.Dir(full)
 	return full, proc.RealPath(dir) == dir && os.MkdirAll(dir, 0o755) == nil && remove(full) == nil
@@ -67,7 +67,7 @@ func (in *installer) Copy(ctx context.Context, p string) error {
 	if entry, err := l.files.repo.Lookup(ctx, l.files.tree, p); err != nil || entry.ID != "" {
 		return err
 	}
-	to, ok := l.makeRoom(p)
+	to, ok := l.clearPath(p)
 	if !ok {
 		return nil
 	}

@@ -26,7 +26,7 @@ func (l *Lane) Environ(env []string) []string {
 			env[i] = name + "=" + strings.Join(dirs, ":")
 		}
 	}
-	return proc.Setenv(extend(env, l.stock.Env), "GIT_CEILING_DIRECTORIES="+l.Home)
+	return proc.Setenv(extend(env, l.record.Env), "GIT_CEILING_DIRECTORIES="+l.Home)
 }
 
 // Activate returns env with what is installed in dir turned on, such as a

@@ -45,8 +45,8 @@ func walk(root string, visit func(rel string, info fs.FileInfo) bool) {
 	})
 }
 
-// unlock gives the owner back the use of everything under root.
-func unlock(root string) {
+// restorePermissions gives the owner back the use of everything under root.
+func restorePermissions(root string) {
 	walk(root, func(rel string, info fs.FileInfo) bool {
 		var need fs.FileMode
 		switch {
@@ -66,7 +66,7 @@ func unlock(root string) {
 func remove(path string) error {
 	err := os.RemoveAll(path)
 	if errors.Is(err, fs.ErrPermission) {
-		unlock(path)
+		restorePermissions(path)
 		err = os.RemoveAll(path)
 	}
 	return err

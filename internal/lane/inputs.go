@@ -11,8 +11,8 @@ import (
 	"ralph/internal/git"
 )
 
-// inputs are the parts of a tree that a setup read. Access times tell: a
-// generator's output is good for exactly as long as what it read is unchanged.
+// inputs are the parts of a tree that a setup read. Access times show them.
+// What setup generated stays valid until one of them changes.
 type inputs struct {
 	Files   []string `json:"files,omitempty"`   // sorted
 	Folders []string `json:"folders,omitempty"` // sorted; those that it listed

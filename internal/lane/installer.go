@@ -33,7 +33,7 @@ func (in *installer) all(ctx context.Context, projects []*project) error {
 		err := p.Setup.Install(ctx, in, &p.Project)
 		in.activate(p)
 		if _, failed := errors.AsType[*SetupError](err); failed && (p.optional || p.CopyOnly) {
-			in.stock.Partial = true
+			in.record.Partial = true
 			in.Logf("going on without the dependencies of %s", p.Dir)
 		} else if err != nil {
 			return err
@@ -61,15 +61,15 @@ func (in *installer) activate(p *project) {
 
 func (in *installer) Export(vars ...string) {
 	for _, pair := range vars {
-		if !slices.Contains(in.stock.Env, pair) {
-			in.stock.Env = append(in.stock.Env, pair)
+		if !slices.Contains(in.record.Env, pair) {
+			in.record.Env = append(in.record.Env, pair)
 		}
 	}
 }
 
 func (in *installer) Getenv(name string) string { return proc.Getenv(in.Env, name) }
 
-func (in *installer) Watch(path string) { in.stock.Borrowed[path] = stamp(path) }
+func (in *installer) Watch(path string) { in.record.Watched[path] = stamp(path) }
 
 func (in *installer) Logf(format string, args ...any) {
 	fmt.Fprintf(in.Log, "ralph: "+format+"\n", args...)
@@ -93,8 +93,11 @@ func (in *installer) run(ctx context.Context, label string, c proc.Command) erro
 		in.Logf("setup timed out after %s", in.Timeout)
 		code, err = 124, nil
 	}
-	if err := errors.Join(err, in.Keeper.Sweep()); err != nil || code == 0 {
-		return err
+	if err := errors.Join(err, in.Keeper.Sweep()); err != nil {
+		return fmt.Errorf("run setup `%s`: %w", label, err)
+	}
+	if code == 0 {
+		return nil
 	}
 	return &SetupError{Command: label, Exit: code, Output: text.Tail(in.log.Tail(), outputLimit), Log: in.setupLog()}
 }

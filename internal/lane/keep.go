@@ -34,8 +34,8 @@ func parents(p string) iter.Seq[string] {
 	}
 }
 
-// A keepSet holds the untracked paths that the engine put in a lane, as true,
-// and the folders that lead to them, as false.
+// A keepSet holds the untracked paths that cleaning must leave, as true,
+// and the folders above them, as false.
 type keepSet map[string]bool
 
 // add keeps each path whole; one that ends in a slash is kept as an empty folder.

@@ -27,8 +27,8 @@ type Lane struct {
 	files  checkout
 	lock   *flock.Flock
 	base   git.ID
-	stock  stock
-	failed *SetupError // of the setup that made stock, in this process
+	record record
+	failed *SetupError // of the last setup, if this process ran it
 }
 
 // A Start is the state that a lane is brought to.
@@ -40,16 +40,16 @@ type Start struct {
 }
 
 // Open claims the named lane until Close. Its files stay as they were left.
-func (s *Site) Open(name string) (*Lane, error) {
-	name, lock, err := s.claim(name)
+func (c *Cache) Open(name string) (*Lane, error) {
+	name, lock, err := c.claim(name)
 	if err != nil {
 		return nil, err
 	}
-	home := filepath.Join(s.dir, name)
-	l := &Lane{Home: home, Dir: filepath.Join(home, s.name()), Scratch: home + ".scratch", State: s.stateDir(name), lock: lock}
-	l.files = checkout{source: s.sources[""], site: s, root: l.Dir}
-	l.files.Workspace = s.repo.Workspace(l.Dir, filepath.Join(l.State, "index"))
-	l.stock.load(l.State)
+	home := filepath.Join(c.dir, name)
+	l := &Lane{Home: home, Dir: filepath.Join(home, c.name()), Scratch: home + ".scratch", State: c.stateDir(name), lock: lock}
+	l.files = checkout{source: c.sources[""], cache: c, root: l.Dir}
+	l.files.Workspace = c.repo.Workspace(l.Dir, filepath.Join(l.State, "index"))
+	l.record.load(l.State)
 	// Only the holder of the lane's lock runs git on these.
 	stale, _ := fs.Glob(os.DirFS(l.State), "*index.lock")
 	for _, name := range stale {
@@ -70,17 +70,17 @@ func (l *Lane) Workdir() string { return filepath.Join(l.Dir, l.files.repo.Prefi
 // Reset brings the lane to s. After a *SetupError all else is in place.
 func (l *Lane) Reset(ctx context.Context, s Start) error {
 	if err := os.RemoveAll(l.markFile()); err != nil {
-		return err
+		return fmt.Errorf("remove the lane's mark: %w", err)
 	}
 	files := &l.files
 	if s.Fresh || files.tidy && files.ignoresChanged(ctx, s.Tree) {
 		files.tidy = false
 	}
 	l.base = s.Base
-	if err := files.reset(ctx, s.Tree, l.stock.keep()); err != nil {
+	if err := files.reset(ctx, s.Tree, l.record.keep()); err != nil {
 		return err
 	}
-	if err := errors.Join(l.copyLocalFiles(ctx), l.lend()); err != nil {
+	if err := errors.Join(l.copyLocalFiles(ctx), l.makeGitDir()); err != nil {
 		return err
 	}
 	if err := l.provision(ctx, s.Setup); err != nil {
@@ -93,18 +93,18 @@ func (l *Lane) Reset(ctx context.Context, s Start) error {
 	return l.failed
 }
 
-func (l *Lane) lend() error {
-	exclude := slices.Concat([]string(dependencyFolders), cacheFolders, bytecodeFolders, git.Literally(l.stock.paths()))
-	return l.files.lend(l.base, exclude)
+func (l *Lane) makeGitDir() error {
+	exclude := slices.Concat([]string(dependencyFolders), cacheFolders, bytecodeFolders, git.Literally(l.record.paths()))
+	return l.files.makeGitDir(l.base, exclude)
 }
 
 // At reports whether the lane's last snapshot was tree, on base, with no edit in a submodule.
 func (l *Lane) At(base, tree git.ID) bool {
-	edited := func(m *module) bool { return m.tree != m.want || !m.stands() }
+	edited := func(m *module) bool { return m.tree != m.want || !m.present() }
 	return l.base == base && l.files.tree == tree && isDir(l.Workdir()) && !slices.ContainsFunc(l.files.modules, edited)
 }
 
-// Abandon says that the lane holds files which no snapshot has seen.
+// Abandon makes the next Reset clean the lane, which holds files that no snapshot has seen.
 func (l *Lane) Abandon() { l.files.abandon() }
 
 func (c *checkout) abandon() {
@@ -117,15 +117,15 @@ func (c *checkout) abandon() {
 // Snapshot stores the lane's files as a tree, without what was provisioned, and
 // returns beside it the edits inside submodules.
 func (l *Lane) Snapshot(ctx context.Context) (git.ID, []Edit, error) {
-	keep := l.stock.keep()
-	// A lockfile that setup wrote is the agent's own once it has changed it.
-	for _, p := range l.stock.Made {
+	keep := l.record.keep()
+	// A lockfile that setup wrote counts as work once the agent has changed it.
+	for _, p := range l.record.Generated {
 		if ecosystem.IsManifest(p) {
 			info, err := os.Lstat(filepath.Join(l.Dir, p))
-			keep[p] = err != nil || !info.ModTime().After(l.stock.Time)
+			keep[p] = err != nil || !info.ModTime().After(l.record.Time)
 		}
 	}
-	tree, err := l.files.snapshot(ctx, keep, l.stock.Installed)
+	tree, err := l.files.snapshot(ctx, keep, l.record.Installed)
 	if err != nil {
 		return "", nil, err
 	}
@@ -136,10 +136,10 @@ func (l *Lane) Snapshot(ctx context.Context) (git.ID, []Edit, error) {
 // Restore undoes what a command did to tracked files, and names them. With
 // sweep it also removes every file that the command added.
 func (l *Lane) Restore(ctx context.Context, sweep bool) (touched []string, err error) {
-	files, keep := &l.files, l.stock.keep()
+	files, keep := &l.files, l.record.keep()
 	s, err := files.survey(ctx)
 	if err != nil {
-		// The command wrecked the lane, and with it every file.
+		// The lane cannot even be scanned, so every file counts as touched.
 		files.abandon()
 		return []string{"."}, files.reset(ctx, files.tree, keep)
 	}

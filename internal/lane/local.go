@@ -18,40 +18,40 @@ const includeFile = ".worktreeinclude"
 func isEnvFile(p string) bool { return strings.HasPrefix(path.Base(p), ".env") }
 
 // findLocalFiles lists the ignored files of the checkout that every lane gets.
-func (s *Site) findLocalFiles(ctx context.Context) ([]string, error) {
-	found, err := s.repo.IgnoredFiles(ctx)
+func (c *Cache) findLocalFiles(ctx context.Context) ([]string, error) {
+	found, err := c.repo.IgnoredFiles(ctx)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("list the checkout's ignored files: %w", err)
 	}
 	found = slices.DeleteFunc(found, func(p string) bool { return !isEnvFile(p) })
-	if list := filepath.Join(s.repo.Root, includeFile); exists(list) {
-		included, err := s.repo.IgnoredMatching(ctx, list)
+	if list := filepath.Join(c.repo.Root, includeFile); exists(list) {
+		included, err := c.repo.IgnoredMatching(ctx, list)
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("read %s: %w", includeFile, err)
 		}
 		found = append(found, included...)
 	}
 	slices.Sort(found)
 	return slices.DeleteFunc(slices.Compact(found), func(p string) bool {
 		for dir := range parents(p) {
-			if bytecodeFolders.Match(path.Base(dir)) || holdsDependencies(filepath.Join(s.repo.Root, dir)) {
+			if bytecodeFolders.Match(path.Base(dir)) || holdsDependencies(filepath.Join(c.repo.Root, dir)) {
 				return true // setup makes these
 			}
 		}
-		full := filepath.Join(s.repo.Root, p)
+		full := filepath.Join(c.repo.Root, p)
 		info, err := os.Stat(full)
 		return err != nil || !info.Mode().IsRegular() || readable(full) != nil
 	}), nil
 }
 
 // CopyLocalFiles gives another checkout of the project, at dir, the ignored files that lanes get.
-func (s *Site) CopyLocalFiles(dir string) error {
-	local, err := s.localFiles()
+func (c *Cache) CopyLocalFiles(dir string) error {
+	local, err := c.localFiles()
 	if err != nil {
 		return err
 	}
 	for _, p := range local {
-		from, to := filepath.Join(s.repo.Root, p), filepath.Join(dir, p)
+		from, to := filepath.Join(c.repo.Root, p), filepath.Join(dir, p)
 		info, err := os.Stat(from)
 		if err != nil || exists(to) {
 			continue
@@ -65,14 +65,14 @@ func (s *Site) CopyLocalFiles(dir string) error {
 
 // copyLocalFiles copies those local files that changed, on either side.
 func (l *Lane) copyLocalFiles(ctx context.Context) error {
-	local, err := l.files.site.localFiles()
+	local, err := l.files.cache.localFiles()
 	if err != nil {
 		return err
 	}
 	copied := map[string]string{}
 	for _, p := range local {
 		from, to := filepath.Join(l.files.repo.Root, p), filepath.Join(l.Dir, p)
-		if stamps := stamp(from) + " " + stamp(to); stamps == l.stock.Copied[p] {
+		if stamps := stamp(from) + " " + stamp(to); stamps == l.record.Copied[p] {
 			copied[p] = stamps
 			continue
 		}
@@ -84,38 +84,38 @@ func (l *Lane) copyLocalFiles(ctx context.Context) error {
 		if err != nil || entry.ID != "" {
 			continue
 		}
-		if _, ok := l.makeRoom(p); ok {
+		if _, ok := l.clearPath(p); ok {
 			if err := cloneFile(from, to, info.Mode()); err != nil {
 				return fmt.Errorf("copy %s into the lane: %w", p, err)
 			}
 			copied[p] = stamp(from) + " " + stamp(to)
 		}
 	}
-	if maps.Equal(copied, l.stock.Copied) {
+	if maps.Equal(copied, l.record.Copied) {
 		return nil
 	}
-	for p := range l.stock.Copied {
+	for p := range l.record.Copied {
 		if entry, err := l.files.repo.Lookup(ctx, l.files.tree, p); err == nil && entry.ID == "" && copied[p] == "" {
-			l.makeRoom(p)
+			l.clearPath(p)
 		}
 	}
-	l.stock.Copied = copied
-	return l.stock.save(l.State)
+	l.record.Copied = copied
+	return l.record.save(l.State)
 }
 
 // EnvValues returns the NAME=value pairs of the .env files that lanes get, less
-// those that a template beside them shows to everyone.
-func (s *Site) EnvValues() (pairs []string) {
-	local, _ := s.localFiles() // an error here also fails the first Reset
+// those that are also in a committed template, such as .env.example, and so are no secret.
+func (c *Cache) EnvValues() (pairs []string) {
+	local, _ := c.localFiles() // an error here also fails the first Reset
 	for _, p := range local {
 		if !isEnvFile(p) {
 			continue
 		}
-		full := filepath.Join(s.repo.Root, p)
+		full := filepath.Join(c.repo.Root, p)
 		var public []string
 		for _, name := range []string{".env.example", ".env.sample", ".env.template"} {
 			if template := path.Join(path.Dir(p), name); !slices.Contains(local, template) {
-				public = append(public, readEnv(filepath.Join(s.repo.Root, template))...)
+				public = append(public, readEnv(filepath.Join(c.repo.Root, template))...)
 			}
 		}
 		pairs = append(pairs, slices.DeleteFunc(readEnv(full), func(pair string) bool { return slices.Contains(public, pair) })...)

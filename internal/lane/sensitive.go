@@ -22,14 +22,14 @@ var sensitiveNames = ecosystem.Names{
 // since Reset all the same: the local files that the lane was given, and new
 // ignored ones that by their names hold secrets. It follows a Snapshot.
 func (l *Lane) TouchedSensitive(ctx context.Context) (touched []string, err error) {
-	for p, stamps := range l.stock.Copied {
+	for p, stamps := range l.record.Copied {
 		from, to := filepath.Join(l.files.repo.Root, p), filepath.Join(l.Dir, p)
 		if !strings.HasSuffix(stamps, " "+stamp(to)) && !sameContent(from, to) {
 			touched = append(touched, p)
 		}
 	}
 	s, err := l.files.survey(ctx)
-	keep := l.stock.keep()
+	keep := l.record.keep()
 	for _, p := range s.Untracked {
 		if !keep.holds(p) && sensitiveNames.Match(strings.ToLower(path.Base(p))) {
 			touched = append(touched, p)

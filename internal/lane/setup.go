@@ -47,15 +47,15 @@ func (e *SetupError) ExitCode() int { return e.Exit }
 
 // provision runs setup unless what the last one left is still good for the tree.
 func (l *Lane) provision(ctx context.Context, s Setup) error {
-	if l.current(ctx, s) {
-		l.stock.Tree = l.files.tree
+	if l.upToDate(ctx, s) {
+		l.record.Tree = l.files.tree
 		return nil
 	}
-	old := l.stock.product
-	l.stock.product, l.failed = product{}, nil
-	// Setup's output is told from the rest by starting with none. If we die half
-	// way, the record claims none of it, and the next Reset removes it.
-	if err := l.stock.save(l.State); err != nil {
+	old := l.record.setupResult
+	l.record.setupResult, l.failed = setupResult{}, nil
+	// Setup starts in a clean lane, so all that is untracked afterwards is its output.
+	// The record is emptied first: after a crash, the next Reset then removes what was half made.
+	if err := l.record.save(l.State); err != nil {
 		return err
 	}
 	projects, err := l.projects(ctx)
@@ -63,26 +63,27 @@ func (l *Lane) provision(ctx context.Context, s Setup) error {
 		return err
 	}
 	needed := s.Command != "" || len(projects) > 0
-	if needed || len(old.Installed)+len(old.Made) > 0 {
-		if err := l.files.clean(ctx, l.stock.keep()); err != nil {
-			return err
+	if needed || len(old.Installed)+len(old.Generated) > 0 {
+		if err := l.files.clean(ctx, l.record.keep()); err != nil {
+			return fmt.Errorf("clean the lane for setup: %w", err)
 		}
 	}
 	if needed {
 		if err := l.install(ctx, s, projects); err != nil {
-			l.stock.product = product{}
+			l.record.setupResult = setupResult{}
 			return err
 		}
 	} else {
-		l.stock.record(l.Dir, nil)
+		l.record.addOutput(l.Dir, nil)
 	}
-	l.stock.Tree, l.stock.Command, l.stock.Workdir = l.files.tree, s.Command, l.files.repo.Prefix
-	l.stock.Partial = l.stock.Partial || l.failed != nil
-	return l.stock.save(l.State)
+	l.record.Tree, l.record.Command, l.record.Workdir = l.files.tree, s.Command, l.files.repo.Prefix
+	l.record.Partial = l.record.Partial || l.failed != nil
+	return l.record.save(l.State)
 }
 
-func (l *Lane) current(ctx context.Context, s Setup) bool {
-	was, repo := &l.stock.product, l.files.repo
+// upToDate reports whether the last setup's output is still valid for the lane's tree.
+func (l *Lane) upToDate(ctx context.Context, s Setup) bool {
+	was, repo := &l.record.setupResult, l.files.repo
 	if was.Tree == "" || was.Command != s.Command || was.Workdir != repo.Prefix || l.failed != nil && s.Retry {
 		return false
 	}
@@ -101,16 +102,16 @@ func (l *Lane) setupLog() string { return filepath.Join(l.State, "setup.log") }
 // install runs setup in a clean lane, and records what it read and left.
 func (l *Lane) install(ctx context.Context, s Setup, projects []*project) error {
 	if err := errors.Join(os.RemoveAll(l.setupLog()), os.MkdirAll(l.Workdir(), 0o755)); err != nil {
-		return err
+		return fmt.Errorf("prepare setup: %w", err)
 	}
 	log, err := proc.NewLog(l.setupLog(), s.Secrets)
 	if err != nil {
-		return err
+		return fmt.Errorf("open the setup log: %w", err)
 	}
 	defer log.Close()
 	in := &installer{Lane: l, Setup: s, log: log}
 	in.Log = io.MultiWriter(log, s.Log)
-	l.stock.Borrowed = map[string]string{}
+	l.record.Watched = map[string]string{}
 
 	reads := watchReads(l.Dir, l.State)
 	err = in.all(ctx, projects)
@@ -119,28 +120,28 @@ func (l *Lane) install(ctx context.Context, s Setup, projects []*project) error 
 	} else if err != nil {
 		return err
 	}
-	l.stock.Inputs = reads()
+	l.record.Inputs = reads()
 
 	if err := l.files.refresh(ctx); err != nil {
-		return err
+		return fmt.Errorf("refresh the index after setup: %w", err)
 	}
 	left, err := l.files.survey(ctx)
 	if err != nil {
-		return err
+		return fmt.Errorf("list what setup left: %w", err)
 	}
-	l.stock.record(l.Dir, left.Untracked)
-	if len(l.stock.Made) == 0 {
+	l.record.addOutput(l.Dir, left.Untracked)
+	if len(l.record.Generated) == 0 {
 		// An installer lists folders to find manifests, which are watched anyway.
-		l.stock.Inputs.Folders, l.stock.Inputs.Unknown = nil, false
+		l.record.Inputs.Folders, l.record.Inputs.Unknown = nil, false
 	}
 	if len(left.Changed) > 0 || len(left.Untracked) > 0 {
-		// Tracked files that setup rewrote, and its bytecode, go.
+		// Put back the tracked files that setup rewrote, and remove its bytecode.
 		l.files.tidy = false
-		if err := l.files.reset(ctx, l.files.tree, l.stock.keep()); err != nil {
+		if err := l.files.reset(ctx, l.files.tree, l.record.keep()); err != nil {
 			return err
 		}
 	}
-	return l.lend()
+	return l.makeGitDir()
 }
 
 func (c *checkout) refresh(ctx context.Context) error {

@@ -20,12 +20,12 @@ import (
 // changed. Submodules keep their commits; skip names kept folders that the scan
 // need not enter.
 func (c *checkout) snapshot(ctx context.Context, keep keepSet, skip []string) (git.ID, error) {
-	if !c.shared && !isDir(c.dir()) {
+	if !c.readOnly && !isDir(c.dir()) {
 		if err := empty(c.dir()); err != nil {
 			return "", err
 		}
 	}
-	paths, err := c.work(ctx, keep, skip)
+	paths, err := c.pendingPaths(ctx, keep, skip)
 	if err == nil && len(paths) > 0 {
 		c.tree = ""
 		err = c.stage(ctx, paths)
@@ -44,18 +44,18 @@ func (c *checkout) snapshot(ctx context.Context, keep keepSet, skip []string) (g
 	return c.tree, nil
 }
 
-// work lists the paths whose state belongs in a snapshot and is not in the index.
-func (c *checkout) work(ctx context.Context, keep keepSet, skip []string) ([]string, error) {
+// pendingPaths lists the paths whose state belongs in a snapshot and is not in the index.
+func (c *checkout) pendingPaths(ctx context.Context, keep keepSet, skip []string) ([]string, error) {
 	var s git.Survey
 	for entered := map[string]bool{}; ; {
-		err := c.insist(func() (err error) {
+		err := c.withAccess(func() (err error) {
 			s, err = c.Changes(ctx, skip)
 			return err
 		})
 		if err != nil {
 			return nil, err
 		}
-		if s.Untracked, err = c.ownWork(ctx, s.Untracked, keep); err != nil {
+		if s.Untracked, err = c.withoutToolOutput(ctx, s.Untracked, keep); err != nil {
 			return nil, err
 		}
 		// A scaffolder's nested repository counts as the plain folder it would be
@@ -69,11 +69,11 @@ func (c *checkout) work(ctx context.Context, keep keepSet, skip []string) ([]str
 		for _, p := range nested {
 			entered[p] = true
 		}
-		if err := c.insist(func() error { return c.enter(ctx, nested) }); err != nil {
+		if err := c.withAccess(func() error { return c.enter(ctx, nested) }); err != nil {
 			return nil, err
 		}
 	}
-	// What is gone comes first, to make way for what has its name now.
+	// Changed paths come first, so that a deleted file makes way for a new folder of its name.
 	var paths []string
 	for _, p := range s.Changed {
 		if c.differs(ctx, p) {
@@ -104,7 +104,7 @@ func (c *checkout) outermost(p string) string {
 // enter makes the next survey list the files of nested repositories. In a lane
 // their .git folders are moved aside, next to the index.
 func (c *checkout) enter(ctx context.Context, dirs []string) (err error) {
-	if c.shared {
+	if c.readOnly {
 		return c.Enter(ctx, dirs)
 	}
 	for _, dir := range dirs {
@@ -117,9 +117,9 @@ func (c *checkout) enter(ctx context.Context, dirs []string) (err error) {
 	return err
 }
 
-// ownWork drops from untracked what the engine provisioned, and what lies in a
+// withoutToolOutput drops from untracked what the engine provisioned, and what lies in a
 // dependency or cache folder that the project does not track.
-func (c *checkout) ownWork(ctx context.Context, untracked []string, keep keepSet) (work []string, err error) {
+func (c *checkout) withoutToolOutput(ctx context.Context, untracked []string, keep keepSet) (work []string, err error) {
 	foreign := map[string]bool{}
 	isForeign := func(dir string) bool {
 		verdict, ok := foreign[dir]
@@ -148,7 +148,7 @@ func (c *checkout) ownWork(ctx context.Context, untracked []string, keep keepSet
 }
 
 func (c *checkout) stage(ctx context.Context, paths []string) error {
-	if c.shared {
+	if c.readOnly {
 		return c.Stage(ctx, slices.DeleteFunc(paths, c.unreadable))
 	}
 	// Git compares times by the second, and rereads only files that are as new as
@@ -160,7 +160,7 @@ func (c *checkout) stage(ctx context.Context, paths []string) error {
 			_ = os.Chtimes(full, time.Time{}, now) // at worst it stays as it was
 		}
 	}
-	return c.insist(func() error { return c.Stage(ctx, paths) })
+	return c.withAccess(func() error { return c.Stage(ctx, paths) })
 }
 
 func (c *checkout) unreadable(p string) bool {

@@ -39,7 +39,7 @@ func (c *checkout) module(p string) *module {
 func (c *checkout) findModules(ctx context.Context) error {
 	links, err := c.repo.Submodules(ctx, c.tree)
 	if err != nil {
-		return err
+		return fmt.Errorf("list the submodules of %s: %w", c.dir(), err)
 	}
 	var modules []*module
 	for _, link := range links {
@@ -57,8 +57,8 @@ func (c *checkout) openModule(ctx context.Context, p string, commit git.ID) (*mo
 	if m := c.module(p); m != nil && m.commit == commit {
 		return m, nil
 	}
-	m := &module{checkout: checkout{source: c.source, site: c.site, root: c.root, prefix: c.prefix + p + "/"}}
-	src, err := c.site.submodule(ctx, c.prefix+p)
+	m := &module{checkout: checkout{source: c.source, cache: c.cache, root: c.root, prefix: c.prefix + p + "/"}}
+	src, err := c.cache.submodule(ctx, c.prefix+p)
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +87,7 @@ func (m *module) restore(ctx context.Context, keep keepSet) error {
 	if m.commit == "" {
 		return remove(filepath.Join(m.dir(), ".git"))
 	}
-	return m.lend(m.commit, nil)
+	return m.makeGitDir(m.commit, nil)
 }
 
 // edits finds what changed inside submodules, at any depth.
@@ -101,7 +101,7 @@ func (c *checkout) edits(ctx context.Context, keep keepSet) (edits []Edit, err e
 		if m.commit == "" && exists(filepath.Join(m.dir(), ".git")) {
 			continue // the agent fetched it, and there is nothing to compare with
 		}
-		if !m.stands() {
+		if !m.present() {
 			edits = append(edits, Edit{Path: strings.TrimSuffix(m.prefix, "/")})
 			c.tidy = false
 			continue
@@ -113,7 +113,7 @@ func (c *checkout) edits(ctx context.Context, keep keepSet) (edits []Edit, err e
 		if tree != m.want {
 			patch, err := m.repo.Patch(ctx, m.want, tree, patchLimit)
 			if err != nil {
-				return nil, err
+				return nil, fmt.Errorf("diff submodule %s: %w", m.prefix, err)
 			}
 			edits = append(edits, Edit{strings.TrimSuffix(m.prefix, "/"), patch})
 		}
@@ -126,8 +126,8 @@ func (c *checkout) edits(ctx context.Context, keep keepSet) (edits []Edit, err e
 	return edits, nil
 }
 
-// lend makes the checkout's own .git anew, with HEAD at head.
-func (c *checkout) lend(head git.ID, exclude []string) error {
+// makeGitDir makes the checkout's own .git anew, with HEAD at head.
+func (c *checkout) makeGitDir(head git.ID, exclude []string) error {
 	lender, err := c.lender()
 	if err != nil {
 		return err

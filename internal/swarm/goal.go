@@ -54,7 +54,7 @@ func (s *Swarm) clone(ctx context.Context, id, branch string) (*git.Repo, error)
 	if err != nil {
 		return nil, err
 	}
-	err = errors.Join(clone.Advance(ctx, branch, "", s.base), clone.Switch(ctx, branch), os.MkdirAll(filepath.Join(dir, s.source.Prefix), 0o755), s.furnish(ctx, clone))
+	err = errors.Join(clone.Advance(ctx, branch, "", s.base), clone.Switch(ctx, branch), os.MkdirAll(filepath.Join(dir, s.source.Prefix), 0o755), s.provision(ctx, clone))
 	for _, name := range []string{config.File, s.source.Prefix + config.File} {
 		if settings, readErr := os.ReadFile(filepath.Join(s.source.Root, name)); readErr == nil {
 			err = errors.Join(err, os.WriteFile(filepath.Join(dir, name), settings, 0o644))
@@ -68,13 +68,13 @@ func (s *Swarm) clone(ctx context.Context, id, branch string) (*git.Repo, error)
 	return clone, nil
 }
 
-// furnish adds what git does not clone, and a lane needs: submodules, ignored files, and the rules that ignore them.
-func (s *Swarm) furnish(ctx context.Context, clone *git.Repo) error {
+// provision adds what git does not clone, and a lane needs: submodules, ignored files, and the rules that ignore them.
+func (s *Swarm) provision(ctx context.Context, clone *git.Repo) error {
 	base, err := s.source.ReadCommit(ctx, s.base)
 	if err != nil {
 		return err
 	}
-	site, err := lane.NewSite(ctx, s.source)
+	lanes, err := lane.NewCache(ctx, s.source)
 	if err != nil {
 		return err
 	}
@@ -82,7 +82,7 @@ func (s *Swarm) furnish(ctx context.Context, clone *git.Repo) error {
 		info := filepath.Join(clone.GitDir, "info")
 		err = errors.Join(os.MkdirAll(info, 0o755), os.WriteFile(filepath.Join(info, "exclude"), rules, 0o644))
 	}
-	return errors.Join(err, s.source.CloneSubmodules(ctx, clone, base.Tree), site.CopyLocalFiles(clone.Root), site.Close())
+	return errors.Join(err, s.source.CloneSubmodules(ctx, clone, base.Tree), lanes.CopyLocalFiles(clone.Root), lanes.Close())
 }
 
 // work runs plan and then run, under a keeper, so that nothing of theirs outlives the swarm.

@@ -32,7 +32,7 @@ type Options struct {
 // Local serves Agents and Gates from lanes on this machine. It is safe for concurrent use.
 type Local struct {
 	opts    Options
-	site    *lane.Site
+	lanes   *lane.Cache
 	environ []string
 	secrets func() []proc.Secret
 
@@ -42,22 +42,22 @@ type Local struct {
 
 	mu       sync.Mutex
 	stations map[string]*station
-	view     *lane.View
+	view     *lane.Snapshotter
 	output   map[string]git.Entry // the files that gates added to the checkout, as they left them
 }
 
 // NewLocal returns a worker for o.Repo. It makes nothing until it is used.
 // What Warm starts ends with ctx.
 func NewLocal(ctx context.Context, o Options) (*Local, error) {
-	site, err := lane.NewSite(ctx, o.Repo)
+	lanes, err := lane.NewCache(ctx, o.Repo)
 	if err != nil {
 		return nil, err
 	}
 	o.Protect = slices.Concat(o.Protect, filepath.SplitList(os.Getenv(ProtectVariable)))
-	l := &Local{opts: o, site: site, environ: os.Environ(), stations: map[string]*station{}, output: map[string]git.Entry{}}
+	l := &Local{opts: o, lanes: lanes, environ: os.Environ(), stations: map[string]*station{}, output: map[string]git.Entry{}}
 	l.closing, l.cancel = context.WithCancel(ctx)
 	l.secrets = sync.OnceValue(func() []proc.Secret {
-		return slices.Concat(proc.Secrets(l.environ), proc.Secrets(site.EnvValues()))
+		return slices.Concat(proc.Secrets(l.environ), proc.Secrets(lanes.EnvValues()))
 	})
 	return l, nil
 }
@@ -105,11 +105,11 @@ func (l *Local) Snapshot(ctx context.Context) (git.ID, error) {
 	return view.Snapshot(ctx)
 }
 
-func (l *Local) checkout() (_ *lane.View, err error) {
+func (l *Local) checkout() (_ *lane.Snapshotter, err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.view == nil {
-		l.view, err = l.site.View()
+		l.view, err = l.lanes.Snapshotter()
 	}
 	return l.view, err
 }
@@ -126,16 +126,16 @@ func (l *Local) Close() (err error) {
 	}
 	clear(l.stations)
 	l.view = nil
-	return errors.Join(err, l.site.Close())
+	return errors.Join(err, l.lanes.Close())
 }
 
 // Clean removes the lanes of repo, and returns how many bytes they held.
 func Clean(ctx context.Context, repo *git.Repo) (freed int64, err error) {
-	site, err := lane.NewSite(ctx, repo)
+	lanes, err := lane.NewCache(ctx, repo)
 	if err != nil {
 		return 0, err
 	}
-	if freed, err = site.Remove(); err != nil {
+	if freed, err = lanes.Remove(); err != nil {
 		return 0, fmt.Errorf("remove the lanes: %w", err)
 	}
 	return freed, nil

@@ -78,7 +78,7 @@ func (l *Local) open(s *station) (err error) {
 	if s.lane != nil {
 		return nil
 	}
-	if s.lane, err = l.site.Open(s.name()); err == nil {
+	if s.lane, err = l.lanes.Open(s.name()); err == nil {
 		s.keeper = proc.NewKeeper(l.confinement(s))
 	}
 	return err
@@ -99,7 +99,7 @@ func (l *Local) confinement(s *station) proc.Confinement {
 	}
 	repo := l.opts.Repo
 	c := proc.Confinement{
-		Deny:  append([]string{repo.Root, repo.GitDir, repo.CommonDir, l.site.Shared}, l.opts.Protect...),
+		Deny:  append([]string{repo.Root, repo.GitDir, repo.CommonDir, l.lanes.Shared}, l.opts.Protect...),
 		Allow: []string{s.lane.Home, s.lane.Scratch},
 	}
 	if home, err := os.UserHomeDir(); err == nil {

@@ -24,13 +24,13 @@ import (
 	"ralph/internal/text"
 )
 
-// A Site holds the lanes of one checkout, and what they share.
+// A Cache is the folder that holds the lanes of one checkout, and what they share.
 //
 //	agent-1/<name>/    a lane's files
 //	agent-1.scratch/   writable from the lane, and no part of it
-//	state/agent-1/     the engine's index and records
-type Site struct {
-	// Shared is the folder that holds the sites of all checkouts.
+//	state/agent-1/     its index and provisioning record
+type Cache struct {
+	// Shared is the folder that holds the caches of all checkouts.
 	Shared string
 
 	repo       *git.Repo
@@ -41,7 +41,7 @@ type Site struct {
 	sources map[string]*source // by path in the checkout
 }
 
-// A source is a repository of the user's from which lanes borrow.
+// A source is a repository of the user's, whose objects the lanes share.
 type source struct {
 	repo   *git.Repo
 	lender func() (*git.Lender, error)
@@ -56,69 +56,69 @@ func once[T any](ctx context.Context, f func(context.Context) (T, error)) func()
 	return sync.OnceValues(func() (T, error) { return f(context.WithoutCancel(ctx)) })
 }
 
-// NewSite names the site of repo in the user's cache folder. It makes nothing.
-func NewSite(ctx context.Context, repo *git.Repo) (*Site, error) {
-	cache, err := os.UserCacheDir()
+// NewCache names the folder for repo's lanes in the user's cache folder. It makes nothing.
+func NewCache(ctx context.Context, repo *git.Repo) (*Cache, error) {
+	home, err := os.UserCacheDir()
 	if err != nil {
 		return nil, fmt.Errorf("find a folder for lanes: %w; set HOME", err)
 	}
-	s := &Site{Shared: filepath.Join(proc.RealPath(cache), "ralph", "lanes"), repo: repo}
+	c := &Cache{Shared: filepath.Join(proc.RealPath(home), "ralph", "lanes"), repo: repo}
 	sum := sha256.Sum256([]byte(repo.GitDir))
-	s.dir = filepath.Join(s.Shared, fmt.Sprintf("%s-%x", s.name(), sum[:5]))
-	s.sources = map[string]*source{"": newSource(ctx, repo)}
-	s.localFiles = once(ctx, s.findLocalFiles)
-	return s, nil
+	c.dir = filepath.Join(c.Shared, fmt.Sprintf("%s-%x", c.name(), sum[:5]))
+	c.sources = map[string]*source{"": newSource(ctx, repo)}
+	c.localFiles = once(ctx, c.findLocalFiles)
+	return c, nil
 }
 
-// name is what a lane's folder is called. Tools name things after their folder,
-// so it follows the checkout's, less what would break a #! line.
-func (s *Site) name() string { return cmp.Or(text.Slug(filepath.Base(s.repo.Root)), "work") }
+// name is what a lane's folder is called. It follows the checkout's name, since tools
+// name things after their folder, less the characters that would break a #! line.
+func (c *Cache) name() string { return cmp.Or(text.Slug(filepath.Base(c.repo.Root)), "work") }
 
 // claim locks the state folder of the named lane. If another process holds it,
 // as `ralph verify` may during a run, it takes a spare.
-func (s *Site) claim(name string) (claimed string, lock *flock.Flock, err error) {
+func (c *Cache) claim(name string) (claimed string, lock *flock.Flock, err error) {
 	for spare := 0; ; spare++ {
 		if claimed = name; spare > 0 {
 			claimed = fmt.Sprintf("%s-%d", name, spare)
 		}
-		if err := os.MkdirAll(s.stateDir(claimed), 0o700); err != nil {
+		if err := os.MkdirAll(c.stateDir(claimed), 0o700); err != nil {
 			return "", nil, fmt.Errorf("make a lane: %w", err)
 		}
-		lock = flock.New(filepath.Join(s.stateDir(claimed), "lock"))
+		lock = flock.New(filepath.Join(c.stateDir(claimed), "lock"))
 		if ok, err := lock.TryLock(); ok || err != nil {
-			return claimed, lock, errors.Join(err, s.hide())
+			return claimed, lock, errors.Join(err, c.hide())
 		}
 	}
 }
 
 // hide keeps the lanes out of a checkout that holds the cache folder.
-func (s *Site) hide() error {
-	if _, inside := relativeTo(s.repo.Root, s.Shared); !inside {
+func (c *Cache) hide() error {
+	if _, inside := relativeTo(c.repo.Root, c.Shared); !inside {
 		return nil
 	}
-	return os.WriteFile(filepath.Join(s.Shared, ".gitignore"), []byte("*\n"), 0o644)
+	return os.WriteFile(filepath.Join(c.Shared, ".gitignore"), []byte("*\n"), 0o644)
 }
 
-func (s *Site) stateDir(name string) string { return filepath.Join(s.dir, "state", name) }
+func (c *Cache) stateDir(name string) string { return filepath.Join(c.dir, "state", name) }
 
 // submodule returns the user's repository at path, or nil if they have not initialised it.
-func (s *Site) submodule(ctx context.Context, path string) (*source, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	dir := filepath.Join(s.repo.Root, path)
-	if s.sources[path] == nil && exists(filepath.Join(dir, ".git")) {
+func (c *Cache) submodule(ctx context.Context, path string) (*source, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	dir := filepath.Join(c.repo.Root, path)
+	if c.sources[path] == nil && exists(filepath.Join(dir, ".git")) {
 		repo, err := git.Open(ctx, dir)
 		if err != nil {
 			return nil, fmt.Errorf("open submodule %s: %w", path, err)
 		}
-		s.sources[path] = newSource(ctx, repo)
+		c.sources[path] = newSource(ctx, repo)
 	}
-	return s.sources[path], nil
+	return c.sources[path], nil
 }
 
-// Close closes the submodules that the site opened.
-func (s *Site) Close() (err error) {
-	for path, src := range s.sources {
+// Close closes the submodules that the lanes have used.
+func (c *Cache) Close() (err error) {
+	for path, src := range c.sources {
 		if path != "" {
 			err = errors.Join(err, src.repo.Close())
 		}
@@ -126,21 +126,24 @@ func (s *Site) Close() (err error) {
 	return err
 }
 
-// Remove deletes the site's lanes, unless one is in use, and returns their size.
-func (s *Site) Remove() (freed int64, err error) {
-	states, _ := os.ReadDir(s.stateDir(""))
+// Remove deletes the lanes, unless one is in use, and returns their size.
+func (c *Cache) Remove() (freed int64, err error) {
+	states, _ := os.ReadDir(c.stateDir(""))
 	for _, state := range states {
-		lock := flock.New(filepath.Join(s.stateDir(state.Name()), "lock"))
+		lock := flock.New(filepath.Join(c.stateDir(state.Name()), "lock"))
 		if ok, err := lock.TryLock(); !ok {
 			return 0, cmp.Or(err, fmt.Errorf("lane %s is in use: wait for the run, or end it with `ralph stop`", state.Name()))
 		}
 		defer lock.Close()
 	}
-	walk(s.dir, func(_ string, info fs.FileInfo) bool {
+	walk(c.dir, func(_ string, info fs.FileInfo) bool {
 		if info.Mode().IsRegular() {
 			freed += info.Size()
 		}
 		return true
 	})
-	return freed, remove(s.dir)
+	if err := remove(c.dir); err != nil {
+		return 0, fmt.Errorf("remove the lanes: %w", err)
+	}
+	return freed, nil
 }

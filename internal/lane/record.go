@@ -18,72 +18,74 @@ import (
 
 const recordFile = "provisioning.json"
 
-// stock records what the engine put in a lane beside the tree. It outlives the run.
-type stock struct {
+// A record lists what provisioning put in a lane beside the tree. It outlives the run.
+type record struct {
 	Copied map[string]string `json:"copied,omitempty"` // local files, with the stamps of both sides
-	product
+	setupResult
 }
 
-// product is what one setup left, and what it depended on.
-type product struct {
-	Tree      git.ID    `json:"tree,omitempty"`    // one that it is good for; "" if it never ran to its end
+// A setupResult is what one run of setup left, and what it depended on.
+type setupResult struct {
+	Tree      git.ID    `json:"tree,omitempty"`    // a tree that it is valid for; "" if it never ran to its end
 	Partial   bool      `json:"partial,omitempty"` // some of it failed, so the next run tries again
 	Command   string    `json:"command,omitempty"`
 	Workdir   string    `json:"workdir,omitempty"`
 	Time      time.Time `json:"time,omitzero"`
 	Installed []string  `json:"installed,omitempty"` // dependency folders
-	Made      []string  `json:"made,omitempty"`      // other files, and empty folders with a final slash
+	Generated []string  `json:"generated,omitempty"` // other files, and empty folders with a final slash
 	Caches    []string  `json:"caches,omitempty"`    // where tools may later put caches inside Installed
-	Digest    uint64    `json:"digest"`              // of Installed and Made
+	Digest    uint64    `json:"digest"`              // of Installed and Generated
 	Inputs    inputs    `json:"inputs"`
 	Env       []string  `json:"env,omitempty"` // for commands in the lane: see extend
-	// Borrowed holds the stamps of the folders in the user's checkout that stood
-	// in for an install, or were looked for.
-	Borrowed map[string]string `json:"borrowed,omitempty"`
+	// Watched holds the stamps of paths outside the lane that setup used or looked for.
+	Watched map[string]string `json:"watched,omitempty"`
 }
 
 // load reads the record; a missing or torn one is a lane with nothing in it.
-func (s *stock) load(dir string) {
+func (r *record) load(dir string) {
 	data, _ := os.ReadFile(filepath.Join(dir, recordFile))
-	if json.Unmarshal(data, s) != nil {
-		*s = stock{}
+	if json.Unmarshal(data, r) != nil {
+		*r = record{}
 	}
-	if s.Partial {
-		s.Tree = ""
+	if r.Partial {
+		r.Tree = ""
 	}
 }
 
-func (s *stock) save(dir string) error {
-	data, err := json.Marshal(s)
+func (r *record) save(dir string) error {
+	data, err := json.Marshal(r)
+	if err == nil {
+		err = os.WriteFile(filepath.Join(dir, recordFile), data, 0o600)
+	}
 	if err != nil {
-		return err
+		return fmt.Errorf("save the provisioning record: %w", err)
 	}
-	return os.WriteFile(filepath.Join(dir, recordFile), data, 0o600)
+	return nil
 }
 
-func (s *stock) paths() []string {
-	return slices.Concat(slices.Sorted(maps.Keys(s.Copied)), s.Installed, s.Made)
+func (r *record) paths() []string {
+	return slices.Concat(slices.Sorted(maps.Keys(r.Copied)), r.Installed, r.Generated)
 }
 
-func (s *stock) keep() keepSet {
+func (r *record) keep() keepSet {
 	keep := keepSet{}
-	keep.add(s.paths()...)
+	keep.add(r.paths()...)
 	return keep
 }
 
-// record notes the untracked paths that setup left in the lane at root.
-func (s *stock) record(root string, untracked []string) {
+// addOutput notes the untracked paths that setup left in the lane at root.
+func (r *record) addOutput(root string, untracked []string) {
 	for _, top := range untracked {
 		walk(filepath.Join(root, top), func(rel string, info fs.FileInfo) bool {
 			p := path.Join(top, rel)
 			switch {
-			case s.Copied[p] != "" || bytecodeFolders.Match(info.Name()):
+			case r.Copied[p] != "" || bytecodeFolders.Match(info.Name()):
 			case !info.IsDir():
-				s.Made = append(s.Made, p)
+				r.Generated = append(r.Generated, p)
 			case holdsDependencies(filepath.Join(root, p)):
-				s.Installed = append(s.Installed, p)
+				r.Installed = append(r.Installed, p)
 			default:
-				s.Made = append(s.Made, p+"/")
+				r.Generated = append(r.Generated, p+"/")
 				return true
 			}
 			return false
@@ -91,28 +93,28 @@ func (s *stock) record(root string, untracked []string) {
 	}
 	// Only empty folders need a line of their own.
 	leads := keepSet{}
-	for _, p := range slices.Concat(s.Made, s.Installed, slices.Collect(maps.Keys(s.Copied))) {
+	for _, p := range slices.Concat(r.Generated, r.Installed, slices.Collect(maps.Keys(r.Copied))) {
 		leads[path.Dir(path.Clean(p))+"/"] = true
 	}
-	s.Made = slices.DeleteFunc(s.Made, func(p string) bool { return leads[p] })
-	for _, dir := range s.Installed {
+	r.Generated = slices.DeleteFunc(r.Generated, func(p string) bool { return leads[p] })
+	for _, dir := range r.Installed {
 		for _, name := range innerCaches {
 			if cache := path.Join(dir, name); !exists(filepath.Join(root, cache)) {
-				s.Caches = append(s.Caches, cache)
+				r.Caches = append(r.Caches, cache)
 			}
 		}
 	}
-	s.Time, s.Digest = time.Now(), s.digest(root)
+	r.Time, r.Digest = time.Now(), r.digest(root)
 }
 
-// intact drops the caches that have grown in the product, and reports whether the rest is as setup left it.
-func (p *product) intact(root string) bool {
+// intact drops the caches that tools have added to the dependency folders, and reports whether the rest is as setup left it.
+func (p *setupResult) intact(root string) bool {
 	for _, cache := range p.Caches {
 		if full := filepath.Join(root, cache); exists(full) && (proc.RealPath(filepath.Dir(full)) != filepath.Dir(full) || remove(full) != nil) {
 			return false
 		}
 	}
-	for dir, was := range p.Borrowed {
+	for dir, was := range p.Watched {
 		if stamp(dir) != was {
 			return false
 		}
@@ -121,9 +123,9 @@ func (p *product) intact(root string) bool {
 }
 
 // digest leaves out change times, which move when a package store links the same file elsewhere.
-func (p *product) digest(root string) uint64 {
+func (p *setupResult) digest(root string) uint64 {
 	sum := fnv.New64a()
-	for _, top := range slices.Concat(p.Installed, p.Made) {
+	for _, top := range slices.Concat(p.Installed, p.Generated) {
 		walk(filepath.Join(root, top), func(rel string, info fs.FileInfo) bool {
 			if bytecodeFolders.Match(info.Name()) {
 				return false
