@@ -138,8 +138,9 @@ func kindOfCommand(d ecosystem.Dir, words []string) ecosystem.Kind {
 		_, kind := x.programs[0].tool()
 		return kind
 	}
+	names := strings.Join(slices.Compact(x.tasks), " ")
 	for _, row := range taskKinds {
-		if !row.name().MatchString(strings.Join(slices.Compact(x.tasks), " ")) {
+		if !row.name().MatchString(names) {
 			continue
 		}
 		if row.kind == ecosystem.Test {

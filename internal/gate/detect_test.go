@@ -75,6 +75,8 @@ func TestDetect(t *testing.T) {
 		"maven":                        {files{"pom.xml": "", "mvnw": "", "build.gradle": ""}, list("test: ./mvnw --batch-mode --fail-at-end test")},
 		"gradle":                       {files{"settings.gradle.kts": ""}, list("test: gradle --no-daemon --continue cleanTest test")},
 		"declared gradle":              {files{"build.gradle": "", "gradlew": "#!/bin/sh\nexec java", "AGENTS.md": "`./gradlew test --tests A`, `./gradlew clean test`"}, list("test: ./gradlew clean test")},
+		"declared build":               {files{"AGENTS.md": "`yarn build`", "package.json": pkg(`"build": "tsc"`)}, list("build: yarn build")},
+		"a script's modes":             {files{"AGENTS.md": "`sh check.sh unit`, `sh check.sh e2e`", "check.sh": "./run $1"}, list("test: sh check.sh unit", "e2e: sh check.sh e2e")},
 		"declared script":              {files{"go.mod": "", "AGENTS.md": "    ./scripts/check.sh\n", "scripts/check.sh": "go test ./...\n./smoke"}, list("test: ./scripts/check.sh")},
 	} {
 		var got []string

@@ -16,7 +16,7 @@ import (
 // tasks and shell scripts are opened by name, and nothing is evaluated.
 type expansion struct {
 	programs []program
-	tasks    []string // the tasks and scripts that the command itself names
+	tasks    []string // the tasks, and the scripts with their arguments, that the command itself names
 	texts    []string // the command, and every task and script on the way
 	unfit    bool     // something in it watches, serves, publishes or rewrites files
 	seen     map[[2]string]bool
@@ -95,7 +95,7 @@ func (x *expansion) command(d ecosystem.Dir, args []string, inTask bool) {
 	}
 	p := program{d, args[0], append([]string{path.Base(args[0])}, args[1:]...)}
 	line := strings.Join(p.args, " ")
-	// bun test is a runner, and ./gradlew a script, that need no opening.
+	// A known check is not opened, although it may look like a task (bun test) or be a script (./gradlew test).
 	var scripts []ecosystem.Script
 	if _, kind := p.tool(); kind == 0 {
 		scripts = scriptsOf(p)
@@ -103,7 +103,8 @@ func (x *expansion) command(d ecosystem.Dir, args []string, inTask bool) {
 	if unfitFlag().MatchString(line) || scripts == nil && unfitProgram().MatchString(line) {
 		x.unfit = x.unfit || !onlyChecks().MatchString(line)
 	}
-	if scripts == nil {
+	// What a script does with its arguments is not known, so such a call also counts as a program.
+	if scripts == nil || strings.Contains(scripts[0].Task, " ") {
 		x.programs = append(x.programs, p)
 	}
 	for _, s := range scripts {
