@@ -175,9 +175,9 @@ func scriptsOf(p program) []ecosystem.Script {
 	return []ecosystem.Script{{Task: strings.Join(append([]string{path.Base(file)}, operands...), " "), Dir: p.dir, Text: source}}
 }
 
-// operands returns the arguments that are neither flags nor steps such as clean, which may come before a subcommand.
+// operands returns the arguments less flags, "$@", and words such as clean that may come before a subcommand.
 func (p program) operands() []string {
-	return slices.DeleteFunc(slices.Clone(p.args[1:]), ecosystem.Names{"-*", "clean*", "pipefail"}.Match)
+	return slices.DeleteFunc(slices.Clone(p.args[1:]), ecosystem.Names{"-*", "$@", "clean*", "pipefail"}.Match)
 }
 
 // tool returns the name and kind of the known check that p is, or its program and zero.
