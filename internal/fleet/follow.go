@@ -123,7 +123,7 @@ func (c *coordinator) answer(ctx context.Context, k *call, asked git.ID) error {
 	}
 	v := parcel{note: note{Report: "The gates cannot be asked for in this turn."}, tree: p.tree}
 	if k.listener.Gate != nil {
-		v.Green, v.Report = k.listener.Gate(ctx, p.tree)
+		v.Green, v.Report = k.listener.Ask(ctx, p.tree)
 	}
 	id, err := pack(ctx, k.repo, v, p.files)
 	if err != nil {

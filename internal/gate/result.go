@@ -18,7 +18,7 @@ type Status string
 const (
 	Green       Status = "green"
 	Red         Status = "red"
-	TimedOut    Status = "timed_out"  // it ran out of time or was ended by a signal, so it says nothing of the code
+	TimedOut    Status = "timed_out"  // it ran out of time, was ended by a signal or disturbed by another lane, so it says nothing of the code
 	CannotRun   Status = "cannot_run" // a program is not installed, or a path dependency leaves the repository
 	SetupFailed Status = "setup_failed"
 )
@@ -34,7 +34,30 @@ type Result struct {
 	Marker  bool          `json:"marker,omitempty"`  // it ended with the line ALL GATES PASS
 	Touched []string      `json:"touched,omitempty"` // tracked files that it changed; the caller of Run fills it
 	Took    time.Duration `json:"took"`
+	// Ports are those on which any lane listened while it ran; the caller of Run fills them.
+	Ports        []Port `json:"ports,omitempty"`
+	PortsUnknown bool   `json:"ports_unknown,omitempty"` // the OS does not tell
 }
+
+// A Port is a TCP port on which the processes of one lane listened.
+type Port struct {
+	Number    int    `json:"number"`
+	Holder    Holder `json:"holder"`
+	Ephemeral bool   `json:"ephemeral,omitempty"` // in the range from which the OS picks at random
+	// Contacted says that something connected to it meanwhile. It is known only
+	// of another lane's port that is not Ephemeral.
+	Contacted bool `json:"contacted,omitempty"`
+}
+
+// A Holder says whose lane listened on a port.
+type Holder string
+
+// The holders.
+const (
+	Self      Holder = "self"
+	OtherGate Holder = "gate"
+	Agent     Holder = "agent"
+)
 
 // Tests holds sorted names of the form unit::test/subtest, the same in every
 // checkout. A unit is a package, a file or a class.

@@ -1,6 +1,7 @@
 // Package gatepool runs gates on a fixed number of lanes, and returns only
 // results that can be believed. It caches them by tree, and repeats a run that
-// another lane may have disturbed.
+// another lane may have disturbed. A result that stays disturbed is returned as
+// gate.TimedOut, with the reason in its Summary.
 package gatepool
 
 import (
@@ -58,13 +59,14 @@ type Pool struct {
 	opts      Options
 	lanes     *lanes
 	cache     *cache
+	ports     *portHistory
 	measuring keyedLock
 	saving    sync.Mutex
 }
 
 // New returns a pool, with the results in o.Store if there are any.
 func New(o Options) *Pool {
-	p := &Pool{opts: o, lanes: newLanes(max(o.Lanes, 1)), cache: newCache()}
+	p := &Pool{opts: o, lanes: newLanes(max(o.Lanes, 1)), cache: newCache(), ports: newPortHistory()}
 	p.load()
 	return p
 }
@@ -79,19 +81,20 @@ func (p *Pool) Run(ctx context.Context, r Request) ([]gate.Result, error) {
 	if results, ok := p.cache.recall(j.key(), j.Gates, green); ok {
 		return results, nil
 	}
-	return p.confirm(ctx, j)
+	return p.outlastServers(ctx, func() (run, error) { return p.confirm(ctx, j) })
 }
 
 // Measure runs every gate, whatever fails, unless all have a result on this
 // code. That may be red, or a timeout. Concurrent callers share one run.
 func (p *Pool) Measure(ctx context.Context, r Request) ([]gate.Result, error) {
-	return p.measure(ctx, r, p.confirm)
+	return p.outlastServers(ctx, func() (run, error) { return p.measure(ctx, r, p.confirm) })
 }
 
 // Prefetch is Measure ahead of need. It runs the gates once at most. An agent
 // may be at work beside it, so Measure will not reuse a failure that it returns.
 func (p *Pool) Prefetch(ctx context.Context, r Request) ([]gate.Result, error) {
-	return p.measure(ctx, r, p.prefetch)
+	only, err := p.measure(ctx, r, p.prefetch)
+	return only.results, err
 }
 
 // Last returns the last result of a command on the code of tree, even one that
@@ -105,9 +108,10 @@ func (p *Pool) Last(ctx context.Context, tree git.ID, command string) (gate.Resu
 	return result, ok, nil
 }
 
-func (p *Pool) measure(ctx context.Context, r Request, run func(context.Context, job) ([]gate.Result, error)) ([]gate.Result, error) {
+// measure calls start unless the results are cached, or about to be.
+func (p *Pool) measure(ctx context.Context, r Request, start func(context.Context, job) (run, error)) (run, error) {
 	if len(r.Gates) == 0 {
-		return nil, nil
+		return run{}, nil
 	}
 	r.Tolerate = make([]string, len(r.Gates))
 	for i, g := range r.Gates {
@@ -115,17 +119,17 @@ func (p *Pool) measure(ctx context.Context, r Request, run func(context.Context,
 	}
 	j, err := p.newJob(ctx, r)
 	if err != nil {
-		return nil, err
+		return run{}, err
 	}
 	unlock, err := p.measuring.lock(ctx, string(j.code)+" "+r.Gates[0].Command)
 	if err != nil {
-		return nil, err
+		return run{}, err
 	}
 	defer unlock()
 	if results, ok := p.cache.recall(j.key(), j.Gates, ran); ok {
-		return results, nil
+		return run{results: results}, nil
 	}
-	return run(ctx, j)
+	return start(ctx, j)
 }
 
 // A job is a Request with its defaults filled in.

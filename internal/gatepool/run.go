@@ -6,59 +6,93 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"ralph/internal/gate"
 	"ralph/internal/worker"
 )
 
 const (
+	// maxTries bounds the tries for a run that no agent's server disturbs.
+	maxTries = 6
+	// defaultPortWait bounds one wait for such a server to end, where gates have no timeout.
+	defaultPortWait = 30 * time.Minute
+
 	flakyText    = "The gate `%s` is flaky: it was both red and green on the same code."
-	serialAdvice = ", so gates now run one at a time. Give each lane its own port or database, by RALPH_LANE, to get the speed back."
+	serialText   = ", so gates now run one at a time."
+	serialAdvice = serialText + " Give each lane its own port or database, by RALPH_LANE, to get the speed back."
 )
 
-// A run is one call of the worker.
+// A run is one call of the worker, or results from the cache.
 type run struct {
-	results []gate.Result
+	raw     []gate.Result // as the worker gave them
+	results []gate.Result // the same, with those that do not count made void
+	voided  []string      // the commands of those
+	clashes []gate.Port   // the reasons
 	lane    int
 	crowded bool // another run overlapped it
+	blind   bool // the worker could not see the ports
 }
 
-// confirm runs j. If a gate fails beside another run, it runs j again alone.
-func (p *Pool) confirm(ctx context.Context, j job) ([]gate.Result, error) {
-	first, err := p.run(ctx, j, anyLane)
-	if err != nil {
-		return nil, err
-	}
-	last := first
-	if first.crowded && slices.ContainsFunc(first.results, failed) {
-		if last, err = p.run(ctx, j, first.lane); err != nil {
+func (r run) clashedWithAgent() bool {
+	return slices.ContainsFunc(r.clashes, func(p gate.Port) bool { return p.Holder == gate.Agent })
+}
+
+// outlastServers repeats try while another lane's server makes its results void.
+// The second try comes at once, since the gates may have no use for that server;
+// later ones wait for it to end. Nothing waits for an agent that waits for us.
+func (p *Pool) outlastServers(ctx context.Context, try func() (run, error)) ([]gate.Result, error) {
+	for n := 1; ; n++ {
+		r, err := try()
+		if err != nil {
 			return nil, err
 		}
-		if recovered(first, last) {
-			if err := p.serialize(ctx, "A gate that was red beside another is green alone"+serialAdvice); err != nil {
-				return nil, err
-			}
+		if len(r.clashes) == 0 || n == maxTries || worker.AgentWaits(ctx) {
+			return r.results, nil
+		}
+		if n > 1 && !awaitPorts(ctx, numbers(r.clashes), cmp.Or(p.opts.Timeout, defaultPortWait)) {
+			return r.results, context.Cause(ctx)
 		}
 	}
-	return p.keep(ctx, j, last.results, func(gate.Result) bool { return true })
 }
 
-// recovered reports whether a gate that failed in one run was green in the next.
-func recovered(before, after run) bool {
-	for i := range min(len(before.results), len(after.results)) {
-		if failed(before.results[i]) && green(after.results[i]) {
-			return true
+// confirm runs j, and runs it again alone if another gate may have swayed the results.
+func (p *Pool) confirm(ctx context.Context, j job) (run, error) {
+	r, err := p.run(ctx, j, anyLane)
+	if err == nil && r.crowded && (r.blind || slices.ContainsFunc(r.results, failed)) && !r.clashedWithAgent() {
+		crowded := r
+		if r, err = p.run(ctx, j, crowded.lane); err == nil {
+			err = p.compare(ctx, crowded, r)
 		}
 	}
-	return false
-}
-
-func (p *Pool) prefetch(ctx context.Context, j job) ([]gate.Result, error) {
-	only, err := p.run(ctx, j, anyLane)
 	if err != nil {
-		return nil, err
+		return run{}, err
 	}
-	return p.keep(ctx, j, only.results, green)
+	return r, p.keep(ctx, j, r, func(gate.Result) bool { return true })
+}
+
+// compare learns from two runs of one job whether its gates can overlap.
+func (p *Pool) compare(ctx context.Context, crowded, alone run) error {
+	own := numbers(ownPorts(alone.raw...))
+	for _, clash := range crowded.clashes {
+		if slices.Contains(own, clash.Number) {
+			return p.serialize(ctx, fmt.Sprintf("Gates in two lanes use port %d", clash.Number)+serialAdvice)
+		}
+	}
+	for i := range min(len(crowded.raw), len(alone.raw)) {
+		if failed(crowded.raw[i]) && green(alone.raw[i]) {
+			return p.serialize(ctx, "A gate that was red beside another is green alone"+serialAdvice)
+		}
+	}
+	return nil
+}
+
+func (p *Pool) prefetch(ctx context.Context, j job) (run, error) {
+	r, err := p.run(ctx, j, anyLane)
+	if err != nil {
+		return run{}, err
+	}
+	return r, p.keep(ctx, j, r, green)
 }
 
 // run calls the worker once. See lanes.acquire for lane.
@@ -72,6 +106,7 @@ func (p *Pool) run(ctx context.Context, j job, lane int) (run, error) {
 	if err != nil {
 		return run{}, fmt.Errorf("record the start of the gates: %w", err)
 	}
+	expected := p.ports.expected(j, lease.lane) // now, so that no port counts as seen twice for one neighbour
 	results, err := p.opts.Gates.Check(ctx, worker.Check{
 		Base: j.Commit, Tree: j.Tree, Lane: lease.lane, Here: j.Here, Ignore: p.opts.Ignore,
 		Gates: j.Gates, Tolerate: j.Tolerate, Setup: p.opts.Setup, Timeout: p.opts.Timeout, Log: log,
@@ -79,23 +114,49 @@ func (p *Pool) run(ctx context.Context, j job, lane int) (run, error) {
 	if err = cmp.Or(context.Cause(ctx), err); err != nil {
 		return run{}, errors.Join(fmt.Errorf("run the gates: %w", err), ended(nil))
 	}
-	r := run{results: results, lane: lease.lane, crowded: lease.crowded.Load()}
+	r := run{raw: results, lane: lease.lane, crowded: lease.crowded.Load()}
+	p.screen(&r, j, expected)
 	if err := ended(r.results); err != nil {
 		return run{}, fmt.Errorf("record the gates' results: %w", err)
 	}
-	return r, nil
+	if r.blind {
+		err = p.serialize(ctx, "This system does not show which ports a gate uses"+serialText)
+	}
+	return r, err
 }
 
-// keep caches results and returns them. Only those that believe takes may be reused.
-func (p *Pool) keep(ctx context.Context, j job, results []gate.Result, believe func(gate.Result) bool) ([]gate.Result, error) {
-	for _, r := range results {
-		if p.cache.add(j, r, believe(r)) {
-			if err := p.opts.Recorder.Flaky(ctx, fmt.Sprintf(flakyText, r.Gate.Command)); err != nil {
-				return nil, fmt.Errorf("record a flaky gate: %w", err)
+// screen fills in r from its raw results. It makes void each one that a neighbour's server may have swayed.
+func (p *Pool) screen(r *run, j job, expected map[string][]int) {
+	for _, result := range r.raw {
+		command := result.Gate.Command
+		r.blind = r.blind || result.PortsUnknown
+		if clashes := p.ports.clashes(result, expected[command]); len(clashes) > 0 {
+			result = void(result, clashes[0])
+			r.voided, r.clashes = append(r.voided, command), append(r.clashes, clashes...)
+		} else {
+			p.ports.learn(result, r.lane)
+		}
+		result.Ports = nil // there may be thousands
+		if r.results = append(r.results, result); failed(result) && !slices.Contains(j.Tolerate, command) {
+			return
+		}
+	}
+}
+
+// keep caches a run's results. Those that are not void and that believe takes may be reused.
+func (p *Pool) keep(ctx context.Context, j job, r run, believe func(gate.Result) bool) error {
+	// Unseen, another gate or the agent that asked may have had a server up.
+	doubtful := r.blind && (r.crowded || worker.AgentWaits(ctx))
+	for _, result := range r.results {
+		command := result.Gate.Command
+		believed := believe(result) && !doubtful && !slices.Contains(r.voided, command)
+		if p.cache.add(j, result, believed) {
+			if err := p.opts.Recorder.Flaky(ctx, fmt.Sprintf(flakyText, command)); err != nil {
+				return fmt.Errorf("record a flaky gate: %w", err)
 			}
 		}
 	}
-	return results, p.save()
+	return p.save()
 }
 
 // serialize makes every later run wait until it is alone, and tells the owner once.

@@ -45,7 +45,9 @@ func (l *Local) Check(ctx context.Context, c Check) (results []gate.Result, err 
 	job := gate.Job{Dir: l.workdir(s), Scratch: s.lane.Scratch, Env: l.local(s, l.gateEnv(s)), Timeout: c.Timeout, Log: log, Secrets: l.Secrets()}
 	for i, g := range c.Gates {
 		job.Gate = g
+		addPorts := l.watchPorts(s)
 		r, err := gate.Run(ctx, s.keeper, job)
+		addPorts(&r)
 		last := i == len(c.Gates)-1 || r.Status != gate.Green && !slices.Contains(c.Tolerate, g.Command)
 		if err == nil && s.inPlace() {
 			r.Touched, tree, err = l.touchedInPlace(ctx, tree)

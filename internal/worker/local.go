@@ -35,6 +35,7 @@ type Local struct {
 	lanes   *lane.Cache
 	environ []string
 	secrets func() []proc.Secret
+	ports   portOwners
 
 	warming sync.WaitGroup
 	closing context.Context // the life of the work that Warm starts

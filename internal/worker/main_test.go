@@ -3,6 +3,8 @@ package worker_test
 import (
 	"context"
 	"fmt"
+	"log"
+	"net"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,7 +19,7 @@ import (
 	"ralph/internal/worker"
 )
 
-// TestMain lets the test binary stand in for `ralph gate`.
+// TestMain lets the test binary stand in for `ralph gate`, and for a server.
 func TestMain(m *testing.M) {
 	if slices.Equal(os.Args[1:], []string{"gate"}) {
 		ok, inLane, err := worker.Ask(context.Background(), os.Stdout)
@@ -27,7 +29,26 @@ func TestMain(m *testing.M) {
 		}
 		os.Exit(0)
 	}
+	if len(os.Args) == 4 && os.Args[1] == "serve" {
+		log.Fatal(serve(os.Args[2], os.Args[3]))
+	}
 	gittest.Main(m)
+}
+
+// serve listens on a port, writes its number to a file, and hangs up on every caller.
+func serve(port, file string) error {
+	listener, err := net.Listen("tcp", "127.0.0.1:"+port)
+	if err != nil {
+		return err
+	}
+	err = os.WriteFile(file, fmt.Append(nil, listener.Addr().(*net.TCPAddr).Port), 0o600)
+	for err == nil {
+		var conn net.Conn
+		if conn, err = listener.Accept(); err == nil {
+			err = conn.Close()
+		}
+	}
+	return err
 }
 
 // A bench is a user's checkout and a worker on it.

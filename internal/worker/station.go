@@ -80,6 +80,7 @@ func (l *Local) open(s *station) (err error) {
 	}
 	if s.lane, err = l.lanes.Open(s.name()); err == nil {
 		s.keeper = proc.NewKeeper(l.confinement(s))
+		l.ports.register(s)
 	}
 	return err
 }

@@ -182,7 +182,7 @@ func (l *Local) answer(ctx context.Context, s *station, t Turn, listener Listene
 			return answer{Report: fmt.Sprintf("The submodule %s is edited, and edits inside a submodule cannot land: undo them.", edits[0].Path)}
 		}
 	}
-	ok, report := listener.Gate(ctx, tree)
+	ok, report := listener.Ask(ctx, tree)
 	l.mask(&report)
 	return answer{OK: ok, Report: report}
 }

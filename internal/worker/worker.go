@@ -86,6 +86,17 @@ type Listener struct {
 	Gate func(ctx context.Context, tree git.ID) (ok bool, report string)
 }
 
+type agentWaitsKey struct{}
+
+// Ask calls l.Gate with a context for which AgentWaits is true.
+func (l Listener) Ask(ctx context.Context, tree git.ID) (ok bool, report string) {
+	return l.Gate(context.WithValue(ctx, agentWaitsKey{}, true), tree)
+}
+
+// AgentWaits reports whether ctx serves an agent's `ralph gate`. Such work must
+// not wait for that agent, or for a server of its own, to end.
+func AgentWaits(ctx context.Context) bool { return ctx.Value(agentWaitsKey{}) != nil }
+
 // A Check is one run of gates on a tree.
 type Check struct {
 	Base git.ID `json:"base,omitempty"`

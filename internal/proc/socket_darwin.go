@@ -1,0 +1,15 @@
+package proc
+
+import "errors"
+
+// Listeners needs Linux.
+func Listeners() ([]Listener, error) { return nil, errors.ErrUnsupported }
+
+// Connections needs Linux.
+func Connections() ([]Connection, error) { return nil, errors.ErrUnsupported }
+
+// SocketOwners needs Linux.
+func SocketOwners([]*Keeper) map[uint32]*Keeper { return nil }
+
+// Ephemeral reports whether port is in the range from which the OS picks at random.
+func Ephemeral(port int) bool { return port >= 49152 }
