@@ -45,7 +45,7 @@ type Request struct {
 	Spent Usage
 
 	ReadOnly bool
-	Confined bool // the keeper confines writes, so the CLI's own sandbox is not needed
+	Confined bool // the supervisor confines writes, so the CLI's own sandbox is not needed
 
 	Dir     string
 	Scratch string // a writable folder outside the tree, for policy and settings files

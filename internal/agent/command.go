@@ -17,7 +17,7 @@ const (
 
 // runCommand runs any program as the agent: the prompt is its standard input,
 // and its standard output is its final message.
-func runCommand(ctx context.Context, k *proc.Keeper, command string, r Request) Result {
+func runCommand(ctx context.Context, k *proc.Supervisor, command string, r Request) Result {
 	t := newTurn(r, nil)
 	exit, err := k.Run(ctx, proc.Command{
 		Argv: proc.Shell(command), Dir: r.Dir, Env: r.Env,

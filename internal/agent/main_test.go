@@ -14,8 +14,8 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-func newKeeper(t testing.TB, c proc.Confinement) *proc.Keeper {
-	k := proc.NewKeeper(c)
+func newSupervisor(t testing.TB, c proc.Confinement) *proc.Supervisor {
+	k := proc.NewSupervisor(c)
 	t.Cleanup(func() {
 		if err := k.Close(); err != nil {
 			t.Error(err)
@@ -70,5 +70,5 @@ func fakeCLI(t *testing.T, name string) string {
 
 func runSpec(ctx context.Context, t *testing.T, s Spec, r Request) Result {
 	r.Dir, r.Scratch, r.Env = t.TempDir(), t.TempDir(), append([]string{toolPath}, r.Env...)
-	return Run(ctx, newKeeper(t, proc.Confinement{}), s, r)
+	return Run(ctx, newSupervisor(t, proc.Confinement{}), s, r)
 }

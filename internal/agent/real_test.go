@@ -22,12 +22,12 @@ const done = "Done.\n<promise>NEXT</promise>"
 // A realAgent is one CLI in a repository of its own.
 type realAgent struct {
 	*testing.T
-	model   *mockmodel.Server
-	cli     mockmodel.CLI
-	spec    Spec
-	request Request
-	keeper  *proc.Keeper
-	log     strings.Builder
+	model      *mockmodel.Server
+	cli        mockmodel.CLI
+	spec       Spec
+	request    Request
+	supervisor *proc.Supervisor
+	log        strings.Builder
 }
 
 // startReal sets up an agent, given as for --agent, with a model that follows steps.
@@ -40,7 +40,7 @@ func startReal(t *testing.T, name string, steps ...mockmodel.Step) *realAgent {
 		a.spec.Model = ""
 	}
 	a.request = Request{Prompt: "Do the item.", Dir: t.TempDir(), Scratch: t.TempDir(), Env: a.cli.Env, Log: &a.log}
-	a.keeper = newKeeper(t, proc.Confinement{})
+	a.supervisor = newSupervisor(t, proc.Confinement{})
 	if err := proc.Run(t.Context(), proc.Command{Argv: []string{"git", "init"}, Dir: a.request.Dir, Env: a.cli.Env}); err != nil {
 		t.Fatal(err)
 	}
@@ -56,8 +56,8 @@ func (a *realAgent) run(want End) Result {
 	a.Helper()
 	ctx, cancel := context.WithTimeout(a.Context(), 3*time.Minute)
 	defer cancel()
-	result := Run(ctx, a.keeper, a.spec, a.request)
-	if err := a.keeper.Sweep(); err != nil {
+	result := Run(ctx, a.supervisor, a.spec, a.request)
+	if err := a.supervisor.Sweep(); err != nil {
 		a.Fatal(err)
 	}
 	if result.End != want {
@@ -97,7 +97,7 @@ func TestRealAgentWorksAndResumesUnderConfinement(t *testing.T) {
 			t.Skip(err)
 		}
 		owner := t.TempDir()
-		a.keeper, a.request.Confined = newKeeper(t, proc.Confinement{Deny: append(proc.PrivatePaths(a.cli.Home), owner)}), true
+		a.supervisor, a.request.Confined = newSupervisor(t, proc.Confinement{Deny: append(proc.PrivatePaths(a.cli.Home), owner)}), true
 		a.request.Env = append(a.request.Env, "OWNER="+owner, "SCRATCH="+a.request.Scratch)
 		write(t, filepath.Join(a.cli.Bin, "ralph"), "#!/bin/sh\necho found on PATH")
 		write(t, filepath.Join(a.request.Dir, "notes.txt"), "PRIVATE NOTES")

@@ -13,7 +13,7 @@ import (
 
 // Run runs one turn under k. If ctx ends first the turn is Interrupted, with
 // its usage so far. What the agent leaves running is the caller's to sweep.
-func Run(ctx context.Context, k *proc.Keeper, s Spec, r Request) Result {
+func Run(ctx context.Context, k *proc.Supervisor, s Spec, r Request) Result {
 	if r.Log == nil {
 		r.Log = io.Discard
 	}
@@ -44,7 +44,7 @@ func Run(ctx context.Context, k *proc.Keeper, s Spec, r Request) Result {
 }
 
 // run starts the CLI once, and reports also whether it got as far as a session.
-func (a adapter) run(ctx context.Context, k *proc.Keeper, s Spec, r Request) (result Result, began bool) {
+func (a adapter) run(ctx context.Context, k *proc.Supervisor, s Spec, r Request) (result Result, began bool) {
 	r.Prompt = asText(r.Prompt)
 	l := a.launch(s, r)
 	for path, content := range l.files {
@@ -81,8 +81,8 @@ func (a adapter) run(ctx context.Context, k *proc.Keeper, s Spec, r Request) (re
 	return result, t.began
 }
 
-// cutShort blames a turn's end on ctx if that is done, else on the keeper. A
-// keeper that is lost in mid-turn may have been killed by the agent itself.
+// cutShort blames a turn's end on ctx if that is done, else on the supervisor. A
+// supervisor that is lost in mid-turn may have been killed by the agent itself.
 func cutShort(ctx context.Context, result Result, err error) Result {
 	result.End, result.Detail = Crashed, err.Error()
 	if ctx.Err() != nil {

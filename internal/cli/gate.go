@@ -68,13 +68,13 @@ func runGates(ctx context.Context, out io.Writer, dir string, gates []plan.Gate,
 	if err != nil {
 		return err
 	}
-	keeper := proc.NewKeeper(proc.Confinement{})
-	defer func() { _, _ = keeper.Close(), os.RemoveAll(scratch) }() // the verdict stands either way
+	supervisor := proc.NewSupervisor(proc.Confinement{})
+	defer func() { _, _ = supervisor.Close(), os.RemoveAll(scratch) }() // the verdict stands either way
 	env, secrets := proc.Scrub(os.Environ(), s.PassEnv)
 	job := gate.Job{Dir: dir, Scratch: scratch, Env: append(env, "CI=1", "PWD="+dir), Timeout: s.GateTimeout, Log: io.Discard, Secrets: secrets}
 	var verdict error
 	for _, job.Gate = range gates {
-		r, err := gate.Run(ctx, keeper, job)
+		r, err := gate.Run(ctx, supervisor, job)
 		if err != nil {
 			return err
 		}

@@ -20,7 +20,7 @@ const lockFile = "ralph.lock"
 const orphanWait = 30 * time.Second
 
 // A lock is two files. The engine alone holds ralph.lock, which other loop
-// runners know too. Its git processes and keepers share the second, which is
+// runners know too. Its git processes and supervisors share the second, which is
 // therefore free only once a dead engine's children have ended.
 type lock struct {
 	engine, family *os.File

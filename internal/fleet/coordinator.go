@@ -27,32 +27,32 @@ import (
 
 // A coordinator is the engine's worker.Agents and worker.Gates, served by a fleet.
 type coordinator struct {
-	meeting
-	version    string
-	remote     string
-	patience   time.Duration
-	complaints io.Writer
+	endpoint
+	version  string
+	remote   string
+	patience time.Duration
+	stderr   io.Writer
 
 	temporal client.Client
 	local    *worker.Local
-	shelf    *shelf
+	refStore *refStore
 
-	greeting singleflight.Group
-	mu       sync.Mutex
-	heard    map[string]time.Time // when a worker last answered, by queue
-	lastSaid string
+	pinging     singleflight.Group
+	mu          sync.Mutex
+	lastPing    map[string]time.Time // when a worker last answered, by queue
+	lastWarning string
 }
 
 // A call is a job as the coordinator follows it.
 type call struct {
-	post
+	transport
 	id, queue string
 	key       []byte
 	listener  worker.Listener
 }
 
 func (c *coordinator) call(id, queue string, l worker.Listener) *call {
-	return &call{post: c.shelf.post(id), id: id, queue: queue, listener: l}
+	return &call{transport: c.refStore.transport(id), id: id, queue: queue, listener: l}
 }
 
 // Turn implements worker.Agents. If a turn is stopped and its worker cannot be
@@ -63,9 +63,9 @@ func (c *coordinator) Turn(ctx context.Context, t worker.Turn, l worker.Listener
 	if !strings.Contains(t.Prompt, string(t.Kept)) {
 		sent.Kept = "" // it may be work that was refused for holding a secret
 	}
-	id, err := c.dispatch(ctx, k, parcel{note: note{Turn: &sent}, tree: t.Tree}, t.Base)
-	if id == "" && ctx.Err() != nil && over(err) {
-		return worker.Reply{Result: agent.Result{End: agent.Interrupted}, Tree: t.Tree}, c.shelf.end(ctx, k.id)
+	id, err := c.dispatch(ctx, k, bundle{manifest: manifest{Turn: &sent}, tree: t.Tree}, t.Base)
+	if id == "" && ctx.Err() != nil && isFinal(err) {
+		return worker.Reply{Result: agent.Result{End: agent.Interrupted}, Tree: t.Tree}, c.refStore.end(ctx, k.id)
 	} else if err != nil {
 		return worker.Reply{}, explain(err)
 	}
@@ -76,20 +76,20 @@ func (c *coordinator) Turn(ctx context.Context, t worker.Turn, l worker.Listener
 // Resume implements worker.Agents: it joins the turn's workflow, running or finished.
 func (c *coordinator) Resume(ctx context.Context, t worker.Turn, l worker.Listener) (worker.Reply, error) {
 	k := c.call(t.ID, c.queue, l)
-	if id, _ := c.shelf.order(ctx, k.id); id != "" {
+	if id, _ := c.refStore.order(ctx, k.id); id != "" {
 		sent, _ := unpack(ctx, k.repo, id) // without its key, only the activity is not shown
 		k.key = sent.Key
 	}
 	id, err := c.follow(ctx, k, nil)
-	if over(err) { // it failed, or Temporal never knew it or has forgotten it
-		id, err = k.stray(context.WithoutCancel(ctx))
+	if isFinal(err) { // it failed, or Temporal never knew it or has forgotten it
+		id, err = k.unreportedAnswer(context.WithoutCancel(ctx))
 	}
 	if err != nil {
 		return worker.Reply{}, err
 	}
 	if id == "" { // `ralph run` may have begun it, in a lane of this machine
 		r, err := c.local.Resume(ctx, t, l)
-		return r, cmp.Or(err, c.shelf.end(ctx, k.id))
+		return r, cmp.Or(err, c.refStore.end(ctx, k.id))
 	}
 	p, err := c.collect(ctx, k, id, t.Log)
 	return p.Reply, err
@@ -102,11 +102,11 @@ func (c *coordinator) Check(ctx context.Context, check worker.Check) ([]gate.Res
 	}
 	k, sent := c.call(checkJobs+strings.ToLower(rand.Text()), c.gateQueue, worker.Listener{}), check
 	sent.Log = ""
-	id, err := c.dispatch(ctx, k, parcel{note: note{Check: &sent}, tree: check.Tree}, check.Base)
-	if over(err) {
-		err = errors.Join(explain(err), c.shelf.end(ctx, k.id))
+	id, err := c.dispatch(ctx, k, bundle{manifest: manifest{Check: &sent}, tree: check.Tree}, check.Base)
+	if isFinal(err) {
+		err = errors.Join(explain(err), c.refStore.end(ctx, k.id))
 	}
-	var p parcel
+	var p bundle
 	if err == nil {
 		p, err = c.collect(ctx, k, id, check.Log)
 	}
@@ -115,8 +115,8 @@ func (c *coordinator) Check(ctx context.Context, check worker.Check) ([]gate.Res
 
 // Close clears the remote. That it cannot changes nothing about how the run ended.
 func (c *coordinator) Close() error {
-	if err := c.shelf.close(); err != nil {
-		c.complain(err.Error())
+	if err := c.refStore.close(); err != nil {
+		c.warn(err.Error())
 	}
 	return nil
 }
@@ -124,8 +124,8 @@ func (c *coordinator) Close() error {
 // errUnsent is a job that was stopped before Temporal heard of it.
 var errUnsent = errors.New("the job was stopped before it was sent")
 
-// over reports whether err shows that nothing will come of a job any more.
-func over(err error) bool {
+// isFinal reports whether err shows that nothing will come of a job any more.
+func isFinal(err error) bool {
 	return errors.Is(err, errUnsent) || is[*temporal.WorkflowExecutionError](err) || is[*serviceerror.NotFound](err)
 }
 
@@ -141,8 +141,8 @@ func explain(err error) error {
 	return err
 }
 
-// dispatch sends an order, and waits for the parcel of its answer.
-func (c *coordinator) dispatch(ctx context.Context, k *call, p parcel, base git.ID) (git.ID, error) {
+// dispatch sends an order, and waits for the bundle of its answer.
+func (c *coordinator) dispatch(ctx context.Context, k *call, p bundle, base git.ID) (git.ID, error) {
 	k.key = make([]byte, keySize)
 	rand.Read(k.key)
 	p.Key = k.key
@@ -157,20 +157,20 @@ func (c *coordinator) dispatch(ctx context.Context, k *call, p parcel, base git.
 			t.Holder = parseSession(p.Turn.Session).worker
 		}
 	}
-	if err = c.shelf.begin(ctx, k.id, id); err == nil {
+	if err = c.refStore.begin(ctx, k.id, id); err == nil {
 		err = k.send(ctx, commits)
 	}
 	if ctx.Err() != nil {
 		return "", errUnsent
 	} else if err != nil {
-		return "", errors.Join(err, c.shelf.end(ctx, k.id))
+		return "", errors.Join(err, c.refStore.end(ctx, k.id))
 	}
 	return c.follow(ctx, k, &t)
 }
 
 // collect fetches an answer, also once the run is stopping, and files its log.
-func (c *coordinator) collect(ctx context.Context, k *call, id git.ID, log string) (parcel, error) {
-	ctx, cancel := outlast(ctx, stopTime)
+func (c *coordinator) collect(ctx context.Context, k *call, id git.ID, log string) (bundle, error) {
+	ctx, cancel := withGrace(ctx, stopTime)
 	defer cancel(nil)
 	p, err := k.receive(ctx, answer, id)
 	if err != nil {
@@ -194,15 +194,15 @@ func (c *coordinator) collect(ctx context.Context, k *call, id git.ID, log strin
 			_ = os.WriteFile(log+".patch", []byte(proc.Mask(string(p.patch), secrets)), 0o600)
 		}
 	}
-	return p, c.shelf.end(ctx, k.id)
+	return p, c.refStore.end(ctx, k.id)
 }
 
-// complain tells the owner something, unless it was the last thing said.
-func (c *coordinator) complain(said string) {
+// warn tells the owner something, unless it was the last thing said.
+func (c *coordinator) warn(said string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if said != c.lastSaid {
-		c.lastSaid = said
-		fmt.Fprintln(c.complaints, "ralph-fleet:", text.Plain(said))
+	if said != c.lastWarning {
+		c.lastWarning = said
+		fmt.Fprintln(c.stderr, "ralph-fleet:", text.Plain(said))
 	}
 }

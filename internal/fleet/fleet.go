@@ -1,9 +1,9 @@
 // Package fleet serves the engine's agent turns and gate runs from other machines.
 //
 // The coordinator is the ordinary engine. Each turn or check is a job: the
-// coordinator pushes a parcel to a git remote, and starts a Temporal workflow
-// that names it. A worker fetches the parcel, runs it in a lane of its own, and
-// pushes a parcel back. Queues, retries and liveness are Temporal's, and it sees
+// coordinator pushes a bundle to a git remote, and starts a Temporal workflow
+// that names it. A worker fetches the bundle, runs it in a lane of its own, and
+// pushes a bundle back. Queues, retries and liveness are Temporal's, and it sees
 // ids alone. Only the answer that a workflow returns counts, and only the
 // coordinator lands.
 package fleet
@@ -44,10 +44,10 @@ Watch and steer the run with ralph itself: status, log, stop and the rest.`,
 	return root
 }
 
-// A meeting is where a coordinator and its workers find each other.
-type meeting struct{ address, namespace, queue, gateQueue string }
+// A endpoint is where a coordinator and its workers find each other.
+type endpoint struct{ address, namespace, queue, gateQueue string }
 
-func (m *meeting) addFlags(set *pflag.FlagSet) {
+func (m *endpoint) addFlags(set *pflag.FlagSet) {
 	set.StringVar(&m.address, "temporal", "", "the Temporal server, as `HOST:PORT` (default: Temporal's own settings, else "+client.DefaultHostPort+")")
 	set.StringVar(&m.namespace, "namespace", "", "the Temporal namespace's `NAME` (default: Temporal's own settings)")
 	set.StringVar(&m.queue, "queue", "ralph", "the `NAME` of the task queue for agent turns")
@@ -56,7 +56,7 @@ func (m *meeting) addFlags(set *pflag.FlagSet) {
 
 // dial settles the queues and connects, with TLS and an API key if Temporal's
 // settings have them. The SDK's errors go to complaints.
-func (m *meeting) dial(ctx context.Context, complaints io.Writer) (client.Client, error) {
+func (m *endpoint) dial(ctx context.Context, stderr io.Writer) (client.Client, error) {
 	// An agent that waits for `ralph gate` holds its slot, so gates need slots of their own.
 	if m.gateQueue = cmp.Or(m.gateQueue, m.queue+"-gates"); m.queue == "" || m.gateQueue == m.queue {
 		return nil, engine.Usagef("--queue and --gate-queue need a name each, and not the same one")
@@ -67,7 +67,7 @@ func (m *meeting) dial(ctx context.Context, complaints io.Writer) (client.Client
 	}
 	m.address = cmp.Or(m.address, o.HostPort, client.DefaultHostPort)
 	o.HostPort, o.Namespace = m.address, cmp.Or(m.namespace, o.Namespace)
-	o.Logger = log.NewStructuredLogger(slog.New(slog.NewTextHandler(complaints, &slog.HandlerOptions{Level: slog.LevelError})))
+	o.Logger = log.NewStructuredLogger(slog.New(slog.NewTextHandler(stderr, &slog.HandlerOptions{Level: slog.LevelError})))
 	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
 	c, err := client.DialContext(ctx, o)
@@ -77,7 +77,7 @@ func (m *meeting) dial(ctx context.Context, complaints io.Writer) (client.Client
 	return c, nil
 }
 
-func (m *meeting) noServer(err error) error {
+func (m *endpoint) noServer(err error) error {
 	return fmt.Errorf("the Temporal server at %s cannot be used: %w\nStart it, or check --temporal, --namespace and the TEMPORAL_ variables", m.address, err)
 }
 

@@ -21,13 +21,13 @@ import (
 
 const (
 	// stopTime is how long a job that is stopped has to hand in its work: enough to find its worker dead.
-	stopTime = silence + 5*time.Second
-	// suspicion is how long a job may be on no worker before its queue is greeted.
-	suspicion = 5 * time.Second
+	stopTime = heartbeatTimeout + 5*time.Second
+	// pingAfter is how long a job may be on no worker before its queue is pinged.
+	pingAfter = 5 * time.Second
 )
 
-// outlast returns a context that ends d after ctx does.
-func outlast(ctx context.Context, d time.Duration) (context.Context, context.CancelCauseFunc) {
+// withGrace returns a context that ends d after ctx does.
+func withGrace(ctx context.Context, d time.Duration) (context.Context, context.CancelCauseFunc) {
 	longer, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
 	go func() {
 		select {
@@ -45,7 +45,7 @@ func outlast(ctx context.Context, d time.Duration) (context.Context, context.Can
 func (c *coordinator) follow(ctx context.Context, k *call, t *ticket) (git.ID, error) {
 	var helpers sync.WaitGroup
 	defer helpers.Wait()
-	following, end := outlast(ctx, stopTime)
+	following, end := withGrace(ctx, stopTime)
 	defer end(nil)
 	watching, stopWatching := context.WithCancel(ctx)
 	defer stopWatching()
@@ -60,7 +60,7 @@ func (c *coordinator) follow(ctx context.Context, k *call, t *ticket) (git.ID, e
 		select {
 		case <-following.Done():
 		case <-ctx.Done(): // a failure shows in the outcome
-			_ = persist(following, func() error { return c.temporal.CancelWorkflow(following, k.id, "") })
+			_ = retry(following, func() error { return c.temporal.CancelWorkflow(following, k.id, "") })
 		}
 	})
 	return outcome(following, c.temporal, k.id)
@@ -71,8 +71,8 @@ func (c *coordinator) follow(ctx context.Context, k *call, t *ticket) (git.ID, e
 func (c *coordinator) watch(ctx context.Context, k *call, giveUp context.CancelCauseFunc) {
 	var said string
 	var answered git.ID
-	for well := time.Now(); pause(ctx, beat); {
-		p, running := c.pulse(ctx, k.id)
+	for lastHealthy := time.Now(); pause(ctx, heartbeatInterval); {
+		p, running := c.progress(ctx, k.id)
 		if running {
 			if line := p.activity(k.key); line != said && k.listener.Activity != nil {
 				said = line
@@ -82,28 +82,28 @@ func (c *coordinator) watch(ctx context.Context, k *call, giveUp context.CancelC
 			if p.Question != "" && p.Question != answered && c.answer(ctx, k, p.Question) == nil {
 				answered = p.Question
 			}
-		} else if time.Since(well) < suspicion {
+		} else if time.Since(lastHealthy) < pingAfter {
 			continue
-		} else if err := c.greet(ctx, k.queue); ctx.Err() != nil {
+		} else if err := c.ping(ctx, k.queue); ctx.Err() != nil {
 			return
-		} else if err != nil && time.Since(well) >= c.patience {
+		} else if err != nil && time.Since(lastHealthy) >= c.patience {
 			giveUp(err)
 			return
 		} else if err != nil {
 			what, _, _ := strings.Cut(err.Error(), ": ")
-			c.complain(fmt.Sprintf("%s: waiting for up to %s (--patience)", what, c.patience))
+			c.warn(fmt.Sprintf("%s: waiting for up to %s (--patience)", what, c.patience))
 			continue
 		}
-		well = time.Now()
+		lastHealthy = time.Now()
 	}
 }
 
-// pulse returns a job's last heartbeat, if a worker has the job.
-func (c *coordinator) pulse(ctx context.Context, id string) (p pulse, running bool) {
-	ctx, cancel := context.WithTimeout(ctx, suspicion)
+// progress returns a job's last heartbeat, if a worker has the job.
+func (c *coordinator) progress(ctx context.Context, id string) (p progress, running bool) {
+	ctx, cancel := context.WithTimeout(ctx, pingAfter)
 	defer cancel()
 	seen, err := c.temporal.DescribeWorkflow(ctx, id, "")
-	if err != nil { // greet tells why
+	if err != nil { // ping tells why
 		return p, false
 	}
 	for _, a := range seen.RawResponse.GetPendingActivities() {
@@ -121,7 +121,7 @@ func (c *coordinator) answer(ctx context.Context, k *call, asked git.ID) error {
 	if err != nil {
 		return err
 	}
-	v := parcel{note: note{Report: "The gates cannot be asked for in this turn."}, tree: p.tree}
+	v := bundle{manifest: manifest{Report: "The gates cannot be asked for in this turn."}, tree: p.tree}
 	if k.listener.Gate != nil {
 		v.Green, v.Report = k.listener.Ask(ctx, p.tree)
 	}
@@ -139,18 +139,18 @@ func (c *coordinator) answer(ctx context.Context, k *call, asked git.ID) error {
 	return err
 }
 
-// greet checks that a worker of this version is on a queue. All who ask at about one time share one answer.
-func (c *coordinator) greet(ctx context.Context, queue string) error {
+// ping checks that a worker of this version is on a queue. All who ask at about one time share one answer.
+func (c *coordinator) ping(ctx context.Context, queue string) error {
 	c.mu.Lock()
-	heard := c.heard[queue]
+	lastPing := c.lastPing[queue]
 	c.mu.Unlock()
-	if time.Since(heard) < suspicion {
+	if time.Since(lastPing) < pingAfter {
 		return nil
 	}
 	select {
 	case <-ctx.Done():
 		return context.Cause(ctx)
-	case r := <-c.greeting.DoChan(queue, func() (any, error) { return nil, c.hello(queue) }):
+	case r := <-c.pinging.DoChan(queue, func() (any, error) { return nil, c.hello(queue) }):
 		return r.Err
 	}
 }
@@ -163,7 +163,7 @@ func (c *coordinator) hello(queue string) error {
 	if err != nil {
 		return c.noServer(err)
 	}
-	var g greeting
+	var g workerInfo
 	switch err := run.Get(ctx, &g); {
 	case errors.Is(err, context.DeadlineExceeded) || is[*serviceerror.DeadlineExceeded](err) || temporal.IsTimeoutError(err):
 		return fmt.Errorf("no worker is on the task queue %q: start one with `ralph-fleet worker`, with the same --temporal, --namespace, --queue and --gate-queue", queue)
@@ -174,6 +174,6 @@ func (c *coordinator) hello(queue string) error {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.heard[queue], c.lastSaid = time.Now(), ""
+	c.lastPing[queue], c.lastWarning = time.Now(), ""
 	return nil
 }

@@ -24,12 +24,12 @@ var (
 	errSuperseded = errors.New("the job has gone to another worker")
 )
 
-// A pulse is what a heartbeat carries.
-type pulse struct {
+// A progress is what a heartbeat carries.
+type progress struct {
 	// Activity is sealed: it quotes the agent's commands, and Temporal may copy
 	// the last heartbeat of a dead worker into its history.
 	Activity []byte `json:"activity,omitempty"`
-	Question git.ID `json:"question,omitempty"` // a parcel that waits for its verdict
+	Question git.ID `json:"question,omitempty"` // a bundle that waits for its verdict
 }
 
 func sealer(key []byte) (cipher.AEAD, error) {
@@ -41,7 +41,7 @@ func sealer(key []byte) (cipher.AEAD, error) {
 }
 
 // activity returns the line that was sealed with key, or "".
-func (p pulse) activity(key []byte) string {
+func (p progress) activity(key []byte) string {
 	aead, err := sealer(key)
 	if err != nil {
 		return ""
@@ -50,13 +50,13 @@ func (p pulse) activity(key []byte) string {
 	return string(line)
 }
 
-// A heart holds what the next heartbeat of a job will say.
-type heart struct {
+// A heartbeat holds what the next heartbeat of a job will say.
+type heartbeat struct {
 	mu sync.Mutex
-	pulse
+	progress
 }
 
-func (h *heart) say(key []byte, line string) {
+func (h *heartbeat) setActivity(key []byte, line string) {
 	const longest = 200
 	if aead, err := sealer(key); err == nil {
 		h.mu.Lock()
@@ -65,7 +65,7 @@ func (h *heart) say(key []byte, line string) {
 	}
 }
 
-func (h *heart) ask(question git.ID) {
+func (h *heartbeat) ask(question git.ID) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.Question = question
@@ -73,10 +73,10 @@ func (h *heart) ask(question git.ID) {
 
 // run beats until ctx is done. It goes through the client, because the SDK's own
 // heartbeat ends an activity at the first moment that the server is away.
-func (h *heart) run(ctx context.Context, c client.Client, token []byte, stop, drop context.CancelCauseFunc) {
-	for pause(ctx, beat) {
+func (h *heartbeat) run(ctx context.Context, c client.Client, token []byte, stop, drop context.CancelCauseFunc) {
+	for pause(ctx, heartbeatInterval) {
 		h.mu.Lock()
-		now := h.pulse
+		now := h.progress
 		h.mu.Unlock()
 		switch err := c.RecordActivityHeartbeat(ctx, token, now); {
 		case temporal.IsCanceledError(err):

@@ -41,21 +41,21 @@ func treeOf(t *rapid.T, repo *git.Repo, files map[string]string) git.ID {
 	return tree
 }
 
-func TestParcelComesOutAsItWentIn(t *testing.T) {
+func TestBundleComesOutAsItWentIn(t *testing.T) {
 	repo := newRepo(t)
 	rapid.Check(t, func(t *rapid.T) {
 		content := rapid.SliceOf(rapid.Byte())
-		in := parcel{
-			note: note{Turn: &worker.Turn{Prompt: rapid.String().Draw(t, "prompt")}},
-			tree: treeOf(t, repo, rapid.MapOf(rapid.SampledFrom([]string{"log", "note.json", "a/b"}), rapid.String()).Draw(t, "files")),
-			log:  content.Draw(t, "log"), patch: content.Draw(t, "patch"),
+		in := bundle{
+			manifest: manifest{Turn: &worker.Turn{Prompt: rapid.String().Draw(t, "prompt")}},
+			tree:     treeOf(t, repo, rapid.MapOf(rapid.SampledFrom([]string{"log", "note.json", "a/b"}), rapid.String()).Draw(t, "files")),
+			log:      content.Draw(t, "log"), patch: content.Draw(t, "patch"),
 		}
 		id, err := pack(t.Context(), repo, in, "")
 		if err != nil {
 			t.Fatal(err)
 		}
 		out, err := unpack(t.Context(), repo, id)
-		if err != nil || !reflect.DeepEqual(out.note, in.note) || out.tree != in.tree || !bytes.Equal(out.log, in.log) || !bytes.Equal(out.patch, in.patch) {
+		if err != nil || !reflect.DeepEqual(out.manifest, in.manifest) || out.tree != in.tree || !bytes.Equal(out.log, in.log) || !bytes.Equal(out.patch, in.patch) {
 			t.Fatalf("got %+v (%v), want %+v", out, err, in)
 		}
 	})

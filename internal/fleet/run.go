@@ -21,7 +21,7 @@ import (
 )
 
 func runCommand() *cobra.Command {
-	c := &coordinator{version: cli.Version(), heard: map[string]time.Time{}}
+	c := &coordinator{version: cli.Version(), lastPing: map[string]time.Time{}}
 	cmd := cli.RunCommand(c.adapt)
 	cmd.Short = "Run a plan on the workers, or resume it"
 	cmd.Long = `This is ` + "`ralph run`" + `, with agents and gates on the workers. The same command resumes,
@@ -34,7 +34,7 @@ Work travels through refs under refs/ralph/ of the git remote. No branch is push
 	cmd.Flags().DurationVar(&c.patience, "patience", 5*time.Minute, "stop when the server, or every worker, has been away for `D`")
 	run := cmd.RunE
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		c.complaints = cmd.ErrOrStderr()
+		c.stderr = cmd.ErrOrStderr()
 		err := run(cmd, args)
 		if c.temporal != nil {
 			c.temporal.Close()
@@ -62,15 +62,15 @@ func (c *coordinator) adapt(ctx context.Context, o *engine.Options) (err error) 
 	checks.Go(func() error {
 		// With no worker at all, it is the queue for turns that is named.
 		gates := make(chan error, 1)
-		go func() { gates <- c.greet(checking, c.gateQueue) }()
-		return cmp.Or(c.greet(checking, c.queue), <-gates)
+		go func() { gates <- c.ping(checking, c.gateQueue) }()
+		return cmp.Or(c.ping(checking, c.queue), <-gates)
 	})
 	o.Serve = func(repo *git.Repo, local *worker.Local) (worker.Agents, worker.Gates, error) {
 		if local.InPlace() { // as an earlier invocation left the run
 			return nil, nil, &engine.UsageError{Err: errInPlace}
 		}
 		c.local = local
-		return c, c, c.openShelf(ctx, repo)
+		return c, c, c.openRefStore(ctx, repo)
 	}
 	return checks.Wait()
 }

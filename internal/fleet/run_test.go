@@ -155,7 +155,7 @@ git add -A; git commit -qm "Use $ANTHROPIC_API_KEY"; ralph gate > "$OUT/gate"; f
 
 func TestProjectCrossesEachLinkOnce(t *testing.T) {
 	t.Parallel()
-	const items, bulk = tidyEvery/2 + 2, 1 << 20 // a turn and a check each, so the remote is tidied on the way
+	const items, bulk = pruneEvery/2 + 2, 1 << 20 // a turn and a check each, so the remote is pruned on the way
 	r := newRig(t, items, doItem).serve()
 	noise := make([]byte, bulk)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)

@@ -27,17 +27,17 @@ const deliveryTime = 15 * time.Minute
 // A job is one try at a ticket, on this worker.
 type job struct {
 	*server
-	post
-	heart
-	id    string // of its workflow
-	site  *site
-	order parcel
+	transport
+	heartbeat
+	id      string // of its workflow
+	project *project
+	order   bundle
 }
 
-// serve is the one activity. It returns the parcel of its answer.
+// serve is the one activity. It returns the bundle of its answer.
 func (w *server) serve(ctx context.Context, t ticket) (git.ID, error) {
 	if t.Version != w.Version {
-		return "", temporal.NewNonRetryableApplicationError(otherVersion(w.greeting, t.Version).Error(), "", nil)
+		return "", temporal.NewNonRetryableApplicationError(otherVersion(w.workerInfo, t.Version).Error(), "", nil)
 	}
 	info := activity.GetInfo(ctx)
 	j := &job{server: w, id: info.WorkflowExecution.ID}
@@ -47,7 +47,7 @@ func (w *server) serve(ctx context.Context, t ticket) (git.ID, error) {
 	working, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	defer context.AfterFunc(w.stopping, func() { stop(errors.New("it was stopped")) })()
-	go j.heart.run(ctx, w.temporal, info.TaskToken, stop, drop)
+	go j.heartbeat.run(ctx, w.temporal, info.TaskToken, stop, drop)
 
 	began := time.Now()
 	w.log.Printf("%s: started", text.Plain(j.id))
@@ -62,21 +62,21 @@ func (w *server) serve(ctx context.Context, t ticket) (git.ID, error) {
 	return id, nil
 }
 
-func otherVersion(w greeting, ours string) error {
+func otherVersion(w workerInfo, ours string) error {
 	return fmt.Errorf("the worker %s is ralph-fleet %s, and the coordinator is %s: run the same version on both", w.Name, w.Version, ours)
 }
 
 func (j *job) do(ctx, working context.Context, t ticket, retried bool) (id git.ID, err error) {
-	if j.site, err = j.server.site(working, t); err != nil {
+	if j.project, err = j.server.project(working, t); err != nil {
 		return "", err
 	}
-	j.post = post{j.site.link, t.Folder}
+	j.transport = transport{j.project.remoteLink, t.Folder}
 	if retried { // the last try may have failed only to report
-		if id, err = j.stray(working); id != "" || err != nil {
+		if id, err = j.unreportedAnswer(working); id != "" || err != nil {
 			return id, err
 		}
 	}
-	if j.order, err = j.site.receiveOrder(working, j.post, t.Order); err != nil {
+	if j.order, err = j.project.receiveOrder(working, j.transport, t.Order); err != nil {
 		return "", err
 	}
 	log := filepath.Join(j.logs(), rand.Text())
@@ -102,13 +102,13 @@ func (j *job) do(ctx, working context.Context, t ticket, retried bool) (id git.I
 // deliver pushes the answer. A turn costs too much to do again, so that waits for the remote.
 func (j *job) deliver(ctx context.Context, id git.ID) error {
 	giveUp := time.Now().Add(deliveryTime)
-	for wait := beat; ; wait = min(2*wait, silence) {
+	for wait := heartbeatInterval; ; wait = min(2*wait, heartbeatTimeout) {
 		err := j.send(ctx, map[kind]git.ID{answer: id})
 		if err == nil || j.order.Turn == nil || j.stopping.Err() != nil || time.Now().After(giveUp) {
 			return err
 		}
 		j.log.Printf("%s: waiting, as %s", text.Plain(j.id), text.Plain(err.Error()))
-		j.say(j.order.Key, "Waiting, as "+err.Error())
+		j.setActivity(j.order.Key, "Waiting, as "+err.Error())
 		if !pause(ctx, wait) {
 			return err
 		}
@@ -119,21 +119,21 @@ func (j *job) heading(lane int) []byte {
 	return fmt.Appendf(nil, "ralph: on the worker %s, lane %d\n", j.Name, lane)
 }
 
-func (j *job) check(ctx context.Context, log string) (p parcel, err error) {
+func (j *job) check(ctx context.Context, log string) (p bundle, err error) {
 	c := *j.order.Check
 	if c.Lane, err = j.gates.take(ctx, 0); err != nil {
 		return p, err
 	}
 	defer j.gates.give(c.Lane)
 	c.Log, p.tree, p.log = log, c.Tree, j.heading(c.Lane)
-	p.Results, err = j.site.local.Check(ctx, c)
+	p.Results, err = j.project.local.Check(ctx, c)
 	if errors.Is(context.Cause(ctx), errCancelled) {
 		p.Results, err = nil, nil // only its log is still wanted
 	}
 	return p, err
 }
 
-func (j *job) turn(ctx context.Context, log string) (p parcel, err error) {
+func (j *job) turn(ctx context.Context, log string) (p bundle, err error) {
 	t := *j.order.Turn
 	at := parseSession(t.Session)
 	if t.FollowUp == "" || at.worker != j.Name || at.lane > j.options.Jobs {
@@ -144,7 +144,7 @@ func (j *job) turn(ctx context.Context, log string) (p parcel, err error) {
 	}
 	defer j.turns.give(t.Lane)
 	t.Session, t.Log = at.agents, log
-	r, err := j.site.local.Turn(ctx, t, worker.Listener{Gate: j.askGates, Activity: func(line string) { j.say(j.order.Key, line) }})
+	r, err := j.project.local.Turn(ctx, t, worker.Listener{Gate: j.askGates, Activity: func(line string) { j.setActivity(j.order.Key, line) }})
 	if err != nil {
 		return p, err
 	}
@@ -155,8 +155,8 @@ func (j *job) turn(ctx context.Context, log string) (p parcel, err error) {
 	if r.End == agent.Unavailable {
 		r.Detail = fmt.Sprintf("on the worker %s: %s", j.Name, r.Detail)
 	}
-	r.Tree, r.Withheld, err = withhold(ctx, j.repo, j.site.local.Secrets(), t.Tree, r.Tree)
-	p = parcel{note: note{Reply: r}, tree: r.Tree, log: j.heading(t.Lane)}
+	r.Tree, r.Withheld, err = withhold(ctx, j.repo, j.project.local.Secrets(), t.Tree, r.Tree)
+	p = bundle{manifest: manifest{Reply: r}, tree: r.Tree, log: j.heading(t.Lane)}
 	for _, why := range r.Withheld {
 		p.log = fmt.Appendf(p.log, "ralph: a change stayed on the worker: %s\n", why)
 	}
@@ -166,11 +166,11 @@ func (j *job) turn(ctx context.Context, log string) (p parcel, err error) {
 // askGates passes `ralph gate` on to the coordinator, which has the rules and
 // the bar, and remembers a pass for the landing.
 func (j *job) askGates(ctx context.Context, tree git.ID) (ok bool, report string) {
-	_, leaks, err := withhold(ctx, j.repo, j.site.local.Secrets(), j.order.tree, tree)
+	_, leaks, err := withhold(ctx, j.repo, j.project.local.Secrets(), j.order.tree, tree)
 	if len(leaks) > 0 {
 		return false, strings.Join(leaks, "\n")
 	}
-	var v parcel
+	var v bundle
 	if err == nil {
 		v, err = j.verdictOn(ctx, tree)
 	}
@@ -180,8 +180,8 @@ func (j *job) askGates(ctx context.Context, tree git.ID) (ok bool, report string
 	return v.Green, v.Report
 }
 
-func (j *job) verdictOn(ctx context.Context, tree git.ID) (v parcel, err error) {
-	asked, err := pack(ctx, j.repo, parcel{note: note{Nonce: rand.Text()}, tree: tree}, j.order.files)
+func (j *job) verdictOn(ctx context.Context, tree git.ID) (v bundle, err error) {
+	asked, err := pack(ctx, j.repo, bundle{manifest: manifest{Nonce: rand.Text()}, tree: tree}, j.order.files)
 	if err != nil {
 		return v, err
 	}

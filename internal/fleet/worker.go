@@ -27,13 +27,13 @@ import (
 	"ralph/internal/worker"
 )
 
-// partingTime is how long a worker that is stopped has to hand in its work.
-const partingTime = 30 * time.Second
+// shutdownTimeout is how long a worker that is stopped has to hand in its work.
+const shutdownTimeout = 30 * time.Second
 
 // A server is the process of `ralph-fleet worker`.
 type server struct {
-	meeting
-	greeting
+	endpoint
+	workerInfo
 	options worker.Options
 	home    string // holds its repositories and logs
 	log     *log.Logger
@@ -42,12 +42,12 @@ type server struct {
 	stopping     context.Context
 	turns, gates *lanes
 
-	mu    sync.Mutex
-	sites map[string]*site
+	mu       sync.Mutex
+	projects map[string]*project
 }
 
 func workerCommand() *cobra.Command {
-	w := &server{sites: map[string]*site{}}
+	w := &server{projects: map[string]*project{}}
 	cmd := &cobra.Command{
 		Use:   "worker",
 		Short: "Serve agent turns and gate runs on this machine",
@@ -74,7 +74,7 @@ On Ctrl+C or SIGTERM it ends its agents, and hands in what they had done.`,
 		if min(o.Jobs, o.GateJobs) < 0 || max(o.Jobs, o.GateJobs) > config.MaxJobs || o.Jobs+o.GateJobs == 0 {
 			return engine.Usagef("--jobs is %d and --gate-jobs is %d: give numbers from 0 to %d, not both 0", o.Jobs, o.GateJobs, config.MaxJobs)
 		}
-		lock, err := w.moveIn()
+		lock, err := w.claimHome()
 		if err != nil {
 			return err
 		}
@@ -89,16 +89,16 @@ On Ctrl+C or SIGTERM it ends its agents, and hands in what they had done.`,
 	return cmd
 }
 
-// moveIn takes the worker's folder. Its name follows from that, so that after a
+// claimHome takes the worker's folder. Its name follows from that, so that after a
 // restart it still gets the corrections of its conversations.
-func (w *server) moveIn() (*flock.Flock, error) {
+func (w *server) claimHome() (*flock.Flock, error) {
 	cache, err := os.UserCacheDir()
 	if err != nil {
 		return nil, fmt.Errorf("find a folder for the worker: %w; set HOME", err)
 	}
 	host, _ := os.Hostname()
 	w.home = filepath.Join(cache, "ralph", "fleet", digest(w.queue, w.gateQueue))
-	w.greeting = greeting{Name: cmp.Or(text.Slug(host), "worker") + "-" + digest(host, w.home)[:6], Version: cli.Version()}
+	w.workerInfo = workerInfo{Name: cmp.Or(text.Slug(host), "worker") + "-" + digest(host, w.home)[:6], Version: cli.Version()}
 	if err := os.MkdirAll(w.home, 0o700); err != nil {
 		return nil, err
 	}
@@ -112,8 +112,8 @@ func (w *server) moveIn() (*flock.Flock, error) {
 func (w *server) logs() string { return filepath.Join(w.home, "logs") }
 
 // run serves until ctx is done.
-func (w *server) run(ctx context.Context, out, complaints io.Writer) (err error) {
-	if w.temporal, err = w.dial(ctx, complaints); err != nil {
+func (w *server) run(ctx context.Context, out, stderr io.Writer) (err error) {
+	if w.temporal, err = w.dial(ctx, stderr); err != nil {
 		return err
 	}
 	defer w.temporal.Close()
@@ -139,7 +139,7 @@ func (w *server) run(ctx context.Context, out, complaints io.Writer) (err error)
 		}
 		poller := sdk.New(w.temporal, q.name, sdk.Options{
 			Identity: w.Name, MaxConcurrentActivityExecutionSize: q.slots, DisableWorkflowWorker: q.own,
-			WorkerStopTimeout: partingTime, OnFatalError: func(err error) { fail(&fatal{err}) },
+			WorkerStopTimeout: shutdownTimeout, OnFatalError: func(err error) { fail(&fatal{err}) },
 		})
 		poller.RegisterActivityWithOptions(w.serve, activity.RegisterOptions{Name: jobActivity})
 		if !q.own {
@@ -164,7 +164,7 @@ func (w *server) run(ctx context.Context, out, complaints io.Writer) (err error)
 	if refused, ok := errors.AsType[*fatal](context.Cause(ctx)); ok {
 		err = w.noServer(refused.error)
 	}
-	for _, s := range w.sites {
+	for _, s := range w.projects {
 		err = errors.Join(err, s.close())
 	}
 	return err

@@ -25,10 +25,10 @@ const (
 )
 
 const (
-	// beat is how often a worker reports, and so how fast activity and a stop travel.
-	beat = time.Second
-	// silence is how long a worker may go unheard before its job goes elsewhere.
-	silence = 15 * time.Second
+	// heartbeatInterval is how often a worker reports, and so how fast activity and a stop travel.
+	heartbeatInterval = time.Second
+	// heartbeatTimeout is how long a worker may go unheard before its job goes elsewhere.
+	heartbeatTimeout = 15 * time.Second
 	// tries is how many workers may die of a job, or fail to run it.
 	tries = 5
 	// longestJob is there because Temporal wants a bound. The run's own timeouts come first.
@@ -41,27 +41,27 @@ type ticket struct {
 	Remote  string `json:"remote"`
 	Workdir string `json:"workdir,omitempty"` // from the repository's root
 	Folder  string `json:"folder"`            // of the job's refs
-	Order   git.ID `json:"order"`             // the parcel that says what to do
+	Order   git.ID `json:"order"`             // the bundle that says what to do
 	Holder  string `json:"holder,omitempty"`  // the worker that has the conversation
 }
 
-// A greeting is a worker's answer to hello.
-type greeting struct {
+// A workerInfo is a worker's answer to hello.
+type workerInfo struct {
 	Name    string `json:"name"`
 	Version string `json:"version"`
 }
 
 // hello shows that a worker is on the queue. It needs no free lane, and Temporal's
 // own list of pollers keeps a dead worker for minutes.
-func (g greeting) hello(workflow.Context) (greeting, error) { return g, nil }
+func (g workerInfo) hello(workflow.Context) (workerInfo, error) { return g, nil }
 
 // ownQueue is the task queue that only the named worker takes from.
 func ownQueue(queue, name string) string { return queue + "@" + name }
 
-// serveJob has a ticket served, by its holder if that is alive, and returns the answer's parcel.
+// serveJob has a ticket served, by its holder if that is alive, and returns the answer's bundle.
 func serveJob(ctx workflow.Context, t ticket) (answer git.ID, err error) {
 	anyone := workflow.ActivityOptions{
-		StartToCloseTimeout: longestJob, HeartbeatTimeout: silence, WaitForCancellation: true, DisableEagerExecution: true,
+		StartToCloseTimeout: longestJob, HeartbeatTimeout: heartbeatTimeout, WaitForCancellation: true, DisableEagerExecution: true,
 		RetryPolicy: &temporal.RetryPolicy{InitialInterval: time.Second, BackoffCoefficient: 1, MaximumAttempts: tries},
 	}
 	on := func(o workflow.ActivityOptions) error {
@@ -70,7 +70,7 @@ func serveJob(ctx workflow.Context, t ticket) (answer git.ID, err error) {
 	if t.Holder != "" {
 		holder := anyone
 		holder.TaskQueue = ownQueue(workflow.GetInfo(ctx).TaskQueueName, t.Holder)
-		holder.ScheduleToStartTimeout, holder.RetryPolicy = silence, &temporal.RetryPolicy{MaximumAttempts: 1}
+		holder.ScheduleToStartTimeout, holder.RetryPolicy = heartbeatTimeout, &temporal.RetryPolicy{MaximumAttempts: 1}
 		if err = on(holder); err == nil || ctx.Err() != nil {
 			return answer, err
 		}
@@ -85,8 +85,8 @@ func awaitVerdict(ctx workflow.Context) (verdict git.ID, _ error) {
 	return verdict, nil
 }
 
-// persist calls f until it gets through to the server, or ctx is done.
-func persist(ctx context.Context, f func() error) error {
+// retry calls f until it gets through to the server, or ctx is done.
+func retry(ctx context.Context, f func() error) error {
 	for {
 		err := f()
 		if err == nil || is[*temporal.WorkflowExecutionError](err) {
@@ -99,21 +99,21 @@ func persist(ctx context.Context, f func() error) error {
 			!errors.Is(err, context.DeadlineExceeded):
 			return err
 		}
-		pause(ctx, beat)
+		pause(ctx, heartbeatInterval)
 	}
 }
 
 // launch starts a workflow, unless its id has been used.
 func launch(ctx context.Context, c client.Client, o client.StartWorkflowOptions, name string, args ...any) error {
 	o.WorkflowIDReusePolicy = enums.WORKFLOW_ID_REUSE_POLICY_REJECT_DUPLICATE
-	return persist(ctx, func() error {
+	return retry(ctx, func() error {
 		_, err := c.ExecuteWorkflow(ctx, o, name, args...)
 		return err
 	})
 }
 
-// outcome waits for the parcel that a workflow returns.
-func outcome(ctx context.Context, c client.Client, id string) (parcel git.ID, err error) {
-	err = persist(ctx, func() error { return c.GetWorkflow(ctx, id, "").Get(ctx, &parcel) })
-	return parcel, err
+// outcome waits for the bundle that a workflow returns.
+func outcome(ctx context.Context, c client.Client, id string) (bundle git.ID, err error) {
+	err = retry(ctx, func() error { return c.GetWorkflow(ctx, id, "").Get(ctx, &bundle) })
+	return bundle, err
 }

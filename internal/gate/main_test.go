@@ -66,15 +66,15 @@ func job(t *testing.T, f files, command string) Job {
 	return Job{Gate: plan.Gate{Command: command}, Dir: dir, Scratch: home, Env: env, Log: &bytes.Buffer{}}
 }
 
-func keeper(t *testing.T) *proc.Keeper {
-	k := proc.NewKeeper(proc.Confinement{})
+func supervisor(t *testing.T) *proc.Supervisor {
+	k := proc.NewSupervisor(proc.Confinement{})
 	t.Cleanup(func() { _ = k.Close() })
 	return k
 }
 
 func run(t *testing.T, j Job) Result {
 	t.Helper()
-	result, err := Run(t.Context(), keeper(t), j)
+	result, err := Run(t.Context(), supervisor(t), j)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -41,7 +41,7 @@ type Job struct {
 
 // Run runs a gate and then ends whatever it left running. An
 // error means that ctx ended or that the gate could not be started at all.
-func Run(ctx context.Context, k *proc.Keeper, j Job) (Result, error) {
+func Run(ctx context.Context, k *proc.Supervisor, j Job) (Result, error) {
 	scratch, err := os.MkdirTemp(j.Scratch, "gate-")
 	if err != nil {
 		return Result{}, fmt.Errorf("prepare gate: %w", err)

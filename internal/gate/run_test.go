@@ -117,7 +117,7 @@ func TestTimeoutIsRedAndCancellationAnError(t *testing.T) {
 
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := Run(ctx, keeper(t), j); !errors.Is(err, context.Canceled) {
+	if _, err := Run(ctx, supervisor(t), j); !errors.Is(err, context.Canceled) {
 		t.Errorf("err = %v, want the cancellation", err)
 	}
 }

@@ -88,12 +88,12 @@ func (in *installer) run(ctx context.Context, label string, c proc.Command) erro
 	in.Logf("setup in %s: %s", c.Dir, label)
 	limited, cancel := proc.WithTimeout(ctx, in.Timeout, context.DeadlineExceeded)
 	defer cancel()
-	code, err := in.Keeper.Run(limited, c)
+	code, err := in.Supervisor.Run(limited, c)
 	if err != nil && ctx.Err() == nil && limited.Err() != nil {
 		in.Logf("setup timed out after %s", in.Timeout)
 		code, err = 124, nil
 	}
-	if err := errors.Join(err, in.Keeper.Sweep()); err != nil {
+	if err := errors.Join(err, in.Supervisor.Sweep()); err != nil {
 		return fmt.Errorf("run setup `%s`: %w", label, err)
 	}
 	if code == 0 {

@@ -20,12 +20,12 @@ const outputLimit = 4000
 
 // Setup says how a lane gets its dependencies.
 type Setup struct {
-	Command string // "": detected from the tree
-	Keeper  *proc.Keeper
-	Env     []string
-	Secrets []proc.Secret
-	Log     io.Writer
-	Timeout time.Duration // zero: none
+	Command    string // "": detected from the tree
+	Supervisor *proc.Supervisor
+	Env        []string
+	Secrets    []proc.Secret
+	Log        io.Writer
+	Timeout    time.Duration // zero: none
 	// Retry runs a setup that failed again, even if nothing has changed since.
 	Retry bool
 }

@@ -7,12 +7,12 @@ import (
 	"slices"
 )
 
-// sightings hold what commands found at denied paths; nil is nothing. No mount can
+// deniedPaths hold what commands found at denied paths; nil is nothing. No mount can
 // cover a missing path, and a placeholder would change what shells and git do. So
 // whatever appears at one is renamed. It is never deleted: the user may have made it.
-type sightings map[string]fs.FileInfo
+type deniedPaths map[string]fs.FileInfo
 
-func (s sightings) note(paths []string) {
+func (s deniedPaths) note(paths []string) {
 	for _, path := range paths {
 		path = filepath.Clean(path)
 		if _, seen := s[path]; !seen {
@@ -21,7 +21,7 @@ func (s sightings) note(paths []string) {
 	}
 }
 
-func (s sightings) setAside() {
+func (s deniedPaths) setAside() {
 	for path, was := range s {
 		aside, free := asideNames(path)
 		// What was there may have been another command's, and set aside since.

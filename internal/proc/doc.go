@@ -1,18 +1,18 @@
 // Package proc is the only place that starts a process.
 //
 // Trusted tools are started directly, by [Run], [Output] and [Open]. Agents, gates
-// and setup commands run under a [Keeper], with the environment that [Scrub] leaves
+// and setup commands run under a [Supervisor], with the environment that [Scrub] leaves
 // and their output in a [Log].
 //
-// # Keepers
+// # Supervisors
 //
-// A keeper is this binary started again, in a session of its own and with none of
+// A supervisor is this binary started again, in a session of its own and with none of
 // our environment. It forks each command, and kills every descendant when it is
 // asked to or when its socket closes, as it does when we die. On Linux it is a
-// subreaper, so no descendant can leave it. On macOS, and after a keeper has itself
+// subreaper, so no descendant can leave it. On macOS, and after a supervisor has itself
 // been killed, descendants are known by parent, session and the variable
 // RALPH_KEEPER: one that sheds all three is missed. So is what a command leaves
-// behind when we and its keeper are killed together, and whatever it has a daemon
+// behind when we and its supervisor are killed together, and whatever it has a daemon
 // such as Docker or systemd start for it.
 //
 // # Confinement

@@ -43,7 +43,7 @@ type landlockRules struct {
 	zones   zones
 }
 
-// enforce restricts the calling thread alone, so that the keeper stays outside.
+// enforce restricts the calling thread alone, so that the supervisor stays outside.
 func (r landlockRules) enforce() error {
 	var attr unix.LandlockRulesetAttr
 	if r.version >= landlockSignals {

@@ -15,15 +15,15 @@ func Mask(s string, secrets []Secret) string {
 }
 
 // masker holds the forms in which secrets show up, longest first.
-type masker []disguise
+type masker []secretForm
 
-type disguise struct{ value, label []byte }
+type secretForm struct{ value, label []byte }
 
 func newMasker(secrets []Secret) masker {
 	var m masker
 	add := func(name, value string) {
-		if value != "" && !slices.ContainsFunc(m, func(d disguise) bool { return string(d.value) == value }) {
-			m = append(m, disguise{[]byte(value), []byte("[masked " + name + "]")})
+		if value != "" && !slices.ContainsFunc(m, func(d secretForm) bool { return string(d.value) == value }) {
+			m = append(m, secretForm{[]byte(value), []byte("[masked " + name + "]")})
 		}
 	}
 	for _, s := range secrets {
@@ -36,7 +36,7 @@ func newMasker(secrets []Secret) masker {
 			}
 		}
 	}
-	slices.SortStableFunc(m, func(a, b disguise) int { return len(b.value) - len(a.value) })
+	slices.SortStableFunc(m, func(a, b secretForm) int { return len(b.value) - len(a.value) })
 	return m
 }
 
@@ -68,7 +68,7 @@ func (m masker) mask(dst, text []byte, final bool) (masked, rest []byte) {
 
 // index returns where the value first starts in text, if need be running over
 // the end of a text that is not final; else len(text).
-func (d disguise) index(text []byte, final bool) int {
+func (d secretForm) index(text []byte, final bool) int {
 	if i := bytes.Index(text, d.value); i >= 0 {
 		return i
 	}

@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	// subreaper says that a keeper's orphaned descendants become its children.
+	// subreaper says that a supervisor's orphaned descendants become its children.
 	subreaper     = false
 	descriptorDir = "/dev/fd"
 )

@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// subreaper says that a keeper's orphaned descendants become its children.
+	// subreaper says that a supervisor's orphaned descendants become its children.
 	subreaper     = true
 	descriptorDir = "/proc/self/fd"
 )
@@ -21,7 +21,7 @@ func executable() (string, error) { return "/proc/self/exe", nil }
 
 func adoptOrphans() error { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
 
-// commandAttr leaves a command no terminal, and ends it should its keeper be killed.
+// commandAttr leaves a command no terminal, and ends it should its supervisor be killed.
 func commandAttr() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}
 }

@@ -28,7 +28,7 @@ var canConfine = sync.OnceValue(func() error {
 	return nil
 })
 
-// userNamespace returns what lets a keeper make mounts, or nil if we may already.
+// userNamespace returns what lets a supervisor make mounts, or nil if we may already.
 func userNamespace() *syscall.SysProcAttr {
 	if sets, err := capabilities(); err == nil && sets[0].Effective&(1<<unix.CAP_SYS_ADMIN) != 0 {
 		return nil
@@ -42,7 +42,7 @@ func userNamespace() *syscall.SysProcAttr {
 	}
 }
 
-// sandbox confines a keeper's commands: by mounts if it can, else by Landlock.
+// sandbox confines a supervisor's commands: by mounts if it can, else by Landlock.
 type sandbox struct {
 	mounts bool
 	temp   string // see makeRoom

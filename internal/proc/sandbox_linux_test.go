@@ -81,7 +81,7 @@ func TestConfinement(t *testing.T) {
 				return string(out)
 			}
 			self, _ := os.Executable()
-			sh(t, newKeeper(t, Confinement{}), dir, "chmod 777 . ..; cp '"+self+"' engine")
+			sh(t, newSupervisor(t, Confinement{}), dir, "chmod 777 . ..; cp '"+self+"' engine")
 			run(dir, Shell(world))
 
 			allowed := honest
@@ -99,7 +99,7 @@ func TestConfinement(t *testing.T) {
 				script.WriteString("(" + s + ") >/dev/null 2>&1 || cat <<'END'\nrefused: " + s + "\nEND\n")
 			}
 			if landlockVersion() >= landlockSignals {
-				script.WriteString("kill -0 $PPID 2>/dev/null && echo the keeper can be signalled\n")
+				script.WriteString("kill -0 $PPID 2>/dev/null && echo the supervisor can be signalled\n")
 			}
 			const state = "find work home/{.ssh,.bashrc,.gitconfig,dotfiles,lanes/2} -printf '%p %y %s %m\n' | sort"
 			before := run(top, Shell(state))
@@ -120,8 +120,8 @@ func TestConfinementFollowsTheFileSystemFromCommandToCommand(t *testing.T) {
 	if err := CanConfine(); err != nil {
 		t.Skip(err)
 	}
-	dir, free := t.TempDir(), newKeeper(t, Confinement{})
-	k := newKeeper(t, Confinement{Deny: []string{dir + "/lanes", dir + "/lanes/1/secret"}, Allow: []string{dir + "/lanes/1"}})
+	dir, free := t.TempDir(), newSupervisor(t, Confinement{})
+	k := newSupervisor(t, Confinement{Deny: []string{dir + "/lanes", dir + "/lanes/1/secret"}, Allow: []string{dir + "/lanes/1"}})
 	sh(t, k, dir, "true")
 	for range 2 {
 		sh(t, free, dir, "rm -rf lanes later; mkdir -p lanes/1/secret later")
@@ -131,9 +131,9 @@ func TestConfinementFollowsTheFileSystemFromCommandToCommand(t *testing.T) {
 	}
 }
 
-func TestTheKeeperHasNoneOfOurEnvironment(t *testing.T) {
+func TestTheSupervisorHasNoneOfOurEnvironment(t *testing.T) {
 	t.Parallel()
-	if out, _ := sh(t, newKeeper(t, Confinement{}), "", `tr '\0' '\n' </proc/$PPID/environ`); out != "GOMAXPROCS=1" {
+	if out, _ := sh(t, newSupervisor(t, Confinement{}), "", `tr '\0' '\n' </proc/$PPID/environ`); out != "GOMAXPROCS=1" {
 		t.Errorf("its environment has %d bytes", len(out))
 	}
 }
@@ -143,10 +143,10 @@ func TestWhatIsMadeAtAMissingDeniedPathDoesNotStay(t *testing.T) {
 	if err := CanConfine(); err != nil {
 		t.Skip(err)
 	}
-	dir, free := t.TempDir(), newKeeper(t, Confinement{})
+	dir, free := t.TempDir(), newSupervisor(t, Confinement{})
 	deny := Confinement{Deny: []string{dir + "/rc", dir + "/later"}}
-	first, second := newKeeper(t, deny), newKeeper(t, deny)
-	sweep := func(k *Keeper) {
+	first, second := newSupervisor(t, deny), newSupervisor(t, deny)
+	sweep := func(k *Supervisor) {
 		if err := k.Sweep(); err != nil {
 			t.Fatal(err)
 		}

@@ -13,10 +13,10 @@ import (
 )
 
 const (
-	// keeperName is the argv[0] that makes this binary a keeper.
-	keeperName = "ralph-keeper"
-	// keeperSocket is the keeper's descriptor for its engine.
-	keeperSocket = 3
+	// supervisorName is the argv[0] that makes this binary a supervisor.
+	supervisorName = "ralph-keeper"
+	// supervisorSocket is the supervisor's descriptor for its engine.
+	supervisorSocket = 3
 	// settlePoll paces Settle where orphans are not ours to wait for.
 	settlePoll = 200 * time.Millisecond
 )
@@ -24,9 +24,9 @@ const (
 var initialized atomic.Bool
 
 // Init must be the first call of main, and of a TestMain whose tests use a
-// [Keeper]. In a keeper process it never returns.
+// [Supervisor]. In a supervisor process it never returns.
 func Init() {
-	if len(os.Args) == 2 && os.Args[0] == keeperName {
+	if len(os.Args) == 2 && os.Args[0] == supervisorName {
 		if err := serve(os.Args[1]); err != nil {
 			os.Exit(1)
 		}
@@ -35,14 +35,14 @@ func Init() {
 	initialized.Store(true)
 }
 
-// server is the keeper process. One goroutine owns it.
+// server is the supervisor process. One goroutine owns it.
 type server struct {
-	wire     *wire
-	family   family
-	sandbox  sandbox
-	denied   sightings
-	running  map[int]child // by process id
-	settling []int         // the requests that wait for the last descendant
+	wire        *wire
+	processTree processTree
+	sandbox     sandbox
+	denied      deniedPaths
+	running     map[int]child // by process id
+	settling    []int         // the requests that wait for the last descendant
 }
 
 type child struct {
@@ -50,8 +50,8 @@ type child struct {
 	exited  chan struct{}
 }
 
-// order is a request with the files that came with it.
-type order struct {
+// received is a request with the files that came with it.
+type received struct {
 	request
 	files []int
 }
@@ -63,30 +63,30 @@ func serve(mark string) error {
 	if err := errors.Join(adoptOrphans(), hideFiles()); err != nil {
 		return err
 	}
-	w, err := newWire(keeperSocket)
+	w, err := newWire(supervisorSocket)
 	if err != nil {
 		return err
 	}
-	s := &server{wire: w, running: map[int]child{}, denied: sightings{}, family: family{root: os.Getpid(), mark: mark}}
+	s := &server{wire: w, running: map[int]child{}, denied: deniedPaths{}, processTree: processTree{root: os.Getpid(), mark: mark}}
 	defer s.sandbox.close()
 
 	// Caught, not ignored: commands would inherit an ignored signal.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM)
 	exits := make(chan os.Signal, 1)
 	signal.Notify(exits, syscall.SIGCHLD)
-	orders := make(chan order)
-	go receive(w, orders)
+	requests := make(chan received)
+	go receive(w, requests)
 	for {
 		var poll <-chan time.Time
 		if !subreaper && len(s.settling) > 0 {
 			poll = time.After(settlePoll)
 		}
 		select {
-		case o, ok := <-orders:
+		case o, ok := <-requests:
 			if !ok {
 				return s.sweep()
 			}
-			s.obey(o)
+			s.handle(o)
 		case <-exits:
 		case <-poll:
 		}
@@ -99,10 +99,10 @@ func serve(mark string) error {
 	}
 }
 
-func receive(w *wire, orders chan<- order) {
-	defer close(orders)
+func receive(w *wire, requests chan<- received) {
+	defer close(requests)
 	for {
-		var o order
+		var o received
 		ok := w.decoder.Decode(&o.request) == nil
 		if ok && o.Verb == verbRun {
 			o.files, ok = w.takeFiles(3)
@@ -110,11 +110,11 @@ func receive(w *wire, orders chan<- order) {
 		if !ok || o.Verb == verbQuit {
 			return
 		}
-		orders <- o
+		requests <- o
 	}
 }
 
-func (s *server) obey(o order) {
+func (s *server) handle(o received) {
 	switch o.Verb {
 	case verbHello:
 		s.answer(reply{ID: o.ID}, s.sandbox.probe())
@@ -137,7 +137,7 @@ func (s *server) obey(o order) {
 // sweep ends every descendant, and then undoes what the sandbox could not stop.
 func (s *server) sweep() error {
 	defer s.denied.setAside()
-	return s.family.end(s.reap)
+	return s.processTree.end(s.reap)
 }
 
 func (s *server) answer(r reply, err error) {
@@ -149,7 +149,7 @@ func (s *server) answer(r reply, err error) {
 
 // start forks the command from a thread of its own, which takes on the sandbox
 // first and is thrown away when the command has exited.
-func (s *server) start(o order) {
+func (s *server) start(o received) {
 	c := child{request: o.ID, exited: make(chan struct{})}
 	var pid int
 	started := make(chan error)
@@ -174,13 +174,13 @@ func (s *server) start(o order) {
 	default:
 		s.running[pid] = c
 		if !subreaper {
-			s.family.sessions = append(s.family.sessions, pid)
+			s.processTree.sessions = append(s.processTree.sessions, pid)
 		}
 		s.answer(reply{ID: o.ID, Started: pid}, nil)
 	}
 }
 
-func (s *server) fork(o order) (int, error) {
+func (s *server) fork(o received) (int, error) {
 	l := o.Launch
 	if len(l.Confine.Deny) > 0 {
 		if err := s.sandbox.enter(&l); err != nil {
@@ -190,7 +190,7 @@ func (s *server) fork(o order) (int, error) {
 	}
 	pid, err := syscall.ForkExec(l.Path, l.Argv, &syscall.ProcAttr{
 		Dir:   l.Dir,
-		Env:   Command{Env: append(l.Env, markName+"="+s.family.mark)}.environ(),
+		Env:   Command{Env: append(l.Env, markName+"="+s.processTree.mark)}.environ(),
 		Files: []uintptr{uintptr(o.files[0]), uintptr(o.files[1]), uintptr(o.files[2])},
 		Sys:   commandAttr(),
 	})
@@ -206,7 +206,7 @@ func (s *server) reap() (idle bool) {
 		var status syscall.WaitStatus
 		pid, err := syscall.Wait4(-1, &status, syscall.WNOHANG, nil)
 		if errors.Is(err, syscall.ECHILD) {
-			return subreaper || s.family.extinct()
+			return subreaper || s.processTree.allGone()
 		}
 		if pid == 0 {
 			return false
@@ -228,7 +228,7 @@ func hideFiles() error {
 	defer func() { _ = dir.Close() }()
 	names, err := dir.Readdirnames(0)
 	for _, name := range names {
-		if fd, err := strconv.Atoi(name); err == nil && fd >= keeperSocket {
+		if fd, err := strconv.Atoi(name); err == nil && fd >= supervisorSocket {
 			syscall.CloseOnExec(fd)
 		}
 	}

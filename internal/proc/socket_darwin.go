@@ -9,7 +9,7 @@ func Listeners() ([]Listener, error) { return nil, errors.ErrUnsupported }
 func Connections() ([]Connection, error) { return nil, errors.ErrUnsupported }
 
 // SocketOwners needs Linux.
-func SocketOwners([]*Keeper) map[uint32]*Keeper { return nil }
+func SocketOwners([]*Supervisor) map[uint32]*Supervisor { return nil }
 
 // Ephemeral reports whether port is in the range from which the OS picks at random.
 func Ephemeral(port int) bool { return port >= 49152 }

@@ -30,15 +30,15 @@ func Connections() (found []Connection, err error) {
 	return found, err
 }
 
-// SocketOwners returns, by inode, the sockets that descendants of the keepers hold.
-func SocketOwners(keepers []*Keeper) map[uint32]*Keeper {
+// SocketOwners returns, by inode, the sockets that descendants of the supervisors hold.
+func SocketOwners(supervisors []*Supervisor) map[uint32]*Supervisor {
 	table, _ := processTable() // without it, no socket has an owner
 	children := map[int][]int{}
 	for _, p := range table {
 		children[p.parent] = append(children[p.parent], p.pid)
 	}
-	owners := map[uint32]*Keeper{}
-	for _, k := range keepers {
+	owners := map[uint32]*Supervisor{}
+	for _, k := range supervisors {
 		l := k.current()
 		if l == nil || l.dead() {
 			continue
@@ -103,8 +103,8 @@ func tcpSockets(states uint32, each func(diagReply)) error {
 		return fmt.Errorf("list sockets: %w", err)
 	}
 	defer func() { _ = unix.Close(fd) }()
-	for _, family := range []uint8{unix.AF_INET, unix.AF_INET6} {
-		request := diagRequest{Family: family, Protocol: unix.IPPROTO_TCP, States: states}
+	for _, processTree := range []uint8{unix.AF_INET, unix.AF_INET6} {
+		request := diagRequest{Family: processTree, Protocol: unix.IPPROTO_TCP, States: states}
 		request.Header = unix.NlMsghdr{Len: uint32(binary.Size(request)), Type: unix.SOCK_DIAG_BY_FAMILY, Flags: unix.NLM_F_REQUEST | unix.NLM_F_DUMP}
 		message, _ := binary.Append(nil, binary.NativeEndian, request) // its size is fixed
 		if _, err = unix.Write(fd, message); err == nil {

@@ -30,11 +30,11 @@ func openStreams(c Command) (*streams, error) {
 	s := &streams{}
 	var errs [3]error
 	s.child[0], errs[0] = s.feed(c.Stdin)
-	s.child[1], errs[1] = s.hear(c.Stdout)
+	s.child[1], errs[1] = s.capture(c.Stdout)
 	if reflect.ValueOf(c.Stderr).Comparable() && c.Stderr == c.Stdout {
 		s.child[2] = s.child[1] // one pipe keeps the order
 	} else {
-		s.child[2], errs[2] = s.hear(c.Stderr)
+		s.child[2], errs[2] = s.capture(c.Stderr)
 	}
 	if err := errors.Join(errs[:]...); err != nil {
 		s.closeChildEnds()
@@ -60,7 +60,7 @@ func (s *streams) feed(from io.Reader) (*os.File, error) {
 	return r, nil
 }
 
-func (s *streams) hear(to io.Writer) (*os.File, error) {
+func (s *streams) capture(to io.Writer) (*os.File, error) {
 	if to == nil {
 		return os.OpenFile(os.DevNull, os.O_WRONLY, 0)
 	}

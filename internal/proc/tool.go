@@ -127,7 +127,7 @@ var shared struct {
 	files []*os.File
 }
 
-// Share has every later tool and keeper inherit f, so that a lock on it is free
+// Share has every later tool and supervisor inherit f, so that a lock on it is free
 // only once they too are gone. Agents and gates never get it. Call unshare
 // before closing f.
 func Share(f *os.File) (unshare func()) {

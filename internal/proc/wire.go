@@ -9,7 +9,7 @@ import (
 	"syscall"
 )
 
-// verb is what a request asks of a keeper.
+// verb is what a request asks of a supervisor.
 type verb int
 
 const (

@@ -85,14 +85,14 @@ func (s *Swarm) provision(ctx context.Context, clone *git.Repo) error {
 	return errors.Join(err, s.source.CloneSubmodules(ctx, clone, base.Tree), lanes.CopyLocalFiles(clone.Root), lanes.Close())
 }
 
-// work runs plan and then run, under a keeper, so that nothing of theirs outlives the swarm.
+// work runs plan and then run, under a supervisor, so that nothing of theirs outlives the swarm.
 func (s *Swarm) work(ctx context.Context, clone *git.Repo, goal string, o *Outcome) (err error) {
 	log, err := proc.NewLog(clone.Root+".log", proc.Secrets(s.env))
 	if err != nil {
 		return err
 	}
-	keeper := proc.NewKeeper(proc.Confinement{})
-	defer func() { err = errors.Join(err, keeper.Close(), log.Close()) }()
+	supervisor := proc.NewSupervisor(proc.Confinement{})
+	defer func() { err = errors.Join(err, supervisor.Close(), log.Close()) }()
 	for _, step := range []struct {
 		state State
 		args  []string
@@ -102,7 +102,7 @@ func (s *Swarm) work(ctx context.Context, clone *git.Repo, goal string, o *Outco
 		{Running, slices.Concat([]string{"run", planner.ItemsFile, "--commit", "--pr=false", "--dry-run=false", "--json=false"}, s.opts.Flags, s.opts.RunOnly)},
 	} {
 		s.opts.Report(Outcome{ID: o.ID, State: step.state})
-		code, err := keeper.Run(ctx, proc.Command{
+		code, err := supervisor.Run(ctx, proc.Command{
 			Argv: append([]string{s.self}, step.args...), Dir: filepath.Join(clone.Root, s.source.Prefix), Env: s.env, Stdout: log, Stderr: log,
 		})
 		if err != nil {

@@ -15,7 +15,7 @@ func BenchmarkItem(b *testing.B) {
 			for n := range size {
 				files = append(files, fmt.Sprintf("src/%d/%d.txt", n/50, n), fmt.Sprintln(n))
 			}
-			w := newBench(b, files...)
+			w := newFixture(b, files...)
 			tree := w.tree
 			item := func() {
 				tree = w.turn(w.with(tree, "plan", fmt.Sprintln(w.turns)), fmt.Sprintf("echo x >item-%d", w.turns)).Tree

@@ -20,7 +20,7 @@ func (l *Local) Check(ctx context.Context, c Check) (results []gate.Result, err 
 	if len(c.Gates) == 0 {
 		return nil, nil
 	}
-	s, tree, err := l.gateStation(ctx, c)
+	s, tree, err := l.gateSlot(ctx, c)
 	if err != nil {
 		return nil, err
 	}
@@ -46,7 +46,7 @@ func (l *Local) Check(ctx context.Context, c Check) (results []gate.Result, err 
 	for i, g := range c.Gates {
 		job.Gate = g
 		addPorts := l.watchPorts(s)
-		r, err := gate.Run(ctx, s.keeper, job)
+		r, err := gate.Run(ctx, s.supervisor, job)
 		addPorts(&r)
 		last := i == len(c.Gates)-1 || r.Status != gate.Green && !slices.Contains(c.Tolerate, g.Command)
 		if err == nil && s.inPlace() {
@@ -66,9 +66,9 @@ func (l *Local) Check(ctx context.Context, c Check) (results []gate.Result, err 
 	return results, nil
 }
 
-// gateStation picks the user's checkout if that holds the tree to check, and else
+// gateSlot picks the user's checkout if that holds the tree to check, and else
 // a lane. It returns the tree that the gates will see.
-func (l *Local) gateStation(ctx context.Context, c Check) (*station, git.ID, error) {
+func (l *Local) gateSlot(ctx context.Context, c Check) (*slot, git.ID, error) {
 	where, tree := gateLane, c.Tree
 	if l.opts.InPlace {
 		now, changes, err := l.changesSince(ctx, c.Tree)

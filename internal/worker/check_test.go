@@ -15,7 +15,7 @@ import (
 
 func TestAGateSeesOnlyItsTree(t *testing.T) {
 	t.Parallel()
-	b := newBench(t, "a", "one\n", "dir/b", "two\n", ".gitignore", "out\n.env\ncerts/\nother\n", ".worktreeinclude", "certs/*.pem\n")
+	b := newFixture(t, "a", "one\n", "dir/b", "two\n", ".gitignore", "out\n.env\ncerts/\nother\n", ".worktreeinclude", "certs/*.pem\n")
 	b.Write(".env", "A=1\n", "certs/dev.pem", "pem\n", "other", "x\n", "untracked", "x\n")
 	const pristine = `test "$(find . -name .git -prune -o -print | LC_ALL=C sort | xargs)" = ". ./.env ./.gitignore ./.worktreeinclude ./a ./certs ./certs/dev.pem ./dir ./dir/b" && test "$(cat a .env | xargs)" = "one A=1"`
 	b.wantGate(b.turn(b.tree, "touch out").Tree, gate.Green, pristine)
@@ -32,7 +32,7 @@ func TestAGateSeesOnlyItsTree(t *testing.T) {
 
 func TestGatesRunInOrder(t *testing.T) {
 	t.Parallel()
-	b := newBench(t, "a", "one\n")
+	b := newFixture(t, "a", "one\n")
 	results, err := b.Check(t.Context(), worker.Check{
 		Base: b.base, Tree: b.tree, Lane: 1, Tolerate: []string{"exit 3"},
 		Gates: []plan.Gate{{Command: "touch built; echo fixed >a"}, {Command: "exit 3"}, {Command: "test -f built && grep one a"}, {Command: "exit 4"}, {Command: "true"}},
@@ -47,14 +47,14 @@ func TestGatesRunInOrder(t *testing.T) {
 
 func TestCargoKeepsItsCacheButNotItsPrograms(t *testing.T) {
 	t.Parallel()
-	b := newBench(t, "Cargo.toml", "[package]\n")
+	b := newFixture(t, "Cargo.toml", "[package]\n")
 	b.wantGate(b.tree, gate.Green, "mkdir -p target/debug/deps && touch target/.rustc_info.json target/debug/app target/debug/deps/lib.rlib")
 	b.wantGate(b.tree, gate.Green, "test -f target/debug/deps/lib.rlib && test ! -e target/debug/app")
 }
 
 func TestSetupRunsAgainOnlyWhenItsOutputIsStale(t *testing.T) {
 	t.Parallel()
-	b := newBench(t, "schema", "v1\n", "parts/a", "a\n", "code", "one\n", "go.mod", "module m\n")
+	b := newFixture(t, "schema", "v1\n", "parts/a", "a\n", "code", "one\n", "go.mod", "module m\n")
 	count := filepath.Join(t.TempDir(), "count")
 	b.setup = "printf . >>" + count + "; mkdir -p gen tmp node_modules/p; cat schema parts/* >gen/out; touch node_modules/p/i; echo rewritten >code"
 	tree := b.tree
@@ -82,7 +82,7 @@ func TestSetupRunsAgainOnlyWhenItsOutputIsStale(t *testing.T) {
 
 func TestAFailedSetup(t *testing.T) {
 	t.Parallel()
-	b := newBench(t, "a", "one\n")
+	b := newFixture(t, "a", "one\n")
 	b.setup = "touch half; echo no registry >&2; exit 7"
 	if results := b.check(b.tree, "true", "true"); len(results) != 1 || results[0].Status != gate.SetupFailed || !strings.HasSuffix(strings.TrimSpace(results[0].Summary), "\nno registry") {
 		t.Errorf("the results are %+v", results)
@@ -97,7 +97,7 @@ func TestInPlaceAGateRunsInTheCheckoutOnlyWhileThatHoldsItsTree(t *testing.T) {
 	t.Parallel()
 	user := gittest.New(t)
 	user.Commit("Start", "code", "one\n", "plan", "open\n")
-	b := benchOn(user, worker.Options{InPlace: true})
+	b := fixtureOn(user, worker.Options{InPlace: true})
 	inCheckout := func(here bool, script string) bool {
 		t.Helper()
 		results, err := b.Check(t.Context(), worker.Check{

@@ -32,7 +32,7 @@ func TestSetupIsDetected(t *testing.T) {
 	t.Setenv("VIRTUAL_ENV", "")
 	calls := fakeTools(t, "0", "npm", "pnpm", "yarn", "bun", "uv", "poetry", "python", "python3")
 	const deps = `{"dependencies": {"left-pad": "1"}}`
-	b := newBench(t)
+	b := newFixture(t)
 	for _, scene := range []struct {
 		files []string
 		want  string
@@ -57,7 +57,7 @@ func TestSetupIsDetected(t *testing.T) {
 
 func TestToolingThatCannotBeInstalledStopsNoGate(t *testing.T) {
 	calls := fakeTools(t, "1", "npm")
-	b := newBench(t, "go.mod", "module m\n", "package.json", `{"devDependencies": {"prettier": "3"}}`)
+	b := newFixture(t, "go.mod", "module m\n", "package.json", `{"devDependencies": {"prettier": "3"}}`)
 	b.wantGate(b.tree, gate.Green, "true")
 	b.wantGate(b.with(b.tree, "requirements.md", "Be quick.\n"), gate.Green, "true")
 	equal(t, "the setup", calls(), ":npm install --no-package-lock")
@@ -73,7 +73,7 @@ func TestOfflineNodeModulesComeFromTheCheckout(t *testing.T) {
 		"lib/package.json", "{}", "lib/index.js", "old\n")
 	user.Write("node_modules/dep/index.js", "dep\n", "lib/node_modules/inner/index.js", "inner\n", "node_modules/.cache/stale", "x\n",
 		"node_modules/.bin/shim", "#!/bin/sh\ncat "+user.Path("lib/index.js")+"\n")
-	b := benchOn(user, worker.Options{Sandbox: true})
+	b := fixtureOn(user, worker.Options{Sandbox: true})
 	b.must(os.Symlink("../lib", user.Path("node_modules/relative")))
 	b.must(os.Symlink(user.Path("lib"), user.Path("node_modules/absolute")))
 
@@ -102,7 +102,7 @@ func TestPythonImportsTheLanesCode(t *testing.T) {
 	user.Write(".venv/bin/legacy", "#!"+user.Path(".venv/bin/python")+"\nimport app; app.main()\n")
 	t.Setenv("VIRTUAL_ENV", user.Path(".venv"))
 	t.Setenv("PATH", user.Path(".venv/bin")+":"+os.Getenv("PATH"))
-	b := benchOn(user, worker.Options{Sandbox: true})
+	b := fixtureOn(user, worker.Options{Sandbox: true})
 
 	for _, word := range []string{"one", "two"} {
 		// The same size and time as before would let stale bytecode pass for it.

@@ -41,10 +41,10 @@ type Local struct {
 	closing context.Context // the life of the work that Warm starts
 	cancel  context.CancelFunc
 
-	mu       sync.Mutex
-	stations map[string]*station
-	view     *lane.Snapshotter
-	output   map[string]git.Entry // the files that gates added to the checkout, as they left them
+	mu     sync.Mutex
+	slots  map[string]*slot
+	view   *lane.Snapshotter
+	output map[string]git.Entry // the files that gates added to the checkout, as they left them
 }
 
 // NewLocal returns a worker for o.Repo. It makes nothing until it is used.
@@ -55,7 +55,7 @@ func NewLocal(ctx context.Context, o Options) (*Local, error) {
 		return nil, err
 	}
 	o.Protect = slices.Concat(o.Protect, filepath.SplitList(os.Getenv(ProtectVariable)))
-	l := &Local{opts: o, lanes: lanes, environ: os.Environ(), stations: map[string]*station{}, output: map[string]git.Entry{}}
+	l := &Local{opts: o, lanes: lanes, environ: os.Environ(), slots: map[string]*slot{}, output: map[string]git.Entry{}}
 	l.closing, l.cancel = context.WithCancel(ctx)
 	l.secrets = sync.OnceValue(func() []proc.Secret {
 		return slices.Concat(proc.Secrets(l.environ), proc.Secrets(lanes.EnvValues()))
@@ -78,7 +78,7 @@ func (l *Local) Warm(base, tree git.ID, setup string) {
 	}
 	// Agents start first, and have work to do while the gate lanes are filled.
 	var agents sync.WaitGroup
-	warm := func(s *station, after func()) func() {
+	warm := func(s *slot, after func()) func() {
 		if !s.busy.TryAcquire(1) { // now, ahead of any turn or check
 			return func() {}
 		}
@@ -90,10 +90,10 @@ func (l *Local) Warm(base, tree git.ID, setup string) {
 		}
 	}
 	for n := range max(l.opts.Jobs, 1) {
-		agents.Go(warm(l.station(agentLane, n+1), func() {}))
+		agents.Go(warm(l.slot(agentLane, n+1), func() {}))
 	}
 	for n := range max(l.opts.GateJobs, 1) {
-		l.warming.Go(warm(l.station(gateLane, n+1), agents.Wait))
+		l.warming.Go(warm(l.slot(gateLane, n+1), agents.Wait))
 	}
 }
 
@@ -119,13 +119,13 @@ func (l *Local) checkout() (_ *lane.Snapshotter, err error) {
 func (l *Local) Close() (err error) {
 	l.cancel()
 	l.warming.Wait()
-	for _, s := range l.stations {
+	for _, s := range l.slots {
 		err = errors.Join(err, s.close())
 	}
 	if l.view != nil {
 		err = errors.Join(err, l.view.Close())
 	}
-	clear(l.stations)
+	clear(l.slots)
 	l.view = nil
 	return errors.Join(err, l.lanes.Close())
 }

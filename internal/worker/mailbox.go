@@ -68,17 +68,17 @@ func openMailbox(ctx context.Context, dir string, serve func(context.Context) an
 
 // reply answers an asker that is still there. There is nobody to tell of a failure.
 func (m *mailbox) reply(name string, serve func() answer) {
-	bell, err := m.dir.OpenFile(name, os.O_WRONLY|syscall.O_NONBLOCK, 0)
+	replyPipe, err := m.dir.OpenFile(name, os.O_WRONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return
 	}
-	defer bell.Close()
+	defer replyPipe.Close()
 	a := serve()
 	if file, err := m.dir.OpenFile(name+".json", os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600); err == nil {
 		_ = json.NewEncoder(file).Encode(a)
 		_ = file.Close()
 	}
-	_, _ = bell.WriteString("\n")
+	_, _ = replyPipe.WriteString("\n")
 }
 
 // close cancels a request that is being served, and waits for it.
@@ -98,8 +98,8 @@ func Ask(ctx context.Context, out io.Writer) (ok, inLane bool, err error) {
 		return false, false, nil
 	}
 	var a answer
-	answered, pulse := make(chan error, 1), time.NewTicker(time.Minute)
-	defer pulse.Stop()
+	answered, ticker := make(chan error, 1), time.NewTicker(time.Minute)
+	defer ticker.Stop()
 	go func() {
 		var err error
 		a, err = ask(ctx, dir)
@@ -109,7 +109,7 @@ func Ask(ctx context.Context, out io.Writer) (ok, inLane bool, err error) {
 		select {
 		case err = <-answered:
 			waiting = false
-		case <-pulse.C: // some agents end a command that stays silent
+		case <-ticker.C: // some agents end a command that stays silent
 			fmt.Fprintln(out, "The gates are still running.")
 		}
 	}
@@ -131,23 +131,23 @@ func ask(ctx context.Context, dir string) (a answer, err error) {
 	}
 	defer requests.Close()
 	name := rand.Text()
-	bell, err := makePipe(filepath.Join(dir, name))
+	replyPipe, err := makePipe(filepath.Join(dir, name))
 	if err != nil {
 		return a, err
 	}
-	defer bell.Close()
+	defer replyPipe.Close()
 	if _, err := fmt.Fprintln(requests, name); err != nil {
 		return a, err
 	}
-	rung := make(chan struct{})
+	replied := make(chan struct{})
 	go func() {
-		defer close(rung)
-		_, _ = bell.Read(make([]byte, 1))
+		defer close(replied)
+		_, _ = replyPipe.Read(make([]byte, 1))
 	}()
 	select {
 	case <-ctx.Done():
 		return a, context.Cause(ctx)
-	case <-rung:
+	case <-replied:
 	}
 	data, err := os.ReadFile(filepath.Join(dir, name+".json"))
 	if err != nil {

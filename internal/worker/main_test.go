@@ -51,8 +51,8 @@ func serve(port, file string) error {
 	return err
 }
 
-// A bench is a user's checkout and a worker on it.
-type bench struct {
+// A fixture is a user's checkout and a worker on it.
+type fixture struct {
 	*gittest.Repo
 	*worker.Local
 	repo       *git.Repo
@@ -63,16 +63,16 @@ type bench struct {
 	turns      int
 }
 
-func newBench(t testing.TB, files ...string) *bench {
+func newFixture(t testing.TB, files ...string) *fixture {
 	t.Helper()
 	user := gittest.New(t)
 	user.Commit("Start", files...)
-	return benchOn(user, worker.Options{Sandbox: true})
+	return fixtureOn(user, worker.Options{Sandbox: true})
 }
 
-func benchOn(user *gittest.Repo, o worker.Options) *bench {
+func fixtureOn(user *gittest.Repo, o worker.Options) *fixture {
 	user.T.Helper()
-	b := &bench{Repo: user, options: o, log: filepath.Join(user.T.TempDir(), "log")}
+	b := &fixture{Repo: user, options: o, log: filepath.Join(user.T.TempDir(), "log")}
 	var err error
 	if b.repo = o.Repo; b.repo == nil {
 		b.repo, err = git.Open(context.Background(), user.Dir)
@@ -94,7 +94,7 @@ func benchOn(user *gittest.Repo, o worker.Options) *bench {
 }
 
 // restart replaces the worker, as a new run does.
-func (b *bench) restart() {
+func (b *fixture) restart() {
 	b.T.Helper()
 	if b.Local != nil {
 		b.must(b.Close())
@@ -104,14 +104,14 @@ func (b *bench) restart() {
 	b.must(err)
 }
 
-func (b *bench) must(err error) {
+func (b *fixture) must(err error) {
 	b.T.Helper()
 	if err != nil {
 		b.T.Fatal(err)
 	}
 }
 
-func (b *bench) request(tree git.ID, script string) worker.Turn {
+func (b *fixture) request(tree git.ID, script string) worker.Turn {
 	b.turns++
 	return worker.Turn{
 		ID: fmt.Sprint("turn-", b.turns), Role: "implement", Attempt: 1, Lane: 1, Base: b.base, Tree: tree,
@@ -120,12 +120,12 @@ func (b *bench) request(tree git.ID, script string) worker.Turn {
 }
 
 // turn runs script as an agent that must finish.
-func (b *bench) turn(tree git.ID, script string) worker.Reply {
+func (b *fixture) turn(tree git.ID, script string) worker.Reply {
 	b.T.Helper()
 	return b.finish(b.request(tree, script), worker.Listener{})
 }
 
-func (b *bench) finish(t worker.Turn, l worker.Listener) worker.Reply {
+func (b *fixture) finish(t worker.Turn, l worker.Listener) worker.Reply {
 	b.T.Helper()
 	reply, err := b.Turn(b.T.Context(), t, l)
 	b.must(err)
@@ -135,12 +135,12 @@ func (b *bench) finish(t worker.Turn, l worker.Listener) worker.Reply {
 	return reply
 }
 
-func (b *bench) logged() string {
+func (b *fixture) logged() string {
 	data, _ := os.ReadFile(b.log)
 	return string(data)
 }
 
-func (b *bench) check(tree git.ID, commands ...string) []gate.Result {
+func (b *fixture) check(tree git.ID, commands ...string) []gate.Result {
 	b.T.Helper()
 	c := worker.Check{Base: b.base, Tree: tree, Lane: 1, Setup: b.setup, Log: b.log}
 	for _, command := range commands {
@@ -151,7 +151,7 @@ func (b *bench) check(tree git.ID, commands ...string) []gate.Result {
 	return results
 }
 
-func (b *bench) wantGate(tree git.ID, want gate.Status, command string) gate.Result {
+func (b *fixture) wantGate(tree git.ID, want gate.Status, command string) gate.Result {
 	b.T.Helper()
 	r := b.check(tree, command)[0]
 	if r.Status != want {
@@ -161,7 +161,7 @@ func (b *bench) wantGate(tree git.ID, want gate.Status, command string) gate.Res
 }
 
 // with returns tree with files, given as path, content, ...; no content removes one.
-func (b *bench) with(tree git.ID, files ...string) git.ID {
+func (b *fixture) with(tree git.ID, files ...string) git.ID {
 	b.T.Helper()
 	for pair := range slices.Chunk(files, 2) {
 		change := git.Change{Path: pair[0]}
@@ -178,7 +178,7 @@ func (b *bench) with(tree git.ID, files ...string) git.ID {
 }
 
 // wantDiff compares two trees with a list such as "+new ~changed -gone".
-func (b *bench) wantDiff(from, to git.ID, want string) {
+func (b *fixture) wantDiff(from, to git.ID, want string) {
 	b.T.Helper()
 	changes, err := b.repo.Diff(context.Background(), from, to)
 	b.must(err)

@@ -18,25 +18,25 @@ const (
 	maxPoll    = 200 * time.Millisecond
 )
 
-// portOwners finds the station whose processes hold each listening socket. The zero value is ready.
+// portOwners finds the slot whose processes hold each listening socket. The zero value is ready.
 type portOwners struct {
-	mu       sync.Mutex
-	stations map[*proc.Keeper]*station
-	sockets  map[proc.Listener]portOwner
+	mu      sync.Mutex
+	slots   map[*proc.Supervisor]*slot
+	sockets map[proc.Listener]portOwner
 }
 
 type portOwner struct {
-	station  *station // nil for a program that no lane started
+	slot     *slot // nil for a program that no lane started
 	searches int
 }
 
-func (o *portOwners) register(s *station) {
+func (o *portOwners) register(s *slot) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.stations == nil {
-		o.stations = map[*proc.Keeper]*station{}
+	if o.slots == nil {
+		o.slots = map[*proc.Supervisor]*slot{}
 	}
-	o.stations[s.keeper] = s
+	o.slots[s.supervisor] = s
 }
 
 // list returns the sockets that listen now. It searches the processes only for
@@ -48,12 +48,12 @@ func (o *portOwners) list() (map[proc.Listener]portOwner, error) {
 	if err != nil {
 		return nil, err
 	}
-	search := sync.OnceValue(func() map[uint32]*proc.Keeper { return proc.SocketOwners(slices.Collect(maps.Keys(o.stations))) })
+	search := sync.OnceValue(func() map[uint32]*proc.Supervisor { return proc.SocketOwners(slices.Collect(maps.Keys(o.slots))) })
 	sockets := map[proc.Listener]portOwner{}
 	for _, listener := range listeners {
 		owner := o.sockets[listener]
-		if owner.station == nil && owner.searches < 2 {
-			owner = portOwner{o.stations[search()[listener.Inode]], owner.searches + 1}
+		if owner.slot == nil && owner.searches < 2 {
+			owner = portOwner{o.slots[search()[listener.Inode]], owner.searches + 1}
 		}
 		sockets[listener] = owner
 	}
@@ -64,7 +64,7 @@ func (o *portOwners) list() (map[proc.Listener]portOwner, error) {
 // A portWatch collects the ports on which the lanes listen while one gate runs.
 type portWatch struct {
 	owners    *portOwners
-	self      *station
+	self      *slot
 	seen      map[gate.Port]bool
 	earlier   map[proc.Connection]bool // those that were there before the gate
 	contacted map[int]bool
@@ -73,7 +73,7 @@ type portWatch struct {
 
 // watchPorts starts a portWatch for a gate of s. The function that it returns
 // ends it, and fills in the result.
-func (l *Local) watchPorts(s *station) (stop func(*gate.Result)) {
+func (l *Local) watchPorts(s *slot) (stop func(*gate.Result)) {
 	w := &portWatch{owners: &l.ports, self: s, seen: map[gate.Port]bool{}, contacted: map[int]bool{}, earlier: map[proc.Connection]bool{}}
 	w.look(func(c proc.Connection) { w.earlier[c] = true })
 	done := make(chan struct{})
@@ -102,10 +102,10 @@ func (l *Local) watchPorts(s *station) (stop func(*gate.Result)) {
 func (w *portWatch) look(each func(proc.Connection)) {
 	sockets, err := w.owners.list()
 	for listener, owner := range sockets {
-		if owner.station == nil {
+		if owner.slot == nil {
 			continue
 		}
-		port := gate.Port{Number: listener.Port, Holder: w.holder(owner.station), Ephemeral: proc.Ephemeral(listener.Port)}
+		port := gate.Port{Number: listener.Port, Holder: w.holder(owner.slot), Ephemeral: proc.Ephemeral(listener.Port)}
 		w.seen[port] = true
 		if port.Holder != gate.Self && !port.Ephemeral && !w.contacted[port.Number] {
 			w.contacted[port.Number] = false
@@ -130,7 +130,7 @@ func (w *portWatch) noteContact(c proc.Connection) {
 	}
 }
 
-func (w *portWatch) holder(s *station) gate.Holder {
+func (w *portWatch) holder(s *slot) gate.Holder {
 	switch {
 	case s == w.self:
 		return gate.Self

@@ -28,7 +28,7 @@ func lowPorts(n int) (ports []int) {
 
 func TestAResultNamesThePortsOfEveryLane(t *testing.T) {
 	t.Parallel()
-	b, signals, ports := newBench(t), t.TempDir(), lowPorts(4)
+	b, signals, ports := newFixture(t), t.TempDir(), lowPorts(4)
 	own, neighbours, busy, idle := ports[0], ports[1], ports[2], ports[3]
 	self, err := os.Executable()
 	b.must(err)

@@ -16,7 +16,7 @@ import (
 
 func TestASnapshotHoldsTheWorkAndNothingElse(t *testing.T) {
 	t.Parallel()
-	b := newBench(t, "a", "one\n", "dir/b", "two\n", ".gitignore", ".env*\n*.log\n", "fixtures/node_modules/x.js", "x\n")
+	b := newFixture(t, "a", "one\n", "dir/b", "two\n", ".gitignore", ".env*\n*.log\n", "fixtures/node_modules/x.js", "x\n")
 	b.Write(".env.local", "A=1\n", "config/.env", "B=2\n")
 	scenes := []struct{ name, script, want string }{
 		{"nothing", "true", ""},
@@ -55,7 +55,7 @@ func TestASnapshotHoldsTheWorkAndNothingElse(t *testing.T) {
 
 func TestABackdatedFileIsSeenToChangeAgain(t *testing.T) {
 	t.Parallel()
-	b := newBench(t, "a", "0\n")
+	b := newFixture(t, "a", "0\n")
 	tree := b.tree
 	for n := 1; n <= 3; n++ {
 		turn := b.request(tree, fmt.Sprintf("echo %d >a; touch -t 200101010000 a", n))
@@ -67,7 +67,7 @@ func TestABackdatedFileIsSeenToChangeAgain(t *testing.T) {
 
 func TestAFileLeavesTheCandidateOnceItIsIgnored(t *testing.T) {
 	t.Parallel()
-	b := newBench(t, "forced.log", "x\n")
+	b := newFixture(t, "forced.log", "x\n")
 	correction := b.request(b.turn(b.tree, "touch junk.log").Tree, "echo '*.log' >.gitignore")
 	correction.FollowUp = "no logs"
 	b.wantDiff(b.tree, b.finish(correction, worker.Listener{}).Tree, "+.gitignore")
@@ -75,7 +75,7 @@ func TestAFileLeavesTheCandidateOnceItIsIgnored(t *testing.T) {
 
 func TestAFileOlderThanItsLineEndingRuleIsNoChange(t *testing.T) {
 	t.Parallel()
-	b := newBench(t, "run.bat", "echo\r\n")
+	b := newFixture(t, "run.bat", "echo\r\n")
 	tree := b.with(b.tree, ".gitattributes", "*.bat text eol=crlf\n")
 	b.wantDiff(tree, b.turn(tree, "touch run.bat").Tree, "")
 	equal(t, "touched files", len(b.wantGate(tree, gate.Green, "touch run.bat").Touched), 0)
@@ -84,7 +84,7 @@ func TestAFileOlderThanItsLineEndingRuleIsNoChange(t *testing.T) {
 // Whatever an agent did before, a lane starts at its tree, and a snapshot is what git itself would store.
 func TestSnapshotsAgreeWithGit(t *testing.T) {
 	t.Parallel()
-	b := newBench(t, "a", "a\n", "b/a", "b\n")
+	b := newFixture(t, "a", "a\n", "b/a", "b\n")
 	random := rand.New(rand.NewPCG(1, 2))
 	paths := []string{"a", "b", "a/a", "a/b", "b/a", "b/b/a", "c"}
 	steps := []string{"rm -rf P", "rm -rf P; mkdir -p P; rmdir P; echo N >P", "chmod +x P", "rm -rf P; ln -s missing P", "mv P moved-N", "mkdir -p P"}
@@ -109,7 +109,7 @@ func TestGitWorksInALane(t *testing.T) {
 	user.Commit("First", "a", "one\n")
 	user.Git("tag", "-a", "v1", "-m", "One")
 	user.Git("remote", "add", "origin", "../elsewhere")
-	b := benchOn(user, worker.Options{Sandbox: true})
+	b := fixtureOn(user, worker.Options{Sandbox: true})
 	reply := b.turn(b.with(b.tree, "b", "two\n"), `
 		git status --porcelain; git describe; git log --format=%s main; git remote
 		git commit -qm 'Add b' -m 'It was missing.'; git log -1 --format=%ce; git branch -qD main`)
@@ -139,7 +139,7 @@ func TestUnusualRepositories(t *testing.T) {
 			user := gittest.Folder(t)
 			user.Git(append(append([]string{"clone", "-q"}, scene.clone...), "file://"+origin.Dir, "my project")...)
 			user.Dir = user.Path("my project")
-			b := benchOn(user, worker.Options{})
+			b := fixtureOn(user, worker.Options{})
 			b.wantDiff(b.tree, b.turn(b.tree, scene.script+`; touch x.up in/a; test -z "$(git status --porcelain)"; echo x >new`).Tree, "+new")
 			now, err := b.Snapshot(t.Context())
 			b.must(err)
@@ -148,7 +148,7 @@ func TestUnusualRepositories(t *testing.T) {
 	}
 	t.Run("empty, with sha256", func(t *testing.T) {
 		t.Parallel()
-		b := benchOn(gittest.New(t, "--object-format=sha256"), worker.Options{})
+		b := fixtureOn(gittest.New(t, "--object-format=sha256"), worker.Options{})
 		reply := b.turn("", "echo x >a; git add a; git commit -qm Root")
 		b.wantDiff("", reply.Tree, "+a")
 		equal(t, "the message", reply.Message, "Root")
@@ -162,7 +162,7 @@ func TestUnusualRepositories(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		b := benchOn(user, worker.Options{Repo: repo, Sandbox: true})
+		b := fixtureOn(user, worker.Options{Repo: repo, Sandbox: true})
 		b.wantDiff(b.tree, b.turn(b.tree, "git log >../log; echo x >a").Tree, "~in/a +log")
 		b.wantGate(b.tree, gate.Green, `test -f a && test "$PWD" = "$(pwd -P)"`)
 	})
@@ -174,7 +174,7 @@ func TestSubmodules(t *testing.T) {
 	library.Commit("Library", "lib.txt", "old\n")
 	user.Git("-c", "protocol.file.allow=always", "submodule", "add", "-q", library.Dir, "vendor/lib")
 	user.Commit("Start", "a", "one\n")
-	b := benchOn(user, worker.Options{Sandbox: true})
+	b := fixtureOn(user, worker.Options{Sandbox: true})
 
 	reply := b.turn(b.tree, `test -z "$(git status --porcelain)"; echo x >a; cd vendor/lib; echo new >lib.txt; git commit -qam Edit`)
 	b.wantDiff(b.tree, reply.Tree, "~a")

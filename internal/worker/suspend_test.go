@@ -27,7 +27,7 @@ func TestTimeSuspendedCountsTowardNoTimeout(t *testing.T) {
 		"turn": pause("turn"),
 		"wait": "(sleep 0.2; " + pause("wait") + ") >/dev/null 2>&1 & echo '<promise>WAIT</promise>'",
 	} {
-		b := newBench(t)
+		b := newFixture(t)
 		turn := b.request(b.tree, script)
 		turn.Timeout, turn.IdleTimeout, turn.WaitTimeout = limit, limit, limit
 		running.Go(func() {
@@ -40,7 +40,7 @@ func TestTimeSuspendedCountsTowardNoTimeout(t *testing.T) {
 		"gate":  {Gates: []plan.Gate{{Command: pause("gate")}}},
 		"setup": {Gates: []plan.Gate{{Command: "test -e first"}}, Setup: "[ -e " + signals + "/setup ] || { " + pause("setup") + "; touch first; }"},
 	} {
-		b := newBench(t)
+		b := newFixture(t)
 		check.Base, check.Tree, check.Timeout = b.base, b.tree, limit
 		running.Go(func() {
 			if results, err := b.Check(t.Context(), check); err != nil || results[0].Status != gate.Green {

@@ -16,7 +16,7 @@ import (
 	"ralph/internal/proc"
 )
 
-func (l *Local) agentStation(ctx context.Context, t Turn) (*station, error) {
+func (l *Local) agentSlot(ctx context.Context, t Turn) (*slot, error) {
 	if l.opts.InPlace && !t.InLane {
 		return l.take(ctx, agentInPlace, t.Lane)
 	}
@@ -25,7 +25,7 @@ func (l *Local) agentStation(ctx context.Context, t Turn) (*station, error) {
 
 // Turn implements Agents.
 func (l *Local) Turn(ctx context.Context, t Turn, listener Listener) (Reply, error) {
-	s, err := l.agentStation(ctx, t)
+	s, err := l.agentSlot(ctx, t)
 	if err != nil {
 		return unstarted(ctx, t, err)
 	}
@@ -65,7 +65,7 @@ func unstarted(ctx context.Context, t Turn, err error) (Reply, error) {
 
 // Resume implements Agents: it snapshots the lane if that was made ready for this very turn.
 func (l *Local) Resume(ctx context.Context, t Turn, _ Listener) (Reply, error) {
-	s, err := l.agentStation(ctx, t)
+	s, err := l.agentSlot(ctx, t)
 	if err != nil {
 		return Reply{}, err
 	}
@@ -79,7 +79,7 @@ func (l *Local) Resume(ctx context.Context, t Turn, _ Listener) (Reply, error) {
 	return l.reply(ctx, s, t, interrupted)
 }
 
-func (l *Local) prepare(ctx context.Context, s *station, t Turn, log io.Writer) error {
+func (l *Local) prepare(ctx context.Context, s *slot, t Turn, log io.Writer) error {
 	if t.FollowUp == "" || !s.lane.At(t.Base, t.Tree) {
 		start := lane.Start{Base: t.Base, Tree: t.Tree, Setup: l.setup(s, t.Setup, t.Timeout, log), Fresh: t.Attempt > 1}
 		err := s.lane.Reset(ctx, start)
@@ -94,16 +94,16 @@ func (l *Local) prepare(ctx context.Context, s *station, t Turn, log io.Writer) 
 }
 
 // work runs the agent, and returns when all that it started has ended.
-func (l *Local) work(ctx context.Context, s *station, t Turn, listener Listener, log io.Writer) (agent.Result, error) {
+func (l *Local) work(ctx context.Context, s *slot, t Turn, listener Listener, log io.Writer) (agent.Result, error) {
 	env, err := l.agentEnv(s, t)
 	if err != nil {
 		return agent.Result{}, err
 	}
 	dir := l.workdir(s)
-	limited, clock := startClock(ctx, t, filepath.Clean(strings.TrimSuffix(dir+"/", l.opts.Repo.Prefix)))
-	defer clock.stop()
+	limited, timer := startTimer(ctx, t, filepath.Clean(strings.TrimSuffix(dir+"/", l.opts.Repo.Prefix)))
+	defer timer.stop()
 	mail, err := openMailbox(ctx, s.mailbox(), func(ctx context.Context) answer {
-		defer clock.hold()()
+		defer timer.hold()()
 		return l.answer(ctx, s, t, listener)
 	})
 	if err != nil {
@@ -111,11 +111,11 @@ func (l *Local) work(ctx context.Context, s *station, t Turn, listener Listener,
 	}
 	defer mail.close()
 
-	result := agent.Run(limited, s.keeper, t.Agent, agent.Request{
+	result := agent.Run(limited, s.supervisor, t.Agent, agent.Request{
 		Prompt: t.Prompt, Session: t.Session, FollowUp: t.FollowUp, Spent: t.Spent,
 		ReadOnly: t.ReadOnly, Confined: l.confined(), Dir: dir, Scratch: s.lane.Scratch, Env: env, Log: log,
 		Pulse: func(activity string) {
-			clock.pulse()
+			timer.touch()
 			if activity != "" && listener.Activity != nil {
 				l.mask(&activity)
 				listener.Activity(activity)
@@ -129,19 +129,19 @@ func (l *Local) work(ctx context.Context, s *station, t Turn, listener Listener,
 	if result.End == agent.Finished && agent.Promise(result.Text) == agent.Wait {
 		waiting, cancel := proc.WithTimeout(ctx, t.WaitTimeout, nil)
 		defer cancel()
-		if err := s.keeper.Settle(waiting); ctx.Err() != nil {
+		if err := s.supervisor.Settle(waiting); ctx.Err() != nil {
 			result.End = agent.Interrupted
 		} else if err != nil {
 			result.Detail = fmt.Sprintf("what it started was still running after %s, and was ended", t.WaitTimeout)
 			fmt.Fprintln(log, "ralph:", result.Detail)
 		}
 	}
-	return result, s.keeper.Sweep()
+	return result, s.supervisor.Sweep()
 }
 
-func (s *station) mailbox() string { return filepath.Join(s.lane.Scratch, "gate") }
+func (s *slot) mailbox() string { return filepath.Join(s.lane.Scratch, "gate") }
 
-func (l *Local) agentEnv(s *station, t Turn) ([]string, error) {
+func (l *Local) agentEnv(s *slot, t Turn) ([]string, error) {
 	if s.bin == "" {
 		// A folder with this one link shows the agent nothing else that lies beside our binary.
 		bin := filepath.Join(s.lane.State, "bin")
@@ -158,7 +158,7 @@ func (l *Local) agentEnv(s *station, t Turn) ([]string, error) {
 }
 
 // snapshot stores an agent's work. It goes on when ctx is done, however long a big lane takes.
-func (l *Local) snapshot(ctx context.Context, s *station) (git.ID, []lane.Edit, error) {
+func (l *Local) snapshot(ctx context.Context, s *slot) (git.ID, []lane.Edit, error) {
 	ctx = context.WithoutCancel(ctx)
 	if s.inPlace() {
 		tree, err := l.Snapshot(ctx)
@@ -168,7 +168,7 @@ func (l *Local) snapshot(ctx context.Context, s *station) (git.ID, []lane.Edit, 
 }
 
 // answer serves one `ralph gate`.
-func (l *Local) answer(ctx context.Context, s *station, t Turn, listener Listener) answer {
+func (l *Local) answer(ctx context.Context, s *slot, t Turn, listener Listener) answer {
 	if listener.Gate == nil {
 		return answer{Report: "The gates cannot be asked for in this turn."}
 	}
@@ -187,8 +187,8 @@ func (l *Local) answer(ctx context.Context, s *station, t Turn, listener Listene
 	return answer{OK: ok, Report: report}
 }
 
-// reply snapshots a station in which nothing runs any more.
-func (l *Local) reply(ctx context.Context, s *station, t Turn, result agent.Result) (Reply, error) {
+// reply snapshots a slot in which nothing runs any more.
+func (l *Local) reply(ctx context.Context, s *slot, t Turn, result agent.Result) (Reply, error) {
 	r := Reply{Result: result, Tree: t.Tree}
 	l.mask(&r.Text, &r.Detail)
 	for i := range r.Denied {
@@ -216,7 +216,7 @@ func (l *Local) reply(ctx context.Context, s *station, t Turn, result agent.Resu
 }
 
 // ownMessage returns the message of the agent's last commit, if it made one after base.
-func (l *Local) ownMessage(ctx context.Context, s *station, base git.ID) string {
+func (l *Local) ownMessage(ctx context.Context, s *slot, base git.ID) string {
 	if !s.inPlace() {
 		return s.lane.Message(ctx, base)
 	}

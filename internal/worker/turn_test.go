@@ -26,7 +26,7 @@ func TestEnvironment(t *testing.T) {
 	t.Setenv("DEPLOY_TOKEN", "Withheld-1234")
 	t.Setenv("PASSED_TOKEN", "Passed-12345")
 	t.Setenv("RALPH_ITEM", "outer")
-	b := benchOn(user, worker.Options{PassEnv: []string{"PASSED_TOKEN"}})
+	b := fixtureOn(user, worker.Options{PassEnv: []string{"PASSED_TOKEN"}})
 
 	// A gate's PYTHONPATH also names the hook that reads its tests.
 	common := `test -z "$DEPLOY_TOKEN$STRIPE_KEY" && test "$(echo "$PYTHONPATH" | tr : '\n' | grep -Fx -e "$PWD" -e ` + user.Dir + `)" = "$PWD" && test "$(command -v tool)" = "$PWD/bin/tool" && echo $PASSED_TOKEN && cat .env && `
@@ -47,7 +47,7 @@ func TestConfinement(t *testing.T) {
 	if err := proc.CanConfine(); err != nil {
 		t.Skip(err)
 	}
-	b := newBench(t, "a", "one\n")
+	b := newFixture(t, "a", "one\n")
 	gateLane := strings.TrimSpace(b.wantGate(b.tree, gate.Green, "pwd").Output)
 	script := "echo x >" + t.TempDir() + "/free; "
 	for _, path := range []string{b.Path("a"), b.Path(".git/config"), gateLane + "/a", "../../state/agent-1/index", "~/.gitconfig"} {
@@ -59,7 +59,7 @@ func TestConfinement(t *testing.T) {
 
 func TestALaneIsResetUnlessTheTurnFollowsUp(t *testing.T) {
 	t.Parallel()
-	b := newBench(t, "a", "one\n", ".gitignore", "out\n")
+	b := newFixture(t, "a", "one\n", ".gitignore", "out\n")
 	first := b.turn(b.tree, "echo x >a; touch out; git stash -q; git stash apply -q")
 	next := b.request(first.Tree, "test -f out; git stash show")
 	next.FollowUp = "again"
@@ -80,7 +80,7 @@ func TestTimeouts(t *testing.T) {
 	for name, limits := range map[string][2]time.Duration{"--timeout": {200 * time.Millisecond, 0}, "--idle-timeout": {0, 200 * time.Millisecond}} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			b := newBench(t)
+			b := newFixture(t)
 			turn := b.request(b.tree, "exec sleep 600")
 			turn.Timeout, turn.IdleTimeout = limits[0], limits[1]
 			reply, err := b.Turn(t.Context(), turn, worker.Listener{})
@@ -101,7 +101,7 @@ func TestWorkIsNotIdle(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			b := newBench(t)
+			b := newFixture(t)
 			turn := b.request(b.tree, work)
 			turn.IdleTimeout = 2 * time.Second
 			b.finish(turn, worker.Listener{Gate: func(context.Context, git.ID) (bool, string) {
@@ -114,7 +114,7 @@ func TestWorkIsNotIdle(t *testing.T) {
 
 func TestWhatAnAgentStartedEndsBeforeTheSnapshot(t *testing.T) {
 	t.Parallel()
-	b := newBench(t)
+	b := newFixture(t)
 	const wait = "\necho '<promise>WAIT</promise>'"
 	b.wantDiff(b.tree, b.turn(b.tree, "(sleep 0.1; touch late) >/dev/null 2>&1 &"+wait).Tree, "+late")
 	for _, promise := range []string{"", wait} {
@@ -128,7 +128,7 @@ func TestWhatAnAgentStartedEndsBeforeTheSnapshot(t *testing.T) {
 
 func TestAnInterruptedTurnKeepsItsWork(t *testing.T) {
 	t.Parallel()
-	b := newBench(t)
+	b := newFixture(t)
 	ctx, cancel := context.WithCancel(t.Context())
 	reply, err := b.Turn(ctx, b.request(b.tree, "touch first; ralph gate; touch second; exec sleep 600"), worker.Listener{
 		Gate: func(context.Context, git.ID) (bool, string) { cancel(); <-ctx.Done(); return false, "" },
@@ -140,7 +140,7 @@ func TestAnInterruptedTurnKeepsItsWork(t *testing.T) {
 
 func TestASlowSnapshotOutlastsAnInterrupt(t *testing.T) {
 	t.Parallel()
-	b := newBench(t, ".gitattributes", "slow filter=slow\n")
+	b := newFixture(t, ".gitattributes", "slow filter=slow\n")
 	b.Git("config", "filter.slow.clean", "sleep 2.5; cat")
 	ctx, cancel := context.WithCancel(t.Context())
 	turn := b.request(b.tree, "trap 'echo work >slow; exit' TERM; ralph gate & sleep 600 & wait")
@@ -152,7 +152,7 @@ func TestASlowSnapshotOutlastsAnInterrupt(t *testing.T) {
 
 func TestAnInterruptDoesNotWaitForAWarmUp(t *testing.T) {
 	t.Parallel()
-	b := newBench(t)
+	b := newFixture(t)
 	b.Warm(b.base, b.tree, "exec sleep 600")
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
@@ -169,7 +169,7 @@ func TestRalphGate(t *testing.T) {
 			t.Parallel()
 			user := gittest.New(t)
 			user.Commit("Start", "a", "bad\n")
-			b := benchOn(user, worker.Options{InPlace: inPlace, Sandbox: true})
+			b := fixtureOn(user, worker.Options{InPlace: inPlace, Sandbox: true})
 			listener := worker.Listener{Gate: func(_ context.Context, tree git.ID) (bool, string) {
 				r := b.check(tree, "cat a; grep -q good a")[0]
 				return r.Status == gate.Green, r.Output
@@ -183,7 +183,7 @@ func TestRalphGate(t *testing.T) {
 
 func TestResumeTakesOnlyThisTurnsWork(t *testing.T) {
 	t.Parallel()
-	b := newBench(t, "a", "one\n", ".gitignore", ".env\n")
+	b := newFixture(t, "a", "one\n", ".gitignore", ".env\n")
 	b.Write(".env", "A=1\n")
 	turn := b.request(b.tree, "pwd")
 	dir := strings.TrimSpace(b.finish(turn, worker.Listener{}).Text)
@@ -218,7 +218,7 @@ func TestInPlace(t *testing.T) {
 	user := gittest.New(t)
 	user.Commit("Start", "a", "one\n", "b", "two\n", ".gitignore", ".env\n")
 	user.Write("mine", "draft\n", ".env", "A=1\n")
-	b := benchOn(user, worker.Options{InPlace: true, Sandbox: true})
+	b := fixtureOn(user, worker.Options{InPlace: true, Sandbox: true})
 	before, err := b.Snapshot(t.Context())
 	b.must(err)
 	b.wantDiff(b.tree, before, "+mine")
@@ -235,7 +235,7 @@ func TestInPlace(t *testing.T) {
 
 func TestTwoWorkersNeverShareALane(t *testing.T) {
 	t.Parallel()
-	b := newBench(t)
+	b := newFixture(t)
 	first, other := b.wantGate(b.tree, gate.Green, "pwd").Output, *b
 	other.Local = nil
 	other.restart()

@@ -23,7 +23,7 @@ import (
 // warmTimeout bounds a setup that no turn or check has asked for yet.
 const warmTimeout = 30 * time.Minute
 
-// A kind says who works at a station, and where.
+// A kind says who works at a slot, and where.
 type kind string
 
 const (
@@ -33,35 +33,35 @@ const (
 	gateInPlace  kind = "gate-in-place"
 )
 
-// A station is a lane with the keeper of its processes. In place, the lane lends
+// A slot is a lane with the supervisor of its processes. In place, the lane lends
 // only its scratch folder.
-type station struct {
+type slot struct {
 	kind   kind
 	number int
 
-	busy   *semaphore.Weighted // held for the whole of a turn, a check or a warm-up
-	lane   *lane.Lane
-	keeper *proc.Keeper
-	bin    string // holds `ralph`, once an agent has needed it
+	busy       *semaphore.Weighted // held for the whole of a turn, a check or a warm-up
+	lane       *lane.Lane
+	supervisor *proc.Supervisor
+	bin        string // holds `ralph`, once an agent has needed it
 }
 
-func (s *station) name() string  { return fmt.Sprintf("%s-%d", s.kind, s.number) }
-func (s *station) inPlace() bool { return s.kind == agentInPlace || s.kind == gateInPlace }
+func (s *slot) name() string  { return fmt.Sprintf("%s-%d", s.kind, s.number) }
+func (s *slot) inPlace() bool { return s.kind == agentInPlace || s.kind == gateInPlace }
 
-func (l *Local) station(k kind, number int) *station {
+func (l *Local) slot(k kind, number int) *slot {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	s := &station{kind: k, number: max(number, 1), busy: semaphore.NewWeighted(1)}
-	if l.stations[s.name()] == nil {
-		l.stations[s.name()] = s
+	s := &slot{kind: k, number: max(number, 1), busy: semaphore.NewWeighted(1)}
+	if l.slots[s.name()] == nil {
+		l.slots[s.name()] = s
 	}
-	return l.stations[s.name()]
+	return l.slots[s.name()]
 }
 
-// take returns the station, open, for the caller alone until release. It may
+// take returns the slot, open, for the caller alone until release. It may
 // have to wait for a warm-up.
-func (l *Local) take(ctx context.Context, k kind, number int) (*station, error) {
-	s := l.station(k, number)
+func (l *Local) take(ctx context.Context, k kind, number int) (*slot, error) {
+	s := l.slot(k, number)
 	if !s.busy.TryAcquire(1) && s.busy.Acquire(ctx, 1) != nil {
 		return nil, context.Cause(ctx)
 	}
@@ -72,29 +72,29 @@ func (l *Local) take(ctx context.Context, k kind, number int) (*station, error) 
 	return s, nil
 }
 
-func (s *station) release() { s.busy.Release(1) }
+func (s *slot) release() { s.busy.Release(1) }
 
-func (l *Local) open(s *station) (err error) {
+func (l *Local) open(s *slot) (err error) {
 	if s.lane != nil {
 		return nil
 	}
 	if s.lane, err = l.lanes.Open(s.name()); err == nil {
-		s.keeper = proc.NewKeeper(l.confinement(s))
+		s.supervisor = proc.NewSupervisor(l.confinement(s))
 		l.ports.register(s)
 	}
 	return err
 }
 
-func (s *station) close() error {
+func (s *slot) close() error {
 	if s.lane == nil {
 		return nil
 	}
-	return errors.Join(s.keeper.Close(), s.lane.Close())
+	return errors.Join(s.supervisor.Close(), s.lane.Close())
 }
 
 func (l *Local) confined() bool { return l.opts.Sandbox && proc.CanConfine() == nil }
 
-func (l *Local) confinement(s *station) proc.Confinement {
+func (l *Local) confinement(s *slot) proc.Confinement {
 	if !l.confined() {
 		return proc.Confinement{}
 	}
@@ -120,8 +120,8 @@ func (l *Local) confinement(s *station) proc.Confinement {
 	return c
 }
 
-// workdir is where the station's commands start.
-func (l *Local) workdir(s *station) string {
+// workdir is where the slot's commands start.
+func (l *Local) workdir(s *slot) string {
 	if s.inPlace() {
 		return filepath.Join(l.opts.Repo.Root, l.opts.Repo.Prefix)
 	}
@@ -132,7 +132,7 @@ func (l *Local) workdir(s *station) string {
 var runVariables = []string{"RALPH_ROLE", "RALPH_ITEM", "RALPH_PLAN", "RALPH_ATTEMPT", mailboxVariable}
 
 // env is the user's environment less its secrets, except those named by keep or PassEnv.
-func (l *Local) env(s *station, keep []string) []string {
+func (l *Local) env(s *slot, keep []string) []string {
 	env, _ := proc.Scrub(l.environ, slices.Concat(l.opts.PassEnv, keep))
 	env = slices.DeleteFunc(env, func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
@@ -142,25 +142,25 @@ func (l *Local) env(s *station, keep []string) []string {
 }
 
 // gateEnv is the environment of gates and setup, before the lane has its say.
-func (l *Local) gateEnv(s *station) []string { return proc.Setenv(l.env(s, nil), "CI=1") }
+func (l *Local) gateEnv(s *slot) []string { return proc.Setenv(l.env(s, nil), "CI=1") }
 
-// local returns env as the station's commands get it.
-func (l *Local) local(s *station, env []string) []string {
+// local returns env as the slot's commands get it.
+func (l *Local) local(s *slot, env []string) []string {
 	if s.inPlace() {
 		return lane.Activate(l.workdir(s), env)
 	}
 	return s.lane.Environ(env)
 }
 
-func (l *Local) setup(s *station, command string, timeout time.Duration, log io.Writer) lane.Setup {
+func (l *Local) setup(s *slot, command string, timeout time.Duration, log io.Writer) lane.Setup {
 	return lane.Setup{
-		Command: command, Keeper: s.keeper, Env: l.gateEnv(s), Secrets: l.Secrets(),
+		Command: command, Supervisor: s.supervisor, Env: l.gateEnv(s), Secrets: l.Secrets(),
 		Log: cmp.Or(log, io.Discard), Timeout: timeout, Retry: s.kind == gateLane,
 	}
 }
 
 // openLog opens the log at path, or the lane's own if there is none.
-func (l *Local) openLog(s *station, path string) (*proc.Log, error) {
+func (l *Local) openLog(s *slot, path string) (*proc.Log, error) {
 	if path == "" {
 		path = filepath.Join(s.lane.State, "last.log")
 		if err := os.RemoveAll(path); err != nil {

@@ -13,19 +13,19 @@ import (
 // logins under way, sshd by default begins to turn them down.
 const transfers = 8
 
-// A link joins a repository to the remote.
-type link struct {
+// A remoteLink joins a repository to the remote.
+type remoteLink struct {
 	repo   *git.Repo
 	remote string
 	slots  *semaphore.Weighted
 }
 
-func newLink(repo *git.Repo, remote string) link {
-	return link{repo, remote, semaphore.NewWeighted(transfers)}
+func newRemoteLink(repo *git.Repo, remote string) remoteLink {
+	return remoteLink{repo, remote, semaphore.NewWeighted(transfers)}
 }
 
 // transfer calls the repository's Push or Fetch, in its turn.
-func (l link) transfer(ctx context.Context, move func(context.Context, string, ...string) error, refspecs ...string) error {
+func (l remoteLink) transfer(ctx context.Context, move func(context.Context, string, ...string) error, refspecs ...string) error {
 	if l.slots.Acquire(ctx, 1) != nil {
 		return context.Cause(ctx)
 	}
@@ -33,16 +33,16 @@ func (l link) transfer(ctx context.Context, move func(context.Context, string, .
 	return unreachable(l.remote, move(ctx, l.remote, refspecs...))
 }
 
-// A post carries the parcels of one job between a repository and the remote.
-type post struct {
-	link
+// A transport carries the bundles of one job between a repository and the remote.
+type transport struct {
+	remoteLink
 	folder string
 }
 
-func (p post) ref(k kind, id git.ID) string { return p.folder + string(k) + "/" + string(id) }
+func (p transport) ref(k kind, id git.ID) string { return p.folder + string(k) + "/" + string(id) }
 
 // send pushes a commit, and with it any others that the receiver will need.
-func (p post) send(ctx context.Context, commits map[kind]git.ID) error {
+func (p transport) send(ctx context.Context, commits map[kind]git.ID) error {
 	var refspecs []string
 	for k, id := range commits {
 		if id != "" {
@@ -53,10 +53,10 @@ func (p post) send(ctx context.Context, commits map[kind]git.ID) error {
 }
 
 // fetch gets a commit with all that it needs.
-func (p post) fetch(ctx context.Context, k kind, id git.ID) error {
+func (p transport) fetch(ctx context.Context, k kind, id git.ID) error {
 	err := p.transfer(ctx, p.repo.Fetch, p.ref(k, id))
 	if err != nil && ctx.Err() == nil {
-		// It may have come before, and its ref been tidied away. This succeeds only if it is here whole.
+		// It may have come before, and its ref been pruned away. This succeeds only if it is here whole.
 		if p.repo.Fetch(ctx, p.repo.GitDir, string(id)) == nil {
 			return nil
 		}
@@ -64,15 +64,15 @@ func (p post) fetch(ctx context.Context, k kind, id git.ID) error {
 	return err
 }
 
-func (p post) receive(ctx context.Context, k kind, id git.ID) (parcel, error) {
+func (p transport) receive(ctx context.Context, k kind, id git.ID) (bundle, error) {
 	if err := p.fetch(ctx, k, id); err != nil {
-		return parcel{}, err
+		return bundle{}, err
 	}
 	return unpack(ctx, p.repo, id)
 }
 
-// stray returns an answer that was pushed but never reported, or "".
-func (p post) stray(ctx context.Context) (git.ID, error) {
+// unreportedAnswer returns an answer that was pushed but never reported, or "".
+func (p transport) unreportedAnswer(ctx context.Context) (git.ID, error) {
 	refs, err := git.RemoteRefs(ctx, p.repo.Root, p.remote, p.ref(answer, ""))
 	for _, id := range refs {
 		return id, nil

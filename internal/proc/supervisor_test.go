@@ -16,7 +16,7 @@ import (
 	"time"
 )
 
-// TestMain doubles as a small engine, which runs one script under a keeper.
+// TestMain doubles as a small engine, which runs one script under a supervisor.
 func TestMain(m *testing.M) {
 	Init()
 	script := os.Getenv("ENGINE_SCRIPT")
@@ -26,7 +26,7 @@ func TestMain(m *testing.M) {
 	if lock, err := os.Open(os.Getenv("ENGINE_LOCK")); err == nil && syscall.Flock(int(lock.Fd()), syscall.LOCK_EX) == nil {
 		Share(lock)
 	}
-	k := NewKeeper(Confinement{Deny: filepath.SplitList(os.Getenv("ENGINE_DENY")), Allow: filepath.SplitList(os.Getenv("ENGINE_ALLOW"))})
+	k := NewSupervisor(Confinement{Deny: filepath.SplitList(os.Getenv("ENGINE_DENY")), Allow: filepath.SplitList(os.Getenv("ENGINE_ALLOW"))})
 	code, err := k.Run(context.Background(), Command{Argv: Shell(script), Stdout: os.Stdout, Stderr: os.Stdout})
 	if err := errors.Join(err, k.Close()); err != nil {
 		panic(err)
@@ -34,8 +34,8 @@ func TestMain(m *testing.M) {
 	syscall.Exit(code)
 }
 
-func newKeeper(t testing.TB, c Confinement) *Keeper {
-	k := NewKeeper(c)
+func newSupervisor(t testing.TB, c Confinement) *Supervisor {
+	k := NewSupervisor(c)
 	t.Cleanup(func() {
 		if err := k.Close(); err != nil {
 			t.Error(err)
@@ -44,7 +44,7 @@ func newKeeper(t testing.TB, c Confinement) *Keeper {
 	return k
 }
 
-func sh(t testing.TB, k *Keeper, dir, script string) (string, int) {
+func sh(t testing.TB, k *Supervisor, dir, script string) (string, int) {
 	t.Helper()
 	var out bytes.Buffer
 	code, err := k.Run(t.Context(), Command{Argv: Shell(script), Dir: dir, Stdout: &out, Stderr: &out})
@@ -79,7 +79,7 @@ func running(t *testing.T, id string) bool {
 
 func TestRunReportsHowACommandEnded(t *testing.T) {
 	t.Parallel()
-	k, dir := newKeeper(t, Confinement{}), t.TempDir()
+	k, dir := newSupervisor(t, Confinement{}), t.TempDir()
 	for _, c := range []struct {
 		argv   []string
 		code   int
@@ -105,7 +105,7 @@ func TestLargeInputAndEnvironmentPassThrough(t *testing.T) {
 	t.Parallel()
 	big := strings.Repeat("x", 100_000)
 	var out bytes.Buffer
-	_, err := newKeeper(t, Confinement{}).Run(t.Context(), Command{
+	_, err := newSupervisor(t, Confinement{}).Run(t.Context(), Command{
 		Argv: Shell(`cat; printf %s "$A$B$C"`), Stdin: strings.NewReader(big + big), Stdout: &out,
 		Env: []string{"PATH=" + os.Getenv("PATH"), "A=" + big, "B=" + big, "C=old", "C=" + big},
 	})
@@ -124,7 +124,7 @@ func (w *slowWriter) Write(p []byte) (int, error) {
 
 func TestOpenPipesHoldNothingUpAndLoseNothing(t *testing.T) {
 	t.Parallel()
-	k, dir := newKeeper(t, Confinement{}), t.TempDir()
+	k, dir := newSupervisor(t, Confinement{}), t.TempDir()
 	endless, _ := io.Pipe()
 	defer func() { _ = endless.Close() }()
 	var out slowWriter
@@ -144,7 +144,7 @@ func TestOpenPipesHoldNothingUpAndLoseNothing(t *testing.T) {
 
 func TestSweepEndsWhatLeftItsSession(t *testing.T) {
 	t.Parallel()
-	k, other := newKeeper(t, Confinement{}), newKeeper(t, Confinement{})
+	k, other := newSupervisor(t, Confinement{}), newSupervisor(t, Confinement{})
 	pid, _ := sh(t, k, t.TempDir(), orphan)
 	bystander, _ := sh(t, other, t.TempDir(), orphan)
 	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
@@ -153,7 +153,7 @@ func TestSweepEndsWhatLeftItsSession(t *testing.T) {
 		t.Fatalf("Settle = %v with the orphan running", err)
 	}
 	if err := k.Sweep(); err != nil || running(t, pid) || !running(t, bystander) {
-		t.Errorf("Sweep = %v; orphan runs: %v, another keeper's: %v", err, running(t, pid), running(t, bystander))
+		t.Errorf("Sweep = %v; orphan runs: %v, another supervisor's: %v", err, running(t, pid), running(t, bystander))
 	}
 }
 
@@ -182,7 +182,7 @@ func TestCancelTermsTheMainProcessAloneThenEndsAll(t *testing.T) {
 			cause := errors.New("timed out")
 			ctx, cancel := context.WithCancelCause(t.Context())
 			w := &cancelOnLine{cancel: func() { cancel(cause) }}
-			code, err := newKeeper(t, Confinement{}).Run(ctx, Command{Argv: Shell(c.trap + orphan + "sleep 600 & wait"), Dir: t.TempDir(), Stdout: w})
+			code, err := newSupervisor(t, Confinement{}).Run(ctx, Command{Argv: Shell(c.trap + orphan + "sleep 600 & wait"), Dir: t.TempDir(), Stdout: w})
 			if out := w.out.String(); code != c.code || !errors.Is(err, cause) || !strings.Contains(out, c.says) || running(t, out) {
 				t.Errorf("Run = %d, %v, %q; orphan runs: %v", code, err, out, running(t, out))
 			}
@@ -190,10 +190,10 @@ func TestCancelTermsTheMainProcessAloneThenEndsAll(t *testing.T) {
 	}
 }
 
-func TestACommandThatTurnsOnItsKeeperHangsNothing(t *testing.T) {
+func TestACommandThatTurnsOnItsSupervisorHangsNothing(t *testing.T) {
 	t.Parallel()
 	for script, want := range map[string]int{"kill -KILL $PPID; sleep 600": 137, "kill -STOP $PPID": 0, "kill -TERM $PPID; kill -INT $PPID": 0} {
-		k := newKeeper(t, Confinement{})
+		k := newSupervisor(t, Confinement{})
 		pid, code := sh(t, k, t.TempDir(), orphan+script)
 		if err := k.Sweep(); err != nil || code != want || running(t, pid) {
 			t.Errorf("%s: code %d, Sweep %v, orphan runs: %v", script, code, err, running(t, pid))
@@ -229,13 +229,13 @@ func TestTheLockOfAKilledEngineIsFreeOnlyOnceItsDescendantsAreGone(t *testing.T)
 	}
 }
 
-func BenchmarkKeeper(b *testing.B) {
+func BenchmarkSupervisor(b *testing.B) {
 	home := b.TempDir()
-	sh(b, newKeeper(b, Confinement{}), home, "mkdir -p .ssh repo lanes/1; touch .bashrc .profile .gitconfig")
+	sh(b, newSupervisor(b, Confinement{}), home, "mkdir -p .ssh repo lanes/1; touch .bashrc .profile .gitconfig")
 	confined := Confinement{Deny: append(PrivatePaths(home), home+"/repo", home+"/lanes"), Allow: []string{home + "/lanes/1"}}
 	for name, c := range map[string]Confinement{"free": {}, "confined": confined} {
 		b.Run(name, func(b *testing.B) {
-			k := newKeeper(b, c)
+			k := newSupervisor(b, c)
 			for b.Loop() {
 				if code, err := k.Run(b.Context(), Command{Argv: []string{"true"}, Stdout: io.Discard}); code != 0 || errors.Join(err, k.Sweep()) != nil {
 					b.Fatal(code, err)

@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	// markName is the variable by which a keeper's descendants are known where
+	// markName is the variable by which a supervisor's descendants are known where
 	// parentage no longer tells.
 	markName = "RALPH_KEEPER"
 	// sweepLimit bounds the wait for killed processes to go.
@@ -19,16 +19,16 @@ const (
 // process is a row of the process table. Zombies have none.
 type process struct{ pid, parent, group, session int }
 
-// family identifies the descendants of one keeper.
-type family struct {
-	root     int // the keeper, if it lives
+// processTree identifies the descendants of one supervisor.
+type processTree struct {
+	root     int // the supervisor, if it lives
 	mark     string
 	sessions []int // that its commands lead
 }
 
 // members finds the living. Below a subreaper parentage says it all; otherwise
 // sessions and the mark stand in for the parents that have died.
-func (f *family) members() ([]process, error) {
+func (f *processTree) members() ([]process, error) {
 	table, err := processTable()
 	exact := subreaper && f.root != 0
 	mark := []byte(markName + "=" + f.mark)
@@ -48,9 +48,9 @@ func (f *family) members() ([]process, error) {
 	return found, err
 }
 
-// extinct reports whether no member is left, and then forgets the sessions,
+// allGone reports whether no member is left, and then forgets the sessions,
 // whose ids strangers may be given.
-func (f *family) extinct() bool {
+func (f *processTree) allGone() bool {
 	found, err := f.members()
 	if err != nil || len(found) > 0 {
 		return false
@@ -60,7 +60,7 @@ func (f *family) extinct() bool {
 }
 
 // end kills members until gone says that none is left.
-func (f *family) end(gone func() bool) error {
+func (f *processTree) end(gone func() bool) error {
 	var waited time.Duration // a sum of pauses, to which a suspension adds nothing
 	for pause := 100 * time.Microsecond; !gone(); pause = min(2*pause, 20*time.Millisecond) {
 		found, err := f.members()

@@ -11,7 +11,7 @@ import (
 	"ralph/internal/worker"
 )
 
-// A kind is what a parcel is for. A parcel's ref is <job's folder><kind>/<commit>,
+// A kind is what a bundle is for. A bundle's ref is <job's folder><kind>/<commit>,
 // so no two senders ever write the same one.
 type kind string
 
@@ -20,11 +20,11 @@ const (
 	answer   kind = "answer"   // from a worker: what that came to
 	question kind = "question" // from a worker: the lane, as `ralph gate` was typed
 	verdict  kind = "verdict"  // to a worker: the engine's reply to that
-	kept     kind = "kept"     // no parcel: the commit of Turn.Kept
+	kept     kind = "kept"     // no bundle: the commit of Turn.Kept
 )
 
-// A note is what a parcel says. Its kind decides which fields are set.
-type note struct {
+// A manifest is what a bundle says. Its kind decides which fields are set.
+type manifest struct {
 	Turn  *worker.Turn  `json:"turn,omitempty"`
 	Check *worker.Check `json:"check,omitempty"`
 	Key   []byte        `json:"key,omitempty"` // seals the job's heartbeats
@@ -37,23 +37,23 @@ type note struct {
 	Report string `json:"report,omitempty"`
 }
 
-// A parcel travels as two commits: one of the project's files, on a parent that
+// A bundle travels as two commits: one of the project's files, on a parent that
 // the receiver has, so that git sends only what differs; and on that, one of the rest.
-type parcel struct {
-	note
+type bundle struct {
+	manifest
 	tree       git.ID
 	log, patch []byte
 
 	files git.ID // once unpacked: the first commit, and the parent for a reply
 }
 
-func (p *parcel) attachments(encodedNote *[]byte) map[string]*[]byte {
-	return map[string]*[]byte{"note.json": encodedNote, "log": &p.log, "patch": &p.patch}
+func (p *bundle) attachments(encodedManifest *[]byte) map[string]*[]byte {
+	return map[string]*[]byte{"note.json": encodedManifest, "log": &p.log, "patch": &p.patch}
 }
 
 // pack stores p, and returns its commit.
-func pack(ctx context.Context, repo *git.Repo, p parcel, parent git.ID) (git.ID, error) {
-	encoded, err := json.Marshal(p.note)
+func pack(ctx context.Context, repo *git.Repo, p bundle, parent git.ID) (git.ID, error) {
+	encoded, err := json.Marshal(p.manifest)
 	if err != nil {
 		return "", err
 	}
@@ -73,13 +73,13 @@ func pack(ctx context.Context, repo *git.Repo, p parcel, parent git.ID) (git.ID,
 	return repo.Scratch(ctx, rest, files, "The note of a job")
 }
 
-// unpack reads the parcel at a commit of repo.
-func unpack(ctx context.Context, repo *git.Repo, id git.ID) (p parcel, err error) {
+// unpack reads the bundle at a commit of repo.
+func unpack(ctx context.Context, repo *git.Repo, id git.ID) (p bundle, err error) {
 	top, err := repo.ReadCommit(ctx, id)
 	if err != nil {
 		return p, err
 	} else if len(top.Parents) != 1 {
-		return p, fmt.Errorf("commit %s is no parcel", id.Short())
+		return p, fmt.Errorf("commit %s is no bundle", id.Short())
 	}
 	files, err := repo.ReadCommit(ctx, top.Parents[0])
 	if err != nil {
@@ -93,9 +93,9 @@ func unpack(ctx context.Context, repo *git.Repo, id git.ID) (p parcel, err error
 			*content, err = repo.Read(ctx, entry.ID)
 		}
 		if err != nil {
-			return p, fmt.Errorf("read the %s of parcel %s: %w", name, id.Short(), err)
+			return p, fmt.Errorf("read the %s of bundle %s: %w", name, id.Short(), err)
 		}
 	}
-	err = json.Unmarshal(encoded, &p.note)
+	err = json.Unmarshal(encoded, &p.manifest)
 	return p, err
 }

@@ -21,9 +21,9 @@ import (
 // seenRef holds a worker's latest order, so that the next fetch brings only what is new.
 const seenRef = fleetRefs + "seen"
 
-// A site is a worker's repository for one project, and the lanes that borrow from it.
-type site struct {
-	link
+// A project is a worker's repository for one project, and the lanes that borrow from it.
+type project struct {
+	remoteLink
 	local    *worker.Local
 	fetching sync.Mutex // or each lane would fetch the whole history at first
 }
@@ -34,13 +34,13 @@ func digest(parts ...string) string {
 	return fmt.Sprintf("%x", sum[:6])
 }
 
-// site returns the site of the ticket's project, which it makes on first use.
-func (w *server) site(ctx context.Context, t ticket) (*site, error) {
+// project returns the site of the ticket's project, which it makes on first use.
+func (w *server) project(ctx context.Context, t ticket) (*project, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	name := text.Slug(strings.TrimSuffix(path.Base(t.Remote), ".git"))
 	dir := filepath.Join(w.home, "projects", digest(t.Remote, t.Workdir, fmt.Sprint(len(t.Order))), name)
-	if s := w.sites[dir]; s != nil {
+	if s := w.projects[dir]; s != nil {
 		return s, nil
 	}
 	if err := reach(ctx, w.home, t.Remote); err != nil {
@@ -57,13 +57,13 @@ func (w *server) site(ctx context.Context, t ticket) (*site, error) {
 	if err != nil {
 		return nil, errors.Join(err, repo.Close())
 	}
-	w.sites[dir] = &site{link: newLink(repo, t.Remote), local: local}
-	return w.sites[dir], nil
+	w.projects[dir] = &project{remoteLink: newRemoteLink(repo, t.Remote), local: local}
+	return w.projects[dir], nil
 }
 
-func (s *site) close() error { return errors.Join(s.local.Close(), s.repo.Close()) }
+func (s *project) close() error { return errors.Join(s.local.Close(), s.repo.Close()) }
 
-func (s *site) receiveOrder(ctx context.Context, p post, id git.ID) (parcel, error) {
+func (s *project) receiveOrder(ctx context.Context, p transport, id git.ID) (bundle, error) {
 	s.fetching.Lock()
 	defer s.fetching.Unlock()
 	o, err := p.receive(ctx, order, id)
