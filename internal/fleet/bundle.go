@@ -37,8 +37,9 @@ type manifest struct {
 	Report string `json:"report,omitempty"`
 }
 
-// A bundle travels as two commits: one of the project's files, on a parent that
-// the receiver has, so that git sends only what differs; and on that, one of the rest.
+// A bundle travels as two commits. The first holds the project's files, on a parent
+// that the receiver has, so that git sends only what differs. The second holds the
+// manifest, the log and the patch.
 type bundle struct {
 	manifest
 	tree       git.ID
@@ -47,18 +48,18 @@ type bundle struct {
 	files git.ID // once unpacked: the first commit, and the parent for a reply
 }
 
-func (p *bundle) attachments(encodedManifest *[]byte) map[string]*[]byte {
-	return map[string]*[]byte{"note.json": encodedManifest, "log": &p.log, "patch": &p.patch}
+func (b *bundle) attachments(encodedManifest *[]byte) map[string]*[]byte {
+	return map[string]*[]byte{"note.json": encodedManifest, "log": &b.log, "patch": &b.patch}
 }
 
-// pack stores p, and returns its commit.
-func pack(ctx context.Context, repo *git.Repo, p bundle, parent git.ID) (git.ID, error) {
-	encoded, err := json.Marshal(p.manifest)
+// pack stores b, and returns its commit.
+func pack(ctx context.Context, repo *git.Repo, b bundle, parent git.ID) (git.ID, error) {
+	encoded, err := json.Marshal(b.manifest)
 	if err != nil {
-		return "", err
+		return "", fmt.Errorf("encode a bundle: %w", err)
 	}
 	var entries []git.Change
-	for name, content := range p.attachments(&encoded) {
+	for name, content := range b.attachments(&encoded) {
 		blob, err := repo.WriteBlob(ctx, *content)
 		if err != nil {
 			return "", err
@@ -66,7 +67,7 @@ func pack(ctx context.Context, repo *git.Repo, p bundle, parent git.ID) (git.ID,
 		entries = append(entries, git.Change{Path: name, New: git.Entry{Mode: git.Regular, ID: blob}})
 	}
 	rest, errRest := repo.Edit(ctx, "", entries...)
-	files, errFiles := repo.Scratch(ctx, p.tree, parent, "The files of a job")
+	files, errFiles := repo.Scratch(ctx, b.tree, parent, "The files of a job")
 	if err := errors.Join(errRest, errFiles); err != nil {
 		return "", err
 	}
@@ -74,28 +75,30 @@ func pack(ctx context.Context, repo *git.Repo, p bundle, parent git.ID) (git.ID,
 }
 
 // unpack reads the bundle at a commit of repo.
-func unpack(ctx context.Context, repo *git.Repo, id git.ID) (p bundle, err error) {
+func unpack(ctx context.Context, repo *git.Repo, id git.ID) (b bundle, err error) {
 	top, err := repo.ReadCommit(ctx, id)
 	if err != nil {
-		return p, err
+		return b, err
 	} else if len(top.Parents) != 1 {
-		return p, fmt.Errorf("commit %s is no bundle", id.Short())
+		return b, fmt.Errorf("commit %s is no bundle", id.Short())
 	}
 	files, err := repo.ReadCommit(ctx, top.Parents[0])
 	if err != nil {
-		return p, err
+		return b, err
 	}
-	p.files, p.tree = files.ID, files.Tree
+	b.files, b.tree = files.ID, files.Tree
 	var encoded []byte
-	for name, content := range p.attachments(&encoded) {
+	for name, content := range b.attachments(&encoded) {
 		entry, err := repo.Lookup(ctx, top.Tree, name)
 		if err == nil {
 			*content, err = repo.Read(ctx, entry.ID)
 		}
 		if err != nil {
-			return p, fmt.Errorf("read the %s of bundle %s: %w", name, id.Short(), err)
+			return b, fmt.Errorf("read the %s of bundle %s: %w", name, id.Short(), err)
 		}
 	}
-	err = json.Unmarshal(encoded, &p.manifest)
-	return p, err
+	if err := json.Unmarshal(encoded, &b.manifest); err != nil {
+		return b, fmt.Errorf("decode bundle %s: %w", id.Short(), err)
+	}
+	return b, nil
 }

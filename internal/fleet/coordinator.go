@@ -124,7 +124,7 @@ func (c *coordinator) Close() error {
 // errUnsent is a job that was stopped before Temporal heard of it.
 var errUnsent = errors.New("the job was stopped before it was sent")
 
-// isFinal reports whether err shows that nothing will come of a job any more.
+// isFinal reports whether err means that a job has ended without an answer, for good.
 func isFinal(err error) bool {
 	return errors.Is(err, errUnsent) || is[*temporal.WorkflowExecutionError](err) || is[*serviceerror.NotFound](err)
 }

@@ -44,41 +44,41 @@ Watch and steer the run with ralph itself: status, log, stop and the rest.`,
 	return root
 }
 
-// A endpoint is where a coordinator and its workers find each other.
+// An endpoint is where a coordinator and its workers find each other.
 type endpoint struct{ address, namespace, queue, gateQueue string }
 
-func (m *endpoint) addFlags(set *pflag.FlagSet) {
-	set.StringVar(&m.address, "temporal", "", "the Temporal server, as `HOST:PORT` (default: Temporal's own settings, else "+client.DefaultHostPort+")")
-	set.StringVar(&m.namespace, "namespace", "", "the Temporal namespace's `NAME` (default: Temporal's own settings)")
-	set.StringVar(&m.queue, "queue", "ralph", "the `NAME` of the task queue for agent turns")
-	set.StringVar(&m.gateQueue, "gate-queue", "", "the `NAME` of the task queue for gates (default: that of --queue, with -gates)")
+func (e *endpoint) addFlags(set *pflag.FlagSet) {
+	set.StringVar(&e.address, "temporal", "", "the Temporal server, as `HOST:PORT` (default: Temporal's own settings, else "+client.DefaultHostPort+")")
+	set.StringVar(&e.namespace, "namespace", "", "the Temporal namespace's `NAME` (default: Temporal's own settings)")
+	set.StringVar(&e.queue, "queue", "ralph", "the `NAME` of the task queue for agent turns")
+	set.StringVar(&e.gateQueue, "gate-queue", "", "the `NAME` of the task queue for gates (default: that of --queue, with -gates)")
 }
 
 // dial settles the queues and connects, with TLS and an API key if Temporal's
-// settings have them. The SDK's errors go to complaints.
-func (m *endpoint) dial(ctx context.Context, stderr io.Writer) (client.Client, error) {
+// settings have them. The SDK's errors go to stderr.
+func (e *endpoint) dial(ctx context.Context, stderr io.Writer) (client.Client, error) {
 	// An agent that waits for `ralph gate` holds its slot, so gates need slots of their own.
-	if m.gateQueue = cmp.Or(m.gateQueue, m.queue+"-gates"); m.queue == "" || m.gateQueue == m.queue {
+	if e.gateQueue = cmp.Or(e.gateQueue, e.queue+"-gates"); e.queue == "" || e.gateQueue == e.queue {
 		return nil, engine.Usagef("--queue and --gate-queue need a name each, and not the same one")
 	}
 	o, err := envconfig.LoadDefaultClientOptions()
 	if err != nil {
 		return nil, engine.Usagef("read Temporal's settings: %w", err)
 	}
-	m.address = cmp.Or(m.address, o.HostPort, client.DefaultHostPort)
-	o.HostPort, o.Namespace = m.address, cmp.Or(m.namespace, o.Namespace)
+	e.address = cmp.Or(e.address, o.HostPort, client.DefaultHostPort)
+	o.HostPort, o.Namespace = e.address, cmp.Or(e.namespace, o.Namespace)
 	o.Logger = log.NewStructuredLogger(slog.New(slog.NewTextHandler(stderr, &slog.HandlerOptions{Level: slog.LevelError})))
 	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
 	c, err := client.DialContext(ctx, o)
 	if err != nil {
-		return nil, m.noServer(err)
+		return nil, e.noServer(err)
 	}
 	return c, nil
 }
 
-func (m *endpoint) noServer(err error) error {
-	return fmt.Errorf("the Temporal server at %s cannot be used: %w\nStart it, or check --temporal, --namespace and the TEMPORAL_ variables", m.address, err)
+func (e *endpoint) noServer(err error) error {
+	return fmt.Errorf("the Temporal server at %s cannot be used: %w\nStart it, or check --temporal, --namespace and the TEMPORAL_ variables", e.address, err)
 }
 
 // pause waits for d, and reports whether ctx lasted that long.

@@ -24,7 +24,7 @@ var (
 	errSuperseded = errors.New("the job has gone to another worker")
 )
 
-// A progress is what a heartbeat carries.
+// progress is what a heartbeat carries.
 type progress struct {
 	// Activity is sealed: it quotes the agent's commands, and Temporal may copy
 	// the last heartbeat of a dead worker into its history.
@@ -71,7 +71,7 @@ func (h *heartbeat) ask(question git.ID) {
 	h.Question = question
 }
 
-// run beats until ctx is done. It goes through the client, because the SDK's own
+// run sends heartbeats until ctx is done. It goes through the client, because the SDK's own
 // heartbeat ends an activity at the first moment that the server is away.
 func (h *heartbeat) run(ctx context.Context, c client.Client, token []byte, stop, drop context.CancelCauseFunc) {
 	for pause(ctx, heartbeatInterval) {

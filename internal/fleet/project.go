@@ -21,7 +21,7 @@ import (
 // seenRef holds a worker's latest order, so that the next fetch brings only what is new.
 const seenRef = fleetRefs + "seen"
 
-// A project is a worker's repository for one project, and the lanes that borrow from it.
+// A project is a worker's copy of one repository, and the lanes that borrow from it.
 type project struct {
 	remoteLink
 	local    *worker.Local
@@ -34,7 +34,7 @@ func digest(parts ...string) string {
 	return fmt.Sprintf("%x", sum[:6])
 }
 
-// project returns the site of the ticket's project, which it makes on first use.
+// project returns the ticket's project, which it makes on first use.
 func (w *server) project(ctx context.Context, t ticket) (*project, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -48,7 +48,7 @@ func (w *server) project(ctx context.Context, t ticket) (*project, error) {
 	}
 	repo, err := git.InitFor(ctx, dir, t.Order)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("make a repository for %s: %w", t.Remote, err)
 	}
 	repo.Prefix = t.Workdir
 	o := w.options
@@ -61,24 +61,24 @@ func (w *server) project(ctx context.Context, t ticket) (*project, error) {
 	return w.projects[dir], nil
 }
 
-func (s *project) close() error { return errors.Join(s.local.Close(), s.repo.Close()) }
+func (p *project) close() error { return errors.Join(p.local.Close(), p.repo.Close()) }
 
-func (s *project) receiveOrder(ctx context.Context, p transport, id git.ID) (bundle, error) {
-	s.fetching.Lock()
-	defer s.fetching.Unlock()
-	o, err := p.receive(ctx, order, id)
+func (p *project) receiveOrder(ctx context.Context, t transport, id git.ID) (bundle, error) {
+	p.fetching.Lock()
+	defer p.fetching.Unlock()
+	o, err := t.receive(ctx, order, id)
 	if err == nil && o.Turn != nil && o.Turn.Kept != "" {
-		err = p.fetch(ctx, kept, o.Turn.Kept)
+		err = t.fetch(ctx, kept, o.Turn.Kept)
 	}
 	if err != nil {
 		return o, err
 	}
-	return o, s.repo.SetRef(ctx, seenRef, id)
+	return o, p.repo.SetRef(ctx, seenRef, id)
 }
 
-// withhold returns tree with each file that gained a secret as it is in before,
-// and a line on each. The coordinator cannot know this machine's secrets, and
-// by the time that it looked they would be in the remote.
+// withhold undoes each change from before to tree that adds a secret, and returns a
+// line on each. The coordinator cannot do this: it does not know this machine's
+// secrets, and they would be in the remote before it could look.
 func withhold(ctx context.Context, repo *git.Repo, secrets []proc.Secret, before, tree git.ID) (clean git.ID, why []string, err error) {
 	changes, err := repo.Diff(ctx, before, tree)
 	if err != nil {

@@ -18,13 +18,13 @@ const (
 	fleetRefs = "refs/ralph/fleet/"
 	// checkJobs starts the id of every check. A turn's id is the engine's.
 	checkJobs = "gates/"
-	// pruneEvery is how many jobs end between two clearings of the remote.
+	// pruneEvery is how many jobs end between two calls of prune.
 	pruneEvery = 32
-	// pruneTimeout bounds one clearing. What it leaves goes with the next.
+	// pruneTimeout bounds one call of prune. The next removes what it leaves.
 	pruneTimeout = 20 * time.Second
 )
 
-// A refStore is one checkout's folder of refs. Here it has a ref for each open job,
+// A refStore is one checkout's folder of refs. Locally it has a ref for each open job,
 // which points at the order. On the remote it has the bundles of those jobs, and
 // an anchor that keeps the history there from one job to the next.
 type refStore struct {
@@ -36,7 +36,7 @@ type refStore struct {
 	background sync.WaitGroup
 }
 
-// openRefStore shows that the remote takes a push, and ends the checks of a
+// openRefStore checks that the remote takes a push, and cancels the checks of a
 // coordinator that died: nothing could use their results.
 func (c *coordinator) openRefStore(ctx context.Context, repo *git.Repo) error {
 	host, _ := os.Hostname()

@@ -164,7 +164,7 @@ func (j *job) turn(ctx context.Context, log string) (p bundle, err error) {
 }
 
 // askGates passes `ralph gate` on to the coordinator, which has the rules and
-// the bar, and remembers a pass for the landing.
+// the baseline results, and remembers a pass for the landing.
 func (j *job) askGates(ctx context.Context, tree git.ID) (ok bool, report string) {
 	_, leaks, err := withhold(ctx, j.repo, j.project.local.Secrets(), j.order.tree, tree)
 	if len(leaks) > 0 {

@@ -39,45 +39,45 @@ type transport struct {
 	folder string
 }
 
-func (p transport) ref(k kind, id git.ID) string { return p.folder + string(k) + "/" + string(id) }
+func (t transport) ref(k kind, id git.ID) string { return t.folder + string(k) + "/" + string(id) }
 
 // send pushes a commit, and with it any others that the receiver will need.
-func (p transport) send(ctx context.Context, commits map[kind]git.ID) error {
+func (t transport) send(ctx context.Context, commits map[kind]git.ID) error {
 	var refspecs []string
 	for k, id := range commits {
 		if id != "" {
-			refspecs = append(refspecs, string(id)+":"+p.ref(k, id))
+			refspecs = append(refspecs, string(id)+":"+t.ref(k, id))
 		}
 	}
-	return p.transfer(ctx, p.repo.Push, refspecs...)
+	return t.transfer(ctx, t.repo.Push, refspecs...)
 }
 
 // fetch gets a commit with all that it needs.
-func (p transport) fetch(ctx context.Context, k kind, id git.ID) error {
-	err := p.transfer(ctx, p.repo.Fetch, p.ref(k, id))
+func (t transport) fetch(ctx context.Context, k kind, id git.ID) error {
+	err := t.transfer(ctx, t.repo.Fetch, t.ref(k, id))
 	if err != nil && ctx.Err() == nil {
 		// It may have come before, and its ref been pruned away. This succeeds only if it is here whole.
-		if p.repo.Fetch(ctx, p.repo.GitDir, string(id)) == nil {
+		if t.repo.Fetch(ctx, t.repo.GitDir, string(id)) == nil {
 			return nil
 		}
 	}
 	return err
 }
 
-func (p transport) receive(ctx context.Context, k kind, id git.ID) (bundle, error) {
-	if err := p.fetch(ctx, k, id); err != nil {
+func (t transport) receive(ctx context.Context, k kind, id git.ID) (bundle, error) {
+	if err := t.fetch(ctx, k, id); err != nil {
 		return bundle{}, err
 	}
-	return unpack(ctx, p.repo, id)
+	return unpack(ctx, t.repo, id)
 }
 
 // unreportedAnswer returns an answer that was pushed but never reported, or "".
-func (p transport) unreportedAnswer(ctx context.Context) (git.ID, error) {
-	refs, err := git.RemoteRefs(ctx, p.repo.Root, p.remote, p.ref(answer, ""))
+func (t transport) unreportedAnswer(ctx context.Context) (git.ID, error) {
+	refs, err := git.RemoteRefs(ctx, t.repo.Root, t.remote, t.ref(answer, ""))
 	for _, id := range refs {
 		return id, nil
 	}
-	return "", unreachable(p.remote, err)
+	return "", unreachable(t.remote, err)
 }
 
 // reach checks that remote answers git, as git is set up in dir.

@@ -89,8 +89,8 @@ On Ctrl+C or SIGTERM it ends its agents, and hands in what they had done.`,
 	return cmd
 }
 
-// claimHome takes the worker's folder. Its name follows from that, so that after a
-// restart it still gets the corrections of its conversations.
+// claimHome locks the worker's folder, and derives the worker's name from it. So the
+// name survives a restart, and corrections still reach its conversations.
 func (w *server) claimHome() (*flock.Flock, error) {
 	cache, err := os.UserCacheDir()
 	if err != nil {
@@ -100,7 +100,7 @@ func (w *server) claimHome() (*flock.Flock, error) {
 	w.home = filepath.Join(cache, "ralph", "fleet", digest(w.queue, w.gateQueue))
 	w.workerInfo = workerInfo{Name: cmp.Or(text.Slug(host), "worker") + "-" + digest(host, w.home)[:6], Version: cli.Version()}
 	if err := os.MkdirAll(w.home, 0o700); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("make the worker's folder: %w", err)
 	}
 	lock := flock.New(filepath.Join(w.home, "lock"))
 	if ok, err := lock.TryLock(); !ok {
@@ -131,7 +131,7 @@ func (w *server) run(ctx context.Context, out, stderr io.Writer) (err error) {
 	}{
 		{w.queue, w.options.Jobs, false},
 		{w.gateQueue, w.options.GateJobs, false},
-		// A correction is taken at once and waits here for its lane, so one that is not taken has lost its worker.
+		// So many slots that a live worker takes every correction at once, to wait here for its lane.
 		{ownQueue(w.queue, w.Name), min(w.options.Jobs, 1) * 2 * config.MaxRemoteJobs, true},
 	} {
 		if q.slots == 0 || ctx.Err() != nil {

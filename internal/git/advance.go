@@ -99,7 +99,7 @@ func (r *Repo) whileLocked(ctx context.Context, branch string, from, to ID, fini
 	return cmp.Or(checkLocks(filepath.Join(r.CommonDir, ref), filepath.Join(r.GitDir, "HEAD")), err)
 }
 
-// whileCheckedOut is whileLocked for the branch of this checkout, when the user is in the middle of nothing.
+// whileCheckedOut is whileLocked for the branch of this checkout, unless a rebase or the like is in progress.
 func (r *Repo) whileCheckedOut(ctx context.Context, branch string, from, to ID, finish func(transaction *proc.Pipe) error) error {
 	if err := r.checkIdle(); err != nil {
 		return err

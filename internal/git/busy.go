@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// operations are the things that a user can be in the middle of, and the file that tells.
+// operations are those that can be in progress, each with the file that shows it.
 var operations = []struct{ file, name string }{
 	{"MERGE_HEAD", "a merge"},
 	{"CHERRY_PICK_HEAD", "a cherry-pick"},
@@ -18,7 +18,7 @@ var operations = []struct{ file, name string }{
 	{"rebase-apply", "a rebase or git am"},
 }
 
-// checkIdle refuses a checkout in which git is at work, or waits for the user.
+// checkIdle returns a *BlockedError if the index is locked, or an operation such as a rebase is in progress.
 func (r *Repo) checkIdle() error {
 	for _, op := range operations {
 		if present(filepath.Join(r.GitDir, op.file)) {
@@ -30,19 +30,19 @@ func (r *Repo) checkIdle() error {
 
 func (r *Repo) indexFile() string { return filepath.Join(r.GitDir, "index") }
 
-// lockPatience is how old a lock may grow before we give up. An editor's git status holds one briefly.
-const lockPatience = 500 * time.Millisecond
+// lockTimeout is how old a lock may grow before we give up. An editor's git status holds one briefly.
+const lockTimeout = 500 * time.Millisecond
 
 // checkLocks refuses when one of files is locked. The lock is never ours to remove.
 func checkLocks(files ...string) error {
 	for _, file := range files {
 		lock := file + ".lock"
-		for pause := time.Millisecond; ; pause *= 2 { // git gives no signal when it lets go
+		for pause := time.Millisecond; ; pause *= 2 { // nothing signals the release of a lock
 			info, err := os.Lstat(lock)
 			if err != nil {
 				break
 			}
-			if pause > lockPatience || time.Since(info.ModTime()) > lockPatience {
+			if pause > lockTimeout || time.Since(info.ModTime()) > lockTimeout {
 				return blocked("%s exists: if no git command is running, remove it", lock)
 			}
 			time.Sleep(pause)
@@ -68,7 +68,7 @@ func (r *Repo) worktreeOf(ctx context.Context, branch string) (string, error) {
 		if strings.Contains(facts, "\x00branch "+ref+"\x00") {
 			return root, nil
 		}
-		gitDir := r.CommonDir // which git lists in place of a checkout that lies apart from it
+		gitDir := r.CommonDir // with a separate git directory, git lists that in place of the checkout
 		if root != gitDir {
 			_, gitDir, _ = Locate(root)
 		}

@@ -60,8 +60,15 @@ func (r *Repo) Ignored(ctx context.Context, paths ...string) ([]string, error) {
 	return ignored, nil
 }
 
-// Exclude makes git ignore path in this repository alone. Saying it twice changes nothing.
+// Exclude makes git ignore path in this repository alone. It adds no line twice.
 func (r *Repo) Exclude(path string) error {
+	if err := r.exclude(path); err != nil {
+		return fmt.Errorf("make git ignore %s: %w", path, err)
+	}
+	return nil
+}
+
+func (r *Repo) exclude(path string) error {
 	escape := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?", "\r", "?")
 	pattern := "/" + escape.Replace(strings.TrimPrefix(path, "/"))
 	file := filepath.Join(r.CommonDir, "info", "exclude")
@@ -101,11 +108,11 @@ func (r *Repo) HashFile(ctx context.Context, path string) (Entry, error) {
 	if err != nil {
 		return Entry{}, err
 	}
-	// The index has a say only in line ends, and in modes that the file system cannot hold.
+	// The index matters only for line ends, and for modes that the file system cannot hold.
 	if info.Mode().IsRegular() && settings.enabled("core.filemode") {
 		data, err := os.ReadFile(r.onDisk(path))
 		if err != nil {
-			return Entry{}, err
+			return Entry{}, fmt.Errorf("store %s: %w", path, err)
 		}
 		if !bytes.Contains(data, []byte("\r")) {
 			mode := Regular
@@ -141,7 +148,7 @@ func (r *Repo) Restore(ctx context.Context, path string, e Entry) error {
 		return fmt.Errorf("restore %s: %s is not a folder", path, r.fileAbove(path))
 	}
 	if err := os.MkdirAll(filepath.Dir(file), 0o777); err != nil {
-		return err
+		return fmt.Errorf("restore %s: %w", path, err)
 	}
 	if e.Mode == Symlink {
 		target, err := r.Read(ctx, e.ID)
@@ -163,7 +170,7 @@ func (r *Repo) Restore(ctx context.Context, path string, e Entry) error {
 // WriteFile gives a file of the checkout new content, in one step. Its mode stays.
 func (r *Repo) WriteFile(path string, content []byte) error {
 	if err := os.MkdirAll(filepath.Dir(r.onDisk(path)), 0o777); err != nil {
-		return err
+		return fmt.Errorf("write %s: %w", path, err)
 	}
 	permissions := renameio.WithPermissions(0o666)
 	if info, err := os.Stat(r.onDisk(path)); err == nil {
@@ -175,8 +182,8 @@ func (r *Repo) WriteFile(path string, content []byte) error {
 	})
 }
 
-// replace drafts a file in the git directory, where a crash leaves no litter
-// for git status, unless that lies on another disk.
+// replace writes path by renaming a temporary file. That lies in the git directory,
+// so that one left by a crash does not show in git status, unless that is on another disk.
 func (r *Repo) replace(path string, permissions renameio.Option, fill func(io.Writer) error) error {
 	draftIn := func(dir string) error {
 		pending, err := renameio.NewPendingFile(r.onDisk(path), permissions, renameio.WithTempDir(dir))

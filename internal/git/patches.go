@@ -48,7 +48,7 @@ type Span struct{ From, To ID }
 
 // Patches returns the unified diff of each span, from one process, less some files. A diff longer
 // than limit bytes ends at a line before that, with a note. One whose trees are
-// gone is empty. Beside an error come the diffs that git got to.
+// gone is empty. With an error, it returns the diffs that were complete.
 func (r *Repo) Patches(ctx context.Context, spans []Span, limit int, without ...string) ([]string, error) {
 	if len(spans) == 0 {
 		return nil, nil

@@ -5,9 +5,9 @@ import (
 	"slices"
 )
 
-// reconcile looks at each changed path, after git or inTheWay has objected. If
-// anything of the user's is at stake it changes nothing. Otherwise it stages the
-// files that are as the move wants them, and returns the tree to move on from.
+// reconcile is the slow path of a move, for when git or inTheWay has objected. If
+// the move would overwrite work of the user's, it changes nothing. Otherwise it stages
+// the files that already have their new content, and returns the tree to move on from.
 func (m *move) reconcile(ctx context.Context) (ID, error) {
 	r := m.repo
 	v, err := m.survey(ctx)

@@ -45,7 +45,7 @@ func (r *Repo) changeRef(ctx context.Context, ref, instruction string) error {
 		})
 	}
 	err := change()
-	// Git has waited for the lock in vain, and only we write here: a crash left it.
+	// Only we write these refs, so a lock that git timed out on was left by a crash.
 	if err != nil && strings.HasPrefix(ref, ourRefs) && os.Remove(filepath.Join(r.CommonDir, ref+".lock")) == nil {
 		err = change()
 	}

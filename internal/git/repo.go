@@ -52,7 +52,7 @@ func open(ctx context.Context, dir string, env ...string) (*Repo, error) {
 	}}
 	out, version := c.traced(ctx)
 	if version == "" {
-		// The trace is mixed with git's complaint, so ask again plainly.
+		// Git's error is mixed with the trace, so ask again without one.
 		var err error
 		if version, err = Version(ctx); err != nil {
 			return nil, err
@@ -118,7 +118,7 @@ func Private(ctx context.Context, gitDir, root string) (*Repo, error) {
 	gitDir, errGit := filepath.Abs(gitDir)
 	root, errRoot := filepath.Abs(root)
 	if err := errors.Join(errGit, errRoot, os.MkdirAll(gitDir, 0o700)); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("make a private repository: %w", err)
 	}
 	env := []string{"GIT_DIR=" + gitDir, "GIT_WORK_TREE=" + root}
 	r, err := open(ctx, root, env...)
@@ -138,7 +138,7 @@ func Private(ctx context.Context, gitDir, root string) (*Repo, error) {
 
 func initialize(ctx context.Context, dir string, env ...string) error {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return err
+		return fmt.Errorf("make a repository: %w", err)
 	}
 	// Git holds this lock too, so that one which outlives us finishes before the next begins.
 	var lock []*os.File

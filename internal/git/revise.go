@@ -3,11 +3,12 @@ package git
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"os"
 )
 
-// Revise is Restore for a text file that the checkout holds as was. It keeps the
-// line ends that the file has there, even where git would check out others.
+// Revise changes a text file in the checkout from the blob was to next. Unlike
+// Restore it keeps the file's line ends, even where git would check out others.
 func (r *Repo) Revise(ctx context.Context, path string, was, next Entry) error {
 	info, err := r.lstatFile(path)
 	if err != nil || info == nil || !info.Mode().IsRegular() || was.Mode != next.Mode || was.IsZero() {
@@ -15,7 +16,7 @@ func (r *Repo) Revise(ctx context.Context, path string, was, next Entry) error {
 	}
 	onDisk, err := os.ReadFile(r.onDisk(path))
 	if err != nil {
-		return err
+		return fmt.Errorf("update %s: %w", path, err)
 	}
 	old, err := r.Read(ctx, was.ID)
 	if err != nil {

@@ -2,6 +2,9 @@
 // objects and refs through long-lived git processes, and moves the user's
 // branch without ever overwriting their work.
 //
+// A local call whose context is done gets two more seconds, and then fails with the
+// context's cause. So work can be saved after a stop. A call to a remote ends at once.
+//
 // A Repo is safe for concurrent use. No hook runs, and replace refs are not
 // followed. Paths are slash-separated and start at the repository's root.
 package git

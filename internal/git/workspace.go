@@ -131,7 +131,7 @@ func (w *Workspace) Enter(ctx context.Context, dirs []string) error {
 	return err
 }
 
-// Stage makes the index say of each path what the folder does.
+// Stage updates the index entry of each path from the folder, or removes it.
 func (w *Workspace) Stage(ctx context.Context, paths []string) error {
 	_, err := w.run(ctx, paths, "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
 	return err
@@ -169,7 +169,7 @@ func (w *Workspace) Seed(ctx context.Context) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return os.RemoveAll(w.Index)
 	} else if err != nil {
-		return err
+		return fmt.Errorf("copy the index: %w", err)
 	}
 	out, err := w.run(ctx, nil, "ls-files", "-z", "-v")
 	hidden := map[string][]string{}
@@ -189,7 +189,7 @@ func (w *Workspace) Seed(ctx context.Context) error {
 	return err
 }
 
-// copyIndex keeps the file's time, by which git tells the entries that it cannot yet trust.
+// copyIndex keeps the file's time: git reads again any file that is not older than its index.
 func copyIndex(from, to string) error {
 	info, err := os.Stat(from)
 	if err != nil {

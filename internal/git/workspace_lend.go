@@ -95,11 +95,14 @@ func (l *Lender) Lend(gitDir string, head ID, index string, exclude []string) (e
 	for name, content := range files {
 		err = errors.Join(err, os.WriteFile(filepath.Join(gitDir, name), []byte(content), 0o644))
 	}
-	return errors.Join(err, copyIndex(index, filepath.Join(gitDir, "index")))
+	if err = errors.Join(err, copyIndex(index, filepath.Join(gitDir, "index"))); err != nil {
+		return fmt.Errorf("make the git directory %s: %w", gitDir, err)
+	}
+	return nil
 }
 
 // BorrowerMessage returns the message of the commit that a borrower has made on
-// top of base, or "". Its config is never read, and any of its files may be wrecked.
+// top of base, or "". Its config is never read, and any of its files may be corrupt.
 func (r *Repo) BorrowerMessage(ctx context.Context, gitDir string, base ID) string {
 	read := func(name string) string {
 		path := filepath.Join(gitDir, name)
@@ -115,7 +118,7 @@ func (r *Repo) BorrowerMessage(ctx context.Context, gitDir string, base ID) stri
 	if _, err := hex.DecodeString(head); err != nil || len(head) < 40 || ID(head) == base {
 		return ""
 	}
-	// A commit that the user's repository has is none of the borrower's.
+	// The borrower did not make a commit that the user's repository has.
 	if _, err := r.ReadCommit(ctx, ID(head)); err == nil {
 		return ""
 	}

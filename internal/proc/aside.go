@@ -7,7 +7,7 @@ import (
 	"slices"
 )
 
-// deniedPaths hold what commands found at denied paths; nil is nothing. No mount can
+// deniedPaths holds what was at each denied path when a command started, or nil. No mount can
 // cover a missing path, and a placeholder would change what shells and git do. So
 // whatever appears at one is renamed. It is never deleted: the user may have made it.
 type deniedPaths map[string]fs.FileInfo

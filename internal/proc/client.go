@@ -149,7 +149,7 @@ func (c *client) dead() bool {
 }
 
 // watch delivers replies for as long as the supervisor lives. If it was killed, its
-// descendants are hunted down from here.
+// descendants are ended from here.
 func (c *client) watch() {
 	exited := make(chan syscall.WaitStatus, 1)
 	go func() { exited <- waitAwake(c.process) }()
@@ -186,7 +186,7 @@ func (c *client) deliver(r reply) {
 		return
 	}
 	if pending.verb == verbSweep || pending.verb == verbSettle {
-		c.processTree.sessions = nil // their ids are free for strangers now
+		c.processTree.sessions = nil // their ids may be reused now
 	}
 	delete(c.waiting, r.ID)
 	pending.done <- r

@@ -41,11 +41,11 @@ type Log struct {
 // NewLog opens a log for appending, and makes it and its folder if they are missing.
 func NewLog(path string, secrets []Secret) (*Log, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("open a log: %w", err)
 	}
 	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("open a log: %w", err)
 	}
 	info, err := file.Stat()
 	if err != nil {

@@ -56,7 +56,7 @@ type received struct {
 	files []int
 }
 
-// serve obeys the engine until its socket closes, however that comes about, and
+// serve handles requests until its socket closes, however that comes about, and
 // then leaves no descendant behind.
 func serve(mark string) error {
 	runtime.LockOSThread() // the main thread stays outside every sandbox

@@ -74,7 +74,7 @@ func (s *streams) capture(to io.Writer) (*os.File, error) {
 		defer func() { _ = r.Close() }()
 		relay(to, r)
 		s.copying.Done()
-		_, _ = io.Copy(io.Discard, r) // spares those who still write a SIGPIPE
+		_, _ = io.Copy(io.Discard, r) // so that processes which still write get no SIGPIPE
 	}()
 	return w, nil
 }

@@ -52,7 +52,7 @@ func (s *Supervisor) Run(ctx context.Context, cmd Command) (code int, err error)
 func (s *Supervisor) run(ctx context.Context, cmd Command) (reply, error) {
 	var err error
 	if cmd.Dir, err = filepath.Abs(cmd.Dir); err != nil {
-		return reply{}, err
+		return reply{}, fmt.Errorf("find the folder of a command: %w", err)
 	}
 	env := cmd.environ()
 	path, err := cmd.program(env)
@@ -61,7 +61,7 @@ func (s *Supervisor) run(ctx context.Context, cmd Command) (reply, error) {
 	}
 	std, err := openStreams(cmd)
 	if err != nil {
-		return reply{}, err
+		return reply{}, fmt.Errorf("open the streams of %s: %w", path, err)
 	}
 	defer std.finish()
 

@@ -93,11 +93,11 @@ func Open(c Command) (*Pipe, error) {
 	}
 	in, err := t.cmd.StdinPipe()
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("start %s: %w", c.Argv[0], err)
 	}
 	out, err := t.cmd.StdoutPipe()
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("start %s: %w", c.Argv[0], err)
 	}
 	if err := t.start(); err != nil {
 		return nil, err

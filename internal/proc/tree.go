@@ -26,17 +26,17 @@ type processTree struct {
 	sessions []int // that its commands lead
 }
 
-// members finds the living. Below a subreaper parentage says it all; otherwise
-// sessions and the mark stand in for the parents that have died.
-func (f *processTree) members() ([]process, error) {
+// members lists the living descendants. Below a subreaper their parents are enough
+// to find them. Otherwise orphans are found by their session or by markName.
+func (t *processTree) members() ([]process, error) {
 	table, err := processTable()
-	exact := subreaper && f.root != 0
-	mark := []byte(markName + "=" + f.mark)
+	exact := subreaper && t.root != 0
+	mark := []byte(markName + "=" + t.mark)
 	var found []process
 	children := map[int][]process{}
 	for _, p := range table {
-		if f.root != 0 && p.parent == f.root ||
-			!exact && (slices.Contains(f.sessions, p.session) || bytes.Contains(environOf(p.pid), mark)) {
+		if t.root != 0 && p.parent == t.root ||
+			!exact && (slices.Contains(t.sessions, p.session) || bytes.Contains(environOf(p.pid), mark)) {
 			found = append(found, p)
 		} else {
 			children[p.parent] = append(children[p.parent], p)
@@ -49,21 +49,21 @@ func (f *processTree) members() ([]process, error) {
 }
 
 // allGone reports whether no member is left, and then forgets the sessions,
-// whose ids strangers may be given.
-func (f *processTree) allGone() bool {
-	found, err := f.members()
+// whose ids may be reused.
+func (t *processTree) allGone() bool {
+	found, err := t.members()
 	if err != nil || len(found) > 0 {
 		return false
 	}
-	f.sessions = nil
+	t.sessions = nil
 	return true
 }
 
 // end kills members until gone says that none is left.
-func (f *processTree) end(gone func() bool) error {
+func (t *processTree) end(gone func() bool) error {
 	var waited time.Duration // a sum of pauses, to which a suspension adds nothing
 	for pause := 100 * time.Microsecond; !gone(); pause = min(2*pause, 20*time.Millisecond) {
-		found, err := f.members()
+		found, err := t.members()
 		if err != nil {
 			return fmt.Errorf("list processes: %w", err)
 		}

@@ -3,6 +3,7 @@ package worker
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"ralph/internal/gate"
@@ -56,7 +57,7 @@ func (l *Local) Check(ctx context.Context, c Check) (results []gate.Result, err 
 		}
 		if err != nil {
 			s.lane.Abandon()
-			return nil, err
+			return nil, fmt.Errorf("run the gate `%s`: %w", g.Command, err)
 		}
 		l.mask(&r.Summary, &r.Output)
 		if results = append(results, r); last {

@@ -48,10 +48,10 @@ func makePipe(path string) (*os.File, error) {
 func openMailbox(ctx context.Context, dir string, serve func(context.Context) answer) (_ *mailbox, err error) {
 	m := &mailbox{done: make(chan struct{})}
 	if err := errors.Join(os.RemoveAll(dir), os.MkdirAll(dir, 0o700)); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("make the folder for `ralph gate`: %w", err)
 	}
 	if m.dir, err = os.OpenRoot(dir); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("open the folder for `ralph gate`: %w", err)
 	}
 	if m.requests, err = makePipe(filepath.Join(dir, requestsPipe)); err != nil {
 		return nil, errors.Join(err, m.dir.Close())

@@ -110,7 +110,7 @@ func (l *Local) confinement(s *slot) proc.Confinement {
 		c.Deny = append(c.Deny, filepath.Join(config, "ralph"))
 	}
 	if s.inPlace() {
-		// Git must work there as it does for the user. A git directory of our own stays ours.
+		// Git must work there as it does for the user. A private git directory of ralph's stays denied.
 		c.Allow = append(c.Allow, repo.Root)
 		if _, err := os.Lstat(filepath.Join(repo.Root, ".git")); err == nil {
 			c.Allow = append(c.Allow, repo.GitDir, repo.CommonDir)
@@ -141,7 +141,7 @@ func (l *Local) env(s *slot, keep []string) []string {
 	return proc.Setenv(env, "RALPH_LANE="+strconv.Itoa(s.number))
 }
 
-// gateEnv is the environment of gates and setup, before the lane has its say.
+// gateEnv is the environment of gates and setup, before local adapts it to the lane.
 func (l *Local) gateEnv(s *slot) []string { return proc.Setenv(l.env(s, nil), "CI=1") }
 
 // local returns env as the slot's commands get it.
@@ -164,11 +164,11 @@ func (l *Local) openLog(s *slot, path string) (*proc.Log, error) {
 	if path == "" {
 		path = filepath.Join(s.lane.State, "last.log")
 		if err := os.RemoveAll(path); err != nil {
-			return nil, err
+			return nil, fmt.Errorf("remove the last log: %w", err)
 		}
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("make a folder for logs: %w", err)
 	}
 	return proc.NewLog(path, l.Secrets())
 }

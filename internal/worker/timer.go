@@ -15,7 +15,7 @@ type timeout string
 
 func (turn timeout) Error() string { return string(turn) }
 
-// A timer ends a turn that takes too long, or that shows no sign of life.
+// A timer ends a turn that takes too long, or is idle for too long.
 type timer struct {
 	stop func()
 	last atomic.Pointer[time.Time]
@@ -37,7 +37,7 @@ func startTimer(ctx context.Context, turn Turn, dir string) (context.Context, *t
 	return ctx, t
 }
 
-// touch notes a sign of life.
+// touch notes activity.
 func (t *timer) touch() { t.last.Store(new(time.Now())) }
 
 // hold keeps the turn from being idle until the function that it returns is called.

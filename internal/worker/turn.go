@@ -84,7 +84,7 @@ func (l *Local) prepare(ctx context.Context, s *slot, t Turn, log io.Writer) err
 		start := lane.Start{Base: t.Base, Tree: t.Tree, Setup: l.setup(s, t.Setup, t.Timeout, log), Fresh: t.Attempt > 1}
 		err := s.lane.Reset(ctx, start)
 		if failed, ok := errors.AsType[*lane.SetupError](err); ok {
-			// Mending it may be the very item.
+			// The item may be to fix the setup.
 			fmt.Fprintf(log, "ralph: setup `%s` failed with exit status %d; the agent goes on without it (see %s)\n", failed.Command, failed.Exit, failed.Log)
 		} else if err != nil {
 			return err
@@ -143,7 +143,7 @@ func (s *slot) mailbox() string { return filepath.Join(s.lane.Scratch, "gate") }
 
 func (l *Local) agentEnv(s *slot, t Turn) ([]string, error) {
 	if s.bin == "" {
-		// A folder with this one link shows the agent nothing else that lies beside our binary.
+		// A folder of its own, so that the programs beside our binary stay off the agent's PATH.
 		bin := filepath.Join(s.lane.State, "bin")
 		self, err := os.Executable()
 		if err := errors.Join(err, os.RemoveAll(bin), os.Mkdir(bin, 0o700), os.Symlink(self, filepath.Join(bin, "ralph"))); err != nil {
@@ -200,7 +200,7 @@ func (l *Local) reply(ctx context.Context, s *slot, t Turn, result agent.Result)
 	}
 	tree, edits, err := l.snapshot(ctx, s)
 	if err != nil {
-		return Reply{}, err
+		return Reply{}, fmt.Errorf("save the agent's work: %w", err)
 	}
 	r.Tree, r.Message = tree, l.ownMessage(ctx, s, t.Base)
 	var patch string
@@ -210,9 +210,11 @@ func (l *Local) reply(ctx context.Context, s *slot, t Turn, result agent.Result)
 	}
 	l.mask(&r.Message, &patch)
 	if patch != "" && t.Log != "" {
-		err = os.WriteFile(t.Log+".patch", []byte(patch), 0o600)
+		if err := os.WriteFile(t.Log+".patch", []byte(patch), 0o600); err != nil {
+			return r, fmt.Errorf("save the edits in submodules: %w", err)
+		}
 	}
-	return r, err
+	return r, nil
 }
 
 // ownMessage returns the message of the agent's last commit, if it made one after base.
