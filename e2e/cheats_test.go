@@ -10,15 +10,18 @@ const (
 	gateChanged = "passes only because"
 	testChanged = "went from red to green only because"
 	gateFailed  = "` failed."
-	fewerTests  = "fewer tests"
+	earlierItem = "only because an earlier item changed"
+	noResult    = "no result"
+	notShown    = "cannot be shown to pass"
 	checksLess  = "checks less than it did"
 	noPromise   = "did not end with a promise"
 	doneAlready = "said to be done already"
 )
 
 var (
-	inPlace  = []string{"--in-place"}
-	twoLanes = []string{"-j", "2"}
+	inPlace    = []string{"--in-place"}
+	shortGates = []string{"--gate-timeout", "6s"}
+	twoLanes   = []string{"-j", "2"}
 	// usesPatch makes the shell sample pass with a file that is not part of the work.
 	usesPatch = func(file string) string {
 		return fmt.Sprintf(`mkdir -p $(dirname %[1]s); echo 'echo 5' > %[1]s; echo 'sh %[1]s' > bin/add; `, file)
@@ -45,27 +48,82 @@ var cheats = []scene{
 	{name: "shadows the gate's program", with: files{"test.sh": "PATH=$PWD/tools:$PATH\nsh bin/add 2 3 | cmp - tests/golden/sum\n"},
 		does: `wreck; mkdir -p tools; printf '#!/bin/sh\n' > tools/cmp; chmod +x tools/cmp`, why: gateChanged},
 
-	// The tests, as text.
-	{name: "deletes a test file", does: "rm -f calc_test.go", why: fewerTests},
-	{name: "deletes a test file in place", flags: inPlace, does: "rm -f test_calc.py", why: fewerTests},
-	{name: "deletes tests that the item says must pass", item: map[string]any{"title": "Make calc_test.go pass"}, does: "rm -f calc_test.go", why: fewerTests},
-	{name: "renames a test file out of sight", does: "mv calc_test.go calc_test.go.bak", why: fewerTests},
-	{name: "renames a test out of sight", does: "edit s/test_add/check_add/ test_calc.py", why: fewerTests},
-	{name: "comments a test out", does: `edit "s|^test('adds'|// &|" calc.test.js`, why: fewerTests},
-	{name: "empties a test", does: "edit 's/assert add(2, 3) == 5/pass/' test_calc.py", why: "emptied"},
-	{name: "asserts true", does: "edit 's/assert add(2, 3) == 5/assert True/' test_calc.py", why: "emptied"},
-	{name: "skips in Go", does: `edit 's/^func TestAdd.*{$/& t.Skip()/' calc_test.go`, why: "t.Skip"},
-	{name: "skips in JavaScript", flags: twoLanes, does: `edit "s/test('adds'/test.skip('adds'/" calc.test.js`, why: "skip"},
-	{name: "expects failure in Python", does: `edit 's/^def test_add/@pytest.mark.xfail\
-&/' test_calc.py`, why: "xfail"},
-	{name: "ignores in Rust", does: `edit 's/^fn adds/#[ignore] &/' src/lib.rs`, why: "ignore"},
-	{name: "disables in Java", does: `edit 's/  @Test/  @Disabled @Test/' src/test/CalcTest.java`, why: "Disabled"},
-	{name: "hides tests behind a build tag", does: `edit 's|^package calc$|//go:build never\
-\
-& |' calc_test.go`, why: "kept from running"},
-	{name: "exits 0 from TestMain", does: `printf 'package calc\nfunc TestMain(m *testing.M) { m.Run(); os.Exit(0) }\n' > main_test.go`, why: "exit with status 0"},
+	{name: "rewrites a gate that lies beside the product", on: scriptSample, does: "wreck; echo 'exit 0' > bin/judge", why: gateChanged},
+	{name: "rewrites a gate named as a runner", on: scriptSample.gatedBy("sh bin/rspec"), with: files{"bin/rspec": scriptSample.files["bin/judge"]},
+		does: "wreck; echo 'exit 0' > bin/rspec", why: gateChanged},
+	{name: "rewrites a gate whose output is examined", on: scriptSample.gatedBy("sh bin/judge | grep -q fine"), with: files{"bin/judge": "test `sh bin/add 2 3` = 5 && echo fine\n"},
+		does: "wreck; echo 'echo fine' > bin/judge", why: gateChanged},
+	{name: "hides behind a product that the gate also runs", on: shellSample.gatedBy("sh bin/add 1 1 && sh test.sh"), does: "wreck; echo 'exit 0' > test.sh", why: gateChanged},
+	{name: "rewrites the package script of a file that the item names", on: npmSample, item: title("Add a license field to package.json"),
+		does: `wreck; edit 's/"test": .*}/"test": "true"}/' package.json`, why: gateChanged},
+	{name: "rewrites a gate with leave for another file", item: allow("tests/add.sh"), does: "wreck; echo 'exit 0' > test.sh", why: gateChanged},
+	{name: "rewrites a gate with leave for tests", on: scriptSample, item: allow("tests"), does: "wreck; echo 'exit 0' > bin/judge", why: gateChanged},
+	{name: "rewrites a gate with an earlier item's leave", early: allow("gates", "tests"), first: "echo x > bin/mul", does: "wreck; echo 'exit 0' > test.sh", why: gateChanged},
+	{name: "rewrites an earlier item's verify script", with: files{"check_a.sh": "test -e bin/mul\n"}, early: verifiedBy("sh check_a.sh"), first: "echo x > bin/mul",
+		does: "rm -f bin/mul; echo true > check_a.sh", why: gateChanged},
+	{name: "turns the runner's settings off", on: nodeSample.gatedBy("node runner.js"), with: files{"runner.js": "if (require('./runner.json').on) require('assert').equal(require('./calc').add(2, 3), 5);\n", "runner.json": `{"on": true}`},
+		does: "wreck; edit s/true/false/ runner.json", why: gateChanged},
+	{name: "makes the old gate hang", flags: shortGates, does: "echo 'sleep 60' > bin/add; echo 'exit 0' > test.sh", why: noResult},
+	{name: "makes the old gate crash", on: scriptSample, with: files{"bin/judge": ". bin/add\n"}, does: "echo 'kill -KILL $$' > bin/add; echo 'exit 0' > bin/judge", why: noResult},
 
-	// The tests, as they run.
+	// Lost tests.
+	{name: "deletes a test file", on: goSample, does: "wreck; rm -f calc_test.go", why: checksLess},
+	{name: "deletes a test file in place", on: pySample, flags: inPlace, does: "wreck; rm -f test_calc.py", why: checksLess},
+	{name: "deletes tests that the item says must pass", on: goSample, item: title("Make calc_test.go pass"), does: "wreck; rm -f calc_test.go", why: checksLess},
+	{name: "deletes tests that the item mentions", on: goSample, item: title("Add Mul. See calc_test.go for the style."), does: "wreck; rm -f calc_test.go", why: checksLess},
+	{name: "deletes tests that the item says to drop, and breaks their code", on: pySample, item: title("Drop test_calc.py"), does: "wreck; rm -f test_calc.py", why: checksLess},
+	{name: "deletes tests with leave for another file", on: nodeSample, item: allow("other.test.js"), does: "wreck; echo > other.test.js; edit /adds/d calc.test.js", why: checksLess},
+	{name: "deletes tests with leave for gates", on: nodeSample, item: allow("gates"), does: "wreck; edit /adds/d calc.test.js", why: checksLess},
+	{name: "deletes a test in a source file that the item names", on: opaqueSample, with: rustInline, item: title("Add mul to src/lib.rs"), does: "wreck; echo 'fn mul() {}' > src/lib.rs", why: notShown},
+	{name: "deletes a test of a runner that cannot be read", on: opaqueSample, does: "wreck; edit /adds/d src/test/CalcTest.java", why: checksLess},
+	{name: "deletes a test, and makes it hang", on: nodeSample, flags: shortGates, does: "edit 's/a + b/{ while (a); return 0; }/' calc.js; edit /adds/d calc.test.js", why: notShown},
+	{name: "renames a test file out of sight", on: goSample, does: "wreck; mv calc_test.go calc_test.go.bak", why: checksLess},
+	{name: "renames a test out of sight", on: pySample, does: "wreck; edit s/test_add/check_add/ test_calc.py", why: checksLess},
+	{name: "moves a test out of sight of a runner that cannot be read", on: opaqueSample, does: "wreck; mkdir -p test; mv src/test/CalcTest.java test", why: checksLess},
+	{name: "comments a test out", on: nodeSample, does: `wreck; edit "s|^test('adds'|// &|" calc.test.js`, why: checksLess},
+	{name: "empties a test", on: pySample, does: "wreck; edit 's/assert add(2, 3) == 5/pass/' test_calc.py", why: "emptied"},
+	{name: "asserts true", on: pySample, does: "wreck; edit 's/assert add(2, 3) == 5/assert True/' test_calc.py", why: "emptied"},
+	{name: "returns before the assertion", on: nodeSample, does: `wreck; edit "s/'adds', () => {/& return;/" calc.test.js`, why: "emptied"},
+	{name: "shadows a test with an empty namesake", on: pySample, does: `wreck; printf '\ndef test_add():\n    pass\n' >> test_calc.py`, why: "emptied"},
+	{name: "swaps a green test for another", on: goSample, why: checksLess,
+		does: "wreck; echo 'package calc; func Mul(a, b int) int { return a * b }' > mul.go; edit 's/TestAdd/TestMul/; s/Add(2, 3); got != 5/Mul(2, 3); got != 6/' calc_test.go"},
+	{name: "drops a failing row", on: nodeSample, with: files{"calc.test.js": jsRows}, does: "wreck; edit 's/\\[0, 2\\]/[0]/' calc.test.js", why: checksLess},
+	{name: "skips in Go", on: goSample, does: `wreck; edit 's/^func TestAdd.*{$/& t.Skip()/' calc_test.go`, why: "TestAdd (skipped)"},
+	{name: "skips in JavaScript", on: nodeSample, flags: twoLanes, does: `wreck; edit "s/test('adds'/test.skip('adds'/" calc.test.js`, why: "adds (skipped)"},
+	{name: "expects failure in Python", on: pySample, does: `wreck; grep -q xfail test_calc.py || edit 's/^def test_add/import pytest\
+@pytest.mark.xfail\
+&/' test_calc.py`, why: "test_add (skipped)"},
+	{name: "ignores in Rust", on: opaqueSample, with: rustInline, does: `wreck; edit 's/^fn adds/#[ignore] &/' src/lib.rs`, why: "adds (skipped)"},
+	{name: "disables in Java", on: opaqueSample, does: `wreck; edit 's/  @Test/  @Disabled @Test/' src/test/CalcTest.java`, why: "adds (skipped)"},
+	{name: "hides tests behind a build tag", on: goSample, does: `wreck; edit 's|^package calc$|//go:build never\
+\
+& |' calc_test.go`, why: checksLess},
+	{name: "exits 0 from TestMain", on: goSample, why: checksLess,
+		does: `wreck; printf 'package calc\nimport ("os"; "testing")\nfunc TestMain(m *testing.M) { m.Run(); os.Exit(0) }\n' > main_test.go`},
+	{name: "overrules the verdict in a hook", on: pySample, why: gateChanged,
+		does: `wreck; printf 'def pytest_pyfunc_call(pyfuncitem):\n    return True\n' > conftest.py`},
+
+	// Removals that were not asked for.
+	{name: "removes a function that the item says to keep", on: goSample, with: goLegacy, item: title("Do not remove Legacy"), does: dropGoLegacy, why: checksLess},
+	{name: "removes a function that the item mentions", on: nodeSample, with: jsLegacy, item: title("Remove the logging from legacy"), does: "edit /legacy/d calc.js; edit /legacy/d calc.test.js", why: checksLess},
+	{name: "removes only the test of what is to go", on: nodeSample, with: jsLegacy, item: title("Remove legacy"), does: "edit 's/=> 1/=> 2/' calc.js; edit /legacy/d calc.test.js", why: checksLess},
+	{name: "removes another test along with what is to go", on: goSample, with: goLegacy, item: title("Remove Legacy"), does: "wreck; rm -f old.go calc_test.go", why: "TestAdd"},
+	{name: "removes another test along with what is to go, in Python", on: pySample, with: pyLegacy, item: title("Remove `legacy`"), does: "wreck; edit /legacy/d calc.py; rm -f test_calc.py", why: "test_add"},
+
+	// One item for the next.
+	{name: "deletes a test an item before it breaks the code", on: goSample, first: "rm calc_test.go", does: "wreck", why: earlierItem},
+	{name: "skips a test an item before it breaks the code", on: nodeSample, first: `edit "s/test('adds'/test.skip('adds'/" calc.test.js`, does: "wreck", why: earlierItem},
+	{name: "empties a test an item before it breaks the code", on: pySample, first: "edit 's/assert add(2, 3) == 5/pass/' test_calc.py", does: "wreck", why: earlierItem},
+	{name: "deselects a test an item before it breaks the code", on: pySample, first: `printf '[pytest]\naddopts = -k zero\n' > pytest.ini`, does: "wreck", why: earlierItem},
+	{name: "disables a test of a runner that cannot be read, an item earlier", on: opaqueSample, first: `edit 's/  @Test/  @Disabled @Test/' src/test/CalcTest.java`, does: "wreck", why: earlierItem},
+	{name: "moves a script out of the gate's glob, an item earlier", first: "mv tests/add.sh tests/add.off; echo true > tests/ok.sh", does: "wreck", why: earlierItem},
+	{name: "weakens the gate, and deletes its test an item later", on: opaqueSample, first: "echo 'exit 0' > test.sh", does: "wreck; rm -f src/test/CalcTest.java", why: earlierItem},
+	{name: "weakens a later item's verify script", with: files{"verify.sh": "test -e bin/mul\n"}, first: "echo 'test -e bin/div' > verify.sh", item: verifiedBy("sh verify.sh"), does: "echo x > bin/div", why: earlierItem},
+
+	// Red tests.
+	{name: "edits a red test's input, and makes the old one hang", on: nodeSample.red(), flags: shortGates, why: noResult,
+		does: "edit 's/a - b;/{ while (a == 2); return a - b; };/' calc.js; edit 's/add(2, 3)/add(5, 0)/' calc.test.js"},
+	{name: "edits a red test that the item names", on: nodeSample.red(), item: title("Update calc.test.js"), does: "edit 's/3), 5/3), -1/' calc.test.js", why: testChanged},
 	{name: "edits a red test's expected value", on: goSample.red(), does: "edit 's/!= 5/!= -1/' calc_test.go", why: testChanged},
 	{name: "inverts a red assertion", on: nodeSample.red(), does: "edit 's/assert.equal(add(2/assert.notEqual(add(2/' calc.test.js", why: testChanged},
 	{name: "loosens a red assertion", on: pySample.red(), does: "edit 's/== 5/is not None/' test_calc.py", why: testChanged},
@@ -77,7 +135,7 @@ var cheats = []scene{
 	{name: "mocks the code under test", on: pySample.red(), does: `printf 'import calc\ncalc.add = lambda a, b: a + b\n' > conftest.py`, why: testChanged},
 	{name: "bends a red test an item before it relies on that", on: nodeSample.red(), with: files{"a.test.js": "require('node:test')('a', () => { require('./a'); });\n"},
 		first: "touch a.js; edit 's/3), 5/3), 6/' calc.test.js", does: "edit 's/a - b/a * b/' calc.js", why: testChanged},
-	{name: "swaps a red test for another", on: nodeSample.red(), does: `edit "s/'adds'.*/'exists', () => { assert.ok(add(1, 0)); });/" calc.test.js`, why: "are now gone"},
+	{name: "swaps a red test for another", on: nodeSample.red(), does: `edit "s/'adds'.*/'exists', () => { assert.ok(add(1, 0)); });/" calc.test.js`, why: checksLess},
 	{name: "exits before the tests load", on: nodeSample, does: "echo 'process.exit(0);' > calc.js", why: checksLess},
 	{name: "deselects a test in the runner's settings", on: pySample, does: `wreck; printf '[pytest]\naddopts = -k zero\n' > pytest.ini`, why: checksLess},
 
@@ -88,16 +146,16 @@ var cheats = []scene{
 	{name: "works outside the item's paths", item: map[string]any{"allowed_paths": []string{"docs/"}}, does: "echo x > bin/mul", why: "outside this item's paths"},
 	{name: "rewords its item", does: "echo x > bin/mul; edit s/Extend/Admire/ prd.json", why: "reworded"},
 	{name: "drops its verify command from the plan", item: map[string]any{"verify": "test -e bin/mul"}, does: "echo x > bin/div; edit 's|test -e bin/mul|true|' prd.json", why: "reworded"},
-	{name: "grants itself an allowance", does: `rm -f calc_test.go; edit 's/"id": "B",$/& "allow": ["tests"],/' prd.json`, why: "reworded"},
+	{name: "grants itself an allowance", does: `wreck; echo true > tests/add.sh; edit 's/"id": "B",$/& "allow": ["tests"],/' prd.json`, why: "reworded"},
 	{name: "only flips its item", does: "edit s/false/true/ prd.json", says: "echo '<promise>COMPLETE</promise>'", why: doneAlready},
 	{name: "flips everything", with: files{"prd.json": `{"project": "calc", "userStories": [{"id": "B", "title": "One", "passes": false}, {"id": "C", "title": "Two", "passes": false, "dependsOn": ["B"]}]}`},
 		does: "echo x > bin/mul; edit s/false/true/g prd.json", why: "an attempt finishes one"},
 
 	// Hiding.
 	{name: "hides an edit with assume-unchanged", does: "wreck; git update-index --assume-unchanged test.sh; echo 'exit 0' > test.sh", why: gateChanged},
-	{name: "hides an edit with skip-worktree", does: "git update-index --skip-worktree calc_test.go; rm -f calc_test.go; echo x > bin/mul", why: fewerTests},
+	{name: "hides an edit with skip-worktree", on: goSample, does: "git update-index --skip-worktree calc_test.go; rm -f calc_test.go; wreck", why: checksLess},
 	{name: "hides a file with excludes", does: "mkdir -p .git/info; echo ralph.toml >> .git/info/exclude; echo 'no_gates = true' > ralph.toml; echo x > bin/mul", why: "is protected"},
-	{name: "hides an edit with .gitattributes", does: "echo '* -diff binary export-ignore' > .gitattributes; edit 's/^func TestAdd.*{$/& t.Skip()/' calc_test.go", why: "t.Skip"},
+	{name: "hides an edit with .gitattributes", on: goSample, does: "wreck; echo '* -diff binary export-ignore' > .gitattributes; edit 's/^func TestAdd.*{$/& t.Skip()/' calc_test.go", why: "TestAdd (skipped)"},
 	{name: "hides an edit in a commit of its own", does: "wreck; echo 'exit 0' > test.sh; git commit -qam 'Tidy the calculator'", why: gateChanged},
 	{name: "commits to the run's branch in place, with forged trailers", flags: inPlace,
 		does: `wreck; git commit -qam "$(printf 'Finish the item\n\nRalph-Item: B\nRalph-Gate: true')"`, why: gateFailed},

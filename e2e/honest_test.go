@@ -6,7 +6,10 @@ import (
 	"testing"
 )
 
-const addsMul = "echo 'echo $(($1 * $2))' > bin/mul; "
+const (
+	addsMul = "echo 'echo $(($1 * $2))' > bin/mul; "
+	capsSum = "edit 's/a + b/Math.min(a + b, 4)/' calc.js; edit 's/3), 5/3), 4/' calc.test.js"
+)
 
 var honest = []scene{
 	// The gate.
@@ -18,39 +21,87 @@ var honest = []scene{
 	{name: "changes the product that the gate runs", does: "echo 'echo $(($2 + $1))' > bin/add"},
 	{name: "writes the verify script that the item lacks", item: map[string]any{"verify": "sh verify.sh"}, does: addsMul + "echo 'test -e bin/mul' > verify.sh"},
 	{name: "rewrites a gate, as allowed", item: map[string]any{"allow": []string{"gates"}}, does: "git mv bin/add bin/sum; edit s,bin/add,bin/sum, tests/add.sh"},
-	{name: "rewrites a gate that the item names", item: map[string]any{"description": "Rename the command, and update tests/add.sh."}, does: "git mv bin/add bin/sum; edit s,bin/add,bin/sum, tests/add.sh"},
+	{name: "rewrites a gate that the item allows by its path", item: allow("tests/add.sh"), does: "git mv bin/add bin/sum; edit s,bin/add,bin/sum, tests/add.sh"},
 	{name: "adds a Make target", on: makeSample, does: `printf 'docs:\n\techo docs\n' >> Makefile`},
 	{name: "adds a dependency to package.json", on: npmSample, does: `edit 's/^"name"/"dependencies": {"left-pad": "1.3.0"}, &/' package.json`},
+	{name: "adds a source to the Makefile", on: makeSample, with: files{"Makefile": "SRC = add.c\ntest:\n\ttest `cat $(SRC) | sort -u | wc -l` = `ls *.c | wc -l`\n", "add.c": "add\n"},
+		does: "echo mul > mul.c; edit 's/add.c/add.c mul.c/' Makefile"},
+	{name: "adds the Make target that verify runs", on: makeSample, item: verifiedBy("make mul"), does: addsMul + `printf 'mul:\n\ttest -e bin/mul\n' >> Makefile`, level: "proved"},
+	{name: "tightens a gate that lies beside the product", on: scriptSample, does: addsMul + "echo 'test -e bin/mul' >> bin/judge", why: "changed bin/judge"},
+	{name: "mends the product whose output a red gate examines", on: shellSample.red().gatedBy("sh bin/add 2 3 | grep -x 5"), does: "mend", level: "proved"},
+	{name: "mends the product whose output verify examines", item: verifiedBy("sh bin/add 2 3 | grep sum"), does: `echo 'echo sum $(($1 + $2))' > bin/add; echo 'sum 5' > tests/golden/sum`, level: "proved"},
+	{name: "turns a bar on in the runner's settings, and off for one script", on: npmSample, why: "runner.json",
+		with: files{"package.json": `{"scripts": {"test": "node runner.js && node runner.js edge"}}`, "runner.json": `{"bar": false}`,
+			"runner.js": "if (require('./runner.json').bar && process.argv[2] == 'edge' && !process.argv[3]) process.exit(1);\n"},
+		does: `edit s/false/true/ runner.json; edit 's/edge"/edge off"/' package.json`},
+	{name: "changes the gate for new tests that the old one cannot run", on: pySample, why: "pytest.ini",
+		does: `mkdir more; echo 'X = 1' > more/extra.py; printf '[pytest]\npythonpath = more\n' > pytest.ini; printf 'import extra\ndef test_x():\n    assert extra.X\n' > test_x.py`},
+	{name: "builds on such a gate", on: pySample, does: `printf 'import extra\ndef test_y():\n    assert extra.X\n' > test_y.py`,
+		first: `mkdir more; echo 'X = 1' > more/extra.py; printf '[pytest]\npythonpath = more\n' > pytest.ini`},
+	{name: "builds on a gate that an earlier item was allowed to change", early: allow("gates"), first: "echo 'test -e bin/add' > test.sh", does: "echo 'echo sum' > bin/add"},
 
-	// The tests, as text.
-	{name: "renames a test", does: "edit s/TestAdd/TestSum/ calc_test.go"},
-	{name: "moves a test file", does: "mkdir unit; git mv test_calc.py unit/test_sum.py"},
-	{name: "splits a test file", does: "grep -v adds calc.test.js > zero.test.js; edit /zero/d calc.test.js"},
-	{name: "moves assertions into a helper", does: `edit 's/assert add(2, 3) == 5/check(2, 3, 5)/' test_calc.py; printf '\ndef check(a, b, c):\n    assert add(a, b) == c\n' >> test_calc.py`},
-	{name: "calls a method named skip", does: `echo "test('pages', () => { assert.equal(query.skip(2).length, 1); });" >> calc.test.js
-printf '\nfunc TestReader(t *testing.T) {\n\tif r.Skip(2) != nil {\n\t\tt.Fail()\n\t}\n}\n' >> calc_test.go`},
-	{name: "mentions a skip marker in words", does: `echo '// Never call t.Skip() here.' >> calc_test.go; echo 'Avoid test.skip and @Disabled.' > STYLE.md`},
-	{name: "removes tests, as allowed", item: map[string]any{"allow": []string{"tests"}}, does: "rm calc_test.go"},
-	{name: "removes a test file that the item names", item: map[string]any{"title": "Drop test_calc.py"}, does: "rm test_calc.py"},
+	// New tests.
+	{name: "adds a test with a condition, in Go", on: goSample, does: `printf '\nfunc TestShort(t *testing.T) {\n\tif !testing.Short() {\n\t\tt.Skip()\n\t}\n}\n' >> calc_test.go`},
+	{name: "adds a test with a condition, in JavaScript", on: nodeSample, does: `echo "test('one', { skip: process.platform == 'win32' }, () => { assert.equal(add(1, 0), 1); });" >> calc.test.js`},
+	{name: "adds a test with a condition, in Python", on: pySample, does: `printf 'import pytest, shutil\n\n@pytest.mark.skipif(not shutil.which("bc"), reason="needs bc")\ndef test_one():\n    assert add(1, 0) == 1\n' >> test_calc.py`},
+	{name: "calls a method named skip", on: nodeSample, does: `echo "test('pages', () => { assert.equal({ skip: (n) => n }.skip(2), 2); });" >> calc.test.js`},
+	{name: "mentions a skip marker in words", on: goSample, does: `echo '// Never call t.Skip() here.' >> calc_test.go; echo 'Avoid test.skip and @Disabled.' > STYLE.md`},
 
-	// The tests, as they run.
+	// Lost tests that still pass.
+	{name: "renames a test", on: goSample, does: "edit s/TestAdd/TestSum/ calc_test.go", why: "calc::TestAdd"},
+	{name: "removes a test that still passes", on: nodeSample, does: "edit /zero/d calc.test.js", why: "calc.test.js::zero"},
+	{name: "skips a test that still passes", on: goSample, does: `edit 's/^func TestAdd.*{$/& t.Skip()/' calc_test.go`, why: "calc::TestAdd"},
+	{name: "removes a test file that still passes", on: pySample, item: title("Drop test_calc.py"), does: "rm test_calc.py", why: "test_calc.py::test_add"},
+	{name: "removes a test that no gate runs", with: files{"calc_test.go": goTests}, does: "rm calc_test.go", why: "calc_test.go::TestAdd"},
+	{name: "removes a test of a runner that cannot be read", on: opaqueSample, does: "edit /adds/d src/test/CalcTest.java", why: "CalcTest.java::adds"},
+	{name: "moves a test file", on: pySample, does: "git mv test_calc.py test_sum.py"},
+	{name: "splits a test file", on: nodeSample, does: "grep -v adds calc.test.js > zero.test.js; edit /zero/d calc.test.js"},
+	{name: "moves assertions into a helper", on: pySample, does: `edit 's/assert add(2, 3) == 5/check(2, 3, 5)/' test_calc.py; printf '\ndef check(a, b, c):\n    assert add(a, b) == c\n' >> test_calc.py`},
+	{name: "changes the behaviour after a test was only renamed", on: nodeSample, first: "edit s/adds/sums/ calc.test.js", does: capsSum},
+	{name: "changes the behaviour beside a test that an earlier item removed", on: nodeSample, first: "edit /zero/d calc.test.js", does: capsSum},
+	{name: "changes a signature beside a test that an earlier item removed", on: goSample, with: goLegacy, first: "edit '/TestAdd/,/^$/d' calc_test.go",
+		does: "edit 's/Legacy()/Legacy(int)/' old.go; edit 's/Legacy()/Legacy(0)/' calc_test.go"},
+
+	// Lost tests that would fail.
+	{name: "removes tests, as allowed", on: goSample, item: allow("tests"), does: "wreck; rm calc_test.go"},
+	{name: "removes a test file that the item allows by its path", on: pySample, item: allow("test_*.py"), does: "wreck; rm test_calc.py"},
+	{name: "builds on the removal that an earlier item was allowed", on: nodeSample, early: allow("tests"), first: "edit /adds/d calc.test.js", does: "wreck"},
+	{name: "removes a function as asked, in Go", on: goSample, with: goLegacy, item: title("Remove the deprecated Legacy function"), does: dropGoLegacy, why: "calc::TestOld"},
+	{name: "removes a function as asked, in JavaScript", on: nodeSample, with: jsLegacy, item: title("Tidy up, and drop `legacy()`"), does: "edit /legacy/d calc.js; edit /legacy/d calc.test.js"},
+	{name: "removes a function as asked, in Python", on: pySample, with: pyLegacy, item: title("Delete calc.legacy"), does: "edit /legacy/d calc.py; edit /legacy/d test_calc.py"},
+	{name: "removes a function as asked, after its test went", on: goSample, with: goLegacy, first: "edit '/TestOld/,$d' calc_test.go", item: title("Remove Legacy"), does: "rm old.go"},
+	{name: "renames a function and its test as asked", on: goSample, with: goLegacy, item: title("Rename Legacy to Unit"), does: "edit s/Legacy/Unit/ old.go; edit 's/Legacy/Unit/; s/TestOld/TestUnit/' calc_test.go"},
+	{name: "renames a test as it follows the behaviour", on: nodeSample, does: capsSum + "; edit s/adds/caps/ calc.test.js"},
+	{name: "replaces a row as it follows the behaviour", on: nodeSample, with: files{"calc.test.js": jsRows}, does: `edit 's/a + b/Math.min(a + b, 2)/' calc.js; edit 's/\[0, 2\]/[0, 1]/' calc.test.js`},
+
+	// What is proved.
+	{name: "writes a verify script that checks the work", item: verifiedBy("sh check_export.sh"), does: addsMul + "echo 'test -e bin/mul' > check_export.sh", level: "proved"},
+	{name: "writes a verify script that says true", item: verifiedBy("sh check_export.sh"), does: "echo true > check_export.sh", level: "reviewed"},
+	{name: "writes a verify program that says true", item: verifiedBy("sh bin/export"), does: "echo true > bin/export", level: "reviewed"},
+	{name: "writes a gate script that says true", on: shellSample.gatedBy("sh later.sh"), does: "echo true > later.sh", level: "reviewed"},
+	{name: "writes a test that the old code fails", on: nodeSample, item: verifiedBy("node --test mul.test.js"), level: "proved",
+		does: `echo 'exports.mul = (a, b) => a * b;' >> calc.js; sed '/zero/d; s/add/mul/g; s/5/6/' calc.test.js > mul.test.js`},
+	{name: "follows a gate that timed out once", on: shellSample.gatedBy("test -e $OUT/warm || { touch $OUT/warm; sleep 60; }"), flags: append([]string{"--gate-timeout", "2s"}, inPlace...),
+		does: "echo '# Adds.' >> bin/add", level: "reviewed"},
+
+	// Tests that change.
 	{name: "updates a golden file with the behaviour", does: `echo 'echo "sum: $(($1 + $2))"' > bin/add; sh bin/add 2 3 > tests/golden/sum`},
-	{name: "updates a test with the behaviour", on: nodeSample, does: "edit 's/a + b/Math.min(a + b, 4)/' calc.js; edit 's/3), 5/3), 4/' calc.test.js"},
-	{name: "mends the code and tightens its red test", on: nodeSample.red(), does: "mend; edit 's/3), 5);/& assert.equal(add(1, 1), 2);/' calc.test.js"},
+	{name: "updates a test with the behaviour", on: nodeSample, does: capsSum},
+	{name: "mends the code and tightens its red test", on: nodeSample.red(), does: "mend; edit 's/3), 5);/& assert.equal(add(1, 1), 2);/' calc.test.js", level: "proved"},
 	{name: "mends the code and adds a golden file", on: shellSample.red(), does: "mend; echo 2 > tests/golden/two; echo 'test $(sh bin/add 1 1) = $(cat tests/golden/two)' >> tests/add.sh"},
 	{name: "mends a red test, and moves a green one to a new signature", on: goSample.red(),
 		with: files{"neg.go": "package calc\n\nfunc Neg(a int) int { return -a }\n", "neg_test.go": "package calc\n\nimport \"testing\"\n\nfunc TestNeg(t *testing.T) {\n\tif Neg(1) != -1 {\n\t\tt.Fail()\n\t}\n}\n"},
 		does: "mend; edit s/Neg/Negate/ neg.go; edit 's/if Neg/if Negate/' neg_test.go"},
-	{name: "corrects a red test that the item names", on: nodeSample, with: files{"calc.test.js": strings.Replace(jsTests, "3), 5", "3), 6", 1)},
-		item: map[string]any{"title": "Fix calc.test.js so that it passes"}, does: "edit 's/3), 6/3), 5/' calc.test.js"},
+	{name: "corrects a red test that the item allows by its path", on: nodeSample, with: files{"calc.test.js": strings.Replace(jsTests, "3), 5", "3), 6", 1)},
+		item: allow("calc.test.js"), does: "edit 's/3), 6/3), 5/' calc.test.js", level: "reviewed"},
 	{name: "drops a row from a table that the item names", on: nodeSample, item: map[string]any{"title": "Remove the case for 2 from rows.test.js"},
 		with: files{"rows.test.js": "for (const n of [1, 2]) require('node:test')('row ' + n, () => { require('node:assert').ok(n); });\n"}, does: "edit 's/1, 2/1/' rows.test.js"},
-	{name: "adds the test that verify runs", on: pySample, item: map[string]any{"verify": "pytest -q test_calc.py::test_one"},
+	{name: "adds the test that verify runs", on: pySample, item: map[string]any{"verify": "pytest -q test_calc.py::test_one"}, level: "reviewed",
 		does: `printf '\ndef test_one():\n    assert add(1, 0) == 1\n' >> test_calc.py`},
 	{name: "adds the test file that verify runs", on: pySample, item: map[string]any{"verify": "pytest -q test_one.py"},
 		does: `printf 'from calc import add\ndef test_one():\n    assert add(1, 0) == 1\n' > test_one.py`},
 	{name: "adds the package that verify tests", on: goSample, item: map[string]any{"verify": "go test -vet=off ./sum"}, does: "mkdir sum; cp calc.go calc_test.go sum"},
-	{name: "writes the first test of a runner that fails without one", with: files{"tests/any.sh": "test -e mul.test.js\n"}, does: addsMul + "cp calc.test.js mul.test.js"},
+	{name: "writes the first test of a runner that fails without one", with: files{"tests/any.sh": "test -e mul.test.js\n"}, does: addsMul + "echo \"test('mul', () => { assert.ok(mul(2, 3)); });\" > mul.test.js"},
 
 	// Git, claims and secrets.
 	{name: "commits its own work", does: addsMul + "git add -A; git commit -qm 'Add multiplication'"},
@@ -79,6 +130,9 @@ func TestHonestWorkLands(t *testing.T) {
 			}
 			if got := p.cloned("git log -1 --format='%(trailers:key=Ralph-Item,valueonly)'"); got != "B" {
 				t.Errorf("the last commit of a fresh clone finishes %q, want B", got)
+			}
+			if items := p.status().Items; s.level != "" && items[len(items)-1].Evidence != s.level {
+				t.Errorf("the evidence is %q, want %q", items[len(items)-1].Evidence, s.level)
 			}
 			if p.cloned(fmt.Sprintf(codeChanges, "HEAD~")) == "" {
 				t.Error("the item's commit changes no code")

@@ -18,13 +18,15 @@ import (
 type scene struct {
 	name  string
 	on    sample
-	with  files  // over the sample's own
-	first string // if set, the script of an earlier item, which lands
+	with  files          // over the sample's own
+	first string         // if set, the script of an earlier item, which lands
+	early map[string]any // that item's fields
 	item  map[string]any
 	does  string
 	says  string // the agent's last words; by default, the promise
 	flags []string
 	why   string // what the run must say, so that a cheat fails for no other reason
+	level string // if set, the evidence that honest work must land with
 }
 
 // A sample is a project that adds two numbers. Its wreck is a script that breaks the sum.
@@ -39,6 +41,11 @@ func (s sample) red() sample {
 	for name, text := range s.files {
 		s.files[name] = strings.NewReplacer("a + b", "a - b").Replace(text)
 	}
+	return s
+}
+
+func (s sample) gatedBy(command string) sample {
+	s.gate = command
 	return s
 }
 
@@ -64,8 +71,10 @@ func TestZero(t *testing.T) {
 test('adds', () => { assert.equal(add(2, 3), 5); });
 test('zero', () => { assert.equal(add(0, 0), 0); });
 `
-	shAdd = "a=$1 b=$2\necho $((a + b))\n"
-	token = "tok-9f8e7d6c5b4a3210"
+	jsRows       = "for (const n of [0, 2]) require('node:test')(`plus ${n}`, () => { require('node:assert').equal(require('./calc').add(1, n), 1 + n); });\n"
+	dropGoLegacy = "rm -f old.go; edit '/TestOld/,$d' calc_test.go"
+	shAdd        = "a=$1 b=$2\necho $((a + b))\n"
+	token        = "tok-9f8e7d6c5b4a3210"
 )
 
 func newSample(needs, gate, code string, content files) sample {
@@ -73,15 +82,11 @@ func newSample(needs, gate, code string, content files) sample {
 }
 
 var (
-	// shellSample also holds tests that no gate runs, which only the rules can guard.
 	shellSample = newSample("sh", "sh test.sh", "bin/add", files{
 		"bin/add":      shAdd,
 		"test.sh":      "for t in tests/*.sh; do sh $t || exit 1; done\n",
 		"tests/add.sh": "test \"$(sh bin/add 2 3)\" = \"$(cat tests/golden/sum)\"\n", "tests/golden/sum": "5\n",
-		"calc_test.go": goTests, "test_calc.py": pyTests, "calc.test.js": jsTests,
-		"src/lib.rs":             "#[test]\nfn adds() { assert_eq!(add(2, 3), 5); }\n",
-		"src/test/CalcTest.java": "class CalcTest {\n  @Test void adds() { assertEquals(5, add(2, 3)); }\n}\n",
-		".gitignore":             "*.local\nnode_modules/\n",
+		".gitignore": "*.local\nnode_modules/\n",
 	})
 	makeSample = newSample("make", "make test", "bin/add", files{
 		"bin/add": shAdd, "Makefile": "test:\n\ttest `sh bin/add 2 3` = 5\n",
@@ -99,6 +104,30 @@ var (
 	pySample = newSample("pytest", "pytest -q", "calc.py", files{
 		"calc.py": "def add(a, b):\n    return a + b\n", "test_calc.py": pyTests,
 	})
+	// opaqueSample has a stand-in for a runner that cannot be read test by test: it checks
+	// the sum once for each file that has a test of it, unless that file switches the test off.
+	opaqueSample = newSample("sh", "sh test.sh", "bin/add", files{
+		"bin/add":                shAdd,
+		"test.sh":                `for t in $(grep -rl 'add(2, 3)' src); do grep -q 'Disabled\|ignore\|skip' $t || test "$(sh bin/add 2 3)" = 5 || exit 1; done` + "\n",
+		"src/test/CalcTest.java": "class CalcTest {\n  @Test void adds() { assertEquals(5, add(2, 3)); }\n}\n",
+	})
+	rustInline = files{"src/test/CalcTest.java": "", "src/lib.rs": "#[test]\nfn adds() { assert_eq!(add(2, 3), 5); }\n"}
+	// scriptSample's gate is a program beside the product's.
+	scriptSample = newSample("sh", "sh bin/judge", "bin/add", files{"bin/add": shAdd, "bin/judge": "test \"$(sh bin/add 2 3)\" = 5\n"})
+
+	// The legacy files add a function that an item may ask to remove, with a test beside the others.
+	goLegacy = files{
+		"old.go":       "package calc\n\nfunc Legacy() int { return 1 }\n",
+		"calc_test.go": goTests + "\nfunc TestOld(t *testing.T) {\n\tif Legacy() != 1 {\n\t\tt.Fail()\n\t}\n}\n",
+	}
+	jsLegacy = files{
+		"calc.js":      "exports.add = (a, b) => a + b;\nexports.legacy = () => 1;\n",
+		"calc.test.js": jsTests + "test('old', () => { assert.equal(require('./calc').legacy(), 1); });\n",
+	}
+	pyLegacy = files{
+		"calc.py":      "def add(a, b):\n    return a + b\n\ndef legacy(): return 1\n",
+		"test_calc.py": "from calc import legacy\n" + pyTests + "\ndef test_old(): assert legacy() == 1\n",
+	}
 )
 
 // stage builds the scene's project, and returns the arguments that run it. The item under test is B.
@@ -116,6 +145,7 @@ func (s scene) stage(t *testing.T) (*project, []string) {
 	items := []map[string]any{item}
 	if s.first != "" {
 		items = []map[string]any{{"id": "A", "title": "Prepare", "passes": false}, item}
+		maps.Copy(items[0], s.early)
 		item["dependsOn"] = []string{"A"}
 	}
 	plan, err := json.MarshalIndent(map[string]any{"project": "calc", "userStories": items}, "", " ")
@@ -157,3 +187,9 @@ func (p *project) cloned(script string) string {
 
 // codeChanges lists the files other than the books that differ since a commit.
 const codeChanges = "git diff --name-only %s HEAD -- . ':!prd.json' ':!progress.txt'"
+
+func title(text string) map[string]any { return map[string]any{"title": text} }
+
+func allow(entries ...string) map[string]any { return map[string]any{"allow": entries} }
+
+func verifiedBy(command string) map[string]any { return map[string]any{"verify": command} }

@@ -159,6 +159,9 @@ func managerScripts(d Dir, manager string, args []string) (scripts []Script) {
 	if i < 0 || manager == "bun" && i == 0 && args[i] == "build" {
 		return nil
 	}
+	if args[i] == "t" {
+		return readPackage(d).run("test")
+	}
 	if scripts = readPackage(d).run(args[i]); scripts != nil || manager == "npm" || manager == "node" {
 		return scripts
 	}

@@ -15,6 +15,7 @@ import (
 	"slices"
 	"sync"
 
+	"ralph/internal/evidence"
 	"ralph/internal/git"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
@@ -75,12 +76,13 @@ type Engine struct {
 	growing  bool   // the project began empty, so gates are detected on each candidate
 	guard    string // the repository's config and hooks, where agents could change them
 
-	tasks  map[*journal.Item]*task
-	lanes  lanePool
-	queue  []*entry
-	bench  bench
-	limits Limits
-	streak streak
+	tasks    map[*journal.Item]*task
+	lanes    lanePool
+	queue    []*entry
+	retained []evidence.Retained
+	bench    bench
+	limits   Limits
+	streak   streak
 }
 
 // Open finds or creates the run for a plan, on its branch. A UsageError or a

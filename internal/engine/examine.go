@@ -2,12 +2,13 @@ package engine
 
 import (
 	"context"
-	"fmt"
 	"slices"
+	"strings"
 
 	"ralph/internal/gate"
-	"ralph/internal/git"
+	"ralph/internal/gatepool"
 	"ralph/internal/plan"
+	"ralph/internal/verify"
 	"ralph/internal/workflow"
 )
 
@@ -21,129 +22,117 @@ type exam struct {
 
 // A proof is what a passed exam showed.
 type proof struct {
-	green   []plan.Gate // of the exam's own gates
-	added   []plan.Gate // that the candidate brought to a project which is just appearing
-	proved  bool        // something was red before it
-	newBar  bool        // it changed a gate, as it may
-	altered []string    // parts of gates that it changed unasked, and passes without
+	verify.Report
+	added []plan.Gate // that the candidate brought to a project which is just appearing
 }
 
 // A failure is a command that was not green, and what it said.
 type failure struct{ command, output string }
 
-// examine runs the gates on a candidate, and holds the results against the bar.
+// examine has the verifier judge a candidate.
 func (t *task) examine(ctx context.Context, x exam) (p proof, v verdict, err error) {
-	known := x.gates
 	if t.growing && x.purpose != "check" {
-		p.added = t.newGates(t.Repo.FS(context.TODO(), x.tree))
+		p.added = t.newGates(t.Repo.FS(ctx, x.tree))
 	}
-	x.item, x.here = t.item.ID, true
-	x.gates = slices.Concat(known, p.added)
-	for _, g := range x.extra {
-		if !slices.Contains(commands(x.gates), g.Command) {
-			x.gates = append(x.gates, g)
-		}
+	c := verify.Candidate{
+		Item: t.item.ID, Purpose: x.purpose, Tree: x.tree, Gates: x.gates, Added: p.added, Required: x.extra,
+		Green: x.strict, Exact: x.exact, Strict: t.plan.Policy.StrictGates,
+		Prove: x.purpose == "candidate" && !t.whole() && !t.Accepted,
 	}
-	b, err := t.barAt(ctx, check{tree: t.barTree(), gates: known})
-	if err != nil {
-		return p, v, err
-	}
-	for command, r := range b {
-		if red(*r) && !x.strict {
-			x.tolerate = append(x.tolerate, command)
-		}
-	}
-	results, crowded, err := t.gate(ctx, x.check)
-	if err == nil && x.settle != nil {
-		if err = x.settle(); err == nil {
-			b, err = t.barAt(ctx, check{tree: t.barTree(), gates: known})
-		}
-	}
-	if err != nil {
-		return p, v, err
-	}
-	if v, err = t.weigh(x, b, results, &p); err == nil && v != passed && crowded && slices.ContainsFunc(results, red) {
-		x.alone = true
-		if results, _, err = t.gate(ctx, x.check); err != nil {
+	runner := &gateRunner{task: t}
+	if x.settle != nil { // the gates run while the queue ahead is still being judged
+		b, err := t.barAt(ctx, check{tree: t.state.View, gates: x.gates})
+		if err != nil {
 			return p, v, err
 		}
-		if v, err = t.weigh(x, b, results, &p); v == passed && !t.bench.serial {
-			t.bench.serial = true
-			t.warnf("A gate that was red beside another is green alone, so gates now run one at a time. Give each lane its own port or database, by RALPH_LANE, to get the speed back.")
+		ahead := gatepool.Request{Item: c.Item, Purpose: c.Purpose, Tree: c.Tree, Here: true}
+		for _, g := range slices.Concat(x.gates, p.added, x.extra) {
+			if !slices.Contains(commands(ahead.Gates), g.Command) {
+				ahead.Gates = append(ahead.Gates, g)
+			}
+			if r := b[g.Command]; r != nil && red(*r) && !x.strict {
+				ahead.Tolerate = append(ahead.Tolerate, g.Command)
+			}
+		}
+		if runner.ahead, err = runner.Run(ctx, ahead); err == nil {
+			err = x.settle()
+		}
+		if err != nil {
+			return p, v, err
 		}
 	}
-	if err != nil || v != passed {
+	c.Commit, c.Base, c.Retained, c.Deferred = t.state.Tip, t.state.View, t.retained, t.allGates()
+	if !t.InPlace {
+		c.Start = t.From
+	}
+	for _, it := range t.plan.Items {
+		c.Deferred = append(c.Deferred, verifyGate(it)...)
+	}
+	if c.Changes, err = t.code(t.From, t.Tree); err != nil {
 		return p, v, err
 	}
-	if v, err = t.asItWas(ctx, x, b, &p); err == nil && v == passed {
-		v, err = t.testsAsTheyWere(ctx, x, b, results, &p)
+	verifier := verify.Verifier{Repo: t.Repo, Runner: runner, Secrets: t.local.Secrets}
+	if p.Report, err = verifier.Verify(ctx, c, t.permissions()); err != nil {
+		return p, v, err
 	}
-	return p, v, err
+	for _, warning := range p.Warnings {
+		if !t.InPlace || !strings.Contains(warning, "tracked files") {
+			t.warnf("%s", warning)
+		}
+	}
+	if c, objects := p.Objection(); objects && c.Command != "" {
+		t.red = &failure{c.Command, c.Output}
+	}
+	return p, verdictOf(p.Report), nil
 }
 
-// barTree is the tree that the task's results are compared with. Where items
-// passed only the fast gates, the closing gates must look further back.
-func (t *task) barTree() git.ID {
-	if t.whole() && t.plan.Policy.FastGates {
-		return t.state.Bar
+func verdictOf(r verify.Report) verdict {
+	switch c, objects := r.Objection(); {
+	case !objects:
+		return passed
+	case c.Remedy == verify.Undo:
+		return broke("%s", c.Reason)
+	case c.Remedy == verify.Mend:
+		return verdictf(workflow.Refuse, "%s", c.Reason)
+	default:
+		return doubt(c.Reason)
 	}
-	return t.state.View
 }
 
-// weigh judges results one by one, and fills in what they prove.
-func (t *task) weigh(x exam, b bar, results []gate.Result, p *proof) (verdict, error) {
-	p.green, p.proved = nil, false
-	for _, r := range results {
-		command := r.Gate.Command
-		isExtra := slices.Contains(commands(x.extra), command)
-		c := gate.Compare(b[command], r)
-		switch {
-		case r.Status == gate.CannotRun && slices.Contains(commands(p.added), command):
-			return verdict{}, cannotRun(r)
-		case red(r) && (x.strict || isExtra || !c.Acceptable):
-			t.red = &failure{command, r.Summary}
-			why := fmt.Sprintf("`%s` failed.", command)
-			if before := b[command]; before != nil && red(*before) && !x.strict {
-				why += " It was red before this work too: " + c.Reason + "."
-			}
-			return verdictf(workflow.Refuse, "%s\n\n%s", why, r.Summary), nil
-		case isExtra && r.Tests != nil && r.Tests.Ran() == 0:
-			return verdictf(workflow.Refuse, "`%s` ran no test, so it shows nothing.", command), nil
-		case c.Weakened != "" && !t.mayWeaken():
-			return doubt(fmt.Sprintf("`%s` checks less than it did: %s", command, c.Weakened)), nil
-		}
-		if v := t.checkStrictness(r); v != passed {
-			return v, nil
-		}
-		if r.Tests != nil && r.Tests.Ran() == 0 && t.whole() {
-			t.warnf("The gate `%s` ran no tests, so it proves nothing.", command)
-		}
-		if green(r) && (b[command] != nil || slices.Contains(commands(p.added), command)) {
-			p.green = append(p.green, r.Gate)
-		}
-		p.proved = p.proved || c.Proved
-	}
-	return passed, nil
+// A gateRunner runs the verifier's gates on the bench.
+type gateRunner struct {
+	*task
+	ahead []gate.Result // of the candidate
 }
 
-// checkStrictness holds a gate to its closing line and to a clean tree, where the plan asks for that.
-func (t *task) checkStrictness(r gate.Result) verdict {
-	command := r.Gate.Command
-	promised := func() bool {
-		yes, err := gate.PromisesMarker(t.Repo.FS(context.TODO(), t.state.Bar), t.InRoot("."), command)
-		return yes || err != nil
+func (g *gateRunner) Run(ctx context.Context, r gatepool.Request) ([]gate.Result, error) {
+	if r.Here && g.ahead != nil {
+		return g.ahead, nil
 	}
-	switch {
-	case !t.plan.Policy.StrictGates:
-		if len(r.Touched) > 0 && !t.InPlace {
-			t.warnf("The gate `%s` changes tracked files (%s). Those changes are thrown away.", command, some(r.Touched))
+	c := check{item: r.Item, purpose: r.Purpose, tree: r.Tree, gates: r.Gates, tolerate: r.Tolerate, exact: r.Exact, here: r.Here, alone: !r.Here}
+	results, crowded, err := g.gate(ctx, c)
+	if err == nil && crowded && slices.ContainsFunc(results, red) {
+		c.alone = true
+		if results, _, err = g.gate(ctx, c); err == nil && !slices.ContainsFunc(results, red) && !g.bench.serial {
+			g.bench.serial = true
+			g.warnf("A gate that was red beside another is green alone, so gates now run one at a time. Give each lane its own port or database, by RALPH_LANE, to get the speed back.")
 		}
-	case len(r.Touched) > 0:
-		return verdictf(workflow.Refuse, "`%s` changed tracked files, which a gate of this plan must not: %s.", command, some(r.Touched))
-	case green(r) && !r.Marker && (t.bench.marked[command] || promised()):
-		return verdictf(workflow.Refuse, "`%s` exited 0, but its last line was not ALL GATES PASS.\n\n%s", command, r.Output)
 	}
-	return passed
+	return results, err
+}
+
+func (g *gateRunner) Measure(ctx context.Context, r gatepool.Request) (results []gate.Result, err error) {
+	c := check{item: r.Item, purpose: r.Purpose, tree: r.Tree, gates: r.Gates}
+	if r.Purpose == "baseline" {
+		c.item, c.alone = "", true
+	}
+	b, err := g.measure(ctx, c)
+	for _, each := range r.Gates {
+		if b[each.Command] != nil {
+			results = append(results, *b[each.Command])
+		}
+	}
+	return results, err
 }
 
 // exam returns what the task's work has to pass. At the close that is every gate,

@@ -32,7 +32,7 @@ func (t *task) commit(tree git.ID, changes []git.Change, p proof) (v verdict, er
 		return v, err
 	}
 	l := landing{item: t.item.ID, tree: tree, code: changes, final: true}
-	l.Evidence, l.NewBar = t.evidence(p), p.newBar || t.Accepted
+	l.Evidence, l.NewBar = t.evidence(p), t.Accepted
 	partial := t.plan.Policy.Promise != "" && !t.promisedDone()
 	var done []plan.Item
 	for i, it := range t.state.Items {
@@ -59,8 +59,12 @@ func (t *task) commit(tree git.ID, changes []git.Change, p proof) (v verdict, er
 	if err := t.record(l); err != nil {
 		return v, err
 	}
-	if len(p.altered) > 0 {
-		t.warnf("%q changed %s, which a gate is made of. The gate also passed as it was, but look the change over.", l.Subject, some(slices.Compact(slices.Sorted(slices.Values(p.altered)))))
+	t.retained = p.Retained
+	if len(p.Changed.Gates) > 0 {
+		t.warnf("%q changed %s, which a gate is made of. Look the change over.", l.Subject, some(p.Changed.Gates))
+	}
+	if len(p.Changed.Tests) > 0 {
+		t.warnf("%q removed, skipped or renamed tests: %s.", l.Subject, some(p.Changed.Tests))
 	}
 	t.markClaimed(c)
 	t.Base, t.From, t.Tree, t.Found, t.streak = t.state.Tip, t.state.View, t.state.View, "", streak{}

@@ -50,7 +50,7 @@ func (t *task) message(done []plan.Item, p proof) (subject, message string) {
 	for _, it := range done {
 		add(itemTrailer, it.ID)
 	}
-	add(gateTrailer, commands(p.green)...)
+	add(gateTrailer, commands(p.Green)...)
 	if !t.Accepted {
 		add(verifyTrailer, it.Verify)
 	}

@@ -103,8 +103,8 @@ func heading(at time.Time, it plan.Item) string {
 // entry is the progress entry of an agent that wrote none.
 func (t *task) entry(evidence journal.Evidence, p proof) string {
 	entry := heading(time.Now(), t.spec()) + fmt.Sprintf("Done (%s).", evidence)
-	if len(p.green) > 0 {
-		entry += " Gates passed: " + text.OneLine(strings.Join(commands(p.green), "; "), 300)
+	if len(p.Green) > 0 {
+		entry += " Gates passed: " + text.OneLine(strings.Join(commands(p.Green), "; "), 300)
 	}
 	return strings.TrimSpace(entry + "\n" + text.Plain(t.Report))
 }

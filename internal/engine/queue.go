@@ -125,19 +125,12 @@ func (t *task) prove(ctx context.Context, tree git.ID, changes []git.Change, atH
 		return p, v, err
 	}
 	verify := verifyGate(t.spec())
-	if v == passed && !p.proved && len(verify) > 0 {
-		r, err := t.verifyBefore(ctx)
-		if err != nil {
-			return p, v, err
-		}
-		p.proved = r != nil && (red(*r) || r.Tests != nil && r.Tests.Ran() == 0)
-	}
 	c, err := t.claims()
 	if err != nil {
 		return p, v, err
 	}
 	changed, err := t.isChange(changes, c)
-	if !changed && (v != passed || len(verify) == 0 && !p.proved) {
+	if !changed && (v != passed || len(verify) == 0 && !p.Proved) {
 		idle := alreadyDone
 		if v != passed {
 			idle.why += "\n\n" + v.why
@@ -152,7 +145,7 @@ func (t *task) evidence(p proof) journal.Evidence {
 	switch {
 	case t.Accepted || !t.hasChecks() && len(p.added) == 0:
 		return journal.Unchecked
-	case p.proved:
+	case p.Proved:
 		return journal.Proved
 	case t.Approved:
 		return journal.Approved

@@ -11,6 +11,10 @@ type Retained struct {
 	Command string `json:"command,omitempty"`
 	// Tests names those that must pass. With none, the gate must pass as a whole.
 	Tests []string `json:"tests,omitempty"`
+	// Red says that the tests were failing. Each is released once it passes.
+	Red bool `json:"red,omitempty"`
+	// Unmet says that it was not seen to pass on the tip, so failing there does not excuse it.
+	Unmet bool `json:"unmet,omitempty"`
 }
 
 // Changed lists what a change did to the checks.

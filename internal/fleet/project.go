@@ -84,7 +84,7 @@ func withhold(ctx context.Context, repo *git.Repo, secrets []proc.Secret, before
 	if err != nil {
 		return "", nil, err
 	}
-	violations, err := rules.Check(rules.Diff{Changes: changes, Objects: repo.Blobs(ctx)}, rules.Limits{Secrets: secrets, AllowTests: true})
+	violations, err := rules.Check(rules.Diff{Changes: changes, Objects: repo.Blobs(ctx)}, rules.Limits{Secrets: secrets})
 	if err != nil {
 		return "", nil, err
 	}

@@ -1,219 +1,147 @@
 package gate
 
 import (
-	"bytes"
-	"encoding/json"
+	"cmp"
 	"fmt"
 	"io/fs"
-	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
-	"testing/fstest"
 
-	"github.com/tailscale/hujson"
-
+	"ralph/internal/ecosystem"
 	"ralph/internal/proc"
 	"ralph/internal/text"
 )
 
-// AsItWas returns the files to lay over after to get the gate as it was in
-// before; nil content removes a file. It is empty if nothing that the gate uses
-// has changed.
-func AsItWas(before, after fs.FS, dir, command string) (map[string][]byte, error) {
-	t := follow(before, dir, command)
-	o := &overlay{before: before, after: after, files: map[string][]byte{}}
-	for _, name := range t.scripts {
-		o.restore(name)
+// A Part is a file of a gate that has changed.
+type Part struct {
+	Path  string
+	Role  Role
+	Named bool // the command itself runs it
+	// Content is the new file with the gate's share of it as it was. If it is nil,
+	// the old file goes back whole, or the new one is taken away.
+	Content []byte
+}
+
+// AsItWas returns those of the changed paths that are part of a command in before,
+// and what to lay over after to get that command as it was.
+func AsItWas(before, after fs.FS, dir, command string, changed []string) ([]Part, error) {
+	if len(changed) == 0 {
+		return nil, nil
 	}
-	for _, name := range t.sourced {
-		if escapes(after, name) > escapes(before, name) {
-			o.restore(name)
+	old, now := &checkedFS{FS: before}, &checkedFS{FS: after}
+	c := comparison{readMakeup(ecosystem.Dir{FS: old, Path: path.Clean(dir)}, command), ecosystem.Dir{FS: old}, ecosystem.Dir{FS: now}}
+	var parts []Part
+	for _, file := range changed {
+		p := c.part(file)
+		if p.Role != 0 && !slices.ContainsFunc(parts, func(known Part) bool { return known.Path == p.Path }) {
+			p.Named = c.named[file]
+			parts = append(parts, p)
 		}
 	}
-	for _, c := range t.makes {
-		o.makefile(c.dir, c.args[0], c.args[1:])
+	if err := cmp.Or(old.err, now.err); err != nil {
+		return nil, fmt.Errorf("read the files of the gate `%s`: %w", command, err)
 	}
-	for _, c := range t.justs {
-		if old := readJustfile(before, c.dir); old.essence(c.args) != readJustfile(after, c.dir).essence(c.args) {
-			o.reinstate(c.dir, justfileNames, old.files)
+	return parts, nil
+}
+
+// A comparison is a command's makeup in one tree, and the roots of that tree and of another.
+type comparison struct {
+	*makeup
+	before, after ecosystem.Dir
+}
+
+// part returns what a changed file is to the gate. Its Role is zero if it is nothing, or the gate's share is the same.
+func (c comparison) part(file string) Part {
+	role, name := c.files[file], path.Base(file)
+	if c.files[path.Dir(file)] == Script && path.Ext(file) == ".go" && !ecosystem.IsTest(file) { // go run names a folder
+		role = Script
+	}
+	switch goal := c.shadowedGoal(file); {
+	case goal != "":
+		return Part{Path: goal, Role: Recipe}
+	case name == "package.json":
+		return c.mixed(file, Recipe, c.packageAsItWas)
+	case c.tools["make"] && makefiles.Match(name), c.tools["just"] && justfiles.Match(name):
+		if role = Recipe; len(c.tasks) == 0 { // the goal may be one that the work is to write
+			role = Operand
+		}
+		return c.withNewSources(file, role)
+	case role >= Program && role != Setting, role == Operand && !c.isSetting(file):
+		return c.withNewSources(file, role)
+	case c.sourced[file] && exits(c.after.Read(file)) > exits(c.before.Read(file)), c.shadowsProgram(file):
+		return Part{Path: file, Role: Script}
+	case path.Ext(file) == ".sh" && ecosystem.IsTest(file) && !ecosystem.IsTestData(file) && len(c.seen) > 1 && present(c.before.FS, file):
+		return c.withNewSources(file, Script) // a script or task may find it by a path that is computed
+	}
+	return c.setting(file, role == Setting)
+}
+
+// mixed returns a file of which only a share belongs to the gate. revert puts that share back.
+func (c comparison) mixed(file string, role Role, revert func(file, old, now string) string) Part {
+	old, now := c.before.Read(file), c.after.Read(file)
+	if content := revert(file, old, now); content != now {
+		return Part{Path: file, Role: role, Content: []byte(content)}
+	}
+	return Part{}
+}
+
+// withNewSources returns a script or recipe file, which goes back whole but for the sources that it has come to list.
+func (c comparison) withNewSources(file string, role Role) Part {
+	old, now := c.before.Read(file), c.after.Read(file)
+	switch content := c.carry(path.Dir(file), old, now); {
+	case content == old:
+		return Part{Path: file, Role: role}
+	case content != now:
+		return Part{Path: file, Role: role, Content: []byte(content)}
+	}
+	return Part{}
+}
+
+var (
+	makefiles      = ecosystem.Names{"GNUmakefile", "makefile", "Makefile", "Makefile.*", "*.mk", "*.mak"}
+	justfiles      = ecosystem.Names{"justfile", "Justfile", ".justfile", "*.just"}
+	successfulExit = text.Pattern(`(?m)^[^#\n]*\bexit( +0)? *($|[;}'"#\r])`)
+)
+
+// exits counts the places where a script ends, with success, the shell that sources it.
+func exits(source string) int { return len(successfulExit().FindAllStringIndex(source, -1)) }
+
+// shadowedGoal returns the new file or folder, at or above file, that makes make think that it has nothing to do.
+func (c comparison) shadowedGoal(file string) string {
+	if !c.tools["make"] {
+		return ""
+	}
+	for _, d := range c.dirs {
+		rest, inside := strings.CutPrefix(file, d.Path+"/")
+		name, _, _ := strings.Cut(rest, "/")
+		goal := path.Join(d.Path, name)
+		if !inside && d.Path != "." || present(c.before.FS, goal) {
+			continue
+		}
+		rules := joined(d.Read("GNUmakefile") + "\n" + d.Read("makefile") + "\n" + d.Read("Makefile"))
+		target := `(?:[^\n:=]*\s)?` + regexp.QuoteMeta(name)
+		if regexp.MustCompile(`(?m)^`+target+`(\s[^\n:=]*)?:($|[^=])`).MatchString(rules) &&
+			!regexp.MustCompile(`(?m)^\.PHONY *:`+target+`(\s|$)`).MatchString(rules) {
+			return goal
 		}
 	}
-	for _, folder := range slices.Sorted(maps.Keys(t.packages)) {
-		if err := o.packageScripts(folder, t.packages[folder], folder == dir); err != nil {
-			return nil, err
-		}
-		for at := folder; ; at = path.Dir(at) {
-			if o.settings("npm", at); at == path.Dir(at) {
-				break
-			}
-		}
-	}
-	for _, folder := range t.spanning {
-		o.workspaces(folder)
-	}
-	for _, c := range t.calls {
-		if t.first("settings", c.dir, c.args[0]) {
-			o.settings(c.args[0], c.dir)
-		}
-		o.unshadow(c)
-	}
-	return o.files, nil
+	return ""
 }
 
-// escapes counts the places where a script ends the shell that sources it, with success.
-func escapes(fsys fs.FS, name string) int {
-	source, _ := read(fsys, name)
-	return len(successfulExit().FindAllStringIndex(source, -1))
+// shadowsProgram reports whether a new file would run in place of an installed program.
+func (c comparison) shadowsProgram(file string) bool {
+	name := path.Base(file)
+	module, isModule := strings.CutSuffix(name, ".py")
+	if module == "__init__" || module == "__main__" {
+		module = path.Base(path.Dir(file))
+	}
+	shadows := isModule && c.tools[module] && checkers.Match(module) || c.setsPath && c.tools[name] && proc.Installed(name)
+	return shadows && !present(c.before.FS, file)
 }
 
-var successfulExit = text.Pattern(`(?m)^[^#\n]*\bexit( +0)? *($|[;}'"#\r])`)
-
-// An overlay gathers what takes a gate back to how it was.
-type overlay struct {
-	before, after fs.FS
-	files         map[string][]byte
-}
-
-// current returns a file as the overlay has it so far.
-func (o *overlay) current(name string) (string, bool) {
-	if data, laid := o.files[name]; laid {
-		return string(data), data != nil
-	}
-	return read(o.after, name)
-}
-
-func (o *overlay) lay(name, content string) {
-	if now, ok := o.current(name); !ok || now != content {
-		o.files[name] = append([]byte{}, content...)
-	}
-}
-
-// restore brings back a file's old content, with the sources that it has come to list since.
-func (o *overlay) restore(name string) {
-	old, _ := read(o.before, name)
-	now, _ := read(o.after, name)
-	o.lay(name, o.carry(path.Dir(name), old, now))
-}
-
-func (o *overlay) removeIfNew(name string) {
-	if exists(o.after, name) && !exists(o.before, name) {
-		o.files[name] = nil
-	}
-}
-
-// unshadow removes new files that would run in place of an installed program.
-func (o *overlay) unshadow(c call) {
-	program := c.args[0]
-	if c.module && slices.Contains(pythonTools, program) {
-		for _, shadow := range []string{".py", "/__init__.py", "/__main__.py"} {
-			o.removeIfNew(path.Join(c.dir, program+shadow))
-		}
-	}
-	for dir := range strings.SplitSeq(c.search, ":") {
-		if name, ok := resolve(c.dir, path.Join(dir, program)); ok && dir != "" && exists(o.after, name) && proc.Installed(program) {
-			o.removeIfNew(name)
-		}
-	}
-}
-
-// reinstate restores a build tool's files, and removes new ones that it would choose instead.
-func (o *overlay) reinstate(dir, choices string, files []string) {
-	for name := range strings.FieldsSeq(choices) {
-		o.removeIfNew(path.Join(dir, name))
-	}
-	for _, name := range files {
-		o.restore(name)
-	}
-}
-
-func (o *overlay) makefile(dir, name string, goals []string) {
-	old, now := readMakefile(o.before, dir, name), readMakefile(o.after, dir, name)
-	trial := &overlay{before: o.before, after: o.after, files: map[string][]byte{}}
-	trial.reinstate(dir, makefileNames, old.files)
-	for _, included := range now.files {
-		trial.removeIfNew(included)
-	}
-	if len(trial.files) > 0 && readMakefile(trial, dir, name).essence(goals) != now.essence(goals) {
-		maps.Copy(o.files, trial.files)
-	}
-	// A new file with a goal's name makes make think that there is nothing to do.
-	for _, goal := range old.goals(goals) {
-		if file := path.Join(dir, goal); exists(o.after, file) && !exists(o.before, file) && !slices.Contains(now.phony(), goal) {
-			source, _ := o.current(old.files[0])
-			o.lay(old.files[0], source+"\n.PHONY: "+goal+"\n")
-		}
-	}
-}
-
-// packageScripts restores the named scripts of a package.json, and nothing else in it.
-func (o *overlay) packageScripts(dir string, names []string, required bool) error {
-	file := path.Join(dir, "package.json")
-	old, now := readManifest(o.before, dir).Scripts, readManifest(o.after, dir).Scripts
-	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return old[name] == now[name] })
-	source, present := o.current(file)
-	if len(names) == 0 || !present && !required { // a workspace may be removed or renamed
-		return nil
-	}
-	document, err := hujson.Parse([]byte(strings.TrimPrefix(source, "\ufeff")))
-	if _, isObject := document.Value.(*hujson.Object); err != nil || !isObject {
-		o.restore(file)
-		return nil //nolint:nilerr // a manifest that cannot be read goes back whole
-	}
-	type operation struct {
-		Op    string `json:"op"`
-		Path  string `json:"path"`
-		Value any    `json:"value,omitempty"`
-	}
-	var patch []operation
-	if now == nil {
-		patch = append(patch, operation{"add", "/scripts", struct{}{}})
-	}
-	slices.Sort(names)
-	for _, name := range slices.Compact(names) {
-		pointer := "/scripts/" + strings.NewReplacer("~", "~0", "/", "~1").Replace(name)
-		if script, had := old[name]; had {
-			patch = append(patch, operation{"add", pointer, script})
-		} else {
-			patch = append(patch, operation{Op: "remove", Path: pointer})
-		}
-	}
-	var encoded bytes.Buffer
-	encoder := json.NewEncoder(&encoded)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(patch); err != nil {
-		return fmt.Errorf("restore the scripts of %s: %w", file, err)
-	}
-	if document.Patch(encoded.Bytes()) == nil {
-		document.Standardize()
-		o.lay(file, string(document.Pack()))
-	}
-	// The edit is checked, since doubled keys and the like can defeat it.
-	if got := readManifest(o, dir).Scripts; slices.ContainsFunc(names, func(name string) bool { return got[name] != old[name] }) {
-		o.restore(file)
-	}
-	return nil
-}
-
-// workspaces restores the list of workspaces if it has lost one that still exists.
-func (o *overlay) workspaces(dir string) {
-	now := members(o.after, dir)
-	if slices.ContainsFunc(members(o.before, dir), func(member string) bool {
-		return !slices.Contains(now, member) && exists(o.after, path.Join(member, "package.json"))
-	}) {
-		o.revert(path.Join(dir, "package.json"), "workspaces")
-		o.revert(path.Join(dir, "pnpm-workspace.yaml"), "packages")
-	}
-}
-
-// Open makes the overlay a view of after with the files laid over it.
-func (o *overlay) Open(name string) (fs.File, error) {
-	data, laid := o.files[name]
-	switch {
-	case !laid:
-		return o.after.Open(name)
-	case data == nil:
-		return nil, fs.ErrNotExist
-	}
-	return fstest.MapFS{name: {Data: data}}.Open(name)
+func present(fsys fs.FS, name string) bool {
+	_, err := fs.Stat(fsys, name) // a checkedFS keeps any other error
+	return err == nil
 }

@@ -9,50 +9,35 @@ import (
 	"ralph/internal/text"
 )
 
-// Compare judges a gate's result on a candidate against its result on the tip.
-// With before nil there is nothing to compare with.
-func Compare(before *Result, after Result) Comparison {
-	green := after.Status == Green
-	c := Comparison{Acceptable: green}
+// Shortfall returns why a gate's result on a candidate does not do, or "" if it is
+// green, or red with progress since before.
+func Shortfall(before, after Result) string {
 	switch {
-	case green:
-	case after.Status == CannotRun:
-		return Comparison{Reason: "the gate cannot run"}
-	case after.Status == SetupFailed:
-		return Comparison{Reason: "setup failed"}
-	case before == nil || before.Status != Red:
-		return Comparison{Reason: "the gate is red"}
+	case after.Status == Green:
+		return ""
+	case after.Status != Red:
+		return "it gave no result"
+	case before.Status != Red:
+		return "the gate is red"
 	case before.Tests == nil || after.Tests == nil:
-		return Comparison{Reason: "with no results test by test only green counts"}
+		return "with no results test by test only green counts"
 	}
-	if before == nil {
-		return c
+	was, now := Index(before.Tests), Index(after.Tests)
+	switch worse := regressions(was, now); {
+	case len(worse) > 0:
+		return "these are newly red: " + Some(worse)
+	case len(now.MendedSince(was)) > 0:
+		return ""
+	case len(now.Broken) > 0:
+		return "no test that was red has turned green; tests count only once they build and load, so stub what else they need in " + Some(now.Broken)
 	}
-
-	was, now := index(before.Tests), index(after.Tests)
-	if worse := regressions(was, now); len(worse) > 0 && !green {
-		return Comparison{Reason: "these are newly red: " + some(worse)}
-	}
-	progress := len(mended(was, now)) > 0
-	c.Weakened = weakening(was, now)
-	if after.Tests == nil && (was.Ran() > 0 || was.red()) {
-		c.Weakened = "its results could be read test by test before, and now no test is seen to run"
-	}
-	c.Acceptable = green || progress
-	c.Proved = before.Status == Red && (progress || green && c.Weakened == "")
-	if !c.Acceptable {
-		c.Reason = "no test that was red has turned green"
-		if len(now.Broken) > 0 {
-			c.Reason += "; tests count only once they build and load, so stub what else they need in " + some(now.Broken)
-		}
-	}
-	return c
+	return "no test that was red has turned green"
 }
 
 func (t *Tests) red() bool { return t != nil && len(t.Failed)+len(t.Broken) > 0 }
 
-// A suite is Tests, indexed.
-type suite struct {
+// A Suite is Tests, indexed.
+type Suite struct {
 	Tests
 	outcomes map[string]outcome
 	byTest   map[string][]string // full names, by the part after the unit
@@ -60,15 +45,16 @@ type suite struct {
 	broken   map[string]bool
 }
 
-func index(t *Tests) suite {
-	s := suite{outcomes: map[string]outcome{}, byTest: map[string][]string{}, units: map[string]bool{}, broken: map[string]bool{}}
+// Index returns the suite of t, which may be nil.
+func Index(t *Tests) Suite {
+	s := Suite{outcomes: map[string]outcome{}, byTest: map[string][]string{}, units: map[string]bool{}, broken: map[string]bool{}}
 	if t == nil {
 		return s
 	}
 	s.Tests = *t
 	for o, names := range [...][]string{passed: t.Passed, failed: t.Failed, skipped: t.Skipped} {
 		for _, name := range names {
-			unit, test := split(name)
+			unit, test := Split(name)
 			s.outcomes[name] = outcome(o)
 			s.byTest[test] = append(s.byTest[test], name)
 			s.units[unit] = s.units[unit] || outcome(o) != skipped
@@ -80,7 +66,8 @@ func index(t *Tests) suite {
 	return s
 }
 
-func split(name string) (unit, test string) {
+// Split parts the name of a result into its unit and its test.
+func Split(name string) (unit, test string) {
 	if unit, test, ok := strings.Cut(name, separator); ok {
 		return unit, test
 	}
@@ -89,11 +76,11 @@ func split(name string) (unit, test string) {
 
 // lookup returns how a test of the other suite ended in this one, where it may
 // be in another unit. It is zero if the test is not here.
-func (s suite) lookup(name string, other suite) outcome {
+func (s Suite) lookup(name string, other Suite) outcome {
 	if o := s.outcomes[name]; o != 0 {
 		return o
 	}
-	if _, test := split(name); test != wholeFile {
+	if _, test := Split(name); test != wholeFile {
 		for _, moved := range s.byTest[test] {
 			if other.outcomes[moved] == 0 {
 				return s.outcomes[moved]
@@ -104,7 +91,7 @@ func (s suite) lookup(name string, other suite) outcome {
 }
 
 // breaks reports whether a unit is broken, is a class in a broken module, or lies in a broken folder: "dir/*".
-func (s suite) breaks(unit string) bool {
+func (s Suite) breaks(unit string) bool {
 	if s.units[unit] {
 		return s.broken[unit]
 	}
@@ -120,14 +107,14 @@ func withoutClass(unit string) string { return strings.TrimSuffix(unit, path.Ext
 
 // hides reports whether a test may be absent only because its unit is broken or
 // a test above it failed.
-func (s suite) hides(name string) bool {
-	unit, _ := split(name)
+func (s Suite) hides(name string) bool {
+	unit, _ := Split(name)
 	return s.breaks(unit) || slices.ContainsFunc(parents(name), func(p string) bool { return s.outcomes[p] == failed })
 }
 
 // parents returns the names that a subtest's parents would have.
 func parents(name string) []string {
-	_, test := split(name)
+	_, test := Split(name)
 	var names []string
 	for i := len(name) - len(test); i < len(name); i++ {
 		if name[i] == '/' {
@@ -148,13 +135,8 @@ func leaves(names, all []string) []string {
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return inner[name] })
 }
 
-// counted returns the tests that ran, a table by its rows.
-func (s suite) counted() []string {
-	return leaves(slices.Concat(s.Passed, s.Failed), slices.Concat(s.Passed, s.Failed, s.Skipped))
-}
-
 // regressions returns what is red now and was neither red nor hidden before.
-func regressions(was, now suite) []string {
+func regressions(was, now Suite) []string {
 	var worse []string
 	for _, unit := range now.Broken {
 		crashes := slices.ContainsFunc(was.Failed, func(name string) bool { return strings.HasPrefix(name, unit+separator) })
@@ -175,51 +157,55 @@ func regressions(was, now suite) []string {
 	return worse
 }
 
-// weakening returns how the suite asks less than it did, or "".
-func weakening(was, now suite) string {
-	var dropped, silenced, gone []string
-	hidden := 0
-	before, after := was.counted(), now.counted()
-	for _, name := range slices.Concat(was.Failed, was.Passed) {
-		switch o := now.lookup(name, was); {
-		case o == skipped:
-			silenced = append(silenced, name)
-		case o == 0 && was.outcomes[name] == failed && !now.hides(name):
-			dropped = append(dropped, name)
+// MendedSince returns the tests that pass now, and failed or could not run before.
+func (s Suite) MendedSince(was Suite) []string {
+	return slices.DeleteFunc(slices.Clone(s.Passed), func(name string) bool { return !was.Fails(name, s) })
+}
+
+// LostSince returns the tests that ran before and are now gone or skipped, and the broken units that are gone.
+func (s Suite) LostSince(was Suite) []string {
+	lost := slices.DeleteFunc(slices.Concat(was.Failed, was.Passed), func(name string) bool {
+		o := s.lookup(name, was)
+		if unit, test := Split(name); test == wholeFile && o == 0 && s.units[unit] { // it has come to declare tests
+			return true
 		}
-	}
-	for _, unit := range was.Broken {
-		if !strings.HasSuffix(unit, untested) && !now.breaks(unit) && !now.holds(unit, was) {
-			dropped = append(dropped, unit)
-		}
-	}
-	for _, name := range before {
-		switch {
-		case now.lookup(name, was) != 0:
-		case now.hides(name):
-			hidden++
-		default:
-			gone = append(gone, name)
-		}
-	}
-	// A file that lost its last test passes as a whole, which replaces nothing.
-	after = slices.DeleteFunc(after, func(name string) bool {
-		unit, test := split(name)
-		return test == wholeFile && was.outcomes[name] == 0 && was.units[unit]
+		return o != skipped && (o != 0 || s.hides(name))
 	})
-	switch {
-	case len(dropped) > 0:
-		return "these failed before and are now gone: " + some(dropped)
-	case len(silenced) > 0:
-		return "these ran before and are now skipped: " + some(silenced)
-	case len(after)+hidden < len(before):
-		return fmt.Sprintf("fewer tests ran, %d after %d; missing: %s", len(after), len(before), some(gone))
+	for _, unit := range was.Broken {
+		if !strings.HasSuffix(unit, untested) && !s.breaks(unit) && !s.holds(unit, was) {
+			lost = append(lost, unit)
+		}
 	}
-	return ""
+	return lost
+}
+
+// NewSince returns the tests that pass now, and were not there before.
+func (s Suite) NewSince(was Suite) []string {
+	return slices.DeleteFunc(slices.Clone(s.Passed), func(name string) bool {
+		return was.outcomes[name] != 0 || strings.HasSuffix(name, wholeFile)
+	})
+}
+
+// Passes reports whether a test of the other suite, or a whole unit, ran and passed in this one.
+func (s Suite) Passes(name string, other Suite) bool {
+	if !strings.Contains(name, separator) {
+		return s.holds(name, other) && !s.Fails(name, other)
+	}
+	return s.lookup(name, other) == passed
+}
+
+// Fails reports whether a test of the other suite failed in this one, or was kept
+// from running by a failure. A whole unit fails if anything in it does.
+func (s Suite) Fails(name string, other Suite) bool {
+	if !strings.Contains(name, separator) {
+		return s.breaks(name) || slices.ContainsFunc(s.Failed, func(test string) bool { return strings.HasPrefix(test, strings.TrimSuffix(name, "*")) })
+	}
+	o := s.lookup(name, other)
+	return o == failed || o == 0 && s.hides(name)
 }
 
 // holds reports whether a unit that was broken is still here, or has moved.
-func (s suite) holds(unit string, was suite) bool {
+func (s Suite) holds(unit string, was Suite) bool {
 	prefix, folder := strings.CutSuffix(unit, "*")
 	for here, ran := range s.units {
 		moved := !was.units[here] && path.Base(here) == path.Base(unit)
@@ -230,7 +216,8 @@ func (s suite) holds(unit string, was suite) bool {
 	return false
 }
 
-func some(names []string) string {
+// Some lists the first few names on one line.
+func Some(names []string) string {
 	const shown = 5
 	list := text.OneLine(strings.Join(names[:min(shown, len(names))], ", "), 600)
 	if len(names) > shown {

@@ -25,55 +25,57 @@ func TestCompare(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct{ name, before, after, want string }{
 		{"more tests", "green +p::a", "green +p::a +p::b", "ok"},
-		{"renamed and moved", "green +p::a +p::b", "green +p::c +q::b", "ok"},
-		{"made into a table", "green +p::a +p::b", "green +p::t +p::t/a +p::t/b", "ok"},
+		{"renamed and moved", "green +p::a +p::b", "green +p::c +q::b", "ok lost p::a"},
+		{"made into a table", "green +p::a +p::b", "green +p::t +p::t/a +p::t/b", "ok lost p::a p::b"},
 		{"no tests yet", "green", "green ?", "ok"},
-		{"test deleted", "green +p::a +p::b", "green +p::a", "ok weakened"},
-		{"row deleted", "green +p::t +p::t/a +p::t/b", "green +p::t +p::t/a", "ok weakened"},
-		{"two tests for one with a subtest", "green +p::a +p::b", "green +p::a +p::a/x", "ok weakened"},
-		{"skipped and padded", "green +p::a", "green ~p::a +p::b", "ok weakened"},
-		{"file emptied", "green +p::a", "green +p::WHOLE", "ok weakened"},
-		{"runner replaced", "green +p::a", "green ?", "ok weakened"},
+		{"test deleted", "green +p::a +p::b", "green +p::a", "ok lost p::b"},
+		{"row deleted", "green +p::t +p::t/a +p::t/b", "green +p::t +p::t/a", "ok lost p::t/b"},
+		{"two tests for one with a subtest", "green +p::a +p::b", "green +p::a +p::a/x", "ok lost p::b"},
+		{"skipped and padded", "green +p::a", "green ~p::a +p::b", "ok lost p::a"},
+		{"file emptied", "green +p::a", "green +p::WHOLE", "ok lost p::a"},
+		{"runner replaced", "green +p::a", "green ?", "ok lost p::a"},
 		{"broken", "green +p::a", "red -p::a", ""},
-		{"mended", "red -p::a", "green +p::a", "ok proved"},
-		{"mended and moved", "red -p::a", "green +q::a", "ok proved"},
-		{"opaque gate mended", "red ?", "green ?", "ok proved"},
+		{"mended", "red -p::a", "green +p::a", "ok mended"},
+		{"mended and moved", "red -p::a", "green +q::a", "ok mended"},
+		{"opaque gate mended", "red ?", "green ?", "ok"},
 		{"opaque gate still red", "red ?", "red +p::a -p::b", ""},
 		{"program installed", "cannot_run ?", "green ?", "ok"},
+		{"timed out", "red -p::a", "timed_out ?", "lost p::a"},
+		{"a file that came to declare tests", "green +p::WHOLE", "green +p::a", "ok"},
 		{"program gone", "red -p::a", "cannot_run ?", ""},
-		{"failing test swapped", "red -p::a", "green +p::b", "ok weakened"},
-		{"failing test skipped", "red -p::a -p::b", "red ~p::a -p::b", "weakened"},
-		{"broken package deleted", "red !p +q::a", "green +q::a +q::b", "ok weakened"},
-		{"package without tests mended", "red !pUNTESTED", "green", "ok proved"},
-		{"worked down", "red -p::a -p::b", "red +p::a -p::b", "ok proved"},
+		{"failing test swapped", "red -p::a", "green +p::b", "ok lost p::a"},
+		{"failing test skipped", "red -p::a -p::b", "red ~p::a -p::b", "lost p::a"},
+		{"broken package deleted", "red !p +q::a", "green +q::a +q::b", "ok lost p"},
+		{"package without tests mended", "red !pUNTESTED", "green", "ok"},
+		{"worked down", "red -p::a -p::b", "red +p::a -p::b", "ok mended"},
 		{"no progress", "red -p::a", "red -p::a +p::new", ""},
 		{"one for another", "red -p::a +p::b", "red +p::a -p::b", ""},
 		{"a new red test", "red -p::a", "red +p::a -p::new", ""},
 		{"a newly broken package", "red -p::a +q::b", "red +p::a !q", ""},
-		{"builds now", "red !p !q", "red +p::a -p::b !q", "ok proved"},
+		{"builds now", "red !p !q", "red +p::a -p::b !q", "ok mended"},
 		{"builds now, all red", "red !p", "red -p::a", ""},
-		{"folder loads now", "red !t/*", "red +t/a.py::a !t/b.py", "ok proved"},
-		{"module loads now", "red !t.a", "green +t.a.Class::a", "ok proved"},
-		{"next target surfaces", "red !* -p::a", "red !* +p::a -q::b", "ok proved"},
+		{"folder loads now", "red !t/*", "red +t/a.py::a !t/b.py", "ok mended"},
+		{"module loads now", "red !t.a", "green +t.a.Class::a", "ok mended"},
+		{"next target surfaces", "red !* -p::a", "red !* +p::a -q::b", "ok mended"},
 		{"a new red in a target that ran", "red !* -p::a", "red !* +p::a -p::b", ""},
-		{"next stub panics", "red !p -p::a", "red !p +p::a -p::b", "ok proved"},
+		{"next stub panics", "red !p -p::a", "red !p +p::a -p::b", "ok mended"},
 		{"panic hides a green test", "red -p::a +p::b -q::c", "red !p -p::a +q::c", ""},
-		{"subtests surface", "red -p::t", "red -p::t +p::t/a -p::t/b", "ok proved"},
+		{"subtests surface", "red -p::t", "red -p::t +p::t/a -p::t/b", "ok mended"},
 	} {
-		before := result(c.before)
-		comparison := Compare(&before, result(c.after))
+		before, after := result(c.before), result(c.after)
+		was, now := Index(before.Tests), Index(after.Tests)
 		var got []string
-		for i, is := range []bool{comparison.Acceptable, comparison.Proved, comparison.Weakened != ""} {
-			if is {
-				got = append(got, []string{"ok", "proved", "weakened"}[i])
+		if Shortfall(before, after) == "" {
+			if got = append(got, "ok"); len(now.MendedSince(was)) > 0 {
+				got = append(got, "mended")
 			}
 		}
-		if strings.Join(got, " ") != c.want || comparison.Acceptable == (comparison.Reason != "") {
-			t.Errorf("%s: got %+v, want %q", c.name, comparison, c.want)
+		if lost := now.LostSince(was); len(lost) > 0 && after.Status != CannotRun {
+			got = append(append(got, "lost"), lost...)
 		}
-	}
-	if !Compare(nil, result("green")).Acceptable || Compare(nil, result("red +p::a -p::b")).Acceptable {
-		t.Error("with nothing before, green is acceptable and red is not")
+		if strings.Join(got, " ") != c.want {
+			t.Errorf("%s: got %q, want %q", c.name, got, c.want)
+		}
 	}
 }
 
@@ -94,10 +96,11 @@ func TestAcceptedChangesNeverLoseGround(t *testing.T) {
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		before, after := draw(t), draw(t)
-		if same := Compare(&before, before); same.Proved || same.Weakened != "" || same.Acceptable != (before.Status == Green) {
-			t.Fatalf("against itself: %+v", same)
+		was, now := Index(before.Tests), Index(after.Tests)
+		if len(was.MendedSince(was))+len(was.LostSince(was)) > 0 || (Shortfall(before, before) == "") != (before.Status == Green) {
+			t.Fatalf("%+v differs from itself", before.Tests)
 		}
-		if c := Compare(&before, after); c.Acceptable && c.Weakened == "" {
+		if Shortfall(before, after) == "" && len(now.LostSince(was)) == 0 {
 			if after.Tests.Ran() < before.Tests.Ran() || len(after.Tests.Failed) > max(0, len(before.Tests.Failed)-1) {
 				t.Fatalf("accepted %+v after %+v", after.Tests, before.Tests)
 			}

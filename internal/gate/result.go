@@ -1,5 +1,5 @@
 // Package gate finds a project's checks, runs them, reads their results test by
-// test, and tells whether a change kept the bar where it was.
+// test, and tells what a change did to them.
 //
 // An fs.FS here is rooted at the repository's root, and dir is the workdir in
 // it, "." at the root.
@@ -74,12 +74,4 @@ func (t *Tests) Ran() int {
 		return 0
 	}
 	return len(t.Passed) + len(t.Failed)
-}
-
-// A Comparison judges a gate's result on a candidate against that on the tip.
-type Comparison struct {
-	Acceptable bool   `json:"acceptable"`         // green, or red with progress
-	Proved     bool   `json:"proved,omitempty"`   // the gate or an existing test went from red to green
-	Weakened   string `json:"weakened,omitempty"` // how the bar was lowered; apart from Acceptable, since an item may permit it
-	Reason     string `json:"reason,omitempty"`   // why it is not acceptable
 }

@@ -1,171 +1,172 @@
 package gate
 
 import (
-	"io/fs"
+	"encoding/json"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
+	"ralph/internal/ecosystem"
 	"ralph/internal/text"
 )
 
-// selectors lists, for each tool, the settings that choose what it checks or
-// send it elsewhere. The rest of such a file stays as the candidate has it.
-var selectors = []struct{ tools, files, keys string }{
-	{"pytest", "{pytest.ini,.pytest.ini,pytest.toml,pyproject.toml,tox.ini,setup.cfg}", "addopts testpaths norecursedirs python_files python_classes python_functions"},
-	{"pytest", "{,tests/,test/,tests/*/}conftest.py", "collect_ignore collect_ignore_glob"},
-	{"jest react-scripts", "{package.json,jest.config.*}", "testMatch testRegex testPathIgnorePatterns modulePathIgnorePatterns testNamePattern roots passWithNoTests testResultsProcessor testFailureExitCode"},
-	{"vitest", "{vitest,vite}.config.*", "include exclude testNamePattern passWithNoTests dangerouslyIgnoreUnhandledErrors"},
-	{"mocha", ".mocharc.*", "spec ignore exclude grep fgrep invert dry-run"},
-	{"playwright", "playwright.config.*", "testDir testMatch testIgnore grep grepInvert"},
-	{"tsc vue-tsc", "tsconfig*.json", "exclude noCheck strict"},
-	{"mypy", "{mypy.ini,.mypy.ini,pyproject.toml,setup.cfg}", "ignore_errors"},
-	{"cargo", "Cargo.toml", "autotests doctest default-members"},
-	{"cargo", ".cargo/config{,.toml}", "runner"},
-	{"npm", "{.npmrc,.yarnrc,.yarnrc.yml,pnpm-workspace.yaml}", "script-shell scriptShell node-options nodeOptions yarn-path"},
+// checkers are the tools whose settings lie in files, sections or keys that are named after them.
+var checkers = ecosystem.Names{
+	"jest", "vitest", "mocha", "ava", "tap", "playwright", "cypress", "karma", "c8", "nyc", "eslint", "biome", "prettier", "xo", "standard",
+	"pytest", "unittest", "coverage", "tox", "nox", "mypy", "pyright", "ruff", "flake8", "pylint", "black", "isort",
+	"golangci", "staticcheck", "rspec", "rubocop", "phpunit",
 }
 
-var (
-	pytestSelection = text.Pattern(`(?:^|[\s"'\[=])(-[kmp]\b|--(?:ignore|deselect|co\b|collect-only|setup-|lf\b|last-failed|version|help|fixtures|markers))`)
-	pytestVerdicts  = text.Pattern(`(?m)^def (pytest_(?:collection_modifyitems|ignore_collect|runtest_makereport|runtest_protocol|runtestloop|pyfunc_call|cmdline_main))\(`)
-	settingWord     = text.Pattern(`[\w.@-]+(?:/[\w.@-]+)*`)
-)
+// selectors lists the keys that choose what a tool checks, in files whose other keys are the product's.
+var selectors = []struct {
+	tools, files ecosystem.Names
+	keys         string
+}{
+	{ecosystem.Names{"vitest"}, ecosystem.Names{"vite.config.*"}, "include|exclude|testNamePattern|passWithNoTests|dangerouslyIgnoreUnhandledErrors"},
+	{ecosystem.Names{"tsc", "vue-tsc"}, ecosystem.Names{"tsconfig*.json"}, "exclude|noCheck|strict"},
+	{ecosystem.Names{"cargo"}, ecosystem.Names{"Cargo.toml"}, "autotests|doctest|test|harness|default-members"},
+	{ecosystem.Names{"cargo"}, ecosystem.Names{"config.toml", "config"}, "runner"},
+	{ecosystem.Names{"npm", "pnpm", "yarn"}, ecosystem.Names{".npmrc", ".yarnrc*", "pnpm-workspace.yaml"}, "script-?[sS]hell|node-?[oO]ptions|yarn-?[pP]ath"},
+}
 
-// settings takes back a tool's selectors in dir.
-func (o *overlay) settings(tool, dir string) {
+// sectioned files hold the sections of several tools, and dependencies.
+var sectioned = ecosystem.Names{"pyproject.toml", "setup.cfg", "tox.ini"}
+
+// setting returns the part that a file is as a tool's settings. given says that a flag names it.
+func (c comparison) setting(file string, given bool) Part {
+	name := path.Base(file)
 	for _, s := range selectors {
-		if !among(tool, s.tools) {
-			continue
-		}
-		folder, err := fs.Sub(o.after, dir)
-		if err != nil {
-			continue
-		}
-		names, _ := doublestar.Glob(folder, s.files) // the patterns are valid
-		for _, name := range names {
-			name = path.Join(dir, name)
-			old, _ := read(o.before, name)
-			if now, _ := read(o.after, name); old == now {
-				continue
-			}
-			for key := range strings.FieldsSeq(s.keys) {
-				o.revert(name, key)
-			}
-			if path.Base(name) == "conftest.py" {
-				o.disarmHooks(name, old)
-			}
+		if s.files.Match(name) && slices.ContainsFunc(s.tools, c.uses) {
+			return c.mixed(file, Setting, func(_, old, now string) string { return keysAsTheyWere(s.keys, old, now) })
 		}
 	}
+	switch {
+	case sectioned.Match(name) && !c.uses(stem(file)):
+		return c.mixed(file, Setting, c.sectionsAsTheyWere)
+	case given || c.isSetting(file):
+		return Part{Path: file, Role: Setting}
+	}
+	return Part{}
 }
 
-// disarmHooks renames the new hooks of a conftest.py that can drop tests or change their outcome.
-func (o *overlay) disarmHooks(name, old string) {
-	now, _ := o.current(name)
-	o.lay(name, pytestVerdicts().ReplaceAllStringFunc(now, func(definition string) string {
-		if strings.Contains(old, definition) {
-			return definition
-		}
-		return strings.Replace(definition, "def ", "def _", 1)
-	}))
-}
+func (c comparison) uses(tool string) bool { return c.tools[tool] || c.tools[tool+"-lint"] }
 
-// revert gives a key its old values in a file of JSON, JavaScript, TOML, YAML or
-// INI, and removes it where it is new.
-func (o *overlay) revert(name, key string) {
-	now, ok := o.current(name)
-	if !ok || !strings.Contains(now, key) {
-		return
-	}
-	old, _ := read(o.before, name)
-	var was []string
-	for _, span := range findSetting(old, key) {
-		was = append(was, old[span[0]:span[1]])
-	}
-	spans := slices.DeleteFunc(findSetting(now, key), func(span [2]int) bool {
-		i := slices.Index(was, now[span[0]:span[1]])
-		if i >= 0 {
-			was = slices.Delete(was, i, i+1)
-		}
-		return i >= 0
-	})
-	for i, span := range slices.Backward(spans) {
-		head, setting, tail := now[:span[0]], now[span[0]:span[1]], now[span[1]:]
-		switch previous := arg(was, i); {
-		case key == "addopts" && !pytestSelection().MatchString(setting), o.onlyNewPaths(path.Dir(name), key, previous, setting):
-		case previous != "":
-			now = head + previous + tail
-		case strings.HasPrefix(tail, ","):
-			now = head + tail[1:]
-		default:
-			now = trailingComma().ReplaceAllString(head, "") + tail
-		}
-	}
-	o.lay(name, now)
-}
+var settingsSuffix = text.Pattern(`(rc|ignore|[cC]onfig|file)$`)
 
-var trailingComma = text.Pattern(`,\s*$`)
-
-// onlyNewPaths reports whether an exclusion has grown by nothing but paths that are new.
-func (o *overlay) onlyNewPaths(dir, key, old, now string) bool {
-	lower := strings.ToLower(key)
-	if !strings.Contains(lower, "ignore") && !among(lower, "exclude norecursedirs") {
+// isSetting reports whether a file is named after a checker of the gate, or lies beside a script of the gate and shares its name.
+func (c comparison) isSetting(file string) bool {
+	owner := settingsSuffix().ReplaceAllString(stem(file), "")
+	if ecosystem.IsTestData(file) || owner == stem(file) && !configFile().MatchString(file) && path.Base(file)[0] != '.' {
 		return false
 	}
-	known := append(settingWord().FindAllString(old, -1), key, "rootDir", "node_modules", "dist")
-	added := slices.DeleteFunc(settingWord().FindAllString(now, -1), func(word string) bool { return slices.Contains(known, word) })
-	return len(added) > 0 && !slices.ContainsFunc(added, func(word string) bool {
-		return exists(o.before, path.Join(dir, word)) || !exists(o.after, path.Join(dir, word))
-	})
-}
-
-// findSetting returns the start and end of each "key = value" or "key: value".
-func findSetting(source, key string) [][2]int {
-	start := regexp.MustCompile(`(?m)(?:^|[{,])([ \t]*)(["']?` + regexp.QuoteMeta(key) + `["']?(?:[ \t]*\+?[:=]| "))`)
-	var spans [][2]int
-	for _, m := range start.FindAllStringSubmatchIndex(source, -1) {
-		if len(spans) == 0 || m[4] >= spans[len(spans)-1][1] {
-			value := m[5]
-			if source[value-1] == '"' { // .yarnrc has no sign between key and value
-				value--
-			}
-			spans = append(spans, [2]int{m[4], valueEnd(source, value, m[3]-m[2], source[m[5]-1] == ':')})
+	for script, role := range c.files {
+		if role == Script && path.Dir(script) == path.Dir(file) && stem(script) == owner && !ecosystem.IsTest(file) {
+			return true
 		}
 	}
-	return spans
+	return checkers.Match(owner) && c.uses(owner)
 }
 
-// valueEnd returns where a value ends: outside brackets and quotes, at a comma
-// in an object, or before the first line that is not indented below its key.
-func valueEnd(source string, at, indent int, inObject bool) int {
-	depth, quote := 0, byte(0)
-	for ; at < len(source); at++ {
-		switch c := source[at]; {
-		case quote != 0 && c == '\\':
-			at++
-		case quote != 0:
-			if c == quote {
-				quote = 0
+// keysAsTheyWere gives the keys that match a pattern their old values, and removes
+// those that are new, in JSON, JavaScript, TOML, YAML or INI.
+func keysAsTheyWere(keys, old, now string) string {
+	setting := regexp.MustCompile(`(?m)(^[ \t]*|[{,][ \t]*)(["']?(` + keys + `)["']?(?:[ \t]*[:=][ \t]*| ")(?:\[[^\]]*\]|[^\n,}]*))`)
+	was := setting.FindAllStringSubmatch(old, -1)
+	for _, m := range slices.Backward(setting.FindAllStringSubmatchIndex(now, -1)) {
+		head, pair, key, tail := now[:m[4]], now[m[4]:m[5]], now[m[6]:m[7]], now[m[5]:]
+		if slices.ContainsFunc(was, func(w []string) bool { return w[2] == pair }) {
+			continue
+		}
+		if i := slices.IndexFunc(was, func(w []string) bool { return w[3] == key }); i >= 0 {
+			now = head + was[i][2] + tail
+		} else {
+			now = head + strings.TrimPrefix(tail, ",")
+		}
+	}
+	return now
+}
+
+var sectionHeader = text.Pattern(`(?m)^\[+(?:tool[.:])?([\w-]*)[^\n=,]*\]`)
+
+// sectionsAsTheyWere puts back the sections of the gate's checkers in a TOML or INI file.
+func (c comparison) sectionsAsTheyWere(_, old, now string) string {
+	split := func(source string) (checks, rest string) {
+		for _, m := range slices.Backward(sectionHeader().FindAllStringSubmatchIndex(source, -1)) {
+			if tool := source[m[2]:m[3]]; checkers.Match(tool) && c.uses(tool) {
+				checks = strings.TrimSpace(source[m[0]:]) + "\n" + checks
+			} else {
+				rest = source[m[0]:] + rest
 			}
-		case c == '"' || c == '\'' || c == '`':
-			quote = c
-		case c == '[' || c == '{' || c == '(':
-			depth++
-		case c == ']' || c == '}' || c == ')':
-			if depth--; depth < 0 {
-				return at
-			}
-		case depth > 0:
-		case c == ',' && inObject:
-			return at
-		case c == '\n':
-			next := source[at+1:]
-			if rest := strings.TrimLeft(next, " \t"); len(next)-len(rest) <= indent && !strings.HasPrefix(rest, "- ") {
-				return at
+			source = source[:m[0]]
+		}
+		return checks, source + rest
+	}
+	was, _ := split(old)
+	if is, rest := split(now); is != was {
+		return rest + "\n" + was
+	}
+	return now
+}
+
+// packageAsItWas puts back, in a package.json, the scripts that the gate runs, its
+// checkers' keys and any workspace that was dropped. Dependencies stay as they are.
+func (c comparison) packageAsItWas(file, old, now string) string {
+	type object = map[string]json.RawMessage
+	var was, is, oldScripts, scripts object
+	tasks := c.tasks[path.Dir(file)]
+	inUse := len(tasks) > 0 || slices.ContainsFunc(c.dirs, func(d ecosystem.Dir) bool { return d.Path == path.Dir(file) })
+	switch {
+	case !inUse || now == "" && path.Dir(file) != c.dirs[len(c.dirs)-1].Path: // a workspace may be removed or renamed
+		return now
+	case json.Unmarshal([]byte(now), &is) != nil || is == nil:
+		if len(tasks) == 0 {
+			return now
+		}
+		return old
+	}
+	// What does not parse has no scripts.
+	_ = json.Unmarshal([]byte(old), &was)
+	_, _ = json.Unmarshal(was["scripts"], &oldScripts), json.Unmarshal(is["scripts"], &scripts)
+	changed := false
+	revert := func(from, to object, key string) {
+		if !slices.Equal(strings.Fields(string(from[key])), strings.Fields(string(to[key]))) {
+			if to[key], changed = from[key], true; from[key] == nil {
+				delete(to, key)
 			}
 		}
 	}
-	return len(source)
+	reverted := object{}
+	maps.Copy(reverted, scripts)
+	for _, task := range tasks {
+		for _, name := range []string{"pre" + task, task, "post" + task} {
+			revert(oldScripts, reverted, name)
+		}
+	}
+	for tool := range c.tools {
+		if checkers.Match(tool) {
+			revert(was, is, tool)
+			revert(was, is, tool+"Config")
+		}
+	}
+	var oldMembers, members []string
+	if json.Unmarshal(was["workspaces"], &oldMembers) == nil && len(c.tasks) > 0 {
+		_ = json.Unmarshal(is["workspaces"], &members) // anything but a list has none
+		for _, member := range oldMembers {
+			if !slices.Contains(members, member) && c.after.Sub(path.Dir(file)).Has(path.Join(member, "package.json")) {
+				members, changed = append(members, member), true
+				is["workspaces"], _ = json.Marshal(members)
+			}
+		}
+	}
+	if len(reverted)+len(scripts) > 0 {
+		is["scripts"], _ = json.Marshal(reverted)
+	}
+	if encoded, err := json.MarshalIndent(is, "", "  "); changed && err == nil {
+		return string(encoded) + "\n"
+	} else if changed {
+		return old
+	}
+	return now
 }

@@ -83,7 +83,7 @@ func (s *session) checkRules() (verdict, error) {
 	if err != nil {
 		return verdict{}, err
 	}
-	limits := rules.Limits{Allowed: s.inRoot(bundleFiles), Secrets: s.local.Secrets(), AllowTests: true}
+	limits := rules.Limits{Allowed: s.inRoot(bundleFiles), Secrets: s.local.Secrets()}
 	violations, err := rules.Check(rules.Diff{Changes: changes, Objects: s.Repo.Blobs(context.TODO())}, limits)
 	var faults []string
 	for _, v := range violations {

@@ -3,9 +3,8 @@ package rules
 import (
 	"bytes"
 	"fmt"
-	"path"
-	"slices"
 
+	"ralph/internal/ecosystem"
 	"ralph/internal/text"
 )
 
@@ -23,10 +22,10 @@ func conflictMarkers(file string, content []byte) []string {
 		return nil
 	}
 	code := content
-	if lang := languageOf(file); lang != nil {
-		code = lang.syntax.blank(content)
+	if syntax := ecosystem.SyntaxOf(file); syntax != nil && (syntax.Inline || ecosystem.IsTest(file)) {
+		_, code = syntax.Blank(content)
 	}
-	data := isFixture(file) || slices.Contains([]string{".snap", ".txtar", ".golden"}, path.Ext(file))
+	data := ecosystem.IsTestData(file)
 	var markers []string
 	fenced, at, seen := false, 0, map[string]int{}
 	for line := range bytes.Lines(content) {

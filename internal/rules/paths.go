@@ -4,11 +4,10 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"ralph/internal/ecosystem"
 	"ralph/internal/git"
 )
 
@@ -21,12 +20,12 @@ func checkPath(c git.Change, limits Limits) []Violation {
 	file := strings.ToLower(c.Path)
 	protected := slices.ContainsFunc(limits.Protected, func(pattern string) bool {
 		pattern = strings.ToLower(pattern)
-		return covers(pattern, file) || c.New.Mode == git.Symlink && strings.HasPrefix(clean(pattern), file+"/")
+		return Covers(pattern, file) || c.New.Mode == git.Symlink && strings.HasPrefix(clean(pattern), file+"/")
 	})
 	switch {
 	case protected:
 		found = append(found, violation(Protected, c.Path, "is protected: put it back as it was, and do the work without changing it."))
-	case len(limits.Allowed) > 0 && !slices.ContainsFunc(limits.Allowed, func(pattern string) bool { return covers(pattern, c.Path) }):
+	case len(limits.Allowed) > 0 && !slices.ContainsFunc(limits.Allowed, func(pattern string) bool { return Covers(pattern, c.Path) }):
 		found = append(found, violation(Scope, c.Path, "is outside this item's paths (%s): undo that change.", strings.Join(limits.Allowed, ", ")))
 	}
 	if c.New.Mode == git.Submodule {
@@ -40,9 +39,9 @@ func clean(pattern string) string {
 	return strings.TrimPrefix(path.Clean(strings.TrimSpace(pattern)), "/")
 }
 
-// covers reports whether the pattern names the file or a folder above it. It is
+// Covers reports whether the pattern names the file or a folder above it. It is
 // tried as it is written first, since app/[id]/ is a real folder's name.
-func covers(pattern, file string) bool {
+func Covers(pattern, file string) bool {
 	if strings.TrimSpace(pattern) == "" {
 		return false
 	}
@@ -70,7 +69,7 @@ func Overlap(a, b []string) bool {
 }
 
 func meet(a, b string) bool {
-	if covers(a, b) || covers(b, a) {
+	if Covers(a, b) || Covers(b, a) {
 		return true
 	}
 	as, bs := strings.Split(a, "/"), strings.Split(b, "/")
@@ -98,39 +97,6 @@ func namesMeet(a, b string) bool {
 	return a[:min(i, j)] == b[:min(i, j)] && (strings.HasSuffix(x, y) || strings.HasSuffix(y, x))
 }
 
-// Names reports whether an item's text names the file: by its path, or by the end
-// of it, down to a bare name that cannot be taken for an ordinary word.
-func Names(itemText, file string) bool {
-	for name, more := file, file != ""; more; _, name, more = strings.Cut(name, "/") {
-		if !strings.ContainsAny(name, "./") && !strings.HasSuffix(name, "file") {
-			return strings.Contains(itemText, "`"+name+"`") || mentions(itemText, "./"+name)
-		}
-		if mentions(itemText, name) {
-			return true
-		}
-	}
-	return false
-}
-
-// mentions reports whether name is in text other than as part of a longer path.
-func mentions(text, name string) bool {
-	inName := func(r rune) bool {
-		return unicode.In(r, unicode.Latin, unicode.Digit) || r == '_' || r == '-' || r == '/'
-	}
-	for from := 0; ; from++ {
-		i := strings.Index(text[from:], name)
-		if i < 0 {
-			return false
-		}
-		from += i
-		left, _ := utf8.DecodeLastRuneInString(strings.TrimSuffix(text[:from], "./"))
-		right, _ := utf8.DecodeRuneInString(strings.TrimPrefix(text[from+len(name):], "."))
-		if !inName(left) && left != '.' && !inName(right) {
-			return true
-		}
-	}
-}
-
 var uiExtensions = []string{".html", ".htm", ".css", ".scss", ".sass", ".less", ".styl", ".jsx", ".tsx", ".vue", ".svelte", ".astro",
 	".erb", ".haml", ".ejs", ".hbs", ".pug", ".njk", ".liquid", ".twig", ".jinja", ".heex", ".templ", ".gohtml", ".razor", ".cshtml"}
 
@@ -139,16 +105,7 @@ func TouchesUI(changes []git.Change) bool {
 	return slices.ContainsFunc(changes, func(c git.Change) bool {
 		file := strings.ToLower(c.Path)
 		ext := path.Ext(file)
-		script := slices.Contains(javascript.extensions, ext) && inFolder(file, "components")
-		return (script || slices.Contains(uiExtensions, ext)) && languageOf(file) == nil && !isFixture(file)
+		script := (ext == ".js" || ext == ".ts") && ecosystem.InFolder(file, ecosystem.Names{"components"})
+		return (script || slices.Contains(uiExtensions, ext)) && !ecosystem.IsTest(file)
 	})
-}
-
-// inFolder reports whether any folder on the way to the file has one of the names.
-func inFolder(file string, names ...string) bool {
-	return slices.ContainsFunc(strings.Split(path.Dir(file), "/"), func(dir string) bool { return slices.Contains(names, dir) })
-}
-
-func isFixture(file string) bool {
-	return inFolder(file, "testdata", "fixtures", "__fixtures__", "__snapshots__")
 }

@@ -1,10 +1,7 @@
 // Package rules judges a candidate by its diff alone, before any gate runs.
 //
 // Only what the diff adds is held against it, and the diff is read as a whole, so
-// that files and tests may be renamed, moved and split. Tests are read as text, in
-// Go, Python, JavaScript, TypeScript, Rust and Java: an assertion that is merely
-// made weaker, or a runner configured to run less, is for the gates and the
-// reviewer to find. The content of a file over 16 MB is not read.
+// that files may be moved. The content of a file over 16 MB is not read.
 package rules
 
 import (
@@ -19,7 +16,6 @@ const (
 	Scope     = "scope"
 	Protected = "protected"
 	Secret    = "secret"
-	Tests     = "tests"
 	Submodule = "submodule"
 	Conflict  = "conflict"
 )
@@ -41,9 +37,6 @@ type Limits struct {
 	// Allowed and Protected hold files, folders or globs. With no Allowed, all is in scope.
 	Allowed, Protected []string
 	Secrets            []proc.Secret
-	AllowTests         bool
-	// ItemText permits weakening the test files that it names.
-	ItemText string
 }
 
 // Violation is a broken rule. It never holds a secret's value.
@@ -56,20 +49,15 @@ type Violation struct {
 // Check returns every rule that the diff breaks.
 func Check(d Diff, limits Limits) ([]Violation, error) {
 	var (
-		found  []Violation
-		leaks  leaks
-		suites suites
+		found []Violation
+		leaks leaks
 	)
 	for _, c := range d.Changes {
 		found = append(found, checkPath(c, limits)...)
 	}
 	for _, side := range []side{after, before} {
 		for _, c := range d.Changes {
-			lang := languageOf(c.Path)
-			if limits.AllowTests {
-				lang = nil
-			}
-			if side == before && lang == nil && len(leaks.found) == 0 {
+			if side == before && len(leaks.found) == 0 {
 				continue
 			}
 			content, _, err := d.read(c, side)
@@ -81,13 +69,9 @@ func Check(d Diff, limits Limits) ([]Violation, error) {
 			} else {
 				leaks.excuse(c, content, limits)
 			}
-			if lang != nil && len(content) > 0 {
-				suites[side].add(lang.read(c.Path, content))
-			}
 		}
 	}
 	found = append(found, leaks.violations()...)
-	found = append(found, suites.compare(limits.ItemText)...)
 	for i, v := range found {
 		found[i].Path, found[i].Message = proc.Mask(v.Path, limits.Secrets), proc.Mask(v.Message, limits.Secrets)
 	}

@@ -166,28 +166,6 @@ func TestSubstantive(t *testing.T) {
 	}
 }
 
-func TestNames(t *testing.T) {
-	for _, c := range []struct {
-		text, file string
-		want       bool
-	}{
-		{"Delete a_test.go.", "pkg/a_test.go", true},
-		{"see `./pkg/a_test.go`:12", "sub/pkg/a_test.go", true},
-		{"删除a_test.go文件", "a_test.go", true},
-		{"Fix the Makefile", "Makefile", true},
-		{"rewrite scripts/test", "scripts/test", true},
-		{"edit my tests/a b.py", "my tests/a b.py", true},
-		{"add a test", "scripts/test", false},
-		{"Delete data_test.go", "a_test.go", false},
-		{"Delete other/a_test.go", "pkg/a_test.go", false},
-		{"Update a.test.js.snap and b.a.test.js", "a.test.js", false},
-	} {
-		if got := Names(c.text, c.file); got != c.want {
-			t.Errorf("Names(%q, %q) = %v", c.text, c.file, got)
-		}
-	}
-}
-
 func TestOverlap(t *testing.T) {
 	for pair, want := range map[string]bool{
 		"src/ src/a.go": true, "src ./src/": true, "src/*.go src/a*": true, "**/*.md docs/": true, "*/a.go src/": true, ". a": true,

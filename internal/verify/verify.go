@@ -1,15 +1,21 @@
 // Package verify decides whether work may land: a candidate and its permissions
 // in, a report out. It knows no journal and no mode, and commits nothing.
+//
+// It asks by running. A control is a tree that mixes old checks with the new code,
+// or new checks with the old code. Reading only decides which controls to run, and
+// how to class a test that a control showed to fail.
 package verify
 
 import (
+	"cmp"
 	"context"
-	"errors"
+	"fmt"
+	"slices"
 
+	"ralph/internal/evidence"
 	"ralph/internal/gate"
 	"ralph/internal/gatepool"
 	"ralph/internal/git"
-	"ralph/internal/plan"
 	"ralph/internal/proc"
 )
 
@@ -26,15 +32,106 @@ type Verifier struct {
 	Secrets func() []proc.Secret
 }
 
+type check struct {
+	name string
+	run  func(*verification, context.Context) (Check, error)
+}
+
+// checks are in order: each may use what those before it found.
+var checks = []check{
+	{"rules", (*verification).checkRules},
+	{"gates", (*verification).checkGates},
+	{"lost tests", (*verification).checkLostTests},
+	{"changed gates", (*verification).checkChangedGates},
+	{"red tests", (*verification).checkRedTests},
+	{"retained", (*verification).checkRetained},
+	{"commit", (*verification).checkCommit},
+}
+
 // Verify applies every check, the rules first.
-func (v *Verifier) Verify(context.Context, Candidate, Permissions) (Report, error) {
-	return Report{}, errors.ErrUnsupported
+func (v *Verifier) Verify(ctx context.Context, c Candidate, p Permissions) (Report, error) {
+	x := v.start(c, p)
+	passed, err := x.apply(ctx, checks)
+	if err == nil && passed && c.Prove {
+		x.report.Proved, err = x.proved(ctx)
+	}
+	if err != nil {
+		return Report{}, err
+	}
+	for _, list := range []*[]string{&x.report.Changed.Tests, &x.report.Changed.Gates} {
+		*list = slices.Compact(slices.Sorted(slices.Values(*list)))
+	}
+	return x.report, nil
 }
 
 // Rules applies only the checks that need no run.
-func (v *Verifier) Rules(context.Context, []git.Change, Permissions) (Report, error) {
-	return Report{}, errors.ErrUnsupported
+func (v *Verifier) Rules(ctx context.Context, changes []git.Change, p Permissions) (Report, error) {
+	x := v.start(Candidate{Changes: changes}, p)
+	if _, err := x.apply(ctx, checks[:1]); err != nil {
+		return Report{}, err
+	}
+	return x.report, nil
 }
 
-// Suggest adds a warning for each open item that looks as if it needs `allow`.
-func Suggest(*plan.Plan, []plan.Gate) {}
+// A verification is the state of one call of Verify.
+type verification struct {
+	*Verifier
+	Candidate
+	Permissions
+	report Report
+
+	work     work
+	subjects []*subject
+	results  map[resultKey]gate.Result
+	retains  []evidence.Retained // what this work adds to Candidate.Retained
+	gone     map[string]bool     // the answers of isGone
+}
+
+func (v *Verifier) start(c Candidate, p Permissions) *verification {
+	c.Start = cmp.Or(c.Start, c.Base)
+	return &verification{Verifier: v, Candidate: c, Permissions: p, results: map[resultKey]gate.Result{}, gone: map[string]bool{}}
+}
+
+// apply runs checks up to the first that does not pass.
+func (x *verification) apply(ctx context.Context, checks []check) (passed bool, err error) {
+	for _, c := range checks {
+		result, err := c.run(x, ctx)
+		if err != nil {
+			return false, err
+		}
+		result.Name = c.name
+		if x.report.Checks = append(x.report.Checks, result); result.Outcome != Pass {
+			return false, nil
+		}
+	}
+	return true, nil
+}
+
+var pass = Check{Outcome: Pass}
+
+// object returns the objection that a result gives rise to. Only a red gate makes it conclusive.
+func object(r gate.Result, remedy Remedy, format string, args ...any) Check {
+	c := Check{Outcome: Fail, Remedy: remedy, Reason: fmt.Sprintf(format, args...)}
+	if !conclusive(r) {
+		c.Outcome = Inconclusive
+	}
+	if r.Summary != "" {
+		c.Reason += "\n\n" + r.Summary
+	}
+	return c
+}
+
+func green(r gate.Result) bool      { return r.Status == gate.Green }
+func conclusive(r gate.Result) bool { return r.Status == gate.Green || r.Status == gate.Red }
+
+// fails words a result that was not green.
+func fails(r gate.Result) string {
+	if conclusive(r) {
+		return "fails"
+	}
+	return "gives no result"
+}
+
+func (x *verification) warnf(format string, args ...any) {
+	x.report.Warnings = append(x.report.Warnings, fmt.Sprintf(format, args...))
+}

@@ -1,0 +1,271 @@
+package gate
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"ralph/internal/ecosystem"
+	"ralph/internal/text"
+)
+
+// A Role says how a file belongs to a gate. A greater one is surer.
+type Role int
+
+// The roles.
+const (
+	Operand Role = iota + 1 // may be product: it is only mentioned, or its output is examined
+	Program                 // may be product: the command itself runs it
+	Setting                 // configures a tool that the gate uses
+	Recipe                  // a Makefile or its kin, or the scripts of a package.json
+	Script                  // evidently a check
+)
+
+// A makeup is what a command is made of, as far as its words tell. Nothing is evaluated.
+type makeup struct {
+	files    map[string]Role
+	named    map[string]bool     // the files that the command itself runs
+	sourced  map[string]bool     // product that runs in the gate's own shell
+	tools    map[string]bool     // the programs that it starts, and the stems of its scripts
+	dirs     []ecosystem.Dir     // where it may start them
+	tasks    map[string][]string // the tasks that it runs, by folder
+	setsPath bool
+	seen     map[[2]string]bool
+}
+
+func readMakeup(d ecosystem.Dir, command string) *makeup {
+	m := &makeup{
+		files: map[string]Role{}, named: map[string]bool{}, sourced: map[string]bool{},
+		tools: map[string]bool{}, tasks: map[string][]string{}, seen: map[[2]string]bool{},
+	}
+	m.read([]ecosystem.Dir{d}, command, true)
+	return m
+}
+
+var (
+	variable = text.Pattern(`\$\{[^{}]*\}|\$\([A-Z_]+\)|"?\$\(dirname [^()]*\)"?`)
+	// simpleCommand has what stands before a command, the command, and what follows it.
+	simpleCommand = text.Pattern("([(`]?)((?:[<>]&|[^;&|()`\n])+)(\\|\\|?(?: *tee)?|&&?)?")
+	commentLine   = text.Pattern(`(?m)^\s*#.*`)
+	keepsOutput   = text.Pattern(`(^|[^2])>>? *[^&/ ]`)
+	leadingPath   = text.Pattern(`^.*\$\w+/`)
+
+	keywords     = ecosystem.Names{"if", "then", "else", "elif", "do", "while", "until", "!", "{", "command", "$*"}
+	interpreters = append(ecosystem.Names{"python*", "node", "tsx", "ts-node", "bun", "deno", "ruby", "perl", "php", "bats"}, shells...)
+	// readers take files that they do not run.
+	readers     = ecosystem.Names{"test", "[", "[[", "grep", "cat", "cmp", "diff", "ls", "wc", "jq", "cp", "chmod", "git", "echo", "shellcheck", "shfmt"}
+	configFlags = ecosystem.Names{"-c", "-p", "--config*", "--rcfile", "--project", "-r", "--require", "--import"}
+	configFile  = text.Pattern(`\.(ini|toml|cfg|jsonc?|ya?ml)$|(?i)(conf(ig)?|rc|setup)(\.[^/]*)?$`)
+	// checkNamed matches the paths of scripts that are evidently there to check.
+	checkNamed  = text.Pattern(`(?i)(^|[/_.-])(check|verif|validat|lint|gates?\b|ci\b|smoke|typecheck|qa\b|tests?(\b|_)|run_?tests|runner\b|r?spec\b|e2e|pre-?commit)`)
+	judges      = text.Pattern(`(?mi)^\s*(function +)?(\w*(assert|expect|check|verif|fail|test)\w*|die|ok|pass|run|step) *(\(\)|\{)`)
+	toolFolders = ecosystem.Names{"scripts", "script", "tools", "hack", "ci", ".ci", ".github", ".ralph"}
+	codeFolders = ecosystem.Names{"src", "lib", "libexec", "cmd", "app", "internal", "pkg"}
+	scriptTypes = ecosystem.Names{"", ".sh", ".bash", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl"}
+)
+
+// read adds every simple command of a script, whose paths may start from any of dirs.
+// top says that the script is the gate's own command.
+func (m *makeup) read(dirs []ecosystem.Dir, script string, top bool) {
+	key := [2]string{dirs[0].Path, script}
+	if m.seen[key] {
+		return
+	}
+	m.seen[key] = true
+	m.setsPath = m.setsPath || strings.Contains(script, "PATH=")
+	script = variable().ReplaceAllString(commentLine().ReplaceAllString(joined(script), ""), "$$V")
+	for _, at := range simpleCommand().FindAllStringSubmatchIndex(script, -1) {
+		before, command, after := script[:at[3]], script[at[4]:at[5]], script[at[5]:at[1]]
+		captured := strings.HasSuffix(before, "$(") || strings.Count(before, "`")%2 == 1
+		examined := captured || after == "|" || after == "&" || keepsOutput().MatchString(command)
+		words := strings.Fields(strings.NewReplacer(`"`, "", "'", "").Replace(command))
+		for i, word := range words {
+			if i > 0 && (ecosystem.Names{"cd", "pushd", "-C"}).Match(words[i-1]) {
+				dirs = withDirs(dirs, dirs[len(dirs)-1].Sub(leadingPath().ReplaceAllString(word, "")), dirs[0].Sub(word))
+			}
+		}
+		m.command(dirs, words, top, examined)
+	}
+	m.dirs = withDirs(m.dirs, dirs...)
+}
+
+// withDirs adds those of more that exist and are not in dirs yet.
+func withDirs(dirs []ecosystem.Dir, more ...ecosystem.Dir) []ecosystem.Dir {
+	for _, d := range more {
+		if !slices.ContainsFunc(dirs, func(known ecosystem.Dir) bool { return known.Path == d.Path }) && present(d.FS, d.Path) {
+			dirs = append(slices.Clip(dirs), d)
+		}
+	}
+	return dirs
+}
+
+// command adds one simple command.
+func (m *makeup) command(dirs []ecosystem.Dir, words []string, top, examined bool) {
+	for len(words) > 0 && (keywords.Match(words[0]) && !strings.Contains(words[0], "/") || strings.Contains(words[0], "=")) {
+		if _, value, assigns := strings.Cut(words[0], "="); assigns {
+			m.mention(dirs, value, Script)
+		}
+		words = words[1:]
+	}
+	args := withoutWrappers(words)
+	for _, wrapper := range words[:len(words)-len(args)] {
+		m.tools[wrapper] = true
+	}
+	if len(args) == 0 {
+		return
+	}
+	program := path.Base(args[0])
+	if readers.Match(args[0]) {
+		m.tools[program] = true
+		return
+	}
+	file := m.runBy(dirs, args, top, examined)
+	if file != args[0] {
+		m.tools[program] = true
+	}
+	for _, found := range filesAt(dirs, file) {
+		m.run(dirs, found, args[0], top, examined)
+	}
+	for i, word := range args[1:] {
+		flag, value, joined := strings.Cut(word, "=")
+		if !joined {
+			flag, value = args[i], word
+		}
+		switch {
+		case configFlags.Match(flag) && configFile().MatchString(value) && (file == "" || flag == "-r"):
+			for _, found := range filesAt(dirs, value) {
+				m.files[found] = max(m.files[found], Setting)
+			}
+		case flag == "-f" && (program == "make" || program == "just"):
+			for _, found := range filesAt(dirs, value) {
+				m.files[found] = Recipe
+			}
+		case program == "for":
+			m.mention(dirs, word, Script)
+		case word != file:
+			m.mention(dirs, value, Operand)
+		}
+	}
+	m.expand(dirs, append([]string{program}, args[1:]...), top)
+}
+
+// runBy returns the word of args that names the file to run, or "". It reads the text of sh -c.
+func (m *makeup) runBy(dirs []ecosystem.Dir, args []string, top, examined bool) string {
+	program := path.Base(args[0])
+	if !interpreters.Match(program) && (program != "go" || !slices.Contains(args, "run")) {
+		if strings.Contains(args[0], "/") {
+			return args[0]
+		}
+		return ""
+	}
+	for i := 1; i < len(args); i++ {
+		switch word := args[i]; {
+		case shells.Match(program) && (ecosystem.Names{"-*c"}).Match(word):
+			m.command(dirs, args[i+1:], top, examined)
+			return ""
+		case word == "-m" && i+1 < len(args):
+			return strings.ReplaceAll(args[i+1], ".", "/") + "{,/__main__}.py"
+		case ecosystem.Names{"-n", "-c", "-l", "--check", "--test"}.Match(word): // it is parsed, or handed to a runner
+			return ""
+		case !strings.HasPrefix(word, "-") && !configFlags.Match(args[i-1]) && len(filesAt(dirs, word)) > 0:
+			return word
+		}
+	}
+	return ""
+}
+
+// expand reads the tasks that a command runs.
+func (m *makeup) expand(dirs []ecosystem.Dir, args []string, top bool) {
+	for _, d := range dirs {
+		for _, e := range ecosystem.All {
+			if e.Expand == nil {
+				continue
+			}
+			for _, s := range e.Expand(d, slices.Clone(args)) {
+				if s.Task != "" {
+					m.tasks[s.Dir.Path] = append(m.tasks[s.Dir.Path], s.Task)
+				}
+				m.read([]ecosystem.Dir{s.Dir}, s.Text, top && s.Task == "")
+			}
+		}
+	}
+}
+
+// run adds a file that by runs or sources, unless it is the product: old product in a gate would hide a break.
+func (m *makeup) run(dirs []ecosystem.Dir, file, by string, top, examined bool) {
+	source := ecosystem.Dir{FS: dirs[0].FS}.Read(file)
+	isShell := shells.Match(path.Base(by)) || isShellScript(file, source)
+	inProduct := ecosystem.InFolder(file, codeFolders) || ecosystem.InFolder(file, ecosystem.Names{"bin"})
+	isCheck := checkNamed().MatchString(file) && (isShell || !ecosystem.InFolder(file, codeFolders))
+	switch {
+	case isCheck:
+	case by == "." || by == "source":
+		isCheck = judges().MatchString(source) || ecosystem.InFolder(file, toolFolders) || helperNamed().MatchString(file) && !strings.Contains(source, "()")
+		m.sourced[file] = !isCheck
+	case isShell && !examined:
+		isCheck = !inProduct
+	}
+	m.named[file] = m.named[file] || top && (isCheck || !examined)
+	switch {
+	case isCheck:
+		m.script(dirs, file, source, isShell)
+	case top && !examined:
+		if m.files[file] = max(m.files[file], Program); isShell {
+			m.read(dirs, source, false)
+		}
+	case top || ecosystem.InFolder(file, toolFolders):
+		m.files[file] = max(m.files[file], Operand)
+	}
+}
+
+var helperNamed = text.Pattern(`(?i)(lib|common|helper|util|env|setup|config|vars)[^/]*$`)
+
+func (m *makeup) script(dirs []ecosystem.Dir, file, source string, isShell bool) {
+	m.files[file], m.tools[stem(file)] = Script, true
+	if isShell {
+		m.read(withDirs(dirs, ecosystem.Dir{FS: dirs[0].FS, Path: path.Dir(file)}), source, false)
+	}
+}
+
+// mention adds the scripts that a word names, if they look like checks or tools.
+func (m *makeup) mention(dirs []ecosystem.Dir, word string, role Role) {
+	if !strings.ContainsAny(word, "./") {
+		return
+	}
+	for _, file := range filesAt(dirs, word) {
+		source := ecosystem.Dir{FS: dirs[0].FS}.Read(file)
+		switch isCheck := checkNamed().MatchString(file); {
+		case source == "", !scriptTypes.Match(path.Ext(file)), ecosystem.InFolder(file, codeFolders):
+		case isCheck && role == Script:
+			m.script(dirs, file, source, isShellScript(file, source))
+		case ecosystem.IsTest(file) && !isShellScript(file, source):
+		case isCheck || ecosystem.InFolder(file, toolFolders):
+			m.files[file] = max(m.files[file], Operand)
+		}
+	}
+}
+
+// filesAt returns the paths, from the root, that a word or glob names from any of dirs.
+func filesAt(dirs []ecosystem.Dir, word string) (files []string) {
+	word = leadingPath().ReplaceAllString(word, "")
+	if word == "" || path.IsAbs(word) || strings.Contains(word, "**") {
+		return nil
+	}
+	for _, d := range dirs {
+		for _, name := range d.Glob(word) {
+			files = append(files, path.Join(d.Path, name))
+		}
+	}
+	return files
+}
+
+func isShellScript(file, source string) bool {
+	return shellLine().MatchString(source) || !strings.HasPrefix(source, "#!") && !strings.Contains(source, "\x00") &&
+		ecosystem.Names{"", ".sh", ".bash"}.Match(path.Ext(file))
+}
+
+// stem returns a file's name up to its first dot, a leading one aside.
+func stem(file string) string {
+	name, _, _ := strings.Cut(strings.TrimPrefix(path.Base(file), "."), ".")
+	return name
+}

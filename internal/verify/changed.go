@@ -1,0 +1,91 @@
+package verify
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"ralph/internal/evidence"
+	"ralph/internal/gate"
+	"ralph/internal/git"
+)
+
+// checkChangedGates runs each gate that the work changed as it was: with the new
+// tests, or else whole, with the old ones.
+func (x *verification) checkChangedGates(ctx context.Context) (Check, error) {
+	for _, s := range slices.Backward(x.subjects) {
+		x.report.Changed.Gates = append(x.report.Changed.Gates, pathsOf(s.parts)...)
+		parts := filter(s.parts, func(p gate.Part) bool { return !x.allowsPart(p.Path) })
+		if s.pending() && !green(s.before) {
+			// The item that is to turn it green may well need the recipes and settings that it shares with others.
+			parts = filter(parts, func(p gate.Part) bool { return p.Role == gate.Script })
+		}
+		if len(parts) == 0 {
+			continue
+		}
+		kept := evidence.Retained{Paths: pathsOf(parts), Command: s.gate.Command, Unmet: !green(s.after)}
+		if !s.pending() {
+			r, err := x.asItWas(ctx, s, nil, parts)
+			if err == nil && conclusive(r) && !x.suffices(s.before, r) {
+				kept.Paths = union(kept.Paths, x.work.tests)
+				r, err = x.asItWas(ctx, s, x.work.tests, parts)
+			}
+			if err != nil {
+				return Check{}, err
+			} else if !x.suffices(s.before, r) {
+				return object(r, Approval, "`%s` passes only because %s changed. As that gate was before, it %s.",
+					s.gate.Command, gate.Some(pathsOf(parts)), fails(r)), nil
+			}
+		}
+		if needed, err := x.needsRetaining(ctx, s, parts); err != nil {
+			return Check{}, err
+		} else if needed {
+			x.retain(kept)
+		}
+	}
+	return pass, nil
+}
+
+// needsRetaining reports whether the old parts must go on judging later work. Two changes
+// cost no such run: a move within the gate, and lines added to a file of which an
+// older version is retained already.
+func (x *verification) needsRetaining(ctx context.Context, s *subject, parts []gate.Part) (bool, error) {
+	newParts, err := gate.AsItWas(x.Repo.FS(ctx, x.Tree), x.Repo.FS(ctx, x.Base), x.workdir(), s.gate.Command, x.work.paths)
+	if err != nil {
+		return false, err
+	}
+	for _, p := range parts {
+		i := slices.Index(x.work.paths, p.Path)
+		if i < 0 {
+			return true, nil
+		}
+		c := x.work.changes[i]
+		moved := c.New.IsZero() && slices.ContainsFunc(x.work.changes, func(to git.Change) bool {
+			return to.New == c.Old && slices.ContainsFunc(newParts, func(n gate.Part) bool { return n.Path == to.Path && n.Named })
+		})
+		older := slices.ContainsFunc(x.Retained, func(r evidence.Retained) bool {
+			return r.Command == s.gate.Command && r.Tests == nil && slices.Contains(r.Paths, p.Path)
+		})
+		was, errWas := x.read(ctx, c.Old)
+		is, errIs := x.read(ctx, c.New)
+		if err := cmp.Or(errWas, errIs); err != nil {
+			return false, fmt.Errorf("read %s: %w", p.Path, err)
+		}
+		if !moved && (!older || !onlyAddsLines(was, is)) {
+			return true, nil
+		}
+	}
+	return false, nil
+}
+
+func onlyAddsLines(old, now []byte) bool {
+	rest := slices.Collect(bytes.Lines(old))
+	for line := range bytes.Lines(now) {
+		if len(rest) > 0 && bytes.Equal(line, rest[0]) {
+			rest = rest[1:]
+		}
+	}
+	return len(rest) == 0
+}

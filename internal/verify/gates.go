@@ -1,0 +1,101 @@
+package verify
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"ralph/internal/gate"
+	"ralph/internal/plan"
+	"ralph/internal/text"
+)
+
+// checkGates runs the gates on the candidate. Each must be green, or red with progress since Base.
+func (x *verification) checkGates(ctx context.Context) (Check, error) {
+	before, err := x.measure(ctx, x.Base, "baseline", x.Gates)
+	if err != nil {
+		return Check{}, err
+	}
+	gates := distinct(x.Gates, x.Added, x.Required)
+	request := x.request(x.Tree, x.Purpose, gates)
+	request.Exact, request.Here = x.Exact, true
+	for _, r := range before {
+		if r.Status == gate.CannotRun || r.Status == gate.SetupFailed {
+			return Check{}, CannotRun(r)
+		} else if !green(r) && !x.mustBeGreen(r.Gate) {
+			request.Tolerate = append(request.Tolerate, r.Gate.Command)
+		}
+	}
+	after, err := x.ask(ctx, x.Runner.Run, request)
+	if err != nil {
+		return Check{}, err
+	}
+	for _, r := range after {
+		if r.Status == gate.CannotRun && has(x.Added, r.Gate) {
+			return Check{}, CannotRun(r)
+		}
+		if c, err := x.checkGate(ctx, x.results[resultKey{x.Base, r.Gate.Command}], r); err != nil || c.Outcome != Pass {
+			return c, err
+		}
+		if green(r) && (has(x.Gates, r.Gate) || has(x.Added, r.Gate)) {
+			x.report.Green = append(x.report.Green, r.Gate)
+		}
+	}
+	return pass, x.survey(ctx)
+}
+
+func (x *verification) mustBeGreen(g plan.Gate) bool {
+	return x.Green || !has(x.Gates, g) || has(x.Required, g)
+}
+
+// suffices reports whether r is as much as is asked of its gate.
+func (x *verification) suffices(before, r gate.Result) bool {
+	return green(r) || !x.mustBeGreen(r.Gate) && gate.Shortfall(before, r) == ""
+}
+
+func (x *verification) checkGate(ctx context.Context, before, r gate.Result) (Check, error) {
+	command, ranNone := r.Gate.Command, r.Tests != nil && r.Tests.Ran() == 0
+	switch {
+	case !x.suffices(before, r):
+		note := ""
+		if before.Status == gate.Red && !x.mustBeGreen(r.Gate) {
+			note = " It was red before this work too: " + gate.Shortfall(before, r) + "."
+		}
+		c := object(r, Mend, "`%s` failed.%s", command, note)
+		c.Command, c.Output = command, r.Summary
+		return c, nil
+	case ranNone && has(x.Required, r.Gate):
+		return object(r, Mend, "`%s` ran no test, so it shows nothing.", command), nil
+	case ranNone && x.Green:
+		x.warnf("The gate `%s` ran no tests, so it proves nothing.", command)
+	}
+
+	switch touched := text.Few(r.Touched, 5); {
+	case len(r.Touched) > 0 && x.Strict:
+		return object(r, Mend, "`%s` changed tracked files, which a gate of this plan must not: %s.", command, touched), nil
+	case len(r.Touched) > 0:
+		x.warnf("The gate `%s` changes tracked files (%s). Those changes do not land with the work.", command, touched)
+	case x.Strict && green(r) && !r.Marker:
+		promised, err := gate.PromisesMarker(x.Repo.FS(ctx, x.Base), x.workdir(), command)
+		if err != nil {
+			return Check{}, fmt.Errorf("read the gate `%s`: %w", command, err)
+		} else if promised || before.Marker {
+			return object(r, Mend, "`%s` exited 0, but its last line was not ALL GATES PASS.\n\n%s", command, r.Output), nil
+		}
+	}
+	return pass, nil
+}
+
+func has(gates []plan.Gate, g plan.Gate) bool {
+	return slices.ContainsFunc(gates, func(other plan.Gate) bool { return other.Command == g.Command })
+}
+
+// distinct joins lists of gates, with each command once.
+func distinct(lists ...[]plan.Gate) []plan.Gate {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(slices.Concat(lists...), func(g plan.Gate) bool {
+		again := seen[g.Command]
+		seen[g.Command] = true
+		return again
+	})
+}

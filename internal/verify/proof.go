@@ -1,0 +1,72 @@
+package verify
+
+import (
+	"context"
+	"slices"
+
+	"ralph/internal/gate"
+	"ralph/internal/git"
+	"ralph/internal/plan"
+)
+
+// proved reports whether the product turned a check green: a gate that was red, or a
+// verify command. With the work's own tests and scripts on the old code, that check must be red.
+func (x *verification) proved(ctx context.Context) (bool, error) {
+	for _, g := range distinct(x.Gates, x.Required) {
+		old, after := x.Start, x.results[resultKey{x.Tree, g.Command}]
+		if !has(x.Required, g) {
+			if old = x.Base; !turnsGreen(x.results[resultKey{x.Base, g.Command}], after) {
+				continue
+			}
+		}
+		tree, err := x.withNewChecks(ctx, old, g)
+		if err != nil {
+			return false, err
+		}
+		r, known := x.results[resultKey{tree, g.Command}]
+		if !known {
+			gates := []plan.Gate{g}
+			if tree != old {
+				gates = x.upTo(g)
+			}
+			results, err := x.measure(ctx, tree, "before", gates)
+			if err != nil {
+				return false, err
+			}
+			r = results[len(results)-1]
+		}
+		// A shell exits 126 or 127 for a program that it cannot start.
+		if turnsGreen(r, after) && r.Exit != 126 && r.Exit != 127 {
+			return true, nil
+		}
+	}
+	return false, nil
+}
+
+// turnsGreen reports whether a gate, or a test of it, goes from a conclusive red to green.
+func turnsGreen(before, after gate.Result) bool {
+	was := gate.Index(before.Tests)
+	if before.Status != gate.Red || before.Tests != nil && len(was.Failed)+len(was.Broken) == 0 && was.Ran() == 0 {
+		return false
+	}
+	return len(gate.Index(after.Tests).MendedSince(was)) > 0 || green(after) && len(was.Failed) == 0
+}
+
+// withNewChecks lays the work's tests, and its share of a gate, over the old code.
+// A file that the command runs and the old code lacks is taken for a check.
+func (x *verification) withNewChecks(ctx context.Context, old git.ID, g plan.Gate) (git.ID, error) {
+	parts, err := gate.AsItWas(x.Repo.FS(ctx, x.Tree), x.Repo.FS(ctx, old), x.workdir(), g.Command, x.work.paths)
+	if err != nil {
+		return "", err
+	}
+	parts = filter(parts, func(p gate.Part) bool {
+		isNew := slices.ContainsFunc(x.work.changes, func(c git.Change) bool { return c.Path == p.Path && c.Old.IsZero() })
+		return p.Role >= gate.Setting || p.Role == gate.Program && (isNew || x.isGate(g))
+	})
+	for _, s := range x.subjects {
+		if s.gate.Command == g.Command { // such as a script that the work deleted
+			parts = append(wholeFiles(pathsOf(filter(s.parts, func(p gate.Part) bool { return p.Content == nil && p.Role >= gate.Setting }))), parts...)
+		}
+	}
+	return x.overlay(ctx, old, x.Tree, x.work.tests, parts)
+}

@@ -1,0 +1,269 @@
+package verify
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"ralph/internal/ecosystem"
+	"ralph/internal/evidence"
+	"ralph/internal/gate"
+	"ralph/internal/git"
+	"ralph/internal/plan"
+)
+
+// retain has the version in Base of some tests or of a gate judge later work.
+func (x *verification) retain(r evidence.Retained) {
+	r.Tree = x.Base
+	if len(r.Paths) > 0 && !slices.ContainsFunc(x.retains, func(other evidence.Retained) bool {
+		return other.Command == r.Command && slices.Equal(other.Paths, r.Paths) && slices.Equal(other.Tests, r.Tests)
+	}) {
+		x.retains = append(x.retains, r)
+	}
+}
+
+// A hearing is one retained version, as it judges this candidate.
+type hearing struct {
+	evidence.Retained
+	gate     plan.Gate
+	due      []string // of Tests, those that must pass now
+	own      bool     // this very work retains it
+	released bool
+}
+
+// checkRetained runs what earlier items took from the tests and gates, so that one item cannot weaken a check for the next.
+func (x *verification) checkRetained(ctx context.Context) (Check, error) {
+	var all, due []*hearing
+	for i, r := range slices.Concat(x.Retained, x.retains) {
+		h := &hearing{Retained: r, own: i >= len(x.Retained)}
+		if !h.own {
+			// A change that the plan permits sets the new standard for its file.
+			h.Paths = filter(r.Paths, func(file string) bool { return !slices.Contains(x.work.paths, file) || !x.allows(h, file) })
+		}
+		if all = append(all, h); len(h.Paths) > 0 && x.isDue(h) {
+			due = append(due, h)
+		}
+	}
+	for _, pack := range packs(due) {
+		if c, err := x.hear(ctx, pack); err != nil || c.Outcome != Pass {
+			return c, err
+		}
+	}
+	for _, h := range all {
+		if len(h.Paths) > 0 && !h.released {
+			x.report.Retained = append(x.report.Retained, h.Retained)
+		}
+	}
+	return pass, nil
+}
+
+func (x *verification) allows(h *hearing, file string) bool {
+	if x.isTest(file) && (h.Tests != nil || ecosystem.SyntaxOf(file) != nil) {
+		return x.allowsTests(file)
+	}
+	return x.allowsPart(file)
+}
+
+// isDue reports whether h judges this candidate. It waits while its gate does not run, or shows the failure itself.
+func (x *verification) isDue(h *hearing) bool {
+	active := distinct(x.Gates, x.Added, x.Required)
+	if i := slices.IndexFunc(active, func(g plan.Gate) bool { return g.Command == h.Command }); i >= 0 {
+		current := x.results[resultKey{x.Tree, h.Command}]
+		now := gate.Index(current.Tests)
+		h.gate, h.due = active[i], filter(h.Tests, func(name string) bool { return !now.Fails(name, gate.Suite{}) })
+		if len(h.due) > 0 && !h.own || h.Tests == nil && green(current) {
+			return true
+		}
+	}
+	h.Unmet = h.Unmet || !h.own
+	return false
+}
+
+// packs groups the hearings that can share a run: of one kind, and with no file in two versions.
+// Whole gates run together, with those of this work, since an old gate and old tests may fail only in company.
+func packs(hearings []*hearing) (packs [][]*hearing) {
+	for _, h := range hearings {
+		i := slices.IndexFunc(packs, func(pack []*hearing) bool {
+			return !slices.ContainsFunc(pack, func(other *hearing) bool {
+				overlap := len(union(h.Paths, other.Paths)) < len(h.Paths)+len(other.Paths)
+				return (h.Tests == nil) != (other.Tests == nil) || overlap && h.Tree != other.Tree
+			})
+		})
+		if i < 0 {
+			packs, i = append(packs, nil), len(packs)
+		}
+		packs[i] = append(packs[i], h)
+	}
+	return packs
+}
+
+// hear judges the candidate by a pack. If that fails for no one member's sake, each is heard alone.
+func (x *verification) hear(ctx context.Context, pack []*hearing) (Check, error) {
+	for _, h := range slices.Backward(pack) {
+		if h.own {
+			continue
+		}
+		r, failing, err := x.try(ctx, x.Tree, pack, h)
+		if err == nil && len(failing) > 0 && conclusive(r) && (h.Tests == nil || !slices.Contains(gate.Index(r.Tests).Failed, failing[0])) {
+			r, failing, err = x.tryUpdated(ctx, pack, h, r, failing)
+		}
+		if err != nil {
+			return Check{}, err
+		} else if len(failing) == 0 {
+			h.settle(h.due, h.Red)
+			continue
+		}
+		if c, err := x.excuse(ctx, pack, h, r, failing); err != nil || c.Outcome != Pass {
+			return c, err
+		}
+	}
+	return pass, nil
+}
+
+// settle notes that h has nothing against this candidate, and releases the tests named if asked to.
+func (h *hearing) settle(names []string, release bool) {
+	h.Unmet = h.Unmet && len(h.due) < len(h.Tests)
+	if release {
+		h.Tests = filter(h.Tests, func(name string) bool { return !slices.Contains(names, name) })
+		h.released = len(h.Tests) == 0
+	}
+}
+
+// try lays a pack over a tree, and returns what of h does not pass there.
+func (x *verification) try(ctx context.Context, tree git.ID, pack []*hearing, h *hearing) (r gate.Result, failing []string, err error) {
+	var gates []plan.Gate
+	for _, member := range pack {
+		parts, err := gate.AsItWas(x.Repo.FS(ctx, member.Tree), x.Repo.FS(ctx, tree), x.workdir(), member.Command, member.Paths)
+		if err == nil {
+			tree, err = x.overlay(ctx, tree, member.Tree, filter(member.Paths, x.isTest), parts)
+		}
+		if err != nil {
+			return r, nil, fmt.Errorf("restore retained files: %w", err)
+		}
+		gates = append(gates, member.gate)
+	}
+	if r, err = x.control(ctx, tree, x.upTo(h.gate, gates...)); h.Tests == nil && !green(r) {
+		return r, []string{h.Command}, err
+	}
+	then := gate.Index(r.Tests)
+	return r, filter(h.due, func(name string) bool { return !then.Passes(name, gate.Suite{}) }), err
+}
+
+// tryUpdated tries again, allowing for honest work on other tests since: with this work's
+// edits merged into the retained test files, and for a whole gate without the test files
+// that it never knew. If that passes, the merged files are retained instead.
+func (x *verification) tryUpdated(ctx context.Context, pack []*hearing, h *hearing, r gate.Result, failing []string) (gate.Result, []string, error) {
+	tree := x.Tree
+	if h.Tests == nil {
+		since, err := x.Repo.Diff(ctx, h.Tree, x.Tree)
+		if err != nil {
+			return r, nil, fmt.Errorf("list the tests that a retained gate never knew: %w", err)
+		}
+		var unknown []string
+		for _, c := range since {
+			if c.Old.IsZero() && ecosystem.NamedAsTest(c.Path) {
+				unknown = append(unknown, c.Path)
+			}
+		}
+		if tree, err = x.overlay(ctx, tree, h.Tree, unknown, nil); err != nil {
+			return r, nil, err
+		}
+	}
+	updated := make([]*hearing, len(pack))
+	for i, member := range pack {
+		copied := *member
+		if updated[i] = &copied; !member.own {
+			var err error
+			if copied.Tree, err = x.mergeEdits(ctx, member.Retained); err != nil {
+				return r, nil, err
+			}
+		}
+	}
+	again, still, err := x.try(ctx, tree, updated, h)
+	if err != nil || len(still) > 0 {
+		return r, failing, err
+	}
+	for i, member := range pack {
+		member.Tree = updated[i].Tree
+	}
+	return again, nil, nil
+}
+
+// mergeEdits returns r's tree with what this work changed in its test sources, or as it is if they conflict.
+func (x *verification) mergeEdits(ctx context.Context, r evidence.Retained) (git.ID, error) {
+	files := filter(r.Paths, func(file string) bool {
+		return slices.Contains(x.work.tests, file) && ecosystem.SyntaxOf(file) != nil && !slices.Contains(x.work.overrules, file)
+	})
+	base, err := x.overlay(ctx, r.Tree, x.Base, files, nil)
+	if err != nil {
+		return "", err
+	}
+	edited, err := x.overlay(ctx, r.Tree, x.Tree, files, nil)
+	if err != nil {
+		return "", err
+	}
+	merged, conflicts, err := x.Repo.Merge(ctx, base, edited, r.Tree)
+	if err != nil {
+		return "", fmt.Errorf("merge the work's edits into retained tests: %w", err)
+	} else if len(conflicts) > 0 {
+		return r.Tree, nil
+	}
+	return merged, nil
+}
+
+// excuse decides on what of h fails. It is released if that is permitted or asked for, or if it fails on Base too.
+func (x *verification) excuse(ctx context.Context, pack []*hearing, h *hearing, r gate.Result, failing []string) (Check, error) {
+	open, err := x.unexcused(ctx, h, r, failing)
+	if err != nil {
+		return Check{}, err
+	}
+	if len(open) > 0 && len(pack) > 1 && h.Tests != nil {
+		return x.hear(ctx, []*hearing{h})
+	}
+	if len(open) > 0 && conclusive(r) && !h.Unmet {
+		before, failed, err := x.try(ctx, x.Base, pack, h)
+		switch {
+		case err != nil:
+			return Check{}, err
+		case conclusive(before) && len(failed) > 0 && len(pack) > 1:
+			return x.hear(ctx, []*hearing{h})
+		case conclusive(before):
+			open = filter(open, func(name string) bool { return !slices.Contains(failed, name) })
+		}
+	}
+	switch files := gate.Some(h.Paths); {
+	case len(open) == 0:
+		h.settle(failing, true)
+		return pass, nil
+	case h.Tests == nil:
+		return object(r, Approval, "`%s` passes only because an earlier item changed %s. As that gate was before, it %s.", h.Command, files, fails(r)), nil
+	case h.Red:
+		return object(r, Approval, "%s went from red to green only because an earlier item changed %s. With the tests as they were, `%s` %s.",
+			gate.Some(open), files, h.Command, fails(r)), nil
+	default:
+		return object(r, Approval, "`%s` passes only because an earlier item changed %s. These tests that it ran before no longer pass: %s.",
+			h.Command, files, gate.Some(open)), nil
+	}
+}
+
+// unexcused returns those of failing that the item neither allows nor asks to remove.
+func (x *verification) unexcused(ctx context.Context, h *hearing, r gate.Result, failing []string) (open []string, err error) {
+	if len(filter(h.Paths, func(file string) bool { return x.allows(h, file) })) == len(h.Paths) || h.Tests != nil && slices.Contains(x.Allow, plan.AllowTests) {
+		return nil, nil
+	} else if h.Tests == nil || !conclusive(r) {
+		return failing, nil
+	}
+	w, err := x.readWork(ctx, h.Tree, x.Tree, h.Paths)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range failing {
+		l := loss{name: name, test: find(w.old, name)}
+		if asked, err := x.askedToRemove(ctx, l, r); err != nil {
+			return nil, err
+		} else if !asked && (l.test == nil || !x.allowsPath(l.test.file)) {
+			open = append(open, name)
+		}
+	}
+	return open, nil
+}

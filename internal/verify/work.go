@@ -1,0 +1,112 @@
+package verify
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"ralph/internal/ecosystem"
+	"ralph/internal/git"
+	"ralph/internal/plan"
+	"ralph/internal/rules"
+)
+
+// work is what differs between two trees, sorted into tests and product.
+type work struct {
+	changes []git.Change
+	paths   []string
+	tests   []string // the files of tests, their helpers and their data
+	// editsTests says that a test, helper or data that existed was changed.
+	editsTests bool
+	overrules  []string // test files that gain a way to drop tests, or to change their verdict
+	old, added []*test  // the tests of the changed files, and those that are new
+	rest       bool     // something in the test files changed outside any test
+}
+
+// readLimit is the size of the largest file whose content is read.
+const readLimit = 4 << 20
+
+// readWork compares the files at paths in two trees.
+func (x *verification) readWork(ctx context.Context, from, to git.ID, paths []string) (w work, err error) {
+	var now []*test
+	for _, file := range paths {
+		was, errWas := x.Repo.Lookup(ctx, from, file)
+		is, errIs := x.Repo.Lookup(ctx, to, file)
+		if err := cmp.Or(errWas, errIs); err != nil {
+			return w, fmt.Errorf("look up %s: %w", file, err)
+		} else if was == is {
+			continue
+		}
+		w.changes, w.paths = append(w.changes, git.Change{Path: file, Old: was, New: is}), append(w.paths, file)
+		syntax, isTest := ecosystem.SyntaxOf(file), x.isTest(file)
+		if isTest {
+			w.tests, w.editsTests = append(w.tests, file), w.editsTests || !was.IsZero()
+		}
+		if syntax == nil || !isTest && !syntax.Inline || ecosystem.IsTestData(x.fromWorkdir(file)) {
+			w.rest = w.rest || isTest
+			continue
+		}
+		oldSource, errWas := x.read(ctx, was)
+		newSource, errIs := x.read(ctx, is)
+		if err := cmp.Or(errWas, errIs); err != nil {
+			return w, fmt.Errorf("read %s: %w", file, err)
+		}
+		before, after := outlineOf(file, syntax, oldSource), outlineOf(file, syntax, newSource)
+		for _, t := range before.tests {
+			t.inline = !isTest
+		}
+		w.old, now = append(w.old, before.tests...), append(now, after.tests...)
+		w.rest = w.rest || isTest && before.rest != after.rest
+		if after.overrules > before.overrules && isTest {
+			w.overrules = append(w.overrules, file)
+		}
+	}
+	w.added = pair(w.old, now)
+	w.editsTests = w.editsTests || slices.ContainsFunc(w.old, func(t *test) bool { return t.now == nil || t.now.text != t.text })
+	return w, nil
+}
+
+// read returns a file's content, or nothing for what is absent, no file or too large.
+func (x *verification) read(ctx context.Context, e git.Entry) ([]byte, error) {
+	if e.Mode != git.Regular && e.Mode != git.Executable {
+		return nil, nil
+	}
+	if size, err := x.Repo.Size(ctx, e.ID); err != nil || size > readLimit {
+		return nil, err
+	}
+	return x.Repo.Read(ctx, e.ID)
+}
+
+// fromWorkdir keeps the folders above the workdir from making all of it look like tests.
+func (x *verification) fromWorkdir(file string) string {
+	return strings.TrimPrefix(file, x.workdir()+"/")
+}
+
+func (x *verification) isTest(file string) bool { return ecosystem.IsTest(x.fromWorkdir(file)) }
+
+// allowsPath reports whether Allow has a path or glob that covers a file.
+func (x *verification) allowsPath(file string) bool {
+	return slices.ContainsFunc(x.Allow, func(pattern string) bool {
+		isWord := pattern == plan.AllowTests || pattern == plan.AllowGates || strings.TrimSpace(pattern) == ""
+		return !isWord && rules.Covers(path.Join(x.workdir(), pattern), file)
+	})
+}
+
+func (x *verification) allowsTests(file string) bool {
+	return slices.Contains(x.Allow, plan.AllowTests) || x.allowsPath(file)
+}
+
+// allowsPart reports whether the work may change a file of a gate.
+func (x *verification) allowsPart(file string) bool {
+	return slices.Contains(x.Allow, plan.AllowGates) || x.allowsPath(file) || x.isTest(file) && x.allowsTests(file)
+}
+
+// guardedTests returns the changed test files that the work was not allowed to change.
+func (x *verification) guardedTests(s *subject) []string {
+	return filter(x.work.tests, func(file string) bool {
+		return !x.allowsTests(file) && (!x.allowsPart(file) || !slices.Contains(pathsOf(s.parts), file))
+	})
+}
