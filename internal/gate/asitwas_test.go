@@ -218,7 +218,7 @@ func FuzzProject(f *testing.F) {
 			before[name], after[name] = old, now
 		}
 		const command = "sh gate.sh; make; just; npm test; pytest"
-		Detect(before.fs(), ".")
+		_, _ = Detect(before.fs(), ".")
 		if got := laid(t, before, files{"README.md": now}, ".", command); len(got) > 0 {
 			t.Errorf("with a change to no file of a gate: got %q", got)
 		}
