@@ -35,7 +35,13 @@ type ongoing struct {
 // launch starts ralph, as a terminal does, in a process group of its own.
 func (p *project) launch(args ...string) *ongoing {
 	p.t.Helper()
-	o := &ongoing{project: p, cmd: p.command("ralph", args...), exited: make(chan struct{}), paused: make(chan struct{}, 64)}
+	return p.launchCommand(p.command("ralph", args...))
+}
+
+// launchCommand is launch for a command that becomes ralph.
+func (p *project) launchCommand(cmd *exec.Cmd) *ongoing {
+	p.t.Helper()
+	o := &ongoing{project: p, cmd: cmd, exited: make(chan struct{}), paused: make(chan struct{}, 64)}
 	pauses := bufio.NewScanner(p.namedPipe("paused"))
 	go func() {
 		for pauses.Scan() {

@@ -50,7 +50,7 @@ func TestRunOutcomes(t *testing.T) {
 	}, {
 		name: "an agent that only talks stalls the run", files: loopStories("A", "B"), args: []string{"--max-attempts", "9"},
 		agent: `echo 'Which database shall I use?'`,
-		exit:  3, stop: "stalled", calls: "A.1 A.2 A.3", items: "A:open:3 B:open:0", says: "Which database",
+		exit:  3, stop: "stalled", calls: "A.1 A.2 A.3 B.1 B.2 B.3", items: "A:blocked:3 B:open:3", says: "Which database",
 	}, {
 		name: "an agent that only adds white space stalls the run", files: files{"notes.md": "text\n"}, args: []string{"--max-attempts", "9"},
 		agent: `echo >> notes.md; echo working`,

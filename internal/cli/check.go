@@ -10,6 +10,8 @@ import (
 	"ralph/internal/format"
 	"ralph/internal/plan"
 	"ralph/internal/ui"
+	"ralph/internal/usage"
+	"ralph/internal/verify"
 )
 
 func checkCommand() *cobra.Command {
@@ -34,9 +36,10 @@ func checkCommand() *cobra.Command {
 			src.Plan = &plan.Plan{Path: strings.Join(args, "")}
 		} else {
 			gates, err = checkGates(src, flags)
+			verify.Suggest(src.Plan, gates)
 		}
 		if err != nil && !asJSON {
-			return usage(err)
+			return usage.Wrap(err)
 		} else if err != nil {
 			src.Plan.Errorf(0, "%v", err)
 		}
@@ -46,7 +49,7 @@ func checkCommand() *cobra.Command {
 			ui.Check(cmd.OutOrStdout(), src.Plan, gates)
 			err = nil
 		}
-		return errors.Join(err, usage(src.Plan.Err()))
+		return errors.Join(err, usage.Wrap(src.Plan.Err()))
 	}
 	return cmd
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ralph/internal/engine"
+	"ralph/internal/checkout"
 	"ralph/internal/git"
 	"ralph/internal/journal"
 	"ralph/internal/swarm"
@@ -38,17 +38,17 @@ func clean(ctx context.Context, out io.Writer, all bool) error {
 		return err
 	}
 	home, root := journal.Locate(cwd)
-	var done engine.Cleaning
+	var done checkout.Cleaning
 	var clones, keptClones int
 	if _, _, inRepo := git.Locate(cwd); inRepo || len(home.Runs()) > 0 {
-		checkout, err := engine.OpenCheckout(root, true, false)
+		c, err := checkout.Open(ctx, root, true, false)
 		if err != nil {
 			return err
 		}
-		if done, err = checkout.Clean(all); err == nil {
-			clones, keptClones, err = swarm.Clean(ctx, checkout.Repo, all)
+		if done, err = c.Clean(ctx, all); err == nil {
+			clones, keptClones, err = swarm.Clean(ctx, c.Repo, all)
 		}
-		if err = errors.Join(err, checkout.Close()); err != nil {
+		if err = errors.Join(err, c.Close()); err != nil {
 			return err
 		}
 	}

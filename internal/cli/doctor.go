@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"ralph/internal/agent"
+	"ralph/internal/checkout"
 	"ralph/internal/config"
-	"ralph/internal/engine"
 	"ralph/internal/format"
 	"ralph/internal/gate"
 	"ralph/internal/git"
@@ -22,6 +22,7 @@ import (
 	"ralph/internal/plan"
 	"ralph/internal/proc"
 	"ralph/internal/text"
+	"ralph/internal/turn"
 	"ralph/internal/ui"
 )
 
@@ -46,7 +47,7 @@ what to do about each fault. It runs no gate and calls no model. Exit 1 means a 
 		src := d.plan(cwd, strings.Join(args, ""))
 		c, err := config.Load(src.Workdir, flags)
 		if err == nil {
-			_, err = engine.LoadPrompts(src.Workdir, config.UserDir())
+			_, err = turn.LoadPrompts(src.Workdir)
 		}
 		if d.verdict("settings", "valid", err); err == nil { // all else depends on them
 			d.agents(cmd.Context(), c)
@@ -125,7 +126,7 @@ func (d *doctor) plan(dir, arg string) format.Source {
 
 // agents shows every CLI that is installed. One that a run would not use is no fault.
 func (d *doctor) agents(ctx context.Context, c *config.Config) {
-	var s engine.Settings
+	var s config.Settings
 	s.MaxCost, s.Prices = c.MaxCost, c.Prices
 	err := c.ChooseAgents(&s)
 	d.verdict("agent", s.Agent.String(), err)
@@ -155,7 +156,7 @@ func (d *doctor) agents(ctx context.Context, c *config.Config) {
 	}
 }
 
-func (d *doctor) gates(ctx context.Context, src format.Source, s engine.Settings) {
+func (d *doctor) gates(ctx context.Context, src format.Source, s config.Settings) {
 	manifests, addsPrograms := lane.Manifests(src.Workdir)
 	switch missing := gate.Missing(ctx, s.Setup); {
 	case len(missing) > 0:
@@ -173,7 +174,7 @@ func (d *doctor) gates(ctx context.Context, src format.Source, s engine.Settings
 	case len(gates) > 0:
 	case declared:
 		d.say(ui.Warn, "gate", "none, so work lands unchecked")
-	case engine.IsEmpty(src.Workdir):
+	case checkout.IsEmpty(src.Workdir):
 		d.say(ui.Good, "gate", "detected as the project appears")
 	default:
 		d.say(ui.Bad, "gate", "none was found: pass --gate 'COMMAND', or set gate in "+config.File)

@@ -25,7 +25,7 @@ func owingRun(src format.Source, pr bool) string {
 		return ""
 	}
 	landed := slices.ContainsFunc(s.Items, func(it *journal.Item) bool { return it.Evidence != "" })
-	if s.Whole.Turn != nil || landed && (pr || s.End.Status != journal.Complete) {
+	if s.Final.Turn != nil || landed && (pr || s.End.Status != journal.Complete) {
 		return s.ID
 	}
 	return ""

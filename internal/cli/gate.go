@@ -10,12 +10,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"ralph/internal/config"
-	"ralph/internal/engine"
 	"ralph/internal/format"
 	"ralph/internal/gate"
 	"ralph/internal/plan"
 	"ralph/internal/proc"
 	"ralph/internal/text"
+	"ralph/internal/usage"
 	"ralph/internal/worker"
 )
 
@@ -46,24 +46,24 @@ Inside a lane it asks the engine to run them, and a pass is remembered for the l
 		}
 		src, err := format.Find(cwd, append(args, "")[0])
 		if err != nil && len(args) > 0 {
-			return usage(err)
+			return usage.Wrap(err)
 		} else if err != nil { // gates need no plan
 			src = format.Source{Workdir: cwd, Plan: &plan.Plan{}}
 		}
 		c, err := config.Load(src.Workdir, flags)
 		if err != nil {
-			return usage(err)
+			return usage.Wrap(err)
 		}
 		gates, _ := gatesOf(src, c.GateSettings())
 		if len(gates) == 0 {
-			return engine.Usagef("no gate was found: pass --gate 'COMMAND', or set gate in %s", config.File)
+			return usage.Errorf("no gate was found: pass --gate 'COMMAND', or set gate in %s", config.File)
 		}
 		return runGates(cmd.Context(), cmd.OutOrStdout(), src.Workdir, gates, c.GateSettings())
 	}
 	return cmd
 }
 
-func runGates(ctx context.Context, out io.Writer, dir string, gates []plan.Gate, s engine.Settings) (err error) {
+func runGates(ctx context.Context, out io.Writer, dir string, gates []plan.Gate, s config.Settings) (err error) {
 	scratch, err := os.MkdirTemp("", "ralph-gate-")
 	if err != nil {
 		return err

@@ -11,12 +11,12 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"ralph/internal/engine"
 	"ralph/internal/format"
 	"ralph/internal/gate"
 	"ralph/internal/host"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
+	"ralph/internal/runs"
 	"ralph/internal/text"
 )
 
@@ -67,9 +67,9 @@ func tellHost(out io.Writer, s host.Stop, a host.Answer) {
 }
 
 // recordedAt is recorded for a hook, which its host may have started anywhere.
-func recordedAt(root string, run *journal.State) (engine.Options, error) {
+func recordedAt(root string, run *journal.State) (runs.Options, error) {
 	if err := os.Chdir(root); err != nil {
-		return engine.Options{}, err
+		return runs.Options{}, err
 	}
 	return recorded(run)
 }
@@ -89,7 +89,7 @@ func gateHosted(ctx context.Context, out io.Writer, state *journal.State) error 
 		}
 	}
 	// A plan that the agent has broken is for the hook to refuse.
-	asked := state.Asked()
+	asked := state.Hosted()
 	if src, err := format.Find(o.Workdir, state.Path); err == nil && state.Path != "" && asked != nil && !asked.Turn.Chooses {
 		for _, it := range src.Plan.Items {
 			if it.Key == asked.Key && it.Verify != "" {

@@ -13,6 +13,7 @@ import (
 	"ralph/internal/host"
 	"ralph/internal/proc"
 	"ralph/internal/text"
+	"ralph/internal/usage"
 )
 
 func installCommand() *cobra.Command {
@@ -60,7 +61,7 @@ func forHost(cmd *cobra.Command, act func(out io.Writer, h host.Host, dir string
 	cmd.Args, cmd.ValidArgs = cobra.ExactArgs(1), host.Names()
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		h, err := host.Named(args[0])
-		if err = errors.Join(usage(err), refuseInLane()); err != nil {
+		if err = errors.Join(usage.Wrap(err), refuseInLane()); err != nil {
 			return err
 		}
 		root, err := workingDir()

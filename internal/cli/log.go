@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ralph/internal/engine"
 	"ralph/internal/journal"
 	"ralph/internal/ui"
+	"ralph/internal/usage"
 )
 
 func logCommand() *cobra.Command {
@@ -26,7 +26,7 @@ func logCommand() *cobra.Command {
 			}
 			item := strings.Join(args, "")
 			if state.Item(item) == nil {
-				return engine.Usagef("the plan has no item %q: `ralph status` lists them", item)
+				return usage.Errorf("the plan has no item %q: `ralph status` lists them", item)
 			}
 			return ui.Log(cmd.Context(), cmd.OutOrStdout(), home, state.ID, item, follow)
 		},

@@ -14,9 +14,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ralph/internal/engine"
+	"ralph/internal/checkout"
+	"ralph/internal/control"
 	"ralph/internal/proc"
 	"ralph/internal/text"
+	"ralph/internal/usage"
 )
 
 // The exit codes.
@@ -52,6 +54,9 @@ type exit int
 
 func (e exit) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
 
+// A fault is an error that a run has recorded as its end. It stands even after Ctrl+C.
+type fault struct{ error }
+
 // version is stamped into a release by the linker.
 var version string
 
@@ -78,28 +83,23 @@ func Main(root func() *cobra.Command) int {
 	cmd.PersistentPreRun = func(*cobra.Command, []string) { started = true }
 	ran, err := cmd.ExecuteContextC(ctx)
 	if err != nil && !started {
-		err = engine.Usagef("%s\nSee `%s --help`.", strings.TrimSpace(err.Error()), ran.CommandPath())
+		err = usage.Errorf("%s\nSee `%s --help`.", strings.TrimSpace(err.Error()), ran.CommandPath())
 	}
 	if code, said := errors.AsType[exit](err); said || err == nil {
 		return int(code)
 	}
-	if ctx.Err() != nil {
+	if _, recorded := errors.AsType[fault](err); ctx.Err() != nil && !recorded {
 		return exitInterrupted
 	}
 	fmt.Fprintf(os.Stderr, "%s: %s\n", cmd.Name(), text.Plain(err.Error()))
-	if _, ok := errors.AsType[*engine.UsageError](err); ok {
+	if _, ok := errors.AsType[*usage.Error](err); ok {
 		return exitUsage
 	}
-	if _, ok := errors.AsType[*engine.BusyError](err); ok {
+	if _, ok := errors.AsType[*checkout.BusyError](err); ok {
 		return exitBusy
 	}
-	return exitError
-}
-
-// usage marks an error as one of usage, settings or plan.
-func usage(err error) error {
-	if err == nil {
-		return nil
+	if _, ok := errors.AsType[*control.Halt](err); ok {
+		return exitStopped
 	}
-	return &engine.UsageError{Err: err}
+	return exitError
 }

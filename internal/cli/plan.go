@@ -14,10 +14,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"ralph/internal/config"
-	"ralph/internal/engine"
 	"ralph/internal/plan"
 	"ralph/internal/planner"
 	"ralph/internal/text"
+	"ralph/internal/usage"
 )
 
 // sourceLimit is what the --from files may hold together: about half of a model's context.
@@ -60,15 +60,15 @@ On a terminal the agent may ask questions, and you approve, revise or edit its d
 			o.Ask = askToPlan
 		}
 		if o.Workdir, err = folder(dir); err != nil {
-			return engine.Usagef("-C: %w", err)
+			return usage.Errorf("-C: %w", err)
 		}
 		if o.Sources, err = readSources(o.Workdir, from); err != nil {
-			return engine.Usagef("--from: %w", err)
+			return usage.Errorf("--from: %w", err)
 		} else if o.ProtectSources && len(from) == 0 {
-			return engine.Usagef("--protect-sources has nothing to protect: name the documents with --from")
+			return usage.Errorf("--protect-sources has nothing to protect: name the documents with --from")
 		}
 		if o.Settings, err = planSettings(o.Workdir, flags); err != nil {
-			return usage(err)
+			return usage.Wrap(err)
 		}
 		var r planner.Result
 		if o.Goal, err = goalOf(cmd.Context(), args); err == nil {
@@ -98,7 +98,7 @@ func goalOf(ctx context.Context, args []string) (goal string, err error) {
 		goal, err = askToPlan(ctx, "What should I plan for the Ralph loop?")
 	}
 	if goal == "" && err == nil {
-		err = engine.Usagef("there is no goal: say what to plan, as in `ralph plan \"add CSV export\"`")
+		err = usage.Errorf("there is no goal: say what to plan, as in `ralph plan \"add CSV export\"`")
 	}
 	return goal, err
 }
@@ -145,7 +145,7 @@ func readSources(workdir string, names []string) (sources []planner.Source, err 
 }
 
 // planSettings returns the settings for planning in workdir, with the agents chosen.
-func planSettings(workdir string, flags *config.Flags) (s engine.Settings, err error) {
+func planSettings(workdir string, flags *config.Flags) (s config.Settings, err error) {
 	c, err := config.Load(workdir, flags)
 	if err != nil {
 		return s, err

@@ -15,6 +15,7 @@ import (
 	"ralph/internal/journal"
 	"ralph/internal/ui"
 	"ralph/internal/ui/report"
+	"ralph/internal/usage"
 )
 
 func reportCommand() *cobra.Command {
@@ -70,7 +71,7 @@ func withRepo(ctx context.Context, use func(*git.Repo) error) error {
 	if home, root := journal.Locate(cwd); errors.Is(err, git.ErrNoRepo) && len(home.Runs()) > 0 {
 		repo, err = git.Private(ctx, journal.PrivateGitDir(root), root)
 	} else if errors.Is(err, git.ErrNoRepo) {
-		return usage(err)
+		return usage.Wrap(err)
 	}
 	if err != nil {
 		return err

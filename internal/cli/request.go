@@ -12,13 +12,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ralph/internal/config"
-	"ralph/internal/engine"
+	"ralph/internal/control"
 	"ralph/internal/format"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
+	"ralph/internal/runs"
 	"ralph/internal/text"
 	"ralph/internal/ui"
+	"ralph/internal/usage"
 )
 
 func stopCommand() *cobra.Command {
@@ -37,11 +38,11 @@ func stopCommand() *cobra.Command {
 	return cmd
 }
 
-func stopRequest(now bool) engine.Request {
+func stopRequest(now bool) control.Request {
 	if now {
-		return engine.Request{Verb: engine.StopNow}
+		return control.Request{Verb: control.StopNow}
 	}
-	return engine.Request{Verb: engine.Stop}
+	return control.Request{Verb: control.Stop}
 }
 
 func steerCommand() *cobra.Command {
@@ -51,7 +52,7 @@ func steerCommand() *cobra.Command {
 		Example: `  ralph steer "Use the existing date helper; add no dependency"`,
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return request(cmd.Context(), cmd.OutOrStdout(), engine.Request{Verb: engine.Steer, Text: strings.Join(args, " ")})
+			return request(cmd.Context(), cmd.OutOrStdout(), control.Request{Verb: control.Steer, Text: strings.Join(args, " ")})
 		},
 	}
 }
@@ -65,7 +66,7 @@ func retryCommand() *cobra.Command {
   ralph retry US-002 US-005`,
 		ValidArgsFunction: completeItems(func(it *journal.Item) bool { return it.State == plan.Blocked || it.State == plan.Held }),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return request(cmd.Context(), cmd.OutOrStdout(), engine.Request{Verb: engine.Retry, Items: args})
+			return request(cmd.Context(), cmd.OutOrStdout(), control.Request{Verb: control.Retry, Items: args})
 		},
 	}
 }
@@ -78,30 +79,30 @@ func acceptCommand() *cobra.Command {
 		Args:              cobra.MinimumNArgs(1),
 		ValidArgsFunction: completeItems(func(it *journal.Item) bool { return it.State == plan.Held }),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return request(cmd.Context(), cmd.OutOrStdout(), engine.Request{Verb: engine.Accept, Items: args})
+			return request(cmd.Context(), cmd.OutOrStdout(), control.Request{Verb: control.Accept, Items: args})
 		},
 	}
 }
 
 // controlsFor lets a view make the same requests as the commands do.
 func controlsFor(ctx context.Context) ui.Controls {
-	send := func(r engine.Request) error { return request(ctx, io.Discard, r) }
+	send := func(r control.Request) error { return request(ctx, io.Discard, r) }
 	return ui.Controls{
 		Stop:   func(now bool) error { return send(stopRequest(now)) },
-		Retry:  func(item string) error { return send(engine.Request{Verb: engine.Retry, Items: []string{item}}) },
-		Accept: func(item string) error { return send(engine.Request{Verb: engine.Accept, Items: []string{item}}) },
-		Steer:  func(note string) error { return send(engine.Request{Verb: engine.Steer, Text: note}) },
+		Retry:  func(item string) error { return send(control.Request{Verb: control.Retry, Items: []string{item}}) },
+		Accept: func(item string) error { return send(control.Request{Verb: control.Accept, Items: []string{item}}) },
+		Steer:  func(note string) error { return send(control.Request{Verb: control.Steer, Text: note}) },
 		Pause: func(paused bool) error {
 			if paused {
-				return send(engine.Request{Verb: engine.Pause})
+				return send(control.Request{Verb: control.Pause})
 			}
-			return send(engine.Request{Verb: engine.Resume})
+			return send(control.Request{Verb: control.Resume})
 		},
 	}
 }
 
 // request hands r to the live engine, or with none, opens the run to carry it out.
-func request(ctx context.Context, out io.Writer, r engine.Request) (err error) {
+func request(ctx context.Context, out io.Writer, r control.Request) (err error) {
 	home, state, err := latestRun()
 	if err = cmp.Or(refuseInLane(), err); err != nil {
 		return err
@@ -109,22 +110,22 @@ func request(ctx context.Context, out io.Writer, r engine.Request) (err error) {
 	if err := r.Check(state); err != nil {
 		return err
 	}
-	if err := engine.Send(home, r); !errors.Is(err, engine.ErrNotLive) {
+	if err := control.Send(home, r); !errors.Is(err, control.ErrNotLive) {
 		if err == nil {
 			fmt.Fprintln(out, "The run has been told.")
 		}
 		return err
 	}
 	// A note can wait for the conversation's next step. All else needs the checkout to itself.
-	if stops := r.Verb == engine.Stop || r.Verb == engine.StopNow; home.Leased() && stops {
+	if stops := r.Verb == control.Stop || r.Verb == control.StopNow; home.Leased() && stops {
 		return endHosted(ctx, out, state, r.Verb)
-	} else if home.Leased() && (r.Verb == engine.Retry || r.Verb == engine.Accept) {
-		if err := endHosted(ctx, io.Discard, state, engine.Stop); err != nil {
+	} else if home.Leased() && (r.Verb == control.Retry || r.Verb == control.Accept) {
+		if err := endHosted(ctx, io.Discard, state, control.Stop); err != nil {
 			return err
 		}
 		fmt.Fprintln(out, "The conversation's loop was stopped for this.")
 	}
-	if r.Verb != engine.Retry && r.Verb != engine.Accept && r.Verb != engine.Steer {
+	if r.Verb != control.Retry && r.Verb != control.Accept && r.Verb != control.Steer {
 		fmt.Fprintln(out, "No run is under way.")
 		return nil
 	}
@@ -133,7 +134,7 @@ func request(ctx context.Context, out io.Writer, r engine.Request) (err error) {
 		return err
 	}
 	o.Observe = ui.Lines(out)
-	e, err := engine.Open(o)
+	e, err := runs.Open(ctx, o)
 	if err != nil {
 		return err
 	}
@@ -143,7 +144,7 @@ func request(ctx context.Context, out io.Writer, r engine.Request) (err error) {
 	}
 	fmt.Fprintln(out, "Next:", text.Plain(state.Start.Command))
 	for _, id := range r.Items {
-		if it := e.State().Item(id); r.Verb == engine.Accept && it != nil && it.State != plan.Done {
+		if it := e.State().Item(id); r.Verb == control.Accept && it != nil && it.State != plan.Done {
 			return exit(exitStopped)
 		}
 	}
@@ -151,7 +152,7 @@ func request(ctx context.Context, out io.Writer, r engine.Request) (err error) {
 }
 
 // recorded returns the options that a run was last started with.
-func recorded(state *journal.State) (o engine.Options, err error) {
+func recorded(state *journal.State) (o runs.Options, err error) {
 	cwd, err := workingDir()
 	if err != nil {
 		return o, err
@@ -162,9 +163,9 @@ func recorded(state *journal.State) (o engine.Options, err error) {
 		// The engine reads the plan from the run itself, so the checkout need not have it.
 		src.Format, src.Plan = format.Named(state.Format), &plan.Plan{Path: state.Path}
 	}
-	o = engine.Options{Run: state.ID, Workdir: src.Workdir, Format: src.Format, Plan: src.Plan, Command: state.Start.Command, UserDir: config.UserDir()}
+	o = runs.Options{Run: state.ID, Workdir: src.Workdir, Format: src.Format, Plan: src.Plan, Command: state.Start.Command}
 	if err := json.Unmarshal(state.Start.Settings, &o.Settings); err != nil {
-		return o, engine.Usagef("run %s never got as far as starting: run it again first", state.ID)
+		return o, usage.Errorf("run %s never got as far as starting: run it again first", state.ID)
 	}
 	return o, nil
 }

@@ -17,19 +17,21 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"ralph/internal/config"
-	"ralph/internal/engine"
 	"ralph/internal/forge"
 	"ralph/internal/format"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
+	"ralph/internal/runs"
 	"ralph/internal/text"
+	"ralph/internal/turn"
 	"ralph/internal/ui"
 	"ralph/internal/ui/live"
+	"ralph/internal/usage"
 	"ralph/internal/worker"
 )
 
 // RunCommand returns `run`. Another binary passes adapt to have other machines serve turns and gates.
-func RunCommand(adapt func(context.Context, *engine.Options) error) *cobra.Command {
+func RunCommand(adapt func(context.Context, *runs.Options) error) *cobra.Command {
 	var what subject
 	cmd := &cobra.Command{
 		Use:   "run [PLAN] [N]",
@@ -68,7 +70,7 @@ branch it first switches to a branch of its own. Each flag is also a key of ralp
 				return nil
 			}
 		}
-		if err = usage(c.ChooseAgents(&o.Settings)); err == nil && adapt != nil {
+		if err = usage.Wrap(c.ChooseAgents(&o.Settings)); err == nil && adapt != nil {
 			err = adapt(cmd.Context(), &o)
 		}
 		if err != nil {
@@ -90,34 +92,34 @@ func planArgument(cmd *cobra.Command, args []string) (string, error) {
 	isNumber, isFile := numberErr == nil, fileErr == nil
 	switch {
 	case len(args) == 2 && !isNumber:
-		return "", engine.Usagef("%q is not a number of iterations: give one plan, as in `ralph run PLAN 20`", last)
+		return "", usage.Errorf("%q is not a number of iterations: give one plan, as in `ralph run PLAN 20`", last)
 	case len(args) == 1 && (!isNumber || isFile):
 		return last, nil
 	}
-	return strings.Join(args[:len(args)-1], ""), usage(cmd.Flags().Set("max-iterations", last))
+	return strings.Join(args[:len(args)-1], ""), usage.Wrap(cmd.Flags().Set("max-iterations", last))
 }
 
 // refuseInLane keeps an agent from starting a loop of its own, or settling its own items.
 func refuseInLane() error {
 	if worker.InLane() {
-		return engine.Usagef("that command is the owner's; inside a run, an agent has `ralph gate`")
+		return usage.Errorf("that command is the owner's; inside a run, an agent has `ralph gate`")
 	}
 	return nil
 }
 
 // options settles everything for a run of src but its agents.
-func options(ctx context.Context, src format.Source, flags *config.Flags) (c *config.Config, o engine.Options, err error) {
+func options(ctx context.Context, src format.Source, flags *config.Flags) (c *config.Config, o runs.Options, err error) {
 	if c, err = config.Load(src.Workdir, flags); err != nil {
-		return nil, o, usage(err)
+		return nil, o, usage.Wrap(err)
 	}
 	if !c.DryRun && src.Plan.Status.Phase != plan.Finished {
 		if err := settleModel(ctx, src.Plan.Status, c); err != nil {
 			return nil, o, err
 		}
 	}
-	o = engine.Options{Workdir: src.Workdir, Format: src.Format, Plan: src.Plan, Command: commandLine(os.Args), UserDir: config.UserDir()}
+	o = runs.Options{Workdir: src.Workdir, Format: src.Format, Plan: src.Plan, Command: commandLine(os.Args)}
 	o.Settings, err = c.Settings(src.Plan.Policy)
-	return c, o, usage(err)
+	return c, o, usage.Wrap(err)
 }
 
 // commandLine returns argv as it could be typed again.
@@ -130,9 +132,9 @@ func commandLine(argv []string) string {
 	return strings.Join(words, " ")
 }
 
-func dryRun(out io.Writer, src format.Source, o engine.Options) error {
+func dryRun(out io.Writer, src format.Source, o runs.Options) error {
 	gates, _ := gatesOf(src, o.Settings)
-	first, err := engine.FirstPrompt(o, gates)
+	first, err := turn.FirstPrompt(o.Workdir, o.Plan, o.Settings, gates)
 	if err != nil {
 		return err
 	}
@@ -142,7 +144,7 @@ func dryRun(out io.Writer, src format.Source, o engine.Options) error {
 }
 
 // run is one invocation of the engine, shown as the output allows.
-func run(ctx context.Context, out io.Writer, c *config.Config, o engine.Options) (err error) {
+func run(ctx context.Context, out io.Writer, c *config.Config, o runs.Options) (err error) {
 	// A reader that goes away, as in `ralph run | head`, must not end the run.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	onScreen := !c.JSON && live.Suits()
@@ -162,12 +164,14 @@ func run(ctx context.Context, out io.Writer, c *config.Config, o engine.Options)
 	if onScreen {
 		err = runOnScreen(ctx, e)
 	} else {
-		err = e.Run(ctx)
+		err = e.Execute(ctx)
 	}
 	if !c.JSON {
 		ui.Summary(out, e.State())
 	}
-	if err != nil {
+	if err != nil && e.State().End.Reason == journal.Errored {
+		return fault{err}
+	} else if err != nil {
 		return err
 	}
 	return outcome(e.State())
@@ -184,7 +188,7 @@ func printProblems(of *plan.Plan) {
 }
 
 // runOnScreen runs the engine under the live view. The run outlasts a view that fails.
-func runOnScreen(ctx context.Context, e *forge.Engine) error {
+func runOnScreen(ctx context.Context, e *forge.Run) error {
 	ctx, interrupt := context.WithCancel(ctx)
 	defer interrupt()
 	controls := controlsFor(ctx)
@@ -199,7 +203,7 @@ func runOnScreen(ctx context.Context, e *forge.Engine) error {
 	viewing, closeView := context.WithCancel(context.WithoutCancel(ctx))
 	viewed, id := make(chan error, 1), e.State().ID
 	go func() { viewed <- live.Run(viewing, e.Home, id, controls) }()
-	err := e.Run(ctx)
+	err := e.Execute(ctx)
 	closeView()
 	if viewErr := <-viewed; viewErr != nil {
 		fmt.Fprintln(os.Stderr, "ralph: the live view failed:", viewErr)

@@ -10,12 +10,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"ralph/internal/config"
-	"ralph/internal/engine"
 	"ralph/internal/host"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
+	"ralph/internal/runs"
 	"ralph/internal/text"
 	"ralph/internal/ui"
+	"ralph/internal/usage"
 )
 
 // A hosting is what setup and start are told of a loop.
@@ -34,7 +35,7 @@ func newHosting(cmd *cobra.Command) *hosting {
 
 // options reads the plan and the settings. For a plan that is done already, it
 // says so and returns exit 0.
-func (h *hosting) options(cmd *cobra.Command, arg string) (o engine.Options, err error) {
+func (h *hosting) options(cmd *cobra.Command, arg string) (o runs.Options, err error) {
 	src, err := h.load(cmd, arg)
 	if err != nil {
 		return o, err
@@ -45,21 +46,21 @@ func (h *hosting) options(cmd *cobra.Command, arg string) (o engine.Options, err
 	}
 	c, err := config.Load(src.Workdir, h.flags)
 	if err != nil {
-		return o, usage(err)
+		return o, usage.Wrap(err)
 	}
 	if c.MaxCost > 0 {
 		fmt.Fprintln(os.Stderr, "ralph: max_cost does not hold here, since a conversation does not report its cost")
 	}
-	o = engine.Options{Workdir: src.Workdir, Format: src.Format, Plan: src.Plan, UserDir: config.UserDir()}
+	o = runs.Options{Workdir: src.Workdir, Format: src.Format, Plan: src.Plan}
 	o.Settings, err = c.Settings(src.Plan.Policy)
-	return o, usage(err)
+	return o, usage.Wrap(err)
 }
 
 // hosted opens a loop for the length of use, with the tracker and the notifications that the settings name now.
-func hosted(ctx context.Context, o engine.Options, use func(*host.Loop) error) error {
+func hosted(ctx context.Context, o runs.Options, use func(*host.Loop) error) error {
 	c, err := config.Load(o.Workdir, nil)
 	if err != nil {
-		return usage(err)
+		return usage.Wrap(err)
 	}
 	l, err := host.Open(ctx, o, host.Outside{PR: o.Settings.PR, Tracker: c.Tracker, Notify: c.Notify})
 	if err != nil {

@@ -12,12 +12,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ralph/internal/engine"
+	"ralph/internal/checkout"
+	"ralph/internal/config"
 	"ralph/internal/format"
 	"ralph/internal/gate"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
+	"ralph/internal/resume"
 	"ralph/internal/text"
+	"ralph/internal/usage"
 )
 
 // workingDir returns the current folder by its real path, as git reports paths.
@@ -42,7 +45,7 @@ func findPlan(ctx context.Context, arg string) (format.Source, error) {
 			src, err = format.Find(cwd, several.Paths[chosen])
 		}
 	}
-	return src, usage(err)
+	return src, usage.Wrap(err)
 }
 
 // A subject is what a command was asked to run: a plan, or a loop with none.
@@ -60,19 +63,19 @@ func (s *subject) load(cmd *cobra.Command, arg string) (format.Source, error) {
 	case err != nil:
 		return format.Source{}, err
 	case looping && arg != "":
-		return format.Source{}, engine.Usagef("both the plan %s and --prompt are given: keep one", arg)
+		return format.Source{}, usage.Errorf("both the plan %s and --prompt are given: keep one", arg)
 	case looping:
 		return s.loop(cwd)
 	case s.promise != "":
-		return format.Source{}, engine.Usagef("--promise ends a loop with no plan: give --prompt too, or drop it")
+		return format.Source{}, usage.Errorf("--promise ends a loop with no plan: give --prompt too, or drop it")
 	}
-	if err := engine.Outlast(cwd); err != nil {
+	if err := checkout.WaitForOrphans(cwd); err != nil {
 		return format.Source{}, err
 	}
 	src, err := findPlan(cmd.Context(), arg)
 	if errors.Is(err, format.ErrNoPlan) || errors.Is(err, os.ErrNotExist) {
 		// The plan may be on a run's branch only, as that is where it was committed.
-		moved, moveErr := engine.ReturnToRun(cwd, func(run journal.Run) bool {
+		moved, moveErr := resume.ReturnToRun(cmd.Context(), cwd, func(run journal.Run) bool {
 			return arg == "" || strings.Contains(run.Path, path.Clean(strings.TrimPrefix(arg, "@"))) || path.Dir("@"+run.Path) == path.Dir(arg)
 		})
 		if err = cmp.Or(moveErr, err); moved && moveErr == nil {
@@ -82,7 +85,7 @@ func (s *subject) load(cmd *cobra.Command, arg string) (format.Source, error) {
 	if err != nil {
 		return src, err
 	}
-	return src, usage(src.Plan.Err())
+	return src, usage.Wrap(src.Plan.Err())
 }
 
 func (s *subject) loop(cwd string) (format.Source, error) {
@@ -90,15 +93,15 @@ func (s *subject) loop(cwd string) (format.Source, error) {
 	if name, ok := strings.CutPrefix(prompt, "@"); ok {
 		var err error
 		if prompt, err = readText(name); err != nil {
-			return format.Source{}, engine.Usagef("--prompt: %w", err)
+			return format.Source{}, usage.Errorf("--prompt: %w", err)
 		}
 	}
 	promise := strings.TrimSuffix(strings.TrimPrefix(strings.TrimSpace(s.promise), "<promise>"), "</promise>")
 	switch {
 	case strings.TrimSpace(prompt) == "":
-		return format.Source{}, engine.Usagef("--prompt is empty: say what the agent is to do")
+		return format.Source{}, usage.Errorf("--prompt is empty: say what the agent is to do")
 	case strings.Contains(promise, "\n"):
-		return format.Source{}, engine.Usagef("--promise must fit on one line")
+		return format.Source{}, usage.Errorf("--promise must fit on one line")
 	}
 	return format.Loop(cwd, strings.TrimSpace(prompt), promise), nil
 }
@@ -113,7 +116,7 @@ func readText(name string) (string, error) {
 }
 
 // gatesOf returns the gates that a run of the plan would have, by the files as they are now.
-func gatesOf(src format.Source, s engine.Settings) (gates []plan.Gate, declared bool) {
+func gatesOf(src format.Source, s config.Settings) (gates []plan.Gate, declared bool) {
 	if gates, declared = s.DeclaredGates(src.Plan); declared {
 		return gates, true
 	}

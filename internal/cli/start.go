@@ -9,10 +9,12 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"ralph/internal/engine"
+	"ralph/internal/control"
 	"ralph/internal/host"
 	"ralph/internal/journal"
+	"ralph/internal/runs"
 	"ralph/internal/ui"
+	"ralph/internal/usage"
 )
 
 func startCommand() *cobra.Command {
@@ -51,7 +53,7 @@ settings, or with no run yet, it does what setup does first.`,
 }
 
 // latestOr returns the options of the latest run, unless the command describes another.
-func (h *hosting) latestOr(cmd *cobra.Command, arg string) (engine.Options, error) {
+func (h *hosting) latestOr(cmd *cobra.Command, arg string) (runs.Options, error) {
 	const limit = "max-iterations"
 	describes := arg != ""
 	cmd.Flags().Visit(func(f *pflag.Flag) { describes = describes || f.Name != "session" && f.Name != limit })
@@ -59,12 +61,12 @@ func (h *hosting) latestOr(cmd *cobra.Command, arg string) (engine.Options, erro
 	if describes || errors.Is(err, journal.ErrNoRun) {
 		return h.options(cmd, arg)
 	} else if err != nil {
-		return engine.Options{}, err
+		return runs.Options{}, err
 	}
 	o, err := recorded(state)
 	if err == nil && cmd.Flags().Changed(limit) {
 		if o.Settings.MaxIterations, err = cmd.Flags().GetInt(limit); o.Settings.MaxIterations < 1 {
-			err = engine.Usagef("--%s is %d: give a number from 1", limit, o.Settings.MaxIterations)
+			err = usage.Errorf("--%s is %d: give a number from 1", limit, o.Settings.MaxIterations)
 		}
 	}
 	return o, err
@@ -87,12 +89,12 @@ func cancelCommand() *cobra.Command {
 				return errors.Join(fmt.Errorf("the conversation is let go, but the run's record cannot be updated: %w", err), host.Release(home))
 			case err != nil && !errors.Is(err, journal.ErrNoRun):
 				return err
-			case leased && engine.Send(home, engine.Request{Verb: engine.Cancel}) == nil:
+			case leased && control.Send(home, control.Request{Verb: control.Cancel}) == nil:
 				fmt.Fprintln(cmd.OutOrStdout(), "The run has been told.")
 			case leased || err == nil && state.End.Reason == journal.NotStarted:
-				return endHosted(cmd.Context(), cmd.OutOrStdout(), state, engine.Cancel)
+				return endHosted(cmd.Context(), cmd.OutOrStdout(), state, control.Cancel)
 			case home.Live():
-				return engine.Usagef("the run under way is no conversation's: `ralph stop` ends it")
+				return usage.Errorf("the run under way is no conversation's: `ralph stop` ends it")
 			default:
 				fmt.Fprintln(cmd.OutOrStdout(), "No loop is under way.")
 			}
@@ -102,7 +104,7 @@ func cancelCommand() *cobra.Command {
 }
 
 // endHosted stops a loop that waits for its conversation.
-func endHosted(ctx context.Context, out io.Writer, state *journal.State, verb engine.Verb) error {
+func endHosted(ctx context.Context, out io.Writer, state *journal.State, verb control.Verb) error {
 	o, err := recorded(state)
 	if err != nil {
 		return err

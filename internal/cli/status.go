@@ -1,13 +1,17 @@
 package cli
 
 import (
+	"context"
 	"errors"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
+	"ralph/internal/git"
 	"ralph/internal/journal"
 	"ralph/internal/text"
 	"ralph/internal/ui"
+	"ralph/internal/usage"
 )
 
 func statusCommand() *cobra.Command {
@@ -23,6 +27,9 @@ func statusCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if err := noteMoved(cmd.Context(), state); err != nil {
+				return err
+			}
 			if asJSON {
 				return ui.StatusJSON(cmd.OutOrStdout(), home, state)
 			}
@@ -34,6 +41,20 @@ func statusCommand() *cobra.Command {
 	return cmd
 }
 
+// noteMoved qualifies the word "complete" where the branch is no longer what passed the gates.
+func noteMoved(ctx context.Context, s *journal.State) error {
+	if s.End.Status != journal.Complete || !s.Start.Commit {
+		return nil
+	}
+	return withRepo(ctx, func(repo *git.Repo) error {
+		at, err := repo.Resolve(ctx, "refs/heads/"+s.Branch)
+		if at != "" && at != s.Tip {
+			s.End.Detail = fmt.Sprintf("%s has changed since: the same command runs the gates on it as it is now", s.Branch)
+		}
+		return err
+	})
+}
+
 // latestRun returns the latest run of the checkout that holds the current folder.
 func latestRun() (journal.Home, *journal.State, error) {
 	cwd, err := workingDir()
@@ -43,7 +64,7 @@ func latestRun() (journal.Home, *journal.State, error) {
 	home, _ := journal.Locate(cwd)
 	state, err := home.Latest()
 	if errors.Is(err, journal.ErrNoRun) {
-		err = usage(err)
+		err = usage.Wrap(err)
 	}
 	return home, state, err
 }

@@ -11,10 +11,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"ralph/internal/config"
-	"ralph/internal/engine"
 	"ralph/internal/swarm"
 	"ralph/internal/text"
 	"ralph/internal/ui"
+	"ralph/internal/usage"
 )
 
 func swarmCommand() *cobra.Command {
@@ -42,14 +42,14 @@ manifest is JSON:
 		}
 		o := swarm.Options{RunOnly: flags.Args(runKeys...), Report: reportGoal(cmd.ErrOrStderr())}
 		if o.Manifest, err = readManifest(args[0]); err != nil {
-			return usage(err)
+			return usage.Wrap(err)
 		}
 		if o.Workdir, err = workingDir(); err != nil {
 			return err
 		}
 		settings, err := planSettings(o.Workdir, flags)
 		if err != nil {
-			return usage(err)
+			return usage.Wrap(err)
 		}
 		if cmd.Flags().Changed("jobs") {
 			o.Jobs, _ = cmd.Flags().GetInt("jobs") // it was read as a number above
@@ -84,7 +84,7 @@ manifest is JSON:
 func readManifest(name string) (swarm.Manifest, error) {
 	content, err := readText(name)
 	if os.IsNotExist(err) {
-		return swarm.Manifest{}, engine.Usagef("there is no manifest at %s: `ralph swarm --help` shows one", name)
+		return swarm.Manifest{}, usage.Errorf("there is no manifest at %s: `ralph swarm --help` shows one", name)
 	} else if err != nil {
 		return swarm.Manifest{}, err
 	}

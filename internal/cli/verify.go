@@ -7,10 +7,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"ralph/internal/config"
-	"ralph/internal/engine"
 	"ralph/internal/gate"
 	"ralph/internal/git"
+	"ralph/internal/recheck"
 	"ralph/internal/text"
+	"ralph/internal/usage"
 )
 
 func verifyCommand() *cobra.Command {
@@ -32,10 +33,10 @@ The commands come from the commits: verify only a branch whose tests you would r
 		return withRepo(cmd.Context(), func(repo *git.Repo) error {
 			c, err := config.Load(repo.Root, flags)
 			if err != nil {
-				return usage(err)
+				return usage.Wrap(err)
 			}
 			proved, failed := 0, 0
-			err = engine.Reprove(cmd.Context(), repo, strings.Join(args, ""), c.GateSettings(), func(commit git.Commit, results []gate.Result) {
+			err = recheck.Run(cmd.Context(), repo, strings.Join(args, ""), c.GateSettings(), func(commit git.Commit, results []gate.Result) {
 				fmt.Fprintln(out, commit.ID.Short(), text.OneLine(commit.Subject(), 100))
 				for _, r := range results {
 					printResult(out, "  ", r)

@@ -5,8 +5,6 @@ package config
 import (
 	"fmt"
 	"time"
-
-	"ralph/internal/engine"
 )
 
 // Config is every setting. A field with a help tag is also a flag, named as its
@@ -44,12 +42,12 @@ type Config struct {
 	DryRun    bool `toml:"dry_run" help:"show the order, the gates and the first prompt, and run nothing"`
 	JSON      bool `toml:"json" help:"print the journal's events, one JSON object a line"`
 
-	JUnit          string                  `toml:"junit" doc:"a glob of the JUnit reports that the gates write"`
-	ProtectedPaths List                    `toml:"protected_paths" doc:"files, folders or globs that no agent may change"`
-	Fallback       List                    `toml:"fallback" doc:"agents to use while the first is limited, each NAME, NAME/MODEL, acp:CMD or cmd:CMD"`
-	LastAttempt    Agent                   `toml:"last_attempt" doc:"the agent for an item's last attempt"`
-	Roles          map[string]Agent        `toml:"roles" doc:"the agent for a role: implement, fix, review, validate or plan"`
-	Prices         map[string]engine.Price `toml:"prices" doc:"US dollars for a million tokens, by model or agent"`
+	JUnit          string           `toml:"junit" doc:"a glob of the JUnit reports that the gates write"`
+	ProtectedPaths List             `toml:"protected_paths" doc:"files, folders or globs that no agent may change"`
+	Fallback       List             `toml:"fallback" doc:"agents to use while the first is limited, each NAME, NAME/MODEL, acp:CMD or cmd:CMD"`
+	LastAttempt    Agent            `toml:"last_attempt" doc:"the agent for an item's last attempt"`
+	Roles          map[string]Agent `toml:"roles" doc:"the agent for a role: implement, fix, review, validate or plan"`
+	Prices         map[string]Price `toml:"prices" doc:"US dollars for a million tokens, by model or agent"`
 
 	Tracker Tracker `toml:"tracker" doc:"who hears of each item's start and landing"`
 	Notify  Notify  `toml:"notify" doc:"how you hear of a run's end, and of items that need you"`

@@ -12,13 +12,12 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
-	"ralph/internal/engine"
 	"ralph/internal/git"
 	"ralph/internal/text"
 )
 
 // File is the name of a project's settings.
-const File = engine.ConfigFile
+const File = "ralph.toml"
 
 // UserDir returns the folder of the user's own config.toml and prompts.
 func UserDir() string {

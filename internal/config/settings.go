@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"ralph/internal/agent"
-	"ralph/internal/engine"
 	"ralph/internal/plan"
 )
 
@@ -46,7 +45,7 @@ func (c *Config) check() error {
 			return fmt.Errorf("--%s is %s: give a length of time, such as 30m", flagName(key), d)
 		}
 	}
-	roles := []string{engine.RoleImplement, engine.RoleFix, engine.RoleReview, engine.RoleValidate, engine.RolePlan}
+	roles := []string{RoleImplement, RoleFix, RoleReview, RoleValidate, RolePlan}
 	for role := range c.Roles {
 		if !slices.Contains(roles, role) {
 			return fmt.Errorf("[roles.%s] is no role: use %s", role, strings.Join(roles, ", "))
@@ -62,8 +61,8 @@ func (c *Config) check() error {
 }
 
 // GateSettings returns the part of the settings that chooses gates. It looks for no agent.
-func (c *Config) GateSettings() engine.Settings {
-	s := engine.Settings{
+func (c *Config) GateSettings() Settings {
+	s := Settings{
 		NoGates: c.NoGates, Setup: c.Setup, JUnit: c.JUnit, GateTimeout: c.GateTimeout.Duration, Sandbox: !c.NoSandbox, PassEnv: c.PassEnv,
 	}
 	for _, g := range c.Gate {
@@ -77,7 +76,7 @@ func (c *Config) GateSettings() engine.Settings {
 
 // Settings returns the settings for running a plan with that policy. It does not
 // fill in or check the agents: see ChooseAgents.
-func (c *Config) Settings(policy plan.Policy) (engine.Settings, error) {
+func (c *Config) Settings(policy plan.Policy) (Settings, error) {
 	s := c.GateSettings()
 	s.Protected, s.Prices, s.PR = c.ProtectedPaths, c.Prices, c.PR
 	s.Jobs, s.GateJobs, s.MaxIterations, s.MaxAttempts = c.Jobs, cmp.Or(c.GateJobs, c.Jobs), c.MaxIterations, c.MaxAttempts
@@ -103,7 +102,7 @@ func (c *Config) Settings(policy plan.Policy) (engine.Settings, error) {
 
 // ChooseAgents fills in the agents of s, and checks that each can be started,
 // unless that is for other machines to do.
-func (c *Config) ChooseAgents(s *engine.Settings) error {
+func (c *Config) ChooseAgents(s *Settings) error {
 	s.Agent = agent.Spec{Name: c.Agent, Command: c.AgentCmd, Model: c.Model, Effort: c.Effort}
 	check := agent.Spec.Ready
 	if c.remote {
@@ -123,7 +122,7 @@ func (c *Config) ChooseAgents(s *engine.Settings) error {
 		s.Roles[role] = c.Roles[role].over(s.Agent)
 	}
 	if c.LastAttempt != (Agent{}) {
-		s.LastAttempt = c.LastAttempt.over(s.For(engine.RoleImplement))
+		s.LastAttempt = c.LastAttempt.over(s.For(RoleImplement))
 	}
 	for _, choice := range c.Fallback {
 		spec := agent.Spec{Name: choice}

@@ -1,159 +1,137 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
+	"maps"
 	"slices"
 
-	"ralph/internal/git"
+	"ralph/internal/control"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
+	"ralph/internal/runlog"
 	"ralph/internal/text"
 	"ralph/internal/workflow"
 )
 
-// maxStreak is how many stalled attempts, or exhausted items, in a row stop the run.
+// maxStreak is how often in a row something may go wrong before more of it is waste.
 const maxStreak = 3
 
-// A streak counts what has gone wrong in a row, over all tasks.
-type streak struct{ stalled, exhausted int }
+// A failure is an attempt that did not land.
+type failure struct {
+	verdict
+	at       workflow.Step
+	declared bool // the agent gave the item up, or left it to the owner
+	stalled  bool // it is the last of too many that changed nothing, and the run stops
+}
+
+func (f failure) reason() journal.Reason {
+	if f.Unchanged {
+		return journal.AlreadyDone
+	}
+	return ""
+}
+
+// beginAttempt notes what a new attempt starts from, and has that measured.
+func (t *task) beginAttempt(ctx context.Context) error {
+	if err := t.e.Workspace.Baseline(ctx, &t.Work, t.e.baseline.Of(t.spec(), t.group.background)); err != nil {
+		return err
+	}
+	t.Start, t.earlier = t.Tree, nil
+	t.e.read(func(s *journal.State) {
+		for _, it := range s.Items[:max(slices.Index(s.Items, s.Keyed(t.Key)), 0)] {
+			if t.e.tasks[it.Key] != nil {
+				t.earlier = append(t.earlier, it.Key)
+			}
+		}
+	})
+	return nil
+}
 
 // endAttempt keeps the work of an attempt that did not land, and charges for it.
 func (t *task) endAttempt(ctx context.Context, v verdict, next workflow.Position) error {
-	at, declared := t.Step, v.Outcome == workflow.GiveUp || next.Step == workflow.Held
-	stalled, err := t.stalled()
+	f := failure{verdict: v, at: t.Step, declared: v.Outcome == workflow.GiveUp || next.Step == workflow.Held}
+	changed, err := t.e.Source.Changed(ctx, cmp.Or(t.Start, t.Tree), t.Tree)
 	if err != nil {
 		return err
 	}
-	c, err := t.claims()
-	if err := errors.Join(err, t.keep(v.why), t.putBack()); err != nil {
+	claims, err := t.e.claims(ctx, t.Work)
+	if err := errors.Join(err, t.shelve(ctx, v.Why)); err != nil {
 		return err
 	}
-	failed := journal.Event{Type: journal.Failed, Text: v.why, Reason: v.reason}
-	if !v.clean {
-		failed.Notes = text.Head(c.entry, reportLimit)
+	failed := journal.Event{Type: journal.Failed, Text: v.Why, Reason: f.reason(), Idle: t.Start != "" && !changed && !f.declared}
+	if !v.Clean {
+		failed.Notes = text.Head(claims.Entry, reportLimit)
+	} else if next.Step != workflow.Held {
+		t.e.Workspace.Discard(&t.Work)
 	}
-	if declared {
+	t.Start, t.Approved, t.Accepted = "", false, false
+	if f.declared {
 		failed.State = plan.State(next.Step)
-	}
-	if v.clean && !t.InPlace && next.Step != workflow.Held {
-		t.Tree = t.From
-	}
-	t.Found, t.Approved, t.Accepted = "", false, false
-	if free, err := t.earnsFreeRetry(ctx, next); err != nil {
+	} else if free, err := t.retryFree(ctx, v); free || err != nil {
 		return err
-	} else if free {
-		t.note(journal.Event{Type: journal.Refused, Text: brief(v.why) + "\nAn earlier item has landed since, so this attempt is not counted."})
-		t.Position, t.FreeRetry = t.flow.Enter(workflow.Position{Attempts: t.Attempts, Fixes: t.Fixes}), true
-		t.save()
-		return nil
+	}
+	halt := t.e.idleHalt(t.Feedback)
+	if failed.Idle && halt == nil {
+		var hopeless bool
+		if hopeless, f.stalled = t.stall(); hopeless && !f.stalled {
+			next = t.flow.Next(t.Position, workflow.GiveUp)
+		}
 	}
 	t.Position = next
 	failed.Task = new(t.Task)
-	t.note(failed)
-	switch {
-	case declared:
-		t.streak = streak{}
-	case t.opts.Hosted: // there it is turns that count
-		t.checkStall()
-	case !stalled:
-		t.streak.stalled = 0
-	default:
-		if t.streak.stalled++; t.streak.stalled == maxStreak {
-			t.stop(stopped(journal.Stalled, "%d attempts in a row changed nothing. The last: %s", maxStreak, brief(v.why)))
-			if t.whole() { // so that a plan which tracks its own run says why
-				t.Step = workflow.Blocked
-			}
-		}
+	if err := t.note(ctx, failed); err != nil {
+		return err
 	}
-	switch {
-	case !t.Ended():
-		return nil
-	case t.whole():
-		return t.giveUpWhole(at, v)
+	if halt != nil && !f.declared {
+		t.e.Halt(halt)
 	}
-	return t.park(v, declared)
-}
-
-// stalled reports whether the attempt leaves the code as it found it.
-func (t *task) stalled() (bool, error) {
-	if t.Found == "" {
-		return false, nil
-	}
-	changes, err := t.code(t.Found, t.Tree)
-	if err != nil {
-		return false, err
-	}
-	moved, err := t.isChange(changes, claims{})
-	return !moved, err
-}
-
-// earnsFreeRetry waits for the earlier items that this attempt did not see, and
-// reports whether one of them landed: the attempt may have failed for want of it.
-func (t *task) earnsFreeRetry(ctx context.Context, next workflow.Position) (bool, error) {
-	if t.FreeRetry || len(t.earlier) == 0 || next.Step == workflow.Held {
-		return false, nil
-	}
-	t.leaveLane()
-	err := t.await(ctx, func() bool {
-		return !slices.ContainsFunc(t.earlier, func(it *journal.Item) bool { return t.tasks[it] != nil })
-	})
-	return slices.ContainsFunc(t.earlier, func(it *journal.Item) bool { return it.State == plan.Done }), err
-}
-
-// park leaves an item to the owner, and stops the run where going on would be waste.
-func (t *task) park(v verdict, declared bool) error {
-	mark := journal.Event{Type: journal.Marked, State: plan.Blocked, Text: brief(v.why), Reason: v.reason}
-	if t.Step == workflow.Held {
-		mark.State, mark.Text = plan.Held, mark.Text+lastWords(t.Report, nil) // it was asked to make its case
-	} else if !declared {
-		mark.Text, mark.Reason = fmt.Sprintf("out of attempts (%d). The last: %s", t.Attempts, brief(v.why)), ""
-		t.streak.exhausted++
-	}
-	t.note(mark)
-	left, err := t.code(t.From, t.Tree)
-	switch gate := t.redAtStart(); {
-	case !declared && gate != "":
-		t.halt = nil // this says more than a stall does
-		t.stop(stopped(journal.RedAtStart, "the gate `%s` was red before the run began, and %s did not make it green: mend it first", gate, t.item.ID))
-	case t.streak.exhausted == maxStreak:
-		t.stop(stopped(journal.ItemsBlocked, "%d items in a row ran out of attempts", maxStreak))
-	case t.InPlace && len(left) > 0 && v.Outcome != workflow.GiveUp:
-		t.stop(stopped(journal.Reason(mark.State), "the checkout holds work on %s that did not pass, and later items would build on it: %s", t.item.ID, some(paths(left))))
+	err = t.driver.failed(ctx, f)
+	if f.stalled {
+		t.e.Halt(control.Haltf(journal.Stalled, "%d attempts in a row changed nothing. The last: %s", maxStreak, text.Brief(v.Why)))
 	}
 	return err
 }
 
-// giveUpWhole stops the run at a closing step that could not be passed. The same
-// command tries those steps again, with new budgets.
-func (t *task) giveUpWhole(at workflow.Step, v verdict) error {
-	reason := map[workflow.Step]journal.Reason{workflow.Gates: journal.GatesRed, workflow.Validate: journal.NotValidated}[at]
-	if t.plan.Policy.Pick == plan.TakeAll || reason == "" {
-		reason = journal.ItemsBlocked
-	}
-	t.stop(stopped(reason, "%s", brief(v.why)))
-	carried := journal.Task{}
-	if t.InPlace || t.plan.Policy.Pick == plan.TakeAll {
-		carried = journal.Task{Base: t.Base, From: t.From, Tree: t.Tree, InPlace: t.InPlace, Feedback: t.Feedback}
-	}
-	t.note(journal.Event{Type: journal.Stepped, Task: &carried})
-	return t.recordImpasse(v)
+// stall judges one more attempt that changed nothing. Too many of them make the item
+// hopeless. The whole run has stalled if they were on several items, or no other is left.
+func (t *task) stall() (hopeless, stalled bool) {
+	t.e.read(func(s *journal.State) {
+		idle := map[string]int{}
+		maps.Copy(idle, s.Streak.IdleAttempts)
+		idle[t.Key]++
+		alone := t.Key == finalKey || len(t.e.tasks) == 1 && len(t.e.order.Ready(s, t.e.busy())) == 0
+		hopeless = idle[t.Key] >= maxStreak
+		stalled = hopeless && alone || len(idle) >= maxStreak
+	})
+	return hopeless, stalled
 }
 
-// beginAttempt notes what a new attempt finds, and starts to learn whether its
-// item's verify command is red without it.
-func (t *task) beginAttempt(ctx context.Context) {
-	t.Found, t.earlier = t.Tree, nil
-	for it := range t.tasks {
-		if i, ok := t.index[it.Key]; ok && i < t.index[t.item.Key] {
-			t.earlier = append(t.earlier, it)
-		}
+// idleHalt returns the reason to stop a run whose turns have stopped changing anything, or nil.
+func (e *Engine) idleHalt(last string) *control.Halt {
+	limit := e.Settings.MaxIdleTurns
+	if limit == 0 || runlog.Get(e.Log, func(s *journal.State) int { return s.Streak.IdleTurns }) < limit {
+		return nil
 	}
-	if verify := verifyGate(t.spec()); len(verify) > 0 && !t.InPlace && !slices.Contains(t.allGates(), verify[0]) {
-		t.background(ctx, func(ctx context.Context, view git.ID) error {
-			_, err := t.measure(ctx, check{item: t.item.ID, purpose: "before", tree: view, gates: verify})
-			return err
-		})
+	return control.Haltf(journal.Stalled, "%d turns in a row changed nothing. The last: %s", limit, text.Brief(last))
+}
+
+// retryFree waits for the earlier items that a failed attempt did not see. If one of
+// them lands, the attempt may have failed for want of it, and is repeated uncharged, once.
+func (t *task) retryFree(ctx context.Context, v verdict) (bool, error) {
+	if t.FreeRetry || len(t.earlier) == 0 {
+		return false, nil
 	}
+	t.seat.Leave()
+	err := t.e.await(ctx, func(*journal.State) bool {
+		return !slices.ContainsFunc(t.earlier, func(key string) bool { return t.e.tasks[key] != nil })
+	})
+	if err != nil || !slices.ContainsFunc(t.earlier, func(key string) bool { return t.e.Log.Item(key).State == plan.Done }) {
+		return false, err
+	}
+	t.Position, t.FreeRetry = t.flow.Enter(workflow.Position{Attempts: t.Attempts, Fixes: t.Fixes}), true
+	return true, t.note(ctx, journal.Event{
+		Type: journal.Refused, Text: text.Brief(v.Why) + "\nAn earlier item has landed since, so this attempt is not counted.", Task: new(t.Task),
+	})
 }

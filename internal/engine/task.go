@@ -1,130 +1,145 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"errors"
 
 	"ralph/internal/journal"
 	"ralph/internal/plan"
+	"ralph/internal/source"
+	"ralph/internal/text"
+	"ralph/internal/turn"
+	"ralph/internal/verify"
 	"ralph/internal/workflow"
+	"ralph/internal/workspace"
 )
 
-// errWithdrawn cancels a task whose item the owner removed or settled.
-var errWithdrawn = errors.New("the item was withdrawn")
+// errRetrace sends a task back to the start of its step, as its files may have
+// changed in any way since the turn that it was waiting for began.
+var errRetrace = errors.New("the turn was given up")
 
-// A task carries one item, or the plan as a whole, through its flow.
+// A task carries one item, or the plan as a whole, through its flow. Only its own goroutine changes it.
 type task struct {
-	*Engine
-	journal.Task // ahead of the journal's copy until save
+	workspace.Work // ahead of the journal's copy until save
 
-	item   *journal.Item
+	e      *Engine
+	group  *group
+	driver driver
 	flow   workflow.Flow
-	cancel context.CancelCauseFunc
+	seat   *turn.Seat
 
-	lane, parked int
-	earlier      []*journal.Item // before it in the plan, and unlanded when its attempt began
-	red          *failure        // what last failed it
+	turnID  string       // of its latest turn
+	goal    string       // the promise that finishes it, if not the usual ones
+	earlier []string     // the items before it in the plan that were unlanded when its attempt began
+	red     verify.Check // what last failed it
 }
 
-func (t *task) whole() bool { return t.item == &t.state.Whole }
+// item returns the task's item as the journal has it.
+func (t *task) item() journal.Item { return t.e.Log.Item(t.Key) }
 
-// spec returns what the plan says of t's item; for the whole, nothing.
-func (t *task) spec() plan.Item {
-	if i, ok := t.index[t.item.Key]; ok {
-		return t.plan.Items[i]
-	}
-	return plan.Item{}
-}
+// spec returns what the plan says of the task's item; of the final task, nothing.
+func (t *task) spec() plan.Item { return t.e.Log.Head().Spec(t.Key) }
 
-// note journals an event of t's item.
-func (t *task) note(e journal.Event) {
-	e.Item = t.item.ID
-	if t.state.Item(e.Item) != t.item { // removed from the plan, and its id may be another's now
-		e.Item = "withdrawn " + e.Item
-	}
-	t.emit(e)
-}
+func (t *task) plan() *plan.Plan { return t.e.Log.Head().Plan }
 
-func (t *task) save() {
-	t.note(journal.Event{Type: journal.Stepped, Task: new(t.Task)})
+// note journals an event of the task's item.
+func (t *task) note(ctx context.Context, e journal.Event) error { return t.e.Log.Note(ctx, t.Key, e) }
+
+func (t *task) save(ctx context.Context) error {
+	return t.note(ctx, journal.Event{Type: journal.Stepped, Task: new(t.Task)})
 }
 
 func (t *task) run(ctx context.Context) error {
 	for !t.Ended() {
-		v, err := t.step(ctx)
+		err := context.Cause(ctx)
+		if err == nil && t.item().Turn == nil {
+			err = t.e.Workspace.Refresh(ctx, &t.Work)
+			t.Position = t.flow.Enter(t.Position)
+		}
+		var v verdict
+		if err == nil {
+			v, err = t.driver.step(ctx)
+		}
 		if err == nil {
 			err = t.advance(ctx, v)
 		}
-		if errors.Is(err, ErrYield) {
+		if err != nil && !errors.Is(err, errRetrace) {
 			return err
-		} else if errors.Is(err, errRetrace) {
-			continue
-		}
-		if err = cmp.Or(err, t.fault); err != nil {
-			return errors.Join(err, t.suspend(ctx))
 		}
 	}
 	return nil
 }
 
-func (t *task) step(ctx context.Context) (verdict, error) {
-	if err := context.Cause(ctx); err != nil {
-		return verdict{}, err
+// advance moves the task on by a verdict.
+func (t *task) advance(ctx context.Context, v verdict) error {
+	t.Warned = t.Warned || v.Final
+	next := t.flow.Next(t.Position, v.Outcome)
+	if v.Why != "" {
+		t.Feedback = v.Why
+	} else if t.Writing() && v.Outcome == workflow.Pass {
+		t.Feedback = ""
 	}
-	if t.item.Turn == nil {
-		if err := t.catchUp(ctx); err != nil {
-			return verdict{}, err
+	if next.Attempts > t.Attempts && next.Step != workflow.Done {
+		return t.endAttempt(ctx, v, next)
+	}
+	if v.Why != "" && v.Outcome != workflow.Wait {
+		if err := t.note(ctx, journal.Event{Type: journal.Refused, Text: v.Why}); err != nil {
+			return err
 		}
 	}
-	if t.Writing() {
-		return t.write(ctx)
-	}
-	switch t.Step {
-	case workflow.Checks:
-		return t.runChecks(ctx)
-	case workflow.Gates:
-		return t.runGates(ctx)
-	case workflow.Validate:
-		return t.validate(ctx)
-	case workflow.Land:
-		return t.land(ctx)
-	default:
-		return t.review(ctx)
-	}
+	t.Position = next
+	return t.save(ctx)
 }
 
 // suspend keeps the work of a task that cannot go on in this invocation.
 func (t *task) suspend(ctx context.Context) error {
-	err := errors.Join(t.keep("interrupted"), t.putBack())
-	if !errors.Is(context.Cause(ctx), errWithdrawn) {
-		t.save()
+	err := t.shelve(ctx, "interrupted")
+	if it := t.item(); it.Key == t.Key && !it.State.Settled() {
+		err = errors.Join(err, t.save(ctx))
 	}
 	return err
 }
 
-// advance moves the task on by a verdict.
-func (t *task) advance(ctx context.Context, v verdict) (err error) {
-	was := t.Position
-	if v, err = t.spendIteration(v); err != nil {
+// shelve keeps the work under a ref, and takes its claims out of it.
+func (t *task) shelve(ctx context.Context, why string) error {
+	return errors.Join(t.e.Workspace.Keep(ctx, t.Work, text.Brief(why)), t.e.Workspace.DropClaims(ctx, &t.Work))
+}
+
+// rebase moves the work onto all that has landed. Work that conflicts is put aside.
+func (t *task) rebase(ctx context.Context) (verdict, error) {
+	conflicts, err := t.e.Workspace.Rebase(ctx, &t.Work)
+	if err != nil || len(conflicts) == 0 {
+		return passed, err
+	}
+	return t.conflicted(ctx, conflicts)
+}
+
+// conflicted puts aside work that no longer merges, and says how to redo it on the new tip.
+func (t *task) conflicted(ctx context.Context, conflicts []string) (verdict, error) {
+	if err := t.e.Workspace.Keep(ctx, t.Work, "it conflicts with work that landed first"); err != nil {
+		return verdict{}, err
+	}
+	kept, err := t.e.Checkout.Repo.Resolve(ctx, t.item().Recovery)
+	t.startOver()
+	t.Accepted = false
+	return workflow.Verdictf(workflow.Redo, "The work conflicts with what has landed since, in %s.\n\n"+
+		"Your files are the new tip, without that work. Do it again here, and keep what the other change did. "+
+		"`git show %[2]s` shows it, and `git cherry-pick -n %[2]s` brings it back for you to resolve.", text.Few(conflicts, 5), kept), err
+}
+
+// startOver leaves the task on the verified tree, with no work.
+func (t *task) startOver() {
+	h := t.e.Log.Head()
+	t.Base, t.From, t.Tree, t.Start = h.Tip, h.Verified, h.Verified, ""
+}
+
+// updatePlan changes the plan files while the task's work is still unlanded.
+func (t *task) updatePlan(ctx context.Context, subject string, u source.Update) error {
+	if err := t.e.Workspace.DropClaims(ctx, &t.Work); err != nil {
 		return err
 	}
-	next := t.flow.Next(was, v.Outcome)
-	if v.why != "" {
-		t.Feedback = v.why
-	} else if was.Writing() && v.Outcome == workflow.Pass {
-		t.Feedback = ""
+	if err := t.e.Branch.Update(ctx, subject, u); err != nil {
+		return err
 	}
-	if next.Attempts > was.Attempts && next.Step != workflow.Done {
-		return t.endAttempt(ctx, v, next)
-	}
-	if v.why != "" && v.Outcome != workflow.Wait {
-		t.note(journal.Event{Type: journal.Refused, Text: v.why})
-	}
-	t.Position = next
-	if next.Step == workflow.Done {
-		t.streak = streak{}
-	}
-	t.save()
-	return nil
+	return t.e.Workspace.DropClaims(ctx, &t.Work)
 }

@@ -5,197 +5,115 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"ralph/internal/agent"
+	"ralph/internal/control"
 	"ralph/internal/journal"
 	"ralph/internal/prompt"
+	"ralph/internal/runlog"
+	"ralph/internal/source"
 	"ralph/internal/text"
+	"ralph/internal/turn"
 	"ralph/internal/worker"
-	"ralph/internal/workflow"
 )
 
-// A call is what to ask of an agent.
-type call struct {
-	role     string
-	template string
-	brief    func(*prompt.Brief) error // adds what is particular to the step
+// render gives a turn its whole prompt and, for a correction, the part that a resumed conversation needs.
+func (c call) render(ctx context.Context, req *worker.Turn) (b prompt.Brief, err error) {
+	t, e, h := c.t, c.t.e, c.t.e.Log.Head()
+	b = turn.NewBrief(h.Plan, e.Settings, func(name string) string {
+		content, readErr := e.Source.Text(ctx, h.Verified, name)
+		err = cmp.Or(err, readErr)
+		return content
+	})
+	b.Step, b.Feedback, b.Again = string(t.Step), text.Head(t.Feedback, feedbackLimit), t.Pending != ""
+	e.Log.Read(func(s *journal.State) {
+		b.Steering = s.Notes
+		for _, lesson := range s.Lessons { // which the progress file gets only with the next commit
+			b.Notes = text.Tail(strings.TrimSpace(b.Notes+source.Quoted(lesson.Notes)), turn.NotesLimit)
+		}
+	})
+	t.driver.brief(&b)
+	if err := cmp.Or(err, c.brief(ctx, &b)); err != nil {
+		return b, err
+	}
+	if req.Prompt, err = e.Prompts.Render(c.template, b); err == nil && b.Again {
+		req.FollowUp, err = e.Prompts.Render("correction", b)
+	}
+	return b, err
 }
 
-// context returns the conversation that a correction of the present step goes to.
-func (t *task) context() *journal.Context {
-	if t.Writing() {
-		return &t.Writer
+// open stores a turn's prompt, and journals that it is about to start.
+func (c call) open(ctx context.Context, req worker.Turn, b prompt.Brief) (*journal.Turn, error) {
+	t, e := c.t, c.t.e
+	id := fmt.Sprintf("%04d-%s-%s", e.lastTurn.Add(1), cmp.Or(text.Slug(cmp.Or(t.item().ID, "plan")), "item"), t.Name())
+	started := &journal.Turn{
+		ID: id, Role: c.role, Step: t.Name(), Agent: req.Agent.String(), Attempt: t.Attempts + 1, Lane: req.Lane,
+		Fresh: t.Pending == "", Chooses: b.Choose, Hosted: b.Hosted, Prompt: "logs/" + id + ".prompt.md", Log: "logs/" + id + ".log",
 	}
-	return &t.Judge
+	if err := e.Log.Store(started.Prompt, req.Prompt); err != nil {
+		return nil, err
+	}
+	var spent *control.Halt // by another task, since this one was admitted
+	err := e.Log.NoteIf(ctx, t.Key, journal.Event{Type: journal.TurnStarted, Turn: started, Task: new(t.Task)}, func(s *journal.State) bool {
+		if started.Fresh {
+			spent = outOfIterations(s)
+		}
+		return spent == nil
+	})
+	if spent != nil {
+		e.Halt(spent)
+		return nil, errHalted
+	}
+	return started, err
 }
 
-// turn has an agent answer one call. Usage limits and interruptions by a crash
-// of ours are waited out here, and never reach the workflow.
-func (t *task) turn(ctx context.Context, c call) (worker.Reply, error) {
-	for {
-		elsewhere := t.item.Turn != nil && (t.item.Turn.Hosted || t.InPlace != t.settings.InPlace)
-		reply, spec, err := t.attend(ctx, c)
-		if err != nil {
-			return reply, err
-		}
-		switch reply.End {
-		case agent.Unavailable:
-			return reply, fmt.Errorf("%s cannot work: %s", text.OneLine(spec.String(), 80), reply.Detail)
-		case agent.Limited, agent.Overloaded:
-			t.limits.Hit(spec, reply.Result)
-		case agent.Interrupted:
-			if t.Writing() {
-				t.Asked, t.Found = "", ""
-				t.Feedback = cmp.Or(t.Feedback, "The last attempt was interrupted, through no fault of its own.")
-			}
-			if err := cmp.Or(context.Cause(ctx), t.keep("interrupted")); err != nil {
-				return reply, err
-			} else if elsewhere && t.halt != nil {
-				return reply, errHalted
-			} else if elsewhere {
-				return reply, errRetrace
-			}
-		default:
-			t.limits.Clear(spec)
-			return reply, t.checkGuard()
-		}
+// serve sees an open turn through, and journals what it left.
+func (c call) serve(ctx context.Context, run func(context.Context, worker.Turn, worker.Listener) (worker.Reply, error), req worker.Turn, open *journal.Turn) (reply worker.Reply, err error) {
+	t, e, it := c.t, c.t.e, c.t.item()
+	t.turnID = open.ID
+	req.ID = runlog.Get(e.Log, func(s *journal.State) string { return s.ID }) + "/" + open.ID
+	req.Plan, req.Attempt, req.ReadOnly, req.Base, req.Tree, req.Log = t.plan().Path, open.Attempt, !t.Writing(), t.Base, t.Tree, e.Log.Path(open.Log)
+	if !open.Chooses && req.Plan != "" {
+		req.Item = it.ID
 	}
-}
-
-// attend sees one turn through: the one that the journal has open, or a new one.
-func (t *task) attend(ctx context.Context, c call) (reply worker.Reply, spec agent.Spec, err error) {
-	if err := t.takeLane(ctx); err != nil {
-		return reply, spec, err
+	if req.Kept, err = e.Checkout.Repo.Resolve(ctx, it.Recovery); err != nil {
+		return reply, err
 	}
-	serve, spec, req := t.agents.Resume, t.settings.For(c.role), worker.Turn{}
-	if t.item.Turn == nil {
-		if spec, err = t.admit(ctx, c.role); err != nil {
-			return reply, spec, err
-		}
-		if req, err = t.openTurn(ctx, c, spec); err != nil {
-			return reply, spec, err
-		}
-		serve = t.agents.Turn
-	}
-	turn, s := t.item.Turn, t.settings
-	req.ID, req.Role, req.Attempt, req.Lane = t.state.ID+"/"+turn.ID, turn.Role, turn.Attempt, turn.Lane
-	req.Plan, req.Agent, req.ReadOnly, req.Base, req.Tree = t.plan.Path, spec, !t.Writing(), t.Base, t.Tree
-	req.Setup, req.Timeout, req.IdleTimeout, req.WaitTimeout = s.Setup, s.Timeout, s.IdleTimeout, s.WaitTimeout
-	req.Log, req.InLane = filepath.Join(t.log.Dir, turn.Log), !t.InPlace
-	if req.Kept, err = t.Repo.Resolve(context.TODO(), t.item.Recovery); err != nil {
-		return reply, spec, err
-	}
-	if !t.choosing() && t.plan.Path != "" {
-		req.Item = t.item.ID
-	}
-	t.outside(func() { reply, err = serve(ctx, req, t.listener()) })
-	if err == nil && t.InPlace {
-		err = t.tidyInPlace(&reply, turn, req.ReadOnly)
-	}
+	reply, err = e.Workspace.Serve(ctx, &t.Work, req, func(req worker.Turn) (worker.Reply, error) { return run(ctx, req, c.listener(ctx)) })
 	if err != nil {
-		return reply, spec, err
+		return reply, err
 	}
-	return reply, spec, t.closeTurn(turn, spec, reply)
-}
-
-// openTurn writes the prompt, and journals that the turn is about to start.
-func (t *task) openTurn(ctx context.Context, c call, spec agent.Spec) (req worker.Turn, err error) {
-	if t.Writing() && !t.InPlace { // the wait for a lane or an agent may have been long
-		if err := t.catchUp(ctx); err != nil {
-			return req, err
-		}
+	t.conversation().Add(reply.Session, reply.Usage)
+	ended := &journal.Reply{
+		End: string(reply.End), Promise: agent.Promise(reply.Text), Detail: reply.Detail, Usage: e.Settings.Priced(req.Agent, reply.Usage), Free: turn.Limited(reply),
 	}
-	if t.Writing() && t.Found == "" {
-		t.beginAttempt(ctx)
-	}
-	if req.Prompt, req.FollowUp, err = t.render(c); err != nil {
-		return req, err
-	}
-	talk := t.context()
-	if t.Asked == "" || talk.Agent != spec.String() || talk.Lane != t.lane {
-		*talk = journal.Context{Agent: spec.String(), Lane: t.lane}
-	}
-	req.Session, req.Spent = talk.Session, talk.Spent
-
-	id := fmt.Sprintf("%04d-%s-%s", t.state.Turns+1, cmp.Or(text.Slug(t.name()), "item"), t.Name())
-	turn := &journal.Turn{
-		ID: id, Role: c.role, Step: t.Name(), Agent: spec.String(), Attempt: t.Attempts + 1, Lane: t.lane, Fresh: t.Asked == "", Chooses: t.choosing(),
-		Prompt: "logs/" + id + ".prompt.md", Log: "logs/" + id + ".log", Hosted: t.opts.Hosted,
-	}
-	if err := t.store(turn.Prompt, req.Prompt); err != nil {
-		return req, err
-	}
-	t.note(journal.Event{Type: journal.TurnStarted, Turn: turn, Task: new(t.Task)})
-	if t.item.Turn == nil {
-		return req, cmp.Or(t.fault, errWithdrawn)
-	}
-	return req, t.mirror(nil)
-}
-
-func (t *task) closeTurn(turn *journal.Turn, spec agent.Spec, reply worker.Reply) error {
-	talk := t.context()
-	if reply.Session != "" && reply.Session != talk.Session {
-		talk.Session, talk.Spent = reply.Session, journal.Usage{}
-	}
-	talk.Spent = talk.Spent.Plus(reply.Usage)
-	before := t.Tree
 	if t.Writing() {
-		t.Tree, t.Approved = cmp.Or(reply.Tree, t.Tree), false
-		t.Message = cmp.Or(reply.Message, t.Message)
+		t.Tree, t.Message, t.Approved = cmp.Or(reply.Tree, t.Tree), cmp.Or(reply.Message, t.Message), false
 	}
-	t.note(journal.Event{Type: journal.TurnEnded, Turn: turn, Task: new(t.Task), Reply: &journal.Reply{
-		End: string(reply.End), Promise: agent.Promise(reply.Text), Detail: reply.Detail,
-		Usage: t.settings.Priced(spec, reply.Usage), Free: reply.End == agent.Limited || reply.End == agent.Overloaded,
-	}})
-	if t.Writing() {
-		return cmp.Or(t.countTurn(before, reply), t.takeTicks())
+	if t.Writing() && reply.End == agent.Finished && ended.Promise != agent.Wait {
+		ended.Changed, err = e.Source.Changed(ctx, req.Tree, t.Tree)
+		ended.Idle = !ended.Changed
 	}
-	return nil
+	if err := errors.Join(err, t.note(ctx, journal.Event{Type: journal.TurnEnded, Turn: open, Task: new(t.Task), Reply: ended})); err != nil || !t.Writing() {
+		return reply, err
+	}
+	return reply, t.driver.wrote(ctx)
 }
 
-// listener passes a turn's activity to the journal, at most a few lines a second.
-func (t *task) listener() worker.Listener {
+// listener answers `ralph gate`, and passes the turn's activity to the journal, at most a few lines a second.
+func (c call) listener(ctx context.Context) worker.Listener {
 	const pace = 250 * time.Millisecond
-	var last time.Time
+	var last atomic.Int64
 	return worker.Listener{
-		Gate: t.answerGate,
+		Gate: c.t.answerGate,
 		Activity: func(line string) {
-			t.locked(func() {
-				if line != "" && time.Since(last) >= pace {
-					last = time.Now()
-					t.note(journal.Event{Type: journal.Activity, Text: text.OneLine(line, 160)})
-				}
-			})
+			if now := time.Now().UnixNano(); line != "" && now-last.Load() >= int64(pace) {
+				last.Store(now)
+				_ = c.t.note(ctx, journal.Event{Type: journal.Activity, Text: text.OneLine(line, 160)}) // the turn's end meets the same error
+			}
 		},
 	}
-}
-
-// store writes a file of the run's folder.
-func (e *Engine) store(name, content string) error {
-	file := filepath.Join(e.log.Dir, name)
-	if err := errors.Join(os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, []byte(content), 0o600)); err != nil {
-		return fmt.Errorf("write to the run's folder: %w", err)
-	}
-	return nil
-}
-
-// Mishap describes a turn that did not finish, or returns "".
-func Mishap(reply worker.Reply) string {
-	what := map[agent.End]string{agent.Crashed: "crashed", agent.TimedOut: "timed out", agent.Overflowed: "ran out of context"}[reply.End]
-	if what == "" {
-		return ""
-	}
-	return strings.TrimSuffix("The agent "+what+": "+reply.Detail, ": ")
-}
-
-// askAgain is the verdict on a WAIT promise.
-func (t *task) askAgain() verdict {
-	if t.opts.Hosted {
-		return verdictf(workflow.Wait, "You asked to wait, but ralph cannot see what a conversation starts. Wait for it yourself, look at the result, and finish.")
-	}
-	return verdictf(workflow.Wait, "You asked to wait. What you started has ended, or the time for waiting is up and it was stopped. Look at the result, and finish.")
 }

@@ -1,94 +1,81 @@
 package engine
 
 import (
+	"cmp"
 	"context"
-	"slices"
 
-	"ralph/internal/agent"
+	"ralph/internal/config"
+	"ralph/internal/control"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
 	"ralph/internal/prompt"
+	"ralph/internal/review"
+	"ralph/internal/runlog"
+	"ralph/internal/text"
 	"ralph/internal/workflow"
 )
 
-// unvalidated returns the next batch of items that this run finished and nothing proved.
-func (t *task) unvalidated() (batch []*journal.Item) {
-	size, policy := 0, t.plan.Policy
-	for i, it := range t.state.Items {
-		ours := it.Evidence != "" || policy.Pick == plan.TakeAll
-		proved := it.Evidence == journal.Proved && !policy.StopOnGap
-		if it.State == plan.Done && ours && !proved && !it.Validated && !it.Task.Accepted {
-			if size += len(t.plan.Items[i].Body); len(batch) == validateBatch || len(batch) > 0 && size > validateBytes {
-				break
-			}
-			batch = append(batch, it)
-		}
-	}
-	return batch
+const validationFound = "The closing validation found:\n"
+
+// A validation is the final task's closing look at the items that are done.
+type validation struct {
+	t           *task
+	ours        func(*journal.Item) bool // says which of them this run finished
+	maxAttempts int                      // after which a faulted item is blocked
 }
 
-// validate gives one batch its closing look, and reopens the items that it faults.
-func (t *task) validate(ctx context.Context) (verdict, error) {
-	batch := t.unvalidated()
-	if len(batch) == 0 && t.item.Turn == nil {
-		return passed, nil
-	}
-	var ids []string
-	for _, it := range batch {
-		ids = append(ids, it.ID)
-	}
-	o, v, err := t.consult(ctx, call{role: RoleValidate, template: RoleValidate, brief: func(b *prompt.Brief) (err error) {
-		for _, it := range batch {
-			b.Items = append(b.Items, t.plan.Items[t.index[it.Key]])
-		}
-		b.Findings = openFindings(batch)
-		b.Diff, err = t.patch(t.state.Origin)
-		return err
-	}}, ids)
-	if err != nil || v != passed {
-		if t.Asked == workflow.Remind {
-			v.why += " Pass --no-validate to close the run without it."
-		}
-		return v, err
-	}
-	// With findings that name their items, one that names none is about the rest of the branch.
-	if slices.ContainsFunc(o.blocking, func(f agent.Finding) bool { return f.Item != "" }) {
-		o.blocking = slices.DeleteFunc(o.blocking, func(f agent.Finding) bool { return f.Item == "" })
-	}
-	t.Approved = o.approved
-	for _, it := range batch {
-		if t.state.Item(it.ID) != it || it.State != plan.Done {
-			continue // the owner has been at the plan meanwhile
-		}
-		if err := t.settleValidation(it, o); err != nil {
-			return verdict{}, err
-		}
-	}
-	if !o.approved && t.plan.Policy.Pick == plan.TakeAll {
-		return verdictf(workflow.Fail, "The closing validation found:\n%s", bullets(o.about(""))), nil
-	}
-	if len(t.unvalidated()) > 0 {
-		return verdict{Outcome: workflow.Redo}, nil
-	}
-	return passed, nil
+func (x validation) batch() review.Batch {
+	return runlog.Get(x.t.e.Log, func(s *journal.State) review.Batch { return review.Next(s, x.ours) })
 }
 
-func (t *task) settleValidation(it *journal.Item, o opinion) error {
-	findings := o.about(it.ID)
-	review := journal.Event{Type: journal.Reviewed, Item: it.ID, Review: &journal.Review{Step: workflow.Validate, Approved: o.approved, Findings: findings, File: o.file}}
-	if len(findings) == 0 {
-		t.emit(review)
-		return nil
+// run gives one batch its look. It reopens the items that a finding names, and
+// returns a Fault for findings that name none, so that a closing fix takes them up.
+func (x validation) run(ctx context.Context) (o review.Opinion, v verdict, err error) {
+	t, batch := x.t, x.batch()
+	if len(batch.Items) == 0 && t.item().Turn == nil {
+		return o, passed, nil
 	}
-	why := "The closing validation found:\n" + bullets(findings)
-	state, task := plan.Open, journal.Task{Position: workflow.Position{Attempts: it.Task.Attempts}, Feedback: why}
-	if task.Attempts >= t.settings.MaxAttempts && t.plan.Policy.Pick != plan.TakeAll {
-		state = plan.Blocked
+	about := func(b *prompt.Brief) { b.Items, b.Findings = batch.Items, batch.Open }
+	if o, v, err = t.reviewer(config.RoleValidate, t.e.Log.Head().Origin, about).consult(ctx, batch.IDs()...); err != nil || v != passed {
+		if t.Pending == workflow.Remind {
+			v.Why += " Pass --no-validate to close the run without it."
+		}
+		return o, v, err
 	}
-	if t.plan.Policy.StopOnGap {
-		t.stop(stopped(journal.NotValidated, "%s has a gap. %s", it.ID, brief(why)))
+	t.Approved = o.Approved
+	results, general := batch.Sort(o)
+	for _, r := range results {
+		err = cmp.Or(err, x.settle(ctx, o, r))
 	}
-	err := t.reopen(it, state, task, brief(why))
-	t.emit(review)
-	return err
+	if final := t.item(); len(general)+len(final.Findings()) > 0 {
+		err = cmp.Or(err, t.note(ctx, o.Event(len(general) == 0, general)))
+	}
+	if len(general) > 0 {
+		v = workflow.Verdictf(workflow.Fault, "%s", validationFound+review.Bullets(general))
+	} else if len(x.batch().Items) > 0 {
+		v.Outcome = workflow.Redo
+	}
+	return o, v, err
+}
+
+// settle records an item's review, and reopens it if that has findings.
+func (x validation) settle(ctx context.Context, o review.Opinion, r review.Result) error {
+	e, it := x.t.e, x.t.e.Log.Item(r.Key)
+	if it.State != plan.Done {
+		return nil // the owner has been at the plan meanwhile
+	}
+	if len(r.Findings) > 0 {
+		why := validationFound + review.Bullets(r.Findings)
+		state, task := plan.Open, journal.Task{Position: workflow.Position{Attempts: it.Task.Attempts}, Feedback: why}
+		if task.Attempts >= x.maxAttempts {
+			state = plan.Blocked
+		}
+		if x.t.plan().Policy.StopOnGap {
+			e.Halt(control.Haltf(journal.NotValidated, "%s has a gap. %s", it.ID, text.Brief(why)))
+		}
+		if err := e.Branch.Reopen(ctx, r.Key, state, task, text.Brief(why)); err != nil {
+			return err
+		}
+	}
+	return e.Log.Note(ctx, r.Key, o.Event(o.Approved, r.Findings))
 }

@@ -6,115 +6,133 @@ import (
 	"strings"
 
 	"ralph/internal/agent"
-	"ralph/internal/git"
+	"ralph/internal/config"
+	"ralph/internal/control"
 	"ralph/internal/journal"
-	"ralph/internal/plan"
+	"ralph/internal/prompt"
 	"ralph/internal/rules"
+	"ralph/internal/source"
 	"ralph/internal/text"
+	"ralph/internal/turn"
 	"ralph/internal/worker"
 	"ralph/internal/workflow"
+	"ralph/internal/workspace"
 )
 
-const reportLimit = 1500
+const (
+	reportLimit = 1500
+	entryLimit  = 16 << 10
+)
+
+// An answer is what a writing turn that ran to its end left and said.
+type answer struct {
+	source.Claims
+	denied  []string // tools that the agent was refused
+	touched bool     // any code, if only its white space
+	changed bool     // more than white space and notes
+	done    bool     // it promised that the task is done
+	blocked bool     // it said that it cannot go on
+}
 
 // write has an agent implement or fix, and judges all that can be judged without a gate.
 func (t *task) write(ctx context.Context) (verdict, error) {
-	role := RoleImplement
+	role := config.RoleImplement
 	if t.Fixing {
-		role = RoleFix
+		role = config.RoleFix
 		// A fix answers for its findings. What was claimed of the task stands.
 		defer func(claim string) { t.Promise = claim }(t.Promise)
-	} else if t.whole() && t.item.Turn == nil && t.Asked == "" && t.state.Count(plan.Open) == 0 {
-		return passed, nil // every box is ticked
 	}
-	reply, err := t.turn(ctx, call{role: role, template: role, brief: t.briefWriter})
-	if err != nil {
-		return verdict{}, err
-	}
-	if why := Mishap(reply); why != "" {
-		return verdictf(workflow.Fail, "%s", why), nil
+	reply, err := call{t, role, role, func(ctx context.Context, b *prompt.Brief) error {
+		carried, err := t.e.Source.Code(ctx, t.From, t.Tree)
+		b.Carried = len(carried) > 0
+		return err
+	}}.ask(ctx)
+	if why := turn.Failure(reply); err != nil || why != "" {
+		return workflow.Verdictf(workflow.Fail, "%s", why), err
 	}
 	t.Promise, t.Report = agent.Promise(reply.Text), text.Tail(strings.TrimSpace(agent.Prose(reply.Text)), reportLimit)
 	switch {
 	case t.promisedDone():
 	case t.Promise == agent.Wait:
-		return t.askAgain(), nil
+		why, err := t.e.Prompts.Render("wait", prompt.Brief{Hosted: t.e.Settings.Hosted})
+		return workflow.Verdictf(workflow.Wait, "%s", strings.TrimSpace(why)), err
 	case t.Promise == agent.Stop:
-		t.Asked, t.Found = "", ""
-		t.stop(stopped(journal.AgentStopped, "the agent asked to stop: %s", cmp.Or(brief(t.Report), "it gave no reason")))
+		t.Pending, t.Start = "", ""
+		t.e.Halt(control.Haltf(journal.AgentStopped, "the agent asked to stop: %s", cmp.Or(text.Brief(t.Report), "it gave no reason")))
 		return verdict{}, errHalted
 	}
-	claims, err := t.claims()
-	if err != nil {
-		return verdict{}, err
-	}
-	if t.Promise == agent.Blocked && !t.promisedDone() {
-		t.followBlocker(claims)
-		why := cmp.Or(t.Report, claims.Notes[t.item.Key], text.Head(claims.entry, reportLimit), "The agent is blocked, and gave no reason.")
-		return verdictf(workflow.GiveUp, "%s", strings.Join(strings.Fields(why), " ")), nil
-	}
-	if v := t.judgeClaims(claims); v != passed {
-		return v, nil
-	}
-	return t.judgeWork(reply, claims)
+	return t.judgeReply(ctx, reply)
 }
 
 // promisedDone reports whether the agent said that the task is done.
 func (t *task) promisedDone() bool {
-	if want := t.plan.Policy.Promise; want != "" && !t.whole() && !t.Fixing {
-		return t.Promise == want
+	if t.goal != "" && !t.Fixing {
+		return t.Promise == t.goal
 	}
 	return t.Promise == agent.Next || t.Promise == agent.Complete
 }
 
-// judgeWork is the table of outcomes: what the turn left, against what it promised.
-func (t *task) judgeWork(reply worker.Reply, c claims) (verdict, error) {
-	if len(reply.Withheld) > 0 {
-		return broke("%s\n\nYour changes to each such file were undone. Make them again without the secret.", strings.Join(reply.Withheld[:min(len(reply.Withheld), 10)], "\n")), nil
-	}
-	if len(reply.Submodules) > 0 {
-		return broke("You edited the submodule %s, and that cannot land from here. Undo it, or answer BLOCKED if the item needs it; a patch of it is kept beside the log.", some(reply.Submodules)), nil
-	}
-	changes, err := t.code(t.From, t.Tree)
-	if err != nil {
-		return verdict{}, err
-	}
-	if v, err := t.checkRules(changes); err != nil || v != passed {
-		return v, err
-	}
-	changed, err := t.isChange(changes, c)
-	policy, done := t.plan.Policy, t.promisedDone()
-	switch {
+// judgeReply judges the agent's claims, then the rules, then its promise.
+func (t *task) judgeReply(ctx context.Context, reply worker.Reply) (verdict, error) {
+	a, err := t.answer(ctx, reply.Denied)
+	switch p := t.plan(); {
 	case err != nil:
 		return verdict{}, err
-	case len(changes) == 0 && t.choosing() && len(c.Reopened) > 0 && len(c.Done) == 0:
-		return t.takeReopening(c)
-	case !done && !changed && t.choosing() && c.entry != "" && t.Promise == "":
-		return t.allBlocked(c.entry), nil
-	case !done && !changed:
-		return verdictf(workflow.Fail, "The agent changed nothing, and did not say that it was done.%s", lastWords(t.Report, reply.Denied)), nil
-	case policy.Promise != "" && !t.whole(): // a loop lands whatever is green, promise or not
-		return passed, nil
-	case !done:
-		return verdictf(workflow.Remind, "The files changed, but the message did not end with a promise.\n\nIf the work is done, answer with `<promise>NEXT</promise>` as the whole last line. If not, finish it first."), nil
-	case t.Fixing:
-		return passed, nil
-	case t.whole():
-		return t.judgePass(changed), nil
-	case t.choosing() && len(c.Done) == 0:
-		return verdictf(workflow.Refuse, "No item is marked as passing in %s. Mark the one that you finished.", t.plan.Path), nil
-	case t.choosing() && policy.RequireProgress && c.entry == "", policy.Audit && !changed:
-		return verdictf(workflow.Refuse, "No entry was appended to %s. Append one for this item.", t.plan.Files.Progress), nil
-	case !changed && len(changes) == 0 && t.spec().Verify == "":
-		return alreadyDone, nil
+	case a.blocked:
+	case a.Tampered != "":
+		return workflow.Violation("%s is not yours to change like that: %s. Undo that edit.", p.Path, a.Tampered), nil
+	case a.Rewrote && p.Policy.RequireProgress:
+		return workflow.Violation("Earlier entries of %s were rewritten. Put them back, and only append.", p.Files.Progress), nil
 	}
-	return passed, nil
+	switch v, err := t.driver.follow(ctx, a); {
+	case err != nil || v != passed:
+		return v, err
+	case a.blocked:
+		why := cmp.Or(t.Report, a.Notes[t.Key], text.Head(a.Entry, reportLimit), "The agent is blocked, and gave no reason.")
+		return workflow.Verdictf(workflow.GiveUp, "%s", strings.Join(strings.Fields(why), " ")), nil
+	case len(reply.Withheld) > 0:
+		return workflow.Violation("%s\n\nYour changes to each such file were undone. Make them again without the secret.", strings.Join(reply.Withheld[:min(len(reply.Withheld), 10)], "\n")), nil
+	case len(reply.Submodules) > 0:
+		return workflow.Violation("You edited the submodule %s, and that cannot land from here. Undo it, or answer BLOCKED if the item needs it; a patch of it is kept beside the log.", text.Few(reply.Submodules, 5)), nil
+	}
+	if v, err := t.checkRules(ctx); err != nil || v != passed {
+		return v, err
+	}
+	return t.driver.judge(ctx, a)
 }
 
-// isChange reports whether the work is more than white space and notes.
-func (t *task) isChange(changes []git.Change, c claims) (bool, error) {
-	if t.plan.Policy.Audit && c.entry != "" {
-		return true, nil
+// answer reads the task's work as it stands.
+func (t *task) answer(ctx context.Context, denied []string) (a answer, err error) {
+	a.denied, a.done = denied, t.promisedDone()
+	a.blocked = t.Promise == agent.Blocked && !a.done
+	if a.Claims, err = t.e.claims(ctx, t.Work); err != nil {
+		return a, err
 	}
-	return rules.Substantive(rules.Diff{Changes: changes, Objects: t.Repo.Blobs(context.TODO())})
+	changes, err := t.e.Source.Code(ctx, t.From, t.Tree)
+	if err == nil {
+		a.changed, err = t.e.Source.Changed(ctx, t.From, t.Tree)
+	}
+	a.touched, a.changed = len(changes) > 0, a.changed || t.plan().Policy.Audit && a.Entry != ""
+	return a, err
+}
+
+// unfinished is the verdict on an answer as far as its promise goes: passed if it says that the task is done.
+func (t *task) unfinished(a answer) verdict {
+	switch {
+	case a.done:
+		return passed
+	case !a.changed:
+		return workflow.Verdictf(workflow.Fail, "The agent changed nothing, and did not say that it was done.%s", turn.Denied(a.denied)+turn.LastWords(t.Report))
+	}
+	return workflow.Verdictf(workflow.Remind, "The files changed, but the message did not end with a promise.\n\nIf the work is done, answer with `<promise>NEXT</promise>` as the whole last line. If not, finish it first.")
+}
+
+// claims returns what the work says in the plan files, without secrets: no rule reads those files.
+func (e *Engine) claims(ctx context.Context, w workspace.Work) (source.Claims, error) {
+	c, err := e.Source.Claims(ctx, e.Log.Head(), w.From, w.Tree)
+	c.Entry = text.Head(rules.Redact(c.Entry, e.Verifier.Secrets()), entryLimit)
+	for key, notes := range c.Notes {
+		c.Notes[key] = rules.Redact(notes, e.Verifier.Secrets())
+	}
+	return c, err
 }

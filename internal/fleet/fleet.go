@@ -24,7 +24,7 @@ import (
 	"go.temporal.io/sdk/log"
 
 	"ralph/internal/cli"
-	"ralph/internal/engine"
+	"ralph/internal/usage"
 )
 
 // answerTimeout is how long a server, a worker or a remote has to show that it is there.
@@ -59,11 +59,11 @@ func (e *endpoint) addFlags(set *pflag.FlagSet) {
 func (e *endpoint) dial(ctx context.Context, stderr io.Writer) (client.Client, error) {
 	// An agent that waits for `ralph gate` holds its slot, so gates need slots of their own.
 	if e.gateQueue = cmp.Or(e.gateQueue, e.queue+"-gates"); e.queue == "" || e.gateQueue == e.queue {
-		return nil, engine.Usagef("--queue and --gate-queue need a name each, and not the same one")
+		return nil, usage.Errorf("--queue and --gate-queue need a name each, and not the same one")
 	}
 	o, err := envconfig.LoadDefaultClientOptions()
 	if err != nil {
-		return nil, engine.Usagef("read Temporal's settings: %w", err)
+		return nil, usage.Errorf("read Temporal's settings: %w", err)
 	}
 	e.address = cmp.Or(e.address, o.HostPort, client.DefaultHostPort)
 	o.HostPort, o.Namespace = e.address, cmp.Or(e.namespace, o.Namespace)

@@ -15,8 +15,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"ralph/internal/cli"
-	"ralph/internal/engine"
 	"ralph/internal/git"
+	"ralph/internal/runs"
+	"ralph/internal/usage"
 	"ralph/internal/worker"
 )
 
@@ -47,9 +48,9 @@ Work travels through refs under refs/ralph/ of the git remote. No branch is push
 var errInPlace = errors.New("work in place needs this very checkout, which no worker has: drop --in-place (for a checklist, pass --commit --in-place=false), or use `ralph run`")
 
 // adapt finds the server, the workers and the remote, before anything changes.
-func (c *coordinator) adapt(ctx context.Context, o *engine.Options) (err error) {
+func (c *coordinator) adapt(ctx context.Context, o *runs.Options) (err error) {
 	if o.Settings.InPlace {
-		return &engine.UsageError{Err: errInPlace}
+		return usage.Wrap(errInPlace)
 	}
 	if c.remote, err = locate(ctx, o.Workdir, c.remote); err != nil {
 		return err
@@ -67,7 +68,7 @@ func (c *coordinator) adapt(ctx context.Context, o *engine.Options) (err error) 
 	})
 	o.Serve = func(repo *git.Repo, local *worker.Local) (worker.Agents, worker.Gates, error) {
 		if local.InPlace() { // as an earlier invocation left the run
-			return nil, nil, &engine.UsageError{Err: errInPlace}
+			return nil, nil, usage.Wrap(errInPlace)
 		}
 		c.local = local
 		return c, c, c.openRefStore(ctx, repo)
@@ -78,7 +79,7 @@ func (c *coordinator) adapt(ctx context.Context, o *engine.Options) (err error) 
 // locate returns the address of the remote as workers are to be told it.
 func locate(ctx context.Context, dir, remote string) (string, error) {
 	if remote == "" {
-		return "", engine.Usagef("pass --git-remote: a repository that this machine and the workers can fetch from and push to")
+		return "", usage.Errorf("pass --git-remote: a repository that this machine and the workers can fetch from and push to")
 	}
 	if named := git.RemoteURL(ctx, dir, remote); named != "" {
 		remote = named
@@ -87,7 +88,7 @@ func locate(ctx context.Context, dir, remote string) (string, error) {
 		return filepath.Abs(remote)
 	}
 	if holdsLogin(remote) {
-		return "", engine.Usagef("the address of the git remote holds a login, which would enter Temporal's history: leave it out, and give each machine a git credential helper or an SSH key")
+		return "", usage.Errorf("the address of the git remote holds a login, which would enter Temporal's history: leave it out, and give each machine a git credential helper or an SSH key")
 	}
 	return remote, nil
 }

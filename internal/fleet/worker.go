@@ -22,8 +22,8 @@ import (
 
 	"ralph/internal/cli"
 	"ralph/internal/config"
-	"ralph/internal/engine"
 	"ralph/internal/text"
+	"ralph/internal/usage"
 	"ralph/internal/worker"
 )
 
@@ -72,7 +72,7 @@ On Ctrl+C or SIGTERM it ends its agents, and hands in what they had done.`,
 			o.GateJobs = o.Jobs
 		}
 		if min(o.Jobs, o.GateJobs) < 0 || max(o.Jobs, o.GateJobs) > config.MaxJobs || o.Jobs+o.GateJobs == 0 {
-			return engine.Usagef("--jobs is %d and --gate-jobs is %d: give numbers from 0 to %d, not both 0", o.Jobs, o.GateJobs, config.MaxJobs)
+			return usage.Errorf("--jobs is %d and --gate-jobs is %d: give numbers from 0 to %d, not both 0", o.Jobs, o.GateJobs, config.MaxJobs)
 		}
 		lock, err := w.claimHome()
 		if err != nil {
@@ -81,7 +81,7 @@ On Ctrl+C or SIGTERM it ends its agents, and hands in what they had done.`,
 		defer lock.Close()
 		c, err := config.Load(w.home, flags)
 		if err != nil {
-			return engine.Usagef("%w", err)
+			return usage.Errorf("%w", err)
 		}
 		o.Sandbox, o.PassEnv, o.Protect = !c.NoSandbox, c.PassEnv, []string{w.home}
 		return w.run(cmd.Context(), cmd.OutOrStdout(), cmd.ErrOrStderr())
@@ -104,7 +104,7 @@ func (w *server) claimHome() (*flock.Flock, error) {
 	}
 	lock := flock.New(filepath.Join(w.home, "lock"))
 	if ok, err := lock.TryLock(); !ok {
-		return nil, cmp.Or(err, engine.Usagef("another worker serves these queues from %s: stop it, and give one worker more --jobs", w.home))
+		return nil, cmp.Or(err, usage.Errorf("another worker serves these queues from %s: stop it, and give one worker more --jobs", w.home))
 	}
 	return lock, os.RemoveAll(w.logs())
 }

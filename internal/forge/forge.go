@@ -9,31 +9,32 @@ import (
 	"fmt"
 
 	"ralph/internal/config"
-	"ralph/internal/engine"
 	"ralph/internal/journal"
+	"ralph/internal/runs"
 	"ralph/internal/text"
+	"ralph/internal/usage"
 )
 
-// An Engine is an engine whose Run also publishes, and tells those who are to hear.
-type Engine struct {
-	*engine.Engine
+// A Run is a run whose Execute also publishes, and tells those who are to hear.
+type Run struct {
+	*runs.Run
 	workdir string
 	pulls   *service // nil without --pr
 	tracker *tracker
 	alerts  *notifier
 }
 
-// Open is engine.Open under the owner's settings. What --pr or the tracker
+// Open is runs.Open under the owner's settings. What --pr or the tracker
 // lacks is a usage error, which comes before any change.
-func Open(ctx context.Context, c *config.Config, o engine.Options) (_ *Engine, err error) {
-	e := &Engine{workdir: o.Workdir}
+func Open(ctx context.Context, c *config.Config, o runs.Options) (_ *Run, err error) {
+	e := &Run{workdir: o.Workdir}
 	if c.PR {
 		if e.pulls, err = serviceFor(ctx, o, c.Tracker.Kind); err != nil {
-			return nil, engine.Usagef("--pr: %w", err)
+			return nil, usage.Errorf("--pr: %w", err)
 		}
 	}
 	if e.tracker, err = newTracker(e, c.Tracker); err != nil {
-		return nil, engine.Usagef("[tracker]: %w", err)
+		return nil, usage.Errorf("[tracker]: %w", err)
 	}
 	e.alerts = newNotifier(e, c.Notify)
 	show := o.Observe
@@ -44,20 +45,20 @@ func Open(ctx context.Context, c *config.Config, o engine.Options) (_ *Engine, e
 		e.tracker.observe(event, s)
 		e.alerts.observe(event, s)
 	}
-	if e.Engine, err = engine.Open(o); err != nil {
+	if e.Run, err = runs.Open(ctx, o); err != nil {
 		return nil, err
 	}
 	return e, nil
 }
 
-// Run is the engine's Run. It returns when all that it had to say has been sent,
+// Execute is the run's own Execute. It returns when all that it had to say has been sent,
 // or has had its time. Only a pull request that failed adds to its error.
-func (e *Engine) Run(ctx context.Context) error {
+func (e *Run) Execute(ctx context.Context) error {
 	s := e.State()
 	wasComplete := s.End.Status == journal.Complete
 	e.tracker.catchUp(s)
 	flushTracker, flushAlerts := e.tracker.start(ctx), e.alerts.start(ctx)
-	err := e.Engine.Run(ctx)
+	err := e.Run.Execute(ctx)
 	flushTracker()
 	flushAlerts()
 
@@ -73,6 +74,7 @@ func (e *Engine) Run(ctx context.Context) error {
 	return errors.Join(err, pullErr)
 }
 
-func (e *Engine) sayf(kind journal.Type, format string, args ...any) {
-	e.Record(journal.Event{Type: kind, Text: text.OneLine(fmt.Sprintf(format, args...), 500)})
+// sayf tells the owner something. A journal that cannot be written fails the run by itself.
+func (e *Run) sayf(kind journal.Type, format string, args ...any) {
+	_ = e.Record(journal.Event{Type: kind, Text: text.OneLine(fmt.Sprintf(format, args...), 500)})
 }

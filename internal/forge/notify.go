@@ -28,12 +28,12 @@ const maxAlerts = 10
 type notifier struct {
 	*outbox
 	config.Notify
-	engine *Engine
+	run    *Run
 	alerts int
 }
 
-func newNotifier(e *Engine, c config.Notify) *notifier {
-	n := &notifier{Notify: c, engine: e}
+func newNotifier(e *Run, c config.Notify) *notifier {
+	n := &notifier{Notify: c, run: e}
 	n.outbox = newOutbox(c.Timeout, n.send, func(left int) {
 		e.sayf(journal.Warned, "There was no time to send %s.", text.Plural(left, "notification"))
 	})
@@ -69,14 +69,14 @@ func (n *notifier) send(ctx context.Context, m message) {
 		name, setting string
 		call          func(context.Context) error
 	}{
-		{"command", n.Command, func(ctx context.Context) error { return m.runCommand(ctx, n.engine.workdir, n.Command) }},
+		{"command", n.Command, func(ctx context.Context) error { return m.runCommand(ctx, n.run.workdir, n.Command) }},
 		{"webhook", n.Webhook, func(ctx context.Context) error { return m.postTo(ctx, n.address()) }},
 	} {
 		if way.setting == "" {
 			continue
 		}
 		if err := within(ctx, n.timeout, way.call); err != nil {
-			n.engine.sayf(journal.Warned, "The %s of [notify] failed: %v", way.name, discreet(err, proc.Secret{Name: "webhook", Value: n.address()}))
+			n.run.sayf(journal.Warned, "The %s of [notify] failed: %v", way.name, discreet(err, proc.Secret{Name: "webhook", Value: n.address()}))
 		}
 	}
 }

@@ -19,7 +19,7 @@ const publishTimeout = 30 * time.Minute
 var unpublished = []journal.Reason{journal.OwnerStopped, journal.Cancelled, journal.NotStarted, journal.Errored}
 
 // publish opens or updates the run's pull request, if it has ended with work to show.
-func (e *Engine) publish(ctx context.Context) error {
+func (e *Run) publish(ctx context.Context) error {
 	s := e.State()
 	landed := slices.ContainsFunc(s.Items, func(it *journal.Item) bool { return it.Commit != "" })
 	switch {
@@ -34,7 +34,7 @@ func (e *Engine) publish(ctx context.Context) error {
 	return nil
 }
 
-func (e *Engine) openOrUpdate(ctx context.Context) error {
+func (e *Run) openOrUpdate(ctx context.Context) error {
 	s := e.State()
 	head, err := e.Repo.Resolve(ctx, "refs/heads/"+s.Branch)
 	if err != nil {
@@ -66,7 +66,7 @@ func (e *Engine) openOrUpdate(ctx context.Context) error {
 		address, err = known[open].URL, e.pulls.update(ctx, e.workdir, known[open], withReport(known[open].Body, report.String()))
 	}
 	if err == nil {
-		e.Record(journal.Event{Type: journal.PullRequest, Text: address})
+		err = e.Record(journal.Event{Type: journal.PullRequest, Text: address})
 	}
 	return err
 }

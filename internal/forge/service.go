@@ -12,9 +12,9 @@ import (
 	"strings"
 
 	"ralph/internal/config"
-	"ralph/internal/engine"
 	"ralph/internal/git"
 	"ralph/internal/proc"
+	"ralph/internal/runs"
 )
 
 // A service is a forge, as its own command-line tool reaches it. The tool finds
@@ -76,7 +76,7 @@ func decodeGitLab(data []byte) (list []request, err error) {
 
 // serviceFor returns the forge that the run's remote is on: by its host's name,
 // else as the tracker's kind has it, else the one whose tool is installed.
-func serviceFor(ctx context.Context, o engine.Options, trackerKind string) (*service, error) {
+func serviceFor(ctx context.Context, o runs.Options, trackerKind string) (*service, error) {
 	if !o.Settings.Commit {
 		return nil, errors.New("a run that commits nothing has nothing to push: drop --commit=false")
 	}

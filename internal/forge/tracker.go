@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"ralph/internal/config"
-	"ralph/internal/engine"
 	"ralph/internal/git"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
@@ -24,14 +23,14 @@ const (
 // A tracker tells the owner's tracker of each item's start and landing, once.
 type tracker struct {
 	*outbox
-	engine  *Engine
+	run     *Run
 	command string
 	issues  *service
 	posted  map[[2]string]bool // in this invocation: an item's key, and the news
 }
 
-func newTracker(e *Engine, c config.Tracker) (*tracker, error) {
-	t := &tracker{engine: e, command: c.Command, posted: map[[2]string]bool{}}
+func newTracker(e *Run, c config.Tracker) (*tracker, error) {
+	t := &tracker{run: e, command: c.Command, posted: map[[2]string]bool{}}
 	t.outbox = newOutbox(c.Timeout, t.tell, func(left int) {
 		e.sayf(journal.Notice, "There was no time to send %s to the tracker. The same command sends the landings among them.", text.Plural(left, "update"))
 	})
@@ -47,7 +46,7 @@ func (t *tracker) observe(e journal.Event, s *journal.State) {
 		for _, id := range e.Landing.Done {
 			t.note(landed, s, s.Item(id))
 		}
-	case e.Type != journal.TurnStarted || e.Turn.Role != engine.RoleImplement:
+	case e.Type != journal.TurnStarted || e.Turn.Role != config.RoleImplement:
 	case e.Item != "":
 		t.note(started, s, s.Item(e.Item))
 	default: // one pass takes them all
@@ -71,7 +70,7 @@ func (t *tracker) note(event string, s *journal.State, it *journal.Item) {
 		return
 	}
 	m := aboutItem(event, s, it)
-	if key := [2]string{it.Key, m.news()}; !t.posted[key] && !slices.Contains(it.Told, m.news()) {
+	if key := [2]string{it.Key, m.news()}; !t.posted[key] && !slices.Contains(it.Notified, m.news()) {
 		t.posted[key] = true
 		t.post(m)
 	}
@@ -82,16 +81,18 @@ func (m message) news() string { return ui.Join(" ", m.Event, m.Commit) }
 
 // tell records the attempt first. The tool outlives a crash of ours, and a second comment is worse than none.
 func (t *tracker) tell(ctx context.Context, m message) {
-	t.engine.Record(journal.Event{Type: journal.Told, Item: m.Item, Text: m.news()})
+	if t.run.Record(journal.Event{Type: journal.Notified, Item: m.Item, Text: m.news()}) != nil {
+		return
+	}
 	err := within(ctx, t.timeout, func(ctx context.Context) error {
 		if t.command != "" {
-			return m.runCommand(ctx, t.engine.workdir, t.command)
+			return m.runCommand(ctx, t.run.workdir, t.command)
 		}
-		_, remote, _ := t.engine.Repo.Remote(ctx) // without one, the tool says what it lacks
-		return t.issues.comment(ctx, t.engine.workdir, hostOf(remote), m.Issue, m.comment())
+		_, remote, _ := t.run.Repo.Remote(ctx) // without one, the tool says what it lacks
+		return t.issues.comment(ctx, t.run.workdir, hostOf(remote), m.Issue, m.comment())
 	})
 	if err != nil {
-		t.engine.sayf(journal.Warned, "The tracker was not told that %s %s: %v", ui.Label(m.Item), m.Event, discreet(err))
+		t.run.sayf(journal.Warned, "The tracker was not told that %s %s: %v", ui.Label(m.Item), m.Event, discreet(err))
 	}
 }
 

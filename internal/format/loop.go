@@ -16,7 +16,7 @@ func Loop(workdir, prompt, promise string) Source {
 	p := &plan.Plan{
 		Format: "prompt", Title: title, Objective: prompt,
 		Items:  []plan.Item{{Title: title, State: plan.Open}},
-		Policy: plan.Policy{Promise: cmp.Or(promise, "COMPLETE")},
+		Policy: plan.Policy{Pick: plan.Repeat, Promise: cmp.Or(promise, "COMPLETE")},
 	}
 	p.Finish()
 	return Source{Workdir: workdir, Plan: p}

@@ -24,13 +24,14 @@ type entry struct{ last, believed *gate.Result }
 
 // cache holds the results of the most recently used trees, by command.
 type cache struct {
-	mu    sync.Mutex
-	trees *simplelru.LRU[key, map[string]entry]
-	flaky *simplelru.LRU[string, bool] // the commands that add has reported
+	mu     sync.Mutex
+	trees  *simplelru.LRU[key, map[string]entry]
+	flaky  *simplelru.LRU[string, bool] // the commands that add has reported
+	swayed *simplelru.LRU[string, run]  // prefetched runs that are still to be repeated alone, by job.question
 }
 
 func newCache() *cache {
-	return &cache{trees: newLRU[key, map[string]entry](cachedTrees), flaky: newLRU[string, bool](cachedTrees)}
+	return &cache{trees: newLRU[key, map[string]entry](cachedTrees), flaky: newLRU[string, bool](cachedTrees), swayed: newLRU[string, run](cachedTrees)}
 }
 
 func newLRU[K comparable, V any](size int) *simplelru.LRU[K, V] {
@@ -84,6 +85,19 @@ func (c *cache) add(j job, r gate.Result, believed bool) (flaky bool) {
 	}
 	c.flaky.Add(command, true)
 	return true
+}
+
+func (c *cache) addSwayed(j job, r run) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.swayed.Add(j.question(), r)
+}
+
+func (c *cache) takeSwayed(j job) (run, bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	defer c.swayed.Remove(j.question())
+	return c.swayed.Peek(j.question())
 }
 
 // entries returns the results of a tree, to add to. The caller holds c.mu.

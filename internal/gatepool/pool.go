@@ -113,10 +113,7 @@ func (p *Pool) measure(ctx context.Context, r Request, start func(context.Contex
 	if len(r.Gates) == 0 {
 		return run{}, nil
 	}
-	r.Tolerate = make([]string, len(r.Gates))
-	for i, g := range r.Gates {
-		r.Tolerate[i] = g.Command
-	}
+	r.Tolerate = plan.Commands(r.Gates)
 	j, err := p.newJob(ctx, r)
 	if err != nil {
 		return run{}, err
@@ -146,6 +143,9 @@ func (p *Pool) newJob(ctx context.Context, r Request) (job, error) {
 	code, err := p.codeOf(ctx, r.Tree)
 	return job{r, code}, err
 }
+
+// question is the same for jobs that run the same gates on the same code.
+func (j job) question() string { return fmt.Sprintf("%s %q", j.code, plan.Commands(j.Gates)) }
 
 // key is where results that answer the job are cached.
 func (j job) key() key {

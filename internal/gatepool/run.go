@@ -38,6 +38,11 @@ func (r run) clashedWithAgent() bool {
 	return slices.ContainsFunc(r.clashes, func(p gate.Port) bool { return p.Holder == gate.Agent })
 }
 
+// swayed reports whether another gate may have decided the results.
+func (r run) swayed() bool {
+	return r.crowded && (r.blind || slices.ContainsFunc(r.results, failed)) && !r.clashedWithAgent()
+}
+
 // outlastServers repeats try while another lane's server makes its results void.
 // The second try comes at once, since the gates may have no use for that server;
 // later ones wait for it to end. Nothing waits for an agent that waits for us.
@@ -58,8 +63,12 @@ func (p *Pool) outlastServers(ctx context.Context, try func() (run, error)) ([]g
 
 // confirm runs j, and runs it again alone if another gate may have swayed the results.
 func (p *Pool) confirm(ctx context.Context, j job) (run, error) {
-	r, err := p.run(ctx, j, anyLane)
-	if err == nil && r.crowded && (r.blind || slices.ContainsFunc(r.results, failed)) && !r.clashedWithAgent() {
+	r, prefetched := p.cache.takeSwayed(j)
+	var err error
+	if !prefetched {
+		r, err = p.run(ctx, j, anyLane)
+	}
+	if err == nil && r.swayed() {
 		crowded := r
 		if r, err = p.run(ctx, j, crowded.lane); err == nil {
 			err = p.compare(ctx, crowded, r)
@@ -91,6 +100,9 @@ func (p *Pool) prefetch(ctx context.Context, j job) (run, error) {
 	r, err := p.run(ctx, j, anyLane)
 	if err != nil {
 		return run{}, err
+	}
+	if r.swayed() {
+		p.cache.addSwayed(j, r)
 	}
 	return r, p.keep(ctx, j, r, green)
 }

@@ -10,12 +10,13 @@ import (
 	"time"
 
 	"ralph/internal/agent"
-	"ralph/internal/engine"
+	"ralph/internal/control"
 	"ralph/internal/gate"
 	"ralph/internal/git"
 	"ralph/internal/journal"
 	"ralph/internal/proc"
 	"ralph/internal/text"
+	"ralph/internal/turn"
 	"ralph/internal/ui"
 	"ralph/internal/worker"
 )
@@ -46,7 +47,7 @@ func (c *conversation) serve(_ *git.Repo, local *worker.Local) (worker.Agents, w
 // Turn implements worker.Agents.
 func (c *conversation) Turn(_ context.Context, t worker.Turn, _ worker.Listener) (worker.Reply, error) {
 	c.handed = t
-	return worker.Reply{}, engine.ErrYield
+	return worker.Reply{}, turn.ErrYield
 }
 
 // Resume implements worker.Agents. A turn that this conversation was not handed counts as interrupted.
@@ -63,7 +64,7 @@ func (c *conversation) Resume(ctx context.Context, t worker.Turn, l worker.Liste
 func (c *conversation) Check(ctx context.Context, check worker.Check) ([]gate.Result, error) {
 	if !c.deadline.IsZero() {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithDeadlineCause(ctx, c.deadline, engine.Halt(journal.MaxTime,
+		ctx, cancel = context.WithDeadlineCause(ctx, c.deadline, control.Haltf(journal.MaxTime,
 			"the gates outlasted the time that the stop hook has, so they have not passed. `ralph run` has no such limit"))
 		defer cancel()
 	}
@@ -73,7 +74,7 @@ func (c *conversation) Check(ctx context.Context, check worker.Check) ([]gate.Re
 
 // step words the turn that was handed over, for the conversation's own model.
 func (c *conversation) step(dir, workdir string, s *journal.State) string {
-	it := s.Asked()
+	it := s.Hosted()
 	subject := fmt.Sprintf("%s (%s)", ui.Label(it.ID), ui.Title(it))
 	if it.Turn.Chooses {
 		subject = "an item of the agent's choice"

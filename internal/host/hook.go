@@ -11,9 +11,10 @@ import (
 	"time"
 
 	"ralph/internal/agent"
-	"ralph/internal/engine"
+	"ralph/internal/checkout"
 	"ralph/internal/git"
 	"ralph/internal/journal"
+	"ralph/internal/runs"
 	"ralph/internal/text"
 	"ralph/internal/ui"
 )
@@ -32,7 +33,7 @@ type Hook struct {
 	Stop
 	Within time.Duration
 	// Recorded returns the options that a run of the checkout at root was started with.
-	Recorded func(root string, run *journal.State) (engine.Options, error)
+	Recorded func(root string, run *journal.State) (runs.Options, error)
 }
 
 // Answer takes the loop one step on, if the conversation that stopped has one.
@@ -57,7 +58,7 @@ func (h Hook) Answer(ctx context.Context) Answer {
 		return Answer{Note: "ralph waits for this conversation's background work. If that never ends, ask the agent to finish its step."}
 	}
 	answer, err := h.step(ctx, home, root, lease, said)
-	if _, busy := errors.AsType[*engine.BusyError](err); busy || errors.Is(err, context.Canceled) {
+	if _, busy := errors.AsType[*checkout.BusyError](err); busy || errors.Is(err, context.Canceled) {
 		return LetGo(fmt.Errorf("%w. Nothing has passed, and `ralph start` takes the loop up again", err))
 	} else if err != nil {
 		return LetGo(errors.Join(err, Release(home)))

@@ -9,32 +9,38 @@ import (
 
 	"ralph/internal/agent"
 	"ralph/internal/config"
-	"ralph/internal/engine"
+	"ralph/internal/control"
 	"ralph/internal/forge"
 	"ralph/internal/journal"
+	"ralph/internal/runs"
 	"ralph/internal/text"
+	"ralph/internal/turn"
 	"ralph/internal/ui"
 )
 
-const maxIterations = 50
+const (
+	maxIterations = 50
+	maxIdleTurns  = 3
+)
 
 // A Loop is a run, open for one call of setup, start, cancel or the hook.
 type Loop struct {
-	*forge.Engine
+	*forge.Run
 	workdir string
 	outside Outside
 	talk    *conversation
 }
 
 // Open opens the run that o describes, with a conversation for its agent.
-func Open(ctx context.Context, o engine.Options, out Outside) (*Loop, error) {
+func Open(ctx context.Context, o runs.Options, out Outside) (*Loop, error) {
 	l := &Loop{workdir: o.Workdir, outside: out, talk: &conversation{}}
-	o.Hosted, o.Serve, o.Command = true, l.talk.serve, "ralph start"
+	o.Serve, o.Command = l.talk.serve, "ralph start"
 	s := &o.Settings
+	s.Hosted, s.MaxIdleTurns = true, maxIdleTurns
 	s.Agent, s.Roles, s.LastAttempt, s.Fallback = agent.Spec{Name: "a conversation"}, nil, agent.Spec{}, nil
 	s.InPlace, s.Jobs, s.GateJobs, s.MaxIterations = true, 1, 1, cmp.Or(s.MaxIterations, maxIterations)
 	var err error
-	l.Engine, err = forge.Open(ctx, &config.Config{PR: out.PR, Tracker: out.Tracker, Notify: out.Notify}, o)
+	l.Run, err = forge.Open(ctx, &config.Config{PR: out.PR, Tracker: out.Tracker, Notify: out.Notify}, o)
 	return l, err
 }
 
@@ -71,8 +77,8 @@ func (l *Loop) Start(ctx context.Context, lease Lease, out io.Writer) (handed bo
 // advance runs the engine until it needs the conversation, and returns the step
 // for it. With no step the loop is over, or ctx was cancelled.
 func (l *Loop) advance(ctx context.Context, lease Lease) (step string, err error) {
-	switch err := l.Run(ctx); {
-	case errors.Is(err, engine.ErrYield):
+	switch err := l.Execute(ctx); {
+	case errors.Is(err, turn.ErrYield):
 		lease.Turn = l.talk.handed.ID
 		if err := lease.write(l.Home); err != nil {
 			return "", err
@@ -86,6 +92,6 @@ func (l *Loop) advance(ctx context.Context, lease Lease) (step string, err error
 }
 
 // End takes the loop from its conversation, and stops the run as verb says.
-func (l *Loop) End(ctx context.Context, verb engine.Verb) error {
+func (l *Loop) End(ctx context.Context, verb control.Verb) error {
 	return errors.Join(Release(l.Home), l.Dismiss(ctx, verb))
 }

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"time"
 
+	"ralph/internal/evidence"
 	"ralph/internal/git"
 	"ralph/internal/plan"
 	"ralph/internal/workflow"
@@ -20,36 +21,36 @@ type Type string
 
 // The events. A reader skips types that it does not know.
 const (
-	Created      Type = "created"       // Version, Run: always the first record
-	Started      Type = "started"       // Start: one invocation
-	Planned      Type = "planned"       // Plan: as the owner's side now has it
-	Stepped      Type = "stepped"       // Item, Task
-	TurnStarted  Type = "turn_started"  // Item, Turn
-	Activity     Type = "activity"      // Item, Text: what its agent is doing
-	TurnEnded    Type = "turn_ended"    // Item, Turn, Reply
-	GatesStarted Type = "gates_started" // Item, Check
-	GatesEnded   Type = "gates_ended"   // Item, Check
-	GatesAdded   Type = "gates_added"   // Gates: detected as the project appeared
-	Refused      Type = "refused"       // Item, Text: why its work is going back
-	Failed       Type = "failed"        // Item, Text, Notes: an attempt is over and charged; State, if the agent gave the item up
-	Kept         Type = "kept"          // Item, Ref: where unlanded work is
-	Reviewed     Type = "reviewed"      // Item, Review
-	Marked       Type = "marked"        // Item, State, and Text, Reason or Evidence
-	Landed       Type = "landed"        // Item, Landing
-	Observed     Type = "observed"      // Landing: in place, the checkout as the owner has left it
-	Published    Type = "published"     // Landing: the owner's side has it; or Text: why not
-	Waiting      Type = "waiting"       // Until, Text: for a usage limit
-	Steered      Type = "steered"       // Text: the owner's note to later prompts
-	Paused       Type = "paused"        // no new turn starts
-	Resumed      Type = "resumed"       // ends Paused
-	Flaky        Type = "flaky"         // Text: a gate was both red and green on one tree
-	Notice       Type = "notice"        // Text, and Item if it concerns one
-	Warned       Type = "warned"        // Text: a notice that the summary repeats
-	Told         Type = "told"          // Item, Text: what its tracker is about to hear
-	PullRequest  Type = "pull_request"  // Text: its address
-	Abandoned    Type = "abandoned"     // the last invocation was found dead, some time after its last event
-	Yielded      Type = "yielded"       // Streak: a hosted invocation goes on in another process
-	Ended        Type = "ended"         // End
+	Created       Type = "created"       // Version, Run: always the first record
+	Started       Type = "started"       // Start: one invocation
+	Planned       Type = "planned"       // Plan: as the owner has changed it
+	Stepped       Type = "stepped"       // Item, Task
+	TurnStarted   Type = "turn_started"  // Item, Turn
+	Activity      Type = "activity"      // Item, Text: what its agent is doing
+	TurnEnded     Type = "turn_ended"    // Item, Turn, Reply
+	GatesStarted  Type = "gates_started" // Item, Check
+	GatesEnded    Type = "gates_ended"   // Item, Check
+	GatesAdded    Type = "gates_added"   // Gates: detected as the project appeared
+	Refused       Type = "refused"       // Item, Text: why its work is going back
+	Failed        Type = "failed"        // Item, Text, Notes: an attempt is over and charged; State, if the agent gave the item up
+	Kept          Type = "kept"          // Item, Ref: where unlanded work is
+	Reviewed      Type = "reviewed"      // Item, Review
+	Marked        Type = "marked"        // Item, State, and Text, Reason or Evidence
+	Landed        Type = "landed"        // Item, Landing
+	Observed      Type = "observed"      // Landing: in place, the checkout as the owner has left it
+	FastForwarded Type = "published"     // Landing: the owner's branch and files have it; or Text: why not
+	Waiting       Type = "waiting"       // Until, Text: for a usage limit
+	Steered       Type = "steered"       // Text: the owner's note to later prompts
+	Paused        Type = "paused"        // no new turn starts
+	Resumed       Type = "resumed"       // ends Paused
+	Flaky         Type = "flaky"         // Text: a gate was both red and green on one tree
+	Notice        Type = "notice"        // Text, and Item if it concerns one
+	Warned        Type = "warned"        // Text: a notice that the summary repeats
+	Notified      Type = "told"          // Item, Text: what its tracker is about to hear
+	PullRequest   Type = "pull_request"  // Text: its address
+	Abandoned     Type = "abandoned"     // the last invocation was found dead, some time after its last event
+	Yielded       Type = "yielded"       // a hosted invocation goes on in another process
+	Ended         Type = "ended"         // End
 )
 
 // An Event is one line of the journal. An empty Item means the plan as a whole.
@@ -78,19 +79,23 @@ type Event struct {
 	Landing  *Landing    `json:"landing,omitempty"`
 	Streak   *Streak     `json:"streak,omitempty"`
 	End      *End        `json:"end,omitempty"`
+	Idle     bool        `json:"idle,omitempty"` // the failed attempt changed nothing
+
+	// Parsed is the plan as the event's verified tree has it. It is not stored.
+	Parsed *plan.Plan `json:"-"`
 }
 
 // A Run is one plan on one branch.
 type Run struct {
-	ID      string   `json:"id"`
-	Path    string   `json:"plan"` // from the workdir; empty in a loop with no plan
-	Format  string   `json:"format"`
-	Title   string   `json:"title,omitempty"`
-	Workdir string   `json:"workdir,omitempty"` // from the repository's root
-	Branch  string   `json:"branch,omitempty"`
-	Books   []string `json:"books,omitempty"`   // the plan and progress files, from the root
-	Prompt  string   `json:"prompt,omitempty"`  // of a loop with no plan
-	Promise string   `json:"promise,omitempty"` // that ends it
+	ID        string   `json:"id"`
+	Path      string   `json:"plan"` // from the workdir; empty in a loop with no plan
+	Format    string   `json:"format"`
+	Title     string   `json:"title,omitempty"`
+	Workdir   string   `json:"workdir,omitempty"` // from the repository's root
+	Branch    string   `json:"branch,omitempty"`
+	PlanFiles []string `json:"books,omitempty"`   // the plan and progress files, from the root
+	Prompt    string   `json:"prompt,omitempty"`  // of a loop with no plan
+	Promise   string   `json:"promise,omitempty"` // that ends it
 }
 
 // A Start describes one invocation.
@@ -111,11 +116,13 @@ type Start struct {
 
 // A Plan is the items and where the work stands, after the owner changed either.
 type Plan struct {
-	Items  []Outline `json:"items"`
-	Manual []string  `json:"manual,omitempty"` // checks that are left to a person
-	Tip    git.ID    `json:"tip,omitempty"`
-	View   git.ID    `json:"view,omitempty"`
-	Owner  bool      `json:"owner,omitempty"` // Tip and View come from the owner's side
+	Items    []Outline `json:"items"`
+	Manual   []string  `json:"manual,omitempty"` // checks that are left to a person
+	Tip      git.ID    `json:"tip,omitempty"`
+	Verified git.ID    `json:"view,omitempty"`
+	Owner    bool      `json:"owner,omitempty"` // Tip and Verified come from the owner's branch
+
+	Retained []evidence.Retained `json:"retained,omitempty"`
 }
 
 // An Outline is what views need of a plan's item.
@@ -135,11 +142,11 @@ type Task struct {
 	Base    git.ID `json:"base,omitempty"` // the tip when the work began
 	From    git.ID `json:"from,omitempty"`
 	Tree    git.ID `json:"tree,omitempty"`
-	Found   git.ID `json:"found,omitempty"` // Tree when this attempt began
+	Start   git.ID `json:"found,omitempty"` // Tree when this attempt began
 	InPlace bool   `json:"in_place,omitempty"`
 
-	Writer Context `json:"writer,omitzero"` // the last context that wrote
-	Judge  Context `json:"judge,omitzero"`  // the last that only read
+	Writer   Conversation `json:"writer,omitzero"` // the last that wrote
+	Reviewer Conversation `json:"judge,omitzero"`  // the last that only read
 
 	Feedback string `json:"feedback,omitempty"` // why the work came back
 	Promise  string `json:"promise,omitempty"`
@@ -151,12 +158,20 @@ type Task struct {
 	FreeRetry bool `json:"free_retry,omitempty"` // it has had its one
 }
 
-// A Context is an agent's conversation, which a correction goes back to.
-type Context struct {
+// A Conversation is an agent's session, which a correction goes back to.
+type Conversation struct {
 	Agent   string `json:"agent,omitempty"`
 	Session string `json:"session,omitempty"`
 	Lane    int    `json:"lane,omitempty"`
 	Spent   Usage  `json:"spent,omitzero"`
+}
+
+// Add takes in a turn's session and usage. A new session starts the count again.
+func (c *Conversation) Add(session string, used Usage) {
+	if session != "" && session != c.Session {
+		c.Session, c.Spent = session, Usage{}
+	}
+	c.Spent = c.Spent.Plus(used)
 }
 
 // A Turn is one call of an agent. Its files lie in the run's folder.
@@ -181,6 +196,9 @@ type Reply struct {
 	Detail  string `json:"detail,omitempty"`
 	Usage   Usage  `json:"usage,omitzero"`
 	Free    bool   `json:"free,omitempty"` // it met a limit, and was no iteration
+	// For a turn that could write and ran to its end, one of these says whether the code changed.
+	Idle    bool `json:"idle,omitempty"`
+	Changed bool `json:"changed,omitempty"`
 }
 
 // Usage is what turns consumed. Without Priced, Cost is unknown, not zero.
@@ -236,21 +254,25 @@ const (
 	Unchecked Evidence = "unchecked"
 )
 
-// A Landing moves the verified side on. It is recorded before any ref moves.
+// A Landing moves the verified tree on. It is recorded before any ref moves.
 type Landing struct {
-	Commit   git.ID   `json:"commit,omitempty"` // empty when nothing is committed
-	View     git.ID   `json:"view,omitempty"`
-	Subject  string   `json:"subject,omitempty"`
-	Done     []string `json:"done,omitempty"` // the items that it finishes
-	Evidence Evidence `json:"evidence,omitempty"`
-	Before   git.ID   `json:"before,omitempty"`  // the view that it changed
-	NewBar   bool     `json:"new_bar,omitempty"` // it was allowed to change the gates
+	Commit    git.ID   `json:"commit,omitempty"` // empty when nothing is committed
+	Verified  git.ID   `json:"view,omitempty"`
+	Subject   string   `json:"subject,omitempty"`
+	Done      []string `json:"done,omitempty"` // the items that it finishes
+	Evidence  Evidence `json:"evidence,omitempty"`
+	Before    git.ID   `json:"before,omitempty"`    // the tree that it changed
+	Unwritten int      `json:"unwritten,omitempty"` // the latest lessons, which came too late for its plan files
+
+	Changed  evidence.Changed    `json:"changed,omitzero"`   // what it did to tests and gates
+	Retained []evidence.Retained `json:"retained,omitempty"` // all that is retained from here on
 }
 
 // A Streak counts what has gone wrong in a row.
 type Streak struct {
-	Stalled   int `json:"stalled,omitempty"`   // turns that changed nothing
-	Exhausted int `json:"exhausted,omitempty"` // items out of attempts
+	IdleTurns    int            `json:"stalled,omitempty"`   // turns that changed nothing
+	IdleAttempts map[string]int `json:"-"`                   // attempts that changed nothing, by item key
+	Exhausted    int            `json:"exhausted,omitempty"` // items out of attempts
 }
 
 // Status is how an invocation ended, or that it has not.

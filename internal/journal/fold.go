@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"ralph/internal/evidence"
 	"ralph/internal/plan"
 	"ralph/internal/workflow"
 )
@@ -15,9 +16,11 @@ func (s *State) Apply(e Event) {
 		s.Elapsed += e.Time.Sub(s.UpdatedAt)
 	}
 	s.UpdatedAt = e.Time
+	s.Plan = cmp.Or(e.Parsed, s.Plan)
 	s.applyToRun(e)
 	if it := s.Item(e.Item); it != nil {
 		s.applyToItem(it, e)
+		s.Streak.apply(it, e)
 	}
 }
 
@@ -28,7 +31,7 @@ func (s *State) applyToRun(e Event) {
 	case e.Type == Started && e.Start != nil:
 		s.Start, s.StartedAt, s.End = *e.Start, e.Time, End{Status: Running}
 		s.Iterations, s.Checks, s.Paused, s.WaitUntil = 0, nil, false, time.Time{}
-		s.Streak = Streak{}
+		s.Streak, s.RedGates = Streak{}, nil
 	case e.Type == Yielded && e.Streak != nil:
 		s.Streak = *e.Streak
 	case e.Type == Ended && e.End != nil:
@@ -40,12 +43,10 @@ func (s *State) applyToRun(e Event) {
 	case e.Type == Landed && e.Landing != nil:
 		s.land(e.Landing)
 	case e.Type == Observed && e.Landing != nil:
-		s.View, s.Shown = e.Landing.View, e.Landing.View
-		if e.Landing.NewBar {
-			s.Bar = s.View
-		}
-	case e.Type == Published && e.Landing != nil:
-		s.Published, s.Shown, s.Behind = e.Landing.Commit, e.Landing.View, e.Text
+		s.Verified, s.CheckoutTree = e.Landing.Verified, e.Landing.Verified
+		s.Retained = e.Landing.Retained
+	case e.Type == FastForwarded && e.Landing != nil:
+		s.BranchTip, s.CheckoutTree, s.Behind = e.Landing.Commit, e.Landing.Verified, e.Text
 	case e.Type == TurnStarted && e.Turn != nil:
 		s.Turns++
 		if e.Turn.Fresh {
@@ -75,6 +76,8 @@ func (s *State) applyToRun(e Event) {
 		s.Warnings = append(s.Warnings, e.Text)
 	case e.Type == Flaky && !slices.Contains(s.Flaky, e.Text):
 		s.Flaky = append(s.Flaky, e.Text)
+	case e.Type == Notice && e.Reason == RedAtStart:
+		s.RedGates = append(s.RedGates, e.Text)
 	case e.Type == PullRequest:
 		s.PullRequest = e.Text
 	}
@@ -83,6 +86,9 @@ func (s *State) applyToRun(e Event) {
 func (s *State) applyToItem(it *Item, e Event) {
 	if e.Task != nil {
 		it.Task, it.Since = *e.Task, e.Time
+	}
+	if e.Type == Failed || e.Type == Marked {
+		s.Marks++
 	}
 	switch {
 	case e.Type == TurnStarted:
@@ -95,15 +101,15 @@ func (s *State) applyToItem(it *Item, e Event) {
 	case e.Type == Failed:
 		s.Lessons = append(s.Lessons, Lesson{it.Key, e.Text, e.Notes, e.Time})
 		// A crash before the Marked that follows must not buy the item another attempt.
-		if step := it.Task.Step; (step == workflow.Blocked || step == workflow.Held) && it != &s.Whole {
+		if step := it.Task.Step; (step == workflow.Blocked || step == workflow.Held) && it != &s.Final {
 			it.mark(plan.State(step))
 			it.Why, it.Reason = e.Text, e.Reason
 		}
-	case e.Type == Landed && e.Landing != nil && it == &s.Whole && len(e.Landing.Done) > 0:
+	case e.Type == Landed && e.Landing != nil && it == &s.Final && len(e.Landing.Done) > 0:
 		// A plan that is done in one pass lands once, though a crash comes before its next step.
-		it.Task.Step, it.Task.From, it.Task.Tree = workflow.Done, s.View, s.View
-	case e.Type == Told:
-		it.Told = append(it.Told, e.Text)
+		it.Task.Step, it.Task.From, it.Task.Tree = workflow.Done, s.Verified, s.Verified
+	case e.Type == Notified:
+		it.Notified = append(it.Notified, e.Text)
 	case e.Type == Kept:
 		it.Recovery = e.Ref
 	case e.Type == Reviewed && e.Review != nil:
@@ -120,11 +126,36 @@ func (s *State) applyToItem(it *Item, e Event) {
 	}
 }
 
+// apply counts what an event of an item adds to the streak, or ends the streak.
+func (s *Streak) apply(it *Item, e Event) {
+	switch {
+	case e.Type == Landed && e.Landing != nil && e.Landing.Evidence != "",
+		e.Type == Failed && e.State != "",
+		e.Type == Marked && e.State == plan.Open && e.Task != nil:
+		*s = Streak{}
+	case e.Type == TurnEnded && e.Reply != nil && e.Reply.Idle:
+		s.IdleTurns++
+	case e.Type == TurnEnded && e.Reply != nil && e.Reply.Changed:
+		s.IdleTurns = 0
+	case e.Type == Failed:
+		if it.Task.Step == workflow.Blocked {
+			s.Exhausted++
+		}
+		if s.IdleAttempts == nil || !e.Idle {
+			s.IdleAttempts = map[string]int{}
+		}
+		if e.Idle {
+			s.IdleAttempts[it.Key]++
+		}
+	}
+}
+
 // mark changes the item's state. Only a done item has a landing.
 func (it *Item) mark(state plan.State) {
 	it.State, it.Why, it.Reason = state, "", ""
 	if state != plan.Done {
 		it.Commit, it.Before, it.After, it.Evidence, it.Validated = "", "", "", "", false
+		it.Changed = evidence.Changed{}
 	}
 }
 
@@ -136,6 +167,7 @@ func (s *State) replan(p *Plan) {
 		known[it.Key] = it
 	}
 	s.Items, s.byID = make([]*Item, len(p.Items)), make(map[string]*Item, len(p.Items))
+	s.index, s.Replans = make(map[string]int, len(p.Items)), s.Replans+1
 	for i, o := range p.Items {
 		it := cmp.Or(known[o.Key], &Item{})
 		if it.State != o.State {
@@ -143,24 +175,24 @@ func (s *State) replan(p *Plan) {
 			it.Task = Task{}
 		}
 		it.Outline = o
-		s.Items[i], s.byID[o.ID] = it, it
+		s.Items[i], s.byID[o.ID], s.index[o.Key] = it, it, i
 	}
-	s.Manual, s.Tip, s.View = p.Manual, p.Tip, p.View
-	s.Origin, s.Bar = cmp.Or(s.Origin, p.View), cmp.Or(s.Bar, p.View)
+	s.Manual, s.Tip, s.Verified = p.Manual, p.Tip, p.Verified
+	s.Origin, s.Retained = cmp.Or(s.Origin, p.Verified), p.Retained
 	if p.Owner {
-		s.Published, s.Shown, s.Behind, s.Bar = p.Tip, p.View, "", p.View
+		s.BranchTip, s.CheckoutTree, s.Behind = p.Tip, p.Verified, ""
 	}
 }
 
 func (s *State) land(l *Landing) {
-	s.Tip, s.View, s.Lessons = cmp.Or(l.Commit, s.Tip), l.View, nil
-	if l.NewBar {
-		s.Bar = l.View
-	}
+	s.Tip, s.Verified = cmp.Or(l.Commit, s.Tip), l.Verified
+	s.Lessons = s.Lessons[len(s.Lessons)-min(max(l.Unwritten, 0), len(s.Lessons)):]
+	s.Retained = l.Retained
 	for _, id := range l.Done {
 		if it := s.byID[id]; it != nil {
 			it.mark(plan.Done)
-			it.Commit, it.Before, it.After, it.Evidence = l.Commit, l.Before, l.View, l.Evidence
+			it.Commit, it.Before, it.After, it.Evidence = l.Commit, l.Before, l.Verified, l.Evidence
+			it.Changed = l.Changed
 			it.Task.Position = workflow.Position{Step: workflow.Done, Attempts: it.Task.Attempts + 1}
 		}
 	}

@@ -31,17 +31,17 @@ func anyEvent(r *rand.Rand) Event {
 	}
 	return Event{
 		Type: pick(r, Created, Started, Planned, Stepped, TurnStarted, Activity, TurnEnded, GatesStarted, GatesEnded, GatesAdded, Refused, Failed,
-			Kept, Reviewed, Marked, Landed, Observed, Published, Waiting, Steered, Paused, Resumed, Flaky, Notice, Warned, PullRequest, Ended, "new"),
+			Kept, Reviewed, Marked, Landed, Observed, FastForwarded, Waiting, Steered, Paused, Resumed, Flaky, Notice, Warned, PullRequest, Ended, "new"),
 		Item: id(), Text: pick(r, "", "a", "é\n<"), Ref: "ref", State: state(), Gates: []plan.Gate{{Command: "true"}},
 		Run:     maybe(r, Run{ID: "r"}),
 		Start:   maybe(r, Start{Jobs: 1}),
-		Plan:    maybe(r, Plan{Items: items, Tip: "tip", View: "view", Owner: r.IntN(2) == 0}),
+		Plan:    maybe(r, Plan{Items: items, Tip: "tip", Verified: "view", Owner: r.IntN(2) == 0}),
 		Task:    maybe(r, Task{Position: workflow.Position{Step: workflow.Review, Fixes: map[workflow.Step]int{workflow.Review: 1}}}),
 		Turn:    maybe(r, Turn{Fresh: r.IntN(2) == 0}),
 		Reply:   maybe(r, Reply{Free: r.IntN(4) == 0, Usage: Usage{Output: r.Int64N(9), Cost: r.Float64(), Priced: r.IntN(2) == 0}}),
 		Check:   maybe(r, Check{ID: id()}),
 		Review:  maybe(r, Review{Step: pick(r, workflow.Review, workflow.Validate), Approved: r.IntN(2) == 0}),
-		Landing: maybe(r, Landing{Commit: "commit", View: "after", Done: []string{id()}, Evidence: Gated}),
+		Landing: maybe(r, Landing{Commit: "commit", Verified: "after", Done: []string{id()}, Evidence: Gated}),
 		End:     maybe(r, End{Status: Stopped}),
 	}
 }

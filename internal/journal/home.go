@@ -48,6 +48,9 @@ func PrivateGitDir(dir string) string {
 // Dir returns the folder of a run.
 func (h Home) Dir(run string) string { return filepath.Join(string(h), "runs", run) }
 
+// RunRefs returns the prefix of a run's refs.
+func RunRefs(run string) string { return "refs/ralph/runs/" + run + "/" }
+
 // Inbox is the named pipe on which a live engine takes the owner's requests.
 func (h Home) Inbox() string { return filepath.Join(string(h), "inbox") }
 
@@ -76,10 +79,10 @@ func (h Home) listens() bool {
 // Watch has read fold a run's journal, and marks the state interrupted if it is
 // running with nobody at it: no engine, and no conversation that owes it a turn.
 func (h Home) Watch(s *State, read func() error) error {
-	// Asked on both sides of the reading, since a run may start or end meanwhile.
+	// Hosted on both sides of the reading, since a run may start or end meanwhile.
 	listened := h.listens()
 	err := read()
-	if err == nil && s.End.Status == Running && !listened && !h.listens() && (s.Asked() == nil || !h.Leased()) {
+	if err == nil && s.End.Status == Running && !listened && !h.listens() && (s.Hosted() == nil || !h.Leased()) {
 		s.End.Status = Interrupted
 	}
 	return err
@@ -104,6 +107,19 @@ func (h Home) Runs() []Run {
 		runs[i] = d.Run
 	}
 	return runs
+}
+
+// Damaged returns the error of a run that Runs leaves out because its journal cannot be read, or nil.
+func (h Home) Damaged() error {
+	dirs, _ := os.ReadDir(h.Dir("")) // no folder, no runs
+	for _, dir := range dirs {
+		if _, _, ok := header(h.Dir(dir.Name())); !ok && dir.IsDir() {
+			if err := Read(h.Dir(dir.Name()), func(Event) {}); err != nil && !errors.Is(err, os.ErrNotExist) {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // header reports false for a run that was killed before its first record.

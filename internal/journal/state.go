@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"ralph/internal/evidence"
 	"ralph/internal/git"
 	"ralph/internal/plan"
 	"ralph/internal/workflow"
@@ -12,34 +13,28 @@ import (
 // State is the fold of a run's events.
 type State struct {
 	Run
+	Head
 	Start Start // the latest invocation
 	End   End   // its Status is Running until one is recorded
 
 	Items  []*Item
-	Whole  Item     // the plan as a whole: its closing steps
+	Final  Item     // the final task, which is about the plan as a whole
 	Manual []string // checks that are left to a person
 
-	// The verified side. View is Tip's tree with the plan files that are not
-	// committed; in place, it is the checkout as last verified or adopted.
-	Tip, View git.ID
-	// What the owner's branch and files were last known to hold.
-	Published, Shown git.ID
-	Behind           string // why they do not hold Tip and View
-	// Origin is the first view. Bar is the last one whose gates the owner stands behind.
-	Origin, Bar git.ID
-
-	Iterations int    // of the latest invocation
-	Streak     Streak // as its last process left it
-	Turns      int
-	CheckCount int
-	Checks     []RunningCheck
-	Usage      Usage
-	Unpriced   int // turns whose cost is unknown
+	Iterations     int    // of the latest invocation
+	Streak         Streak // of the latest invocation
+	Replans, Marks int    // how often the plan, or an item's state, has changed
+	Turns          int
+	CheckCount     int
+	Checks         []RunningCheck
+	Usage          Usage
+	Unpriced       int // turns whose cost is unknown
 
 	Lessons     []Lesson // failed attempts that the plan files do not show yet
 	Notes       []string // the owner's, for prompts
 	Warnings    []string
 	Flaky       []string
+	RedGates    []string // the notices of gates that were red when the latest invocation began
 	PullRequest string
 
 	Paused     bool
@@ -50,6 +45,31 @@ type State struct {
 	Elapsed                         time.Duration // inside invocations
 
 	byID map[string]*Item
+}
+
+// A Head is where the verified work stands. Nothing in it is changed in place, so a copy can be kept.
+type Head struct {
+	// Tip is the last verified commit. Verified is its tree with the plan files that
+	// are not committed; in place, it is the checkout as last verified or adopted.
+	Tip, Verified git.ID
+	Origin        git.ID // the first verified tree
+	// What the owner's branch and files were last known to hold.
+	BranchTip, CheckoutTree git.ID
+	Behind                  string // why they do not hold Tip and Verified
+
+	Retained []evidence.Retained
+	// Plan is as Verified has it, with its items in the order of State.Items. Only a live run has it.
+	Plan *plan.Plan
+
+	index map[string]int // of the items, by key
+}
+
+// Spec returns what the plan says of the item with that key, or the zero Item.
+func (h Head) Spec(key string) plan.Item {
+	if i, ok := h.index[key]; ok {
+		return h.Plan.Items[i]
+	}
+	return plan.Item{}
 }
 
 // An Item is an item of the plan, and all that has happened to it.
@@ -65,11 +85,12 @@ type Item struct {
 	Recovery string // the latest ref that keeps its unlanded work
 
 	Commit        git.ID
-	Before, After git.ID // the views on either side of its landing
+	Before, After git.ID // the verified trees on either side of its landing
 	Evidence      Evidence
+	Changed       evidence.Changed
 	Validated     bool // it has had its closing look
 	Reviews       []Review
-	Told          []string // what its tracker has heard
+	Notified      []string // what its tracker has heard
 	Usage         Usage
 }
 
@@ -87,17 +108,33 @@ type Lesson struct {
 	Time      time.Time
 }
 
-// Item returns the item with that id, the whole for "", or nil.
+// Item returns the item with that id, the final task for "", or nil.
 func (s *State) Item(id string) *Item {
 	if id == "" {
-		return &s.Whole
+		return &s.Final
 	}
 	return s.byID[id]
 }
 
-// Asked returns the item whose turn is with a conversation, or nil.
-func (s *State) Asked() *Item {
-	for _, it := range append([]*Item{&s.Whole}, s.Items...) {
+// Keyed returns the item with that key, the final task for "", or nil.
+func (s *State) Keyed(key string) *Item {
+	if i, ok := s.index[key]; ok {
+		return s.Items[i]
+	} else if key == "" {
+		return &s.Final
+	}
+	return nil
+}
+
+// Closed reports whether every item is settled, and the final task has passed on the verified tree.
+func (s *State) Closed() bool {
+	return s.Final.Task.Step == workflow.Done && s.Final.Task.From == s.Verified &&
+		!slices.ContainsFunc(s.Items, func(it *Item) bool { return !it.State.Settled() })
+}
+
+// Hosted returns the item whose turn is with a conversation, or nil.
+func (s *State) Hosted() *Item {
+	for _, it := range append([]*Item{&s.Final}, s.Items...) {
 		if it.Turn != nil && it.Turn.Hosted {
 			return it
 		}
@@ -105,8 +142,8 @@ func (s *State) Asked() *Item {
 	return nil
 }
 
-// All returns the items, and after them the plan as a whole.
-func (s *State) All() []*Item { return append(slices.Clip(s.Items), &s.Whole) }
+// All returns the items, and after them the final task.
+func (s *State) All() []*Item { return append(slices.Clip(s.Items), &s.Final) }
 
 // Count returns how many items are in a state.
 func (s *State) Count(state plan.State) int {

@@ -8,6 +8,7 @@ const (
 	EnginePicks Pick = iota // one ready item for each attempt
 	AgentPicks              // the agent's flip names the item; only with one lane
 	TakeAll                 // one pass over every open item, ticked live
+	Repeat                  // the one item, a step at a time, until the agent gives Policy.Promise
 )
 
 // A Policy is how a format wants its plan run. It is all that the engine knows
@@ -30,37 +31,10 @@ type Policy struct {
 	RequireProgress bool // an agent that picks must append a progress entry
 	NeverPush       bool // the plan's word that only the owner publishes
 
-	// Promise makes the plan a loop with no plan: its one item is done on this promise.
-	Promise string
+	Promise string // that ends a plan whose Pick is Repeat
 
 	// Subject is a commit's first line, with {id} and {title} filled in. When it
 	// is empty, the agent's own message or the title serves.
 	Subject  string
 	Trailers []string
-}
-
-// Phase is how far a plan that tracks its own run has come.
-type Phase string
-
-// The phases, as a checklist's frontmatter spells them.
-const (
-	Draft      Phase = "draft"
-	Approved   Phase = "approved"
-	InProgress Phase = "in_progress"
-	Stuck      Phase = "blocked"
-	Finished   Phase = "done"
-)
-
-// DefaultModel is the confirmed model, or effort, of a plan that leaves it to the agent.
-const DefaultModel = "default"
-
-// Status is the state of the run, for a format that keeps it in the plan file.
-// In any other, Phase is empty.
-type Status struct {
-	Phase         Phase
-	Iteration     int
-	MaxIterations int
-
-	SuggestedModel, SuggestedEffort string
-	Model, Effort                   string // as confirmed, once
 }

@@ -34,8 +34,8 @@ type contract struct {
 const idleLoop = "---\nrunning: false\niteration: 0\nstop_reason: null\n---\n"
 
 // complete makes a whole bundle of the agent's files, by adding all that takes no judgement.
-func (s *session) complete(files map[string][]byte, written *plan.Plan) (*draft, error) {
-	items, err := fillIn(files[ItemsFile], s.contract(written))
+func (s *session) complete(ctx context.Context, files map[string][]byte, written *plan.Plan) (*draft, error) {
+	items, err := fillIn(files[ItemsFile], s.contract(ctx, written))
 	if err != nil {
 		return nil, fmt.Errorf("complete %s: %w", ItemsFile, err)
 	}
@@ -48,11 +48,11 @@ func (s *session) complete(files map[string][]byte, written *plan.Plan) (*draft,
 	}
 	files[ItemsFile], files[loopFile] = items, []byte(idleLoop)
 	files[progressFile] = fmt.Appendf(nil, "## %s - plan created\nGoal: %s\n", time.Now().UTC().Format(time.RFC3339), text.OneLine(s.Goal, 300))
-	tree, err := s.write(s.base, files)
+	tree, err := s.Write(ctx, s.base, files)
 	if err != nil {
 		return nil, err
 	}
-	workdir, err := fs.Sub(s.Repo.FS(context.TODO(), tree), s.InRoot("."))
+	workdir, err := fs.Sub(s.Repo.FS(ctx, tree), s.InRoot("."))
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +63,7 @@ func (s *session) complete(files map[string][]byte, written *plan.Plan) (*draft,
 	return d, d.plan.Err()
 }
 
-func (s *session) contract(written *plan.Plan) contract {
+func (s *session) contract(ctx context.Context, written *plan.Plan) contract {
 	c := contract{OneItem: true, Commit: true, Progress: true, NeverPush: true, Branch: s.branch, SourceDocs: []string{}}
 	if gates := s.gatesFor(written.Gates); len(gates) > 0 || s.Settings.NoGates {
 		c.Gates = append([]plan.Gate{}, gates...)

@@ -31,7 +31,7 @@ func (s *session) answer(ctx context.Context, questions string) error {
 // tell passes the owner's words to the planner's conversation, which gets its corrections anew.
 func (s *session) tell(e exchange) {
 	s.talk.history, s.talk.feedback = append(s.talk.history, e), "The owner says: "+e.Answer
-	s.position = workflow.Position{Step: workflow.Implement, Attempts: s.position.Attempts, Asked: workflow.Refuse}
+	s.position = workflow.Position{Step: workflow.Implement, Attempts: s.position.Attempts, Pending: workflow.Refuse}
 }
 
 func (s *session) show(d *draft) {
@@ -87,7 +87,7 @@ func (s *session) edit(ctx context.Context, d *draft) (*draft, error) {
 	editor := cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), "vi")
 	argv := append(proc.Shell(editor+` "$@"`), editor)
 	for _, name := range draftFiles {
-		data, err := s.read(tree, name)
+		data, err := s.read(ctx, tree, name)
 		if err = errors.Join(err, os.WriteFile(copyOf(name), data, 0o600)); err != nil {
 			return nil, err
 		}
@@ -103,7 +103,7 @@ func (s *session) edit(ctx context.Context, d *draft) (*draft, error) {
 			return nil, fmt.Errorf("read the edited draft: %w", err)
 		}
 	}
-	if s.tree, err = s.write(s.start, files); err != nil {
+	if s.tree, err = s.Write(ctx, s.start, files); err != nil {
 		return nil, err
 	}
 	s.reminded = true // the headings are the owner's to leave out
@@ -111,7 +111,7 @@ func (s *session) edit(ctx context.Context, d *draft) (*draft, error) {
 	if d != nil {
 		s.show(d)
 	} else if err == nil {
-		s.sayf("%s", v.why)
+		s.sayf("%s", v.Why)
 	}
 	return d, err
 }

@@ -22,8 +22,7 @@ func (s *session) gatesFor(own []plan.Gate) []plan.Gate {
 	if gates, declared := s.Settings.DeclaredGates(&plan.Plan{Gates: own}); declared {
 		return gates
 	}
-	gates, _ := gate.Detect(s.Repo.FS(context.TODO(), s.base), s.InRoot("."))
-	return gates
+	return s.detected
 }
 
 // try runs a draft's gates, which must pass, and its verify commands, which must not yet.
@@ -62,8 +61,9 @@ func (s *session) try(ctx context.Context, d *draft, written *plan.Plan) (faults
 					"give one that fails today, or drop it.", r.Gate.Name, r.Gate.Command))
 			}
 		default:
-			fault := s.gateFault(r)
-			if fault != "" && !ownGates {
+			if fault, err := s.gateFault(ctx, r); err != nil {
+				return nil, err
+			} else if fault != "" && !ownGates {
 				s.stranded = d.tree
 				return nil, stopf("%s\nA plan starts from green gates: mend that one, or name others with --gate.", fault)
 			} else if fault != "" {
@@ -75,14 +75,14 @@ func (s *session) try(ctx context.Context, d *draft, written *plan.Plan) (faults
 }
 
 // keepStranded saves a draft that was paid for and is not at fault, and adds to cause where it is.
-func (s *session) keepStranded(cause error) error {
+func (s *session) keepStranded(ctx context.Context, cause error) error {
 	if s.stranded == "" || s.head == "" {
 		return cause
 	}
-	ref := s.RecoveryRef("plan")
-	commit, err := s.Repo.Scratch(context.TODO(), s.stranded, s.head, "Draft of a plan: "+text.OneLine(s.Goal, 52))
+	var ref string
+	commit, err := s.Repo.Scratch(ctx, s.stranded, s.head, "Draft of a plan: "+text.OneLine(s.Goal, 52))
 	if err == nil {
-		err = s.Repo.SetRef(context.TODO(), ref, commit)
+		ref, err = s.Keep(ctx, "plan", commit)
 	}
 	if err != nil {
 		return errors.Join(cause, fmt.Errorf("keep the draft: %w", err))
@@ -91,15 +91,15 @@ func (s *session) keepStranded(cause error) error {
 }
 
 // gateFault says why a run of this plan would not take r for green, or returns "".
-func (s *session) gateFault(r gate.Result) string {
-	promised, _ := gate.PromisesMarker(s.Repo.FS(context.TODO(), s.base), s.InRoot("."), r.Gate.Command) // the run checks it again
+func (s *session) gateFault(ctx context.Context, r gate.Result) (string, error) {
+	promised, err := gate.PromisesMarker(s.Repo.FS(ctx, s.base), s.InRoot("."), r.Gate.Command)
 	switch command := r.Gate.Command; {
 	case r.Status != gate.Green:
-		return fmt.Sprintf("The gate `%s` fails before any work is done.\n%s", command, r.Summary)
+		return fmt.Sprintf("The gate `%s` fails before any work is done.\n%s", command, r.Summary), nil
 	case len(r.Touched) > 0:
-		return fmt.Sprintf("The gate `%s` changes tracked files: %s.", command, list(r.Touched))
+		return fmt.Sprintf("The gate `%s` changes tracked files: %s.", command, list(r.Touched)), nil
 	case !r.Marker && promised:
-		return fmt.Sprintf("The gate `%s` exits 0, but its last line is not ALL GATES PASS.", command)
+		return fmt.Sprintf("The gate `%s` exits 0, but its last line is not ALL GATES PASS.", command), nil
 	}
-	return ""
+	return "", err
 }

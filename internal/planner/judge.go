@@ -27,12 +27,12 @@ type draft struct {
 // judge holds the agent's files to the rules, the lint and the gates, cheapest
 // first. It returns a draft only if they pass.
 func (s *session) judge(ctx context.Context) (*draft, verdict, error) {
-	if v, err := s.checkRules(); err != nil || v.Outcome != workflow.Pass {
+	if v, err := s.checkRules(ctx); err != nil || v.Outcome != workflow.Pass {
 		return nil, v, err
 	}
 	files := map[string][]byte{}
 	for _, name := range draftFiles {
-		data, err := s.read(s.tree, name)
+		data, err := s.read(ctx, s.tree, name)
 		if err != nil {
 			return nil, verdict{}, err
 		}
@@ -47,7 +47,7 @@ func (s *session) judge(ctx context.Context) (*draft, verdict, error) {
 		return nil, refuse(faults), nil
 	}
 
-	d, err := s.complete(files, written)
+	d, err := s.complete(ctx, files, written)
 	if err != nil {
 		return nil, verdict{}, err
 	}
@@ -60,7 +60,7 @@ func (s *session) judge(ctx context.Context) (*draft, verdict, error) {
 	if s.ungated(d.plan) {
 		d.plan.Warnf(0, "no gate was found, so only the items' own verify commands will check the work: add one, or run with --no-gates")
 	}
-	return d, verdict{Outcome: workflow.Pass}, nil
+	return d, workflow.Passed, nil
 }
 
 func blank(data []byte) bool { return len(bytes.TrimSpace(data)) == 0 }

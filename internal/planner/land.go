@@ -12,8 +12,8 @@ import (
 
 // land commits the bundle in tree on the plan's branch, and checks that out. It
 // returns no commit if git ignores the plan, which then only goes to disk.
-func (w *workspace) land(tree git.ID, message string) (commit git.ID, err error) {
-	if err := w.checkUnchanged(); err != nil {
+func (w *workspace) land(ctx context.Context, tree git.ID, message string) (commit git.ID, err error) {
+	if err := w.checkUnchanged(ctx); err != nil {
 		return "", err
 	}
 	// The siblings of an ignored plan are as private as it is.
@@ -21,10 +21,10 @@ func (w *workspace) land(tree git.ID, message string) (commit git.ID, err error)
 	var committed, private []git.Change
 	for _, name := range w.inRoot(bundleFiles) {
 		c := git.Change{Path: name}
-		if c.Old, err = w.Repo.Lookup(context.TODO(), w.base, name); err != nil {
+		if c.Old, err = w.Repo.Lookup(ctx, w.base, name); err != nil {
 			return "", err
 		}
-		if c.New, err = w.Repo.Lookup(context.TODO(), tree, name); err != nil {
+		if c.New, err = w.Repo.Lookup(ctx, tree, name); err != nil {
 			return "", err
 		}
 		if slices.Contains(w.private, name) || allPrivate && c.Old.IsZero() {
@@ -34,10 +34,10 @@ func (w *workspace) land(tree git.ID, message string) (commit git.ID, err error)
 		}
 	}
 	if len(committed) > 0 {
-		if tree, err = w.Repo.Edit(context.TODO(), w.base, committed...); err != nil {
+		if tree, err = w.Repo.Edit(ctx, w.base, committed...); err != nil {
 			return "", err
 		}
-		if commit, err = w.Repo.Commit(context.TODO(), tree, w.head, message); err != nil {
+		if commit, err = w.Repo.Commit(ctx, tree, w.head, message); err != nil {
 			return "", err
 		}
 	}
@@ -45,28 +45,28 @@ func (w *workspace) land(tree git.ID, message string) (commit git.ID, err error)
 	// Of the files to commit only loop.md can differ from HEAD, and git would not overwrite it.
 	for _, c := range committed {
 		if w.found[c.Path] != c.Old {
-			err = errors.Join(err, w.Repo.Restore(context.TODO(), c.Path, c.Old))
+			err = errors.Join(err, w.Repo.Restore(ctx, c.Path, c.Old))
 		}
 	}
 	for _, c := range private {
-		err = errors.Join(err, w.Repo.Restore(context.TODO(), c.Path, c.New))
+		err = errors.Join(err, w.Repo.Restore(ctx, c.Path, c.New))
 	}
 	if err == nil {
-		err = w.checkOut(commit)
+		err = w.checkOut(ctx, commit)
 	}
 	if w.landed = err == nil; !w.landed {
-		return "", errors.Join(fmt.Errorf("commit the plan: %w", err), w.putBack())
+		return "", errors.Join(fmt.Errorf("commit the plan: %w", err), w.putBack(ctx))
 	}
 	return commit, nil
 }
 
 // checkUnchanged refuses to land on anything but what was planned on.
-func (w *workspace) checkUnchanged() error {
-	branch, head, err := w.Repo.Head(context.TODO())
+func (w *workspace) checkUnchanged(ctx context.Context) error {
+	branch, head, err := w.Repo.Head(ctx)
 	if err != nil {
 		return err
 	}
-	files, err := w.onDisk()
+	files, err := w.onDisk(ctx)
 	if err != nil {
 		return err
 	}
@@ -83,28 +83,28 @@ func (w *workspace) checkUnchanged() error {
 }
 
 // checkOut leaves the checkout on the plan's branch at commit, or else as it was.
-func (w *workspace) checkOut(commit git.ID) error {
+func (w *workspace) checkOut(ctx context.Context, commit git.ID) error {
 	if commit == "" {
-		return w.Switch(w.branch)
+		return w.Switch(ctx, w.branch)
 	}
 	if w.branch == w.current {
-		return w.Repo.Advance(context.TODO(), w.branch, w.head, commit)
+		return w.Repo.Advance(ctx, w.branch, w.head, commit)
 	}
-	if err := w.Repo.Advance(context.TODO(), w.branch, "", commit); err != nil {
+	if err := w.Repo.Advance(ctx, w.branch, "", commit); err != nil {
 		return err
 	}
-	if err := w.Switch(w.branch); err != nil {
-		return errors.Join(err, w.Repo.DeleteRef(context.TODO(), "refs/heads/"+w.branch))
+	if err := w.Switch(ctx, w.branch); err != nil {
+		return errors.Join(err, w.Repo.DeleteRef(ctx, "refs/heads/"+w.branch))
 	}
 	return nil
 }
 
 // putBack gives the bundle's files the bytes that they were found with.
-func (w *workspace) putBack() error {
-	now, err := w.onDisk()
+func (w *workspace) putBack(ctx context.Context) error {
+	now, err := w.onDisk(ctx)
 	for name, entry := range w.found {
 		if now[name] != entry {
-			err = errors.Join(err, w.Repo.Restore(context.TODO(), name, entry))
+			err = errors.Join(err, w.Repo.Restore(ctx, name, entry))
 		}
 	}
 	return err

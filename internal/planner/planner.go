@@ -14,12 +14,12 @@ import (
 	"path/filepath"
 
 	"ralph/internal/config"
-	"ralph/internal/engine"
 	"ralph/internal/format/bundle"
 	"ralph/internal/git"
 	"ralph/internal/plan"
 	"ralph/internal/prompt"
 	"ralph/internal/text"
+	"ralph/internal/turn"
 	"ralph/internal/worker"
 	"ralph/internal/workflow"
 )
@@ -47,7 +47,7 @@ type Options struct {
 	Sources        []Source
 	ProtectSources bool // list them in source_docs
 	Force          bool // replace an unfinished bundle
-	Settings       engine.Settings
+	Settings       config.Settings
 
 	// Ask puts a question to the owner, and returns the line that answers it. It is nil when nobody is there.
 	Ask func(ctx context.Context, question string) (string, error)
@@ -83,6 +83,7 @@ type session struct {
 	*workspace
 	prompts *prompt.Set
 	local   *worker.Local
+	turns   *turn.Runner
 
 	tree     git.ID // the agent's files as they stand
 	position workflow.Position
@@ -93,15 +94,15 @@ type session struct {
 
 // Plan writes a bundle for the goal, and commits it. After an error the checkout is as it was.
 func Plan(ctx context.Context, o Options) (_ Result, err error) {
-	s := &session{Options: o}
-	if s.prompts, err = engine.LoadPrompts(o.Workdir, config.UserDir()); err != nil {
+	s := &session{Options: o, turns: &turn.Runner{Settings: o.Settings}}
+	if s.prompts, err = turn.LoadPrompts(o.Workdir); err != nil {
 		return Result{}, err
 	}
 	if s.workspace, err = openWorkspace(ctx, o); err != nil {
 		return Result{}, err
 	}
-	defer func() { err = errors.Join(err, s.close()) }()
-	s.local, err = worker.NewLocal(context.TODO(), worker.Options{Repo: s.Repo, Sandbox: o.Settings.Sandbox, PassEnv: o.Settings.PassEnv})
+	defer func() { err = errors.Join(err, s.close(ctx)) }()
+	s.local, err = worker.NewLocal(ctx, worker.Options{Repo: s.Repo, Sandbox: o.Settings.Sandbox, PassEnv: o.Settings.PassEnv})
 	if err != nil {
 		return Result{}, err
 	}
@@ -122,9 +123,9 @@ func Plan(ctx context.Context, o Options) (_ Result, err error) {
 		err = context.Cause(ctx)
 	}
 	if err != nil {
-		return Result{}, s.keepStranded(err)
+		return Result{}, s.keepStranded(ctx, err)
 	}
-	commit, err := s.land(d.tree, "chore(ralph): plan "+text.OneLine(o.Goal, 52)+"\n")
+	commit, err := s.land(ctx, d.tree, "chore(ralph): plan "+text.OneLine(o.Goal, 52)+"\n")
 	return s.result(d, commit), err
 }
 

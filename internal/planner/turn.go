@@ -1,18 +1,21 @@
 package planner
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
-	"fmt"
+	"errors"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"ralph/internal/agent"
-	"ralph/internal/engine"
+	"ralph/internal/config"
+	"ralph/internal/control"
 	"ralph/internal/git"
+	"ralph/internal/journal"
 	"ralph/internal/plan"
 	"ralph/internal/text"
+	"ralph/internal/turn"
 	"ralph/internal/worker"
 	"ralph/internal/workflow"
 )
@@ -24,11 +27,9 @@ const (
 
 // A conversation is what carries over from turn to turn.
 type conversation struct {
-	agent    agent.Spec
-	session  string
-	spent    agent.Usage // in that session
-	cost     float64     // of all turns
-	limits   engine.Limits
+	journal.Conversation
+	agent    agent.Spec // of the last turn
+	cost     float64    // of all turns
 	feedback string     // what the next turn must deal with
 	history  []exchange // with the owner, for a context that did not see it
 }
@@ -52,91 +53,62 @@ type brief struct {
 	Carried  bool
 }
 
-// turn has the agent answer once. Usage limits are waited out here, and cost no attempt.
+// turn has the agent answer once. Usage limits are waited out, and cost no attempt.
 func (s *session) turn(ctx context.Context) (worker.Reply, error) {
-	for {
-		spec, err := s.admit(ctx)
-		if err != nil {
-			return worker.Reply{}, err
-		}
-		reply, err := s.attend(ctx, spec)
-		if cause := context.Cause(ctx); cause != nil {
-			return reply, cause
-		} else if err != nil {
-			return reply, err
-		}
-		if touched, err := s.local.TouchedSensitive(ctx, lane); err != nil {
-			return reply, err
-		} else if len(touched) > 0 {
-			return reply, stopf("the planner changed %s in its lane, which git ignores and which may hold secrets%s", list(touched), s.logHint())
-		}
-		switch reply.End {
-		case agent.Unavailable:
-			return reply, fmt.Errorf("%s cannot work: %s", spec, reply.Detail)
-		case agent.Limited, agent.Overloaded:
-			s.talk.limits.Hit(spec, reply.Result)
-		default:
-			s.talk.limits.Clear(spec)
-			return reply, nil
-		}
+	reply, err := s.turns.Take(ctx, s)
+	if halt, ok := errors.AsType[*control.Halt](err); ok {
+		err = stopf("%v", halt)
 	}
+	return reply, cmp.Or(context.Cause(ctx), err)
 }
 
-// admit waits until the planner's agent or a fallback is free, and returns it.
-func (s *session) admit(ctx context.Context) (agent.Spec, error) {
+// Admit implements turn.Caller.
+func (s *session) Admit(context.Context) (turn.Call, error) {
 	if limit := s.Settings.MaxCost; limit > 0 && s.talk.cost >= limit {
-		return agent.Spec{}, stopf("planning has cost $%.2f, and --max-cost is $%.2f", s.talk.cost, limit)
+		return turn.Call{}, stopf("planning has cost $%.2f, and --max-cost is $%.2f", s.talk.cost, limit)
 	}
-	specs := append([]agent.Spec{s.Settings.For(engine.RolePlan)}, s.Settings.Fallback...)
-	if s.position.Asked != "" { // a correction stays in its conversation
-		specs = slices.Insert(specs, 0, s.talk.agent)
-	}
-	for {
-		if spec, ok := s.talk.limits.Free(specs); ok {
-			return spec, nil
-		}
-		delay, tooLong := s.talk.limits.Delay(specs)
-		if tooLong != nil {
-			return agent.Spec{}, stopf("%v", tooLong)
-		} else if delay.News {
-			s.sayf("Waiting until %s: %s", delay.Until.Local().Format(time.TimeOnly), delay.Why)
-		}
-		select {
-		case <-time.After(delay.Nap()):
-		case <-ctx.Done():
-			return agent.Spec{}, context.Cause(ctx)
-		}
-	}
+	return turn.Call{
+		Role: config.RolePlan, Agent: s.Settings.For(config.RolePlan), Lane: lane, Correction: s.position.Pending != "", Conversation: &s.talk.Conversation,
+	}, nil
 }
 
-func (s *session) attend(ctx context.Context, spec agent.Spec) (reply worker.Reply, err error) {
-	talk, set, attempt := &s.talk, s.Settings, s.position.Attempts+1
-	if s.position.Asked == "" || spec != talk.agent {
-		talk.agent, talk.session, talk.spent = spec, "", agent.Usage{}
-		s.sayf("Planning with %s (attempt %d of %d).", text.OneLine(spec.String(), 60), attempt, set.MaxAttempts)
+// Wait implements turn.Caller.
+func (s *session) Wait(ctx context.Context, d turn.Delay) error {
+	if d.News {
+		s.sayf("Waiting until %s: %s", d.Until.Local().Format(time.TimeOnly), d.Why)
 	}
-	t := worker.Turn{
-		ID: "plan/" + rand.Text(), Role: engine.RolePlan, Plan: ItemsFile, Attempt: attempt, Lane: lane, Agent: spec,
-		Base: s.head, Tree: s.tree, Session: talk.session, Spent: talk.spent, Setup: set.Setup,
-		Timeout: set.Timeout, IdleTimeout: set.IdleTimeout, WaitTimeout: set.WaitTimeout, Log: filepath.Join(s.logDir(), "agent.log"),
+	select {
+	case <-time.After(d.Nap()):
+	case <-ctx.Done():
+	}
+	return context.Cause(ctx)
+}
+
+// Attend implements turn.Caller.
+func (s *session) Attend(ctx context.Context, t worker.Turn) (reply worker.Reply, err error) {
+	t.ID, t.Plan, t.Attempt, t.Base, t.Tree, t.Log = "plan/"+rand.Text(), ItemsFile, s.position.Attempts+1, s.head, s.tree, filepath.Join(s.logDir(), "agent.log")
+	if s.position.Pending == "" || t.Agent != s.talk.agent {
+		s.talk.agent = t.Agent
+		s.sayf("Planning with %s (attempt %d of %d).", text.OneLine(t.Agent.String(), 60), t.Attempt, s.Settings.MaxAttempts)
 	}
 	b := s.brief()
-	if t.Prompt, err = s.prompts.Render(engine.RolePlan, b); err == nil && s.position.Asked != "" {
+	if t.Prompt, err = s.prompts.Render(config.RolePlan, b); err == nil && s.position.Pending != "" {
 		t.FollowUp, err = s.prompts.Render("correction", b)
 	}
 	if err != nil {
 		return reply, err
 	}
 	activity := func(line string) { s.sayf("  %s", text.OneLine(line, 100)) }
-	if reply, err = s.local.Turn(ctx, t, worker.Listener{Activity: activity, Gate: s.answerGate}); err != nil {
+	if reply, err = s.local.Turn(ctx, t, worker.Listener{Activity: activity, Gate: s.answerGate}); err != nil || ctx.Err() != nil {
 		return reply, err
 	}
-	if reply.Session != "" && reply.Session != talk.session {
-		talk.session, talk.spent = reply.Session, agent.Usage{}
+	s.talk.Add(reply.Session, reply.Usage)
+	s.tree, s.talk.cost = reply.Tree, s.talk.cost+s.Settings.Priced(t.Agent, reply.Usage).Cost
+	touched, err := s.local.TouchedSensitive(ctx, lane)
+	if len(touched) > 0 {
+		err = stopf("the planner changed %s in its lane, which git ignores and which may hold secrets%s", list(touched), s.logHint())
 	}
-	talk.spent, s.tree = talk.spent.Plus(reply.Usage), reply.Tree
-	talk.cost += set.Priced(spec, reply.Usage).Cost
-	return reply, nil
+	return reply, err
 }
 
 func (s *session) brief() brief {
@@ -156,7 +128,7 @@ func (s *session) answerGate(ctx context.Context, tree git.ID) (ok bool, report 
 	case err != nil:
 		return false, err.Error()
 	case v.Outcome != workflow.Pass:
-		return false, v.why
+		return false, v.Why
 	}
 	return true, "The plan is sound, and its gates pass."
 }

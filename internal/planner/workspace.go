@@ -8,26 +8,29 @@ import (
 	"slices"
 	"strings"
 
+	"ralph/internal/checkout"
 	"ralph/internal/config"
-	"ralph/internal/engine"
 	"ralph/internal/format"
+	"ralph/internal/gate"
 	"ralph/internal/git"
 	"ralph/internal/plan"
 	"ralph/internal/proc"
 	"ralph/internal/text"
+	"ralph/internal/usage"
 	"ralph/internal/worker"
 )
 
 // A workspace is the owner's checkout as planning found it.
 type workspace struct {
-	*engine.Checkout
-	current string // the branch that is checked out
-	branch  string // the one that gets the plan
-	head    git.ID
-	base    git.ID // head's tree
-	start   git.ID // base without the bundle that is to be replaced
-	unbuilt bool   // there is no project yet, so no gate can pass
-	bare    bool   // files are committed, but no code
+	*checkout.Checkout
+	current  string // the branch that is checked out
+	branch   string // the one that gets the plan
+	head     git.ID
+	base     git.ID      // head's tree
+	start    git.ID      // base without the bundle that is to be replaced
+	unbuilt  bool        // there is no project yet, so no gate can pass
+	detected []plan.Gate // in base
+	bare     bool        // files are committed, but no code
 
 	found   map[string]git.Entry // the bundle's files on disk, by their paths from the root
 	private []string             // those that git ignores
@@ -39,18 +42,18 @@ type workspace struct {
 // openWorkspace locks the checkout, and refuses one that is not fit to plan in.
 func openWorkspace(ctx context.Context, o Options) (_ *workspace, err error) {
 	w := &workspace{exposed: !o.Settings.Sandbox || proc.CanConfine() != nil}
-	if w.Checkout, err = engine.OpenCheckout(o.Workdir, false, true); err != nil {
+	if w.Checkout, err = checkout.Open(ctx, o.Workdir, false, true); err != nil {
 		return nil, err
 	}
-	for _, step := range []func() error{
+	for _, step := range []func(context.Context) error{
 		w.readHead,
 		w.checkClean,
-		func() error { return w.checkSources(o) },
-		func() error { return checkReplace(ctx, o) },
-		func() error { return w.chooseBranch(o.Goal) },
+		func(ctx context.Context) error { return w.checkSources(ctx, o) },
+		func(ctx context.Context) error { return checkReplace(ctx, o) },
+		func(ctx context.Context) error { return w.chooseBranch(ctx, o.Goal) },
 		w.readBundle,
 	} {
-		if err := step(); err != nil {
+		if err := step(ctx); err != nil {
 			return nil, errors.Join(err, w.Close())
 		}
 	}
@@ -58,33 +61,36 @@ func openWorkspace(ctx context.Context, o Options) (_ *workspace, err error) {
 }
 
 // close gives up the lock. Lanes that borrowed from a repository with no commit go too, as it may.
-func (w *workspace) close() (err error) {
+func (w *workspace) close(ctx context.Context) (err error) {
 	if w.head == "" && !w.landed {
-		_, err = worker.Clean(context.TODO(), w.Repo)
+		_, err = worker.Clean(ctx, w.Repo)
 	}
 	return errors.Join(err, w.Close())
 }
 
-func (w *workspace) readHead() (err error) {
-	if w.current, w.head, err = w.Repo.Head(context.TODO()); err != nil {
+func (w *workspace) readHead(ctx context.Context) (err error) {
+	if w.current, w.head, err = w.Repo.Head(ctx); err != nil {
 		return err
 	}
-	if w.base, err = w.TreeOf(w.head); err != nil {
+	if w.base, err = w.TreeOf(ctx, w.head); err != nil {
 		return err
 	}
-	if w.unbuilt, err = w.Unbuilt(w.base); err != nil {
+	if w.unbuilt, err = w.Unbuilt(ctx, w.base); err != nil {
 		return err
 	}
 	w.unbuilt = w.unbuilt && w.Repo.Prefix == ""
-	w.bare = !w.unbuilt && w.Bare(w.base)
+	w.bare = !w.unbuilt && w.Bare(ctx, w.base)
+	if w.detected, err = gate.Detect(w.Repo.FS(ctx, w.base), w.InRoot(".")); err != nil {
+		return err
+	}
 	w.guard, err = w.Repo.GuardDigest()
 	return err
 }
 
 // checkClean refuses work that the planner would not see. Settings are read from
 // disk, loop.md is nobody's work, and the notes in an empty folder come by --from.
-func (w *workspace) checkClean() error {
-	dirty, err := w.Repo.Dirty(context.TODO())
+func (w *workspace) checkClean(ctx context.Context) error {
+	dirty, err := w.Repo.Dirty(ctx)
 	dirty = slices.DeleteFunc(dirty, func(name string) bool {
 		return name == config.File || name == w.InRoot(config.File) || name == w.InRoot(loopFile) ||
 			w.unbuilt && !slices.Contains(bundleFiles, name)
@@ -92,16 +98,16 @@ func (w *workspace) checkClean() error {
 	if err != nil || len(dirty) == 0 {
 		return err
 	}
-	return engine.Usagef("the checkout has uncommitted changes (%s), and a plan starts from a clean one: commit or stash them", list(dirty))
+	return usage.Errorf("the checkout has uncommitted changes (%s), and a plan starts from a clean one: commit or stash them", list(dirty))
 }
 
-func (w *workspace) checkSources(o Options) error {
+func (w *workspace) checkSources(ctx context.Context, o Options) error {
 	for _, source := range o.Sources {
 		if !o.ProtectSources {
 			break
 		}
-		if _, err := fs.Stat(w.Repo.FS(context.TODO(), w.base), w.InRoot(source.Path)); err != nil || !filepath.IsLocal(source.Path) {
-			return engine.Usagef("--protect-sources needs %s committed under %s, where agents can read it: commit it there, or drop the flag", source.Path, o.Workdir)
+		if _, err := fs.Stat(w.Repo.FS(ctx, w.base), w.InRoot(source.Path)); err != nil || !filepath.IsLocal(source.Path) {
+			return usage.Errorf("--protect-sources needs %s committed under %s, where agents can read it: commit it there, or drop the flag", source.Path, o.Workdir)
 		}
 	}
 	return nil
@@ -113,7 +119,7 @@ func checkReplace(ctx context.Context, o Options) error {
 	if o.Force || errors.Is(err, format.ErrNoPlan) {
 		return nil
 	} else if err != nil {
-		return &engine.UsageError{Err: err}
+		return usage.Wrap(err)
 	}
 	if old.Plan.Err() == nil && !slices.ContainsFunc(old.Plan.Items, func(it plan.Item) bool { return !it.State.Settled() }) {
 		return nil
@@ -124,25 +130,25 @@ func checkReplace(ctx context.Context, o Options) error {
 			return err
 		}
 	}
-	return engine.Usagef("%s holds an unfinished plan: finish it with `ralph run`, or replace it with --force", ItemsFile)
+	return usage.Errorf("%s holds an unfinished plan: finish it with `ralph run`, or replace it with --force", ItemsFile)
 }
 
-func (w *workspace) chooseBranch(goal string) error {
+func (w *workspace) chooseBranch(ctx context.Context, goal string) error {
 	const topicWords = 6
-	onDefault, err := w.OnDefaultBranch()
+	onDefault, err := w.OnDefaultBranch(ctx)
 	if w.branch = w.current; err == nil && (onDefault || !strings.HasPrefix(w.current, "ralph/")) {
 		words := strings.Fields(goal)
-		w.branch, err = w.FreeBranch(strings.Join(words[:min(len(words), topicWords)], " "))
+		w.branch, err = w.FreeBranch(ctx, strings.Join(words[:min(len(words), topicWords)], " "))
 	}
 	return err
 }
 
 // readBundle notes the bundle that is there, and makes the tree that the agent starts from.
-func (w *workspace) readBundle() (err error) {
-	if w.found, err = w.onDisk(); err != nil {
+func (w *workspace) readBundle(ctx context.Context) (err error) {
+	if w.found, err = w.onDisk(ctx); err != nil {
 		return err
 	}
-	if w.private, err = w.Repo.Ignored(context.TODO(), w.inRoot(bundleFiles)...); err != nil {
+	if w.private, err = w.Repo.Ignored(ctx, w.inRoot(bundleFiles)...); err != nil {
 		return err
 	}
 	// An empty file hides the old plan, and being tracked, lets a snapshot see one that git ignores.
@@ -152,14 +158,14 @@ func (w *workspace) readBundle() (err error) {
 			blank[name] = nil
 		}
 	}
-	w.start, err = w.write(w.base, blank)
+	w.start, err = w.Write(ctx, w.base, blank)
 	return err
 }
 
-func (w *workspace) onDisk() (_ map[string]git.Entry, err error) {
+func (w *workspace) onDisk(ctx context.Context) (_ map[string]git.Entry, err error) {
 	entries := map[string]git.Entry{}
 	for _, name := range w.inRoot(bundleFiles) {
-		if entries[name], err = w.Repo.HashFile(context.TODO(), name); err != nil {
+		if entries[name], err = w.Repo.HashFile(ctx, name); err != nil {
 			return nil, err
 		}
 	}
@@ -174,25 +180,12 @@ func (w *workspace) inRoot(names []string) (paths []string) {
 }
 
 // read returns a file of the workdir as tree has it, or nil if that is no plain file.
-func (w *workspace) read(tree git.ID, name string) ([]byte, error) {
-	entry, err := w.Repo.Lookup(context.TODO(), tree, w.InRoot(name))
+func (w *workspace) read(ctx context.Context, tree git.ID, name string) ([]byte, error) {
+	entry, err := w.Repo.Lookup(ctx, tree, w.InRoot(name))
 	if err != nil || entry.Mode != git.Regular && entry.Mode != git.Executable {
 		return nil, err
 	}
-	return w.Repo.Read(context.TODO(), entry.ID)
-}
-
-// write returns tree with these files of the workdir.
-func (w *workspace) write(tree git.ID, files map[string][]byte) (git.ID, error) {
-	var changes []git.Change
-	for name, content := range files {
-		blob, err := w.Repo.WriteBlob(context.TODO(), content)
-		if err != nil {
-			return "", err
-		}
-		changes = append(changes, git.Change{Path: w.InRoot(name), New: git.Entry{Mode: git.Regular, ID: blob}})
-	}
-	return w.Repo.Edit(context.TODO(), tree, changes...)
+	return w.Repo.Read(ctx, entry.ID)
 }
 
 func list(names []string) string { return text.OneLine(strings.Join(names, ", "), 300) }

@@ -12,8 +12,8 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"ralph/internal/checkout"
 	"ralph/internal/config"
-	"ralph/internal/engine"
 	"ralph/internal/git"
 	"ralph/internal/journal"
 	"ralph/internal/worker"
@@ -78,8 +78,8 @@ func cleanRun(ctx context.Context, source *git.Repo, dir string, all bool) (remo
 // cleanGoal removes the folder of the clone at root, with its lanes, if it may go.
 func cleanGoal(ctx context.Context, root string, result git.ID, all bool) (gone bool, err error) {
 	if _, absent := os.Stat(filepath.Join(root, ".git")); absent == nil {
-		clone, err := engine.OpenCheckout(root, false, false)
-		if _, busy := errors.AsType[*engine.BusyError](err); busy {
+		clone, err := checkout.Open(ctx, root, false, false)
+		if _, busy := errors.AsType[*checkout.BusyError](err); busy {
 			return false, nil
 		} else if err != nil {
 			return false, err
@@ -96,7 +96,7 @@ func cleanGoal(ctx context.Context, root string, result git.ID, all bool) (gone 
 }
 
 // delivered reports whether a clone's run is complete, and it holds no work but result.
-func delivered(ctx context.Context, clone *engine.Checkout, result git.ID) bool {
+func delivered(ctx context.Context, clone *checkout.Checkout, result git.ID) bool {
 	run, errRun := clone.Home.Latest()
 	_, head, errHead := clone.Repo.Head(ctx)
 	dirty, errDirty := clone.Repo.Dirty(ctx)

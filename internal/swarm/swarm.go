@@ -16,8 +16,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"ralph/internal/engine"
 	"ralph/internal/git"
+	"ralph/internal/usage"
 	"ralph/internal/worker"
 )
 
@@ -77,15 +77,15 @@ func Open(ctx context.Context, o Options) (_ *Swarm, err error) {
 		return nil, err
 	}
 	if s.source, err = git.Open(ctx, o.Workdir); errors.Is(err, git.ErrNoRepo) {
-		return nil, engine.Usagef("%s is not in a git repository, so there is nothing to clone: run `git init` and commit", o.Workdir)
+		return nil, usage.Errorf("%s is not in a git repository, so there is nothing to clone: run `git init` and commit", o.Workdir)
 	} else if err != nil {
 		return nil, err
 	}
 	if _, s.base, err = s.source.Head(ctx); err == nil && s.base == "" {
-		err = engine.Usagef("the repository has no commit to start from: make one")
+		err = usage.Errorf("the repository has no commit to start from: make one")
 	} else if err == nil {
 		if err = s.source.CheckIdentity(ctx); err != nil {
-			err = &engine.UsageError{Err: err}
+			err = usage.Wrap(err)
 		}
 	}
 	if err != nil {

@@ -68,3 +68,9 @@ func Slug(s string) string {
 	slug := []rune(strings.Join(words, "-"))
 	return strings.TrimRight(string(slug[:min(len(slug), 48)]), "-")
 }
+
+// Brief returns the first paragraph of a reason, as a line for the owner.
+func Brief(why string) string {
+	first, _, _ := strings.Cut(strings.TrimSpace(why), "\n\n")
+	return OneLine(first, 400)
+}

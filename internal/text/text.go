@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
@@ -89,3 +90,9 @@ func (f File) Newline() string {
 
 // Line returns the 1-based line of a byte offset.
 func Line(text []byte, offset int) int { return 1 + bytes.Count(text[:offset], []byte("\n")) }
+
+// Lossy decodes notes, in which a stray byte is no reason to refuse the rest, and trims them.
+func Lossy(data []byte) string {
+	file, _ := Decode(data)
+	return strings.TrimSpace(strings.ToValidUTF8(string(file.Text), "\uFFFD"))
+}

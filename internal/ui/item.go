@@ -55,7 +55,7 @@ func Budgets(s *journal.State, it *journal.Item) string {
 	var used []string
 	task := it.Task
 	switch {
-	case it == &s.Whole: // its attempts are bounded by its fixes
+	case it == &s.Final: // its attempts are bounded by its fixes
 	case Working(s, it):
 		used = append(used, fmt.Sprintf("attempt %d of %d", task.Attempts+1, s.Start.MaxAttempts))
 	case task.Attempts > 0:

@@ -69,7 +69,7 @@ func Next(s *journal.State) []Advice {
 	const named = 5
 	var next []Advice
 	blocked, rest := first(ids(InState(s, plan.Blocked)), named)
-	if rest > 0 || s.Whole.State == plan.Blocked {
+	if rest > 0 || s.Final.State == plan.Blocked {
 		next = append(next, Advice{command("retry"), "To give all that is blocked a new budget"})
 	} else if len(blocked) > 0 {
 		next = append(next, Advice{command("retry", blocked...), "To try again, once the cause is dealt with"})
@@ -78,7 +78,7 @@ func Next(s *journal.State) []Advice {
 		next = append(next, Advice{command("accept", held...), "To take held work as it is (retry has it redone)"})
 	}
 	switch {
-	case s.End.Status == journal.Running && s.Asked() != nil:
+	case s.End.Status == journal.Running && s.Hosted() != nil:
 		return append(next, Advice{"ralph start", "If that conversation has stopped, to go on in any"}, Advice{"ralph cancel", "To end the loop"})
 	case s.End.Status == journal.Running:
 		return append(next, Advice{"ralph log -f", "To watch"})

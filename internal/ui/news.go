@@ -41,7 +41,7 @@ func describe(e journal.Event, s *journal.State) (Tone, string) {
 	case e.Type == journal.Planned:
 		return Quiet, "plan: " + Tally(s)
 	case e.Type == journal.TurnStarted && e.Turn != nil:
-		return Busy, turnStarted(e.Turn, cmp.Or(s.Item(e.Item), &s.Whole))
+		return Busy, turnStarted(e.Turn, cmp.Or(s.Item(e.Item), &s.Final))
 	case e.Type == journal.TurnEnded && e.Reply != nil && (e.Reply.Free || e.Reply.End == "interrupted"): // of any other mishap, its outcome tells
 		return Warn, Join(": ", "agent "+Spaced(e.Reply.End), e.Reply.Detail)
 	case e.Type == journal.TurnEnded && e.Reply != nil && e.Reply.Promise == "WAIT":
@@ -66,7 +66,7 @@ func describe(e journal.Event, s *journal.State) (Tone, string) {
 		return StateTone(e.State), Join(": ", Join(", ", string(e.State), string(e.Evidence)), e.Text)
 	case e.Type == journal.Landed && e.Landing != nil:
 		return landed(e)
-	case e.Type == journal.Published && e.Text != "":
+	case e.Type == journal.FastForwarded && e.Text != "":
 		return Warn, "not on your branch yet: " + e.Text
 	case e.Type == journal.Waiting:
 		return Warn, Join(": ", fmt.Sprintf("waiting %s, until %s", Duration(e.Until.Sub(e.Time)), clock(e.Until, e.Time)), e.Text)

@@ -24,8 +24,8 @@ func Headline(s *journal.State, now time.Time) (Tone, string) {
 		return Warn, Join(": ", "Stopped", stopReason(s.End.Reason))
 	case journal.Running:
 		switch {
-		case s.Asked() != nil:
-			return Busy, "Waiting for its conversation since " + clock(s.Asked().Since, now)
+		case s.Hosted() != nil:
+			return Busy, "Waiting for its conversation since " + clock(s.Hosted().Since, now)
 		case s.Paused:
 			return Warn, "Paused"
 		case s.WaitUntil.After(now):

@@ -34,7 +34,7 @@ func Status(w io.Writer, home journal.Home, s *journal.State) {
 	for i, it := range s.All() {
 		switch {
 		case Working(s, it), it.State == plan.Blocked, it.State == plan.Held, len(it.Findings()) > 0:
-		case it == &s.Whole && len(it.Reviews) == 0:
+		case it == &s.Final && len(it.Reviews) == 0:
 			continue
 		case i >= statusRows:
 			hidden++
@@ -55,6 +55,9 @@ func itemNotes(home journal.Home, s *journal.State, it *journal.Item) []string {
 		notes = append(notes, Budgets(s, it))
 	}
 	notes = append(notes, Why(s, it), keptAt(it))
+	for _, finding := range it.Findings() {
+		notes = append(notes, "open finding: "+oneLine(finding))
+	}
 	for _, r := range it.Reviews {
 		notes = append(notes, Spaced(r.Step)+": "+text.OneLine(filepath.Join(home.Dir(s.ID), r.File), pathLimit))
 	}
@@ -108,7 +111,7 @@ func StatusJSON(w io.Writer, home journal.Home, s *journal.State) error {
 		Iterations: s.Iterations, MaxIterations: s.Start.MaxIterations,
 		Items: make([]statusItemJSON, len(s.Items)),
 	}
-	if s.End.Status == journal.Running && s.Asked() != nil {
+	if s.End.Status == journal.Running && s.Hosted() != nil {
 		out.WaitingFor = "conversation"
 	}
 	if s.Usage.Priced {

@@ -61,7 +61,7 @@ func (p printer) landed(s *journal.State) {
 
 func (p printer) notLanded(s *journal.State) {
 	left := slices.Concat(InState(s, plan.Blocked, plan.Held), InState(s, plan.Open))
-	left = slices.DeleteFunc(left, func(it *journal.Item) bool { return it == &s.Whole && it.State == plan.Open })
+	left = slices.DeleteFunc(left, func(it *journal.Item) bool { return it == &s.Final && it.State == plan.Open })
 	if len(left) == 0 {
 		return
 	}

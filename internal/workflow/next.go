@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 )
@@ -10,15 +11,15 @@ type Outcome string
 
 // The outcomes.
 const (
-	Pass   Outcome = "pass"   // the step did its job
-	Fault  Outcome = "fault"  // it found something for a fresh context to fix
-	Refuse Outcome = "refuse" // the work is wrong: corrections, then the attempt fails
-	Remind Outcome = "remind" // no promise or verdict: one correction
-	Doubt  Outcome = "doubt"  // only the owner could allow it: one correction, then held
-	Wait   Outcome = "wait"   // ask the same context again
-	Fail   Outcome = "fail"   // the attempt is over, and charged
-	Redo   Outcome = "redo"   // start it again, free of charge
-	GiveUp Outcome = "give_up"
+	Pass     Outcome = "pass"   // the step did its job
+	Fault    Outcome = "fault"  // it found something for a fresh context to fix
+	Refuse   Outcome = "refuse" // the work is wrong: corrections, then the attempt fails
+	Remind   Outcome = "remind" // no promise or verdict: one correction
+	Escalate Outcome = "doubt"  // only the owner could allow it: one correction, then held
+	Wait     Outcome = "wait"   // ask the same context again
+	Fail     Outcome = "fail"   // the attempt is over, and charged
+	Redo     Outcome = "redo"   // start it again, free of charge
+	GiveUp   Outcome = "give_up"
 )
 
 // A Position is where a task stands in its flow. The zero value is its start.
@@ -29,10 +30,10 @@ type Position struct {
 	Fixes       map[Step]int `json:"fixes,omitempty"`    // begun, over all attempts
 	Corrections int          `json:"corrections,omitempty"`
 	Waits       int          `json:"waits,omitempty"`
-	// Asked is what the next turn must answer, in the context of the last one.
+	// Pending is what the next turn must answer, in the context of the last one.
 	// When it is empty the next turn is a fresh context.
-	Asked Outcome `json:"asked,omitempty"`
-	// Warned is set once a Doubt has had its correction in this attempt.
+	Pending Outcome `json:"asked,omitempty"`
+	// Warned is set once an Escalate has had its correction in this attempt.
 	Warned bool `json:"warned,omitempty"`
 }
 
@@ -67,20 +68,20 @@ func (f Flow) Next(p Position, o Outcome) Position {
 		return f.pass(p)
 	case Fault:
 		return f.fault(p)
-	case Refuse, Remind, Doubt:
+	case Refuse, Remind, Escalate:
 		return f.correct(p, o)
 	case Wait:
 		if p.Waits == MaxWaits {
 			return f.fail(p)
 		}
 		p.Waits++
-		p.Asked = Wait
+		p.Pending = Wait
 		return p
 	case Redo:
 		if p.Step == Land {
 			return f.restart(p)
 		}
-		p.Asked = ""
+		p.Pending = ""
 		return p
 	case GiveUp:
 		return end(p, Blocked)
@@ -90,7 +91,7 @@ func (f Flow) Next(p Position, o Outcome) Position {
 }
 
 func (f Flow) pass(p Position) Position {
-	p.Asked = ""
+	p.Pending = ""
 	if p.Fixing {
 		p.Fixing = false
 		return p
@@ -110,7 +111,7 @@ func (f Flow) fault(p Position) Position {
 		fixes := map[Step]int{}
 		maps.Copy(fixes, p.Fixes)
 		fixes[p.Step]++
-		return Position{Step: p.Step, Fixing: true, Attempts: p.Attempts, Fixes: fixes}
+		return Position{Step: cmp.Or(stage.From, p.Step), Fixing: true, Attempts: p.Attempts, Fixes: fixes}
 	case stage.Advisory:
 		return f.pass(p)
 	}
@@ -118,17 +119,17 @@ func (f Flow) fault(p Position) Position {
 }
 
 func (f Flow) correct(p Position, o Outcome) Position {
-	if o == Remind && !p.Writing() { // a judge that gave no verdict
-		if p.Asked == Remind {
-			return f.fault(p)
-		}
-		p.Asked = Remind
+	switch silent := o == Remind && !p.Writing(); { // a reviewer that gave no verdict
+	case silent && p.Pending != Remind:
+		p.Pending = Remind
 		return p
-	}
-	switch {
-	case o == Doubt && p.Warned:
+	case silent && p.Step == Validate: // there is nothing to fix
+		return end(p, Blocked)
+	case silent:
+		return f.fault(p)
+	case o == Escalate && p.Warned:
 		return end(p, Held)
-	case p.Corrections == MaxCorrections, o == Remind && p.Asked == Remind:
+	case p.Corrections == MaxCorrections, o == Remind && p.Pending == Remind:
 		return f.fail(p)
 	case !p.Writing() && f.Stages[0].Step != Implement: // nobody wrote it who could be asked
 		return f.fail(p)
@@ -136,7 +137,7 @@ func (f Flow) correct(p Position, o Outcome) Position {
 		p.Step = Implement
 	}
 	p.Corrections++
-	p.Asked, p.Warned = o, p.Warned || o == Doubt
+	p.Pending, p.Warned = o, p.Warned || o == Escalate
 	return p
 }
 

@@ -32,6 +32,7 @@ type Stage struct {
 	Step     Step
 	Fixes    int  // fresh contexts that may try to mend its findings
 	Advisory bool // with those spent, the task goes on
+	From     Step // the earlier step that a fix has to pass again; "" for none
 }
 
 // A Flow is the way of one task.
@@ -64,16 +65,17 @@ func Item(o Options) Flow {
 // Closing is the flow that follows the last item.
 func Closing(o Options) Flow {
 	const fixes = 3
-	attempts := branchReview.Fixes + fixes + 1 // so that the fixes run out first
+	validate := Stage{Step: Validate, Fixes: 2, From: Gates}
+	attempts := branchReview.Fixes + fixes + validate.Fixes + 1 // so that the fixes run out first
 	return Flow{Attempts: attempts}.
 		then(o.Review, branchReview).
 		then(true, Stage{Step: Gates, Fixes: fixes}, Stage{Step: Land}).
-		then(o.Validate, Stage{Step: Validate})
+		then(o.Validate, validate)
 }
 
-// Whole is the flow of a plan that is done in one pass. Every stage may use all
+// SinglePass is the flow of a plan that is done in one pass. Every stage may use all
 // of o.Attempts: the plan's own count of iterations is the bound.
-func Whole(o Options) Flow {
+func SinglePass(o Options) Flow {
 	return Flow{Attempts: o.Attempts}.
 		then(true, Stage{Step: Implement}).
 		then(o.Review, review, uxReview).

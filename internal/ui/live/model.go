@@ -98,7 +98,7 @@ func (m *model) fold(b batch) {
 
 // rows returns the items that can be picked: the plan as a whole is one once it has a history.
 func (m *model) rows() []*journal.Item {
-	if m.state.Whole.Since.IsZero() && len(m.state.Items) > 0 {
+	if m.state.Final.Since.IsZero() && len(m.state.Items) > 0 {
 		return m.state.Items
 	}
 	return m.state.All()

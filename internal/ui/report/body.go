@@ -41,7 +41,7 @@ func addBodies(ctx context.Context, rows []*row, h *history, dir string, repo *g
 		}
 	}
 	if repo != nil {
-		addDiffs(ctx, rows, repo, h.Books)
+		addDiffs(ctx, rows, repo, h.PlanFiles)
 	}
 }
 

@@ -36,7 +36,7 @@ func (r *Run) Shop(before, after git.ID) {
 	r.Check("", 25, "")
 	r.After(165).EndTurn("US-001", 0.62)
 	r.Check("US-001", 22, "")
-	r.Land("US-001", journal.Landing{Evidence: journal.Proved, Before: before, View: after})
+	r.Land("US-001", journal.Landing{Evidence: journal.Proved, Before: before, Verified: after})
 
 	r.StartTurn("US-003", 1, workflow.Implement)
 	r.After(50).EndTurn("US-002", 0.81)
@@ -91,7 +91,7 @@ func (r *Run) Large(items, activity int, trees []git.ID) {
 		r.Check(o.ID, 5, "")
 		landing := journal.Landing{Evidence: journal.Gated}
 		if trees != nil {
-			landing.Before, landing.View = trees[i], trees[i+1]
+			landing.Before, landing.Verified = trees[i], trees[i+1]
 		}
 		r.Land(o.ID, landing)
 	}

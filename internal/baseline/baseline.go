@@ -1,0 +1,89 @@
+// Package baseline measures the tree that an attempt starts from, so that its
+// work has something to be compared with, and the owner hears early of a red gate.
+package baseline
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"sync/atomic"
+
+	"ralph/internal/gate"
+	"ralph/internal/gatepool"
+	"ralph/internal/git"
+	"ralph/internal/journal"
+	"ralph/internal/plan"
+	"ralph/internal/runlog"
+	"ralph/internal/verify"
+	"ralph/internal/workspace"
+)
+
+// A Baseline serves one invocation. It is safe for concurrent use.
+type Baseline struct {
+	Log   *runlog.Log
+	Pool  *gatepool.Pool
+	Gates func() []plan.Gate
+
+	begun atomic.Bool // the gates have been started in the background
+}
+
+// Of returns the measurer for an attempt on an item. background runs a job whose error ends the run.
+func (b *Baseline) Of(item plan.Item, background func(func(context.Context) error)) workspace.Measurer {
+	return attempt{b, item, background}
+}
+
+// Red names one of the gates that is red on the verified tree, with no way to work it down test by test.
+func (b *Baseline) Red(ctx context.Context, gates []plan.Gate) (string, error) {
+	for _, g := range gates {
+		r, seen, err := b.Pool.Last(ctx, b.Log.Head().Verified, g.Command)
+		if err != nil || seen && r.Status != gate.Green && (r.Tests == nil || len(r.Tests.Failed) == 0) {
+			return g.Command, err
+		}
+	}
+	return "", nil
+}
+
+type attempt struct {
+	*Baseline
+	item       plan.Item
+	background func(func(context.Context) error)
+}
+
+func (a attempt) Now(ctx context.Context, tree git.ID) error {
+	if err := a.gates(ctx, tree, a.Pool.Measure); err != nil {
+		return err
+	}
+	return a.verify(ctx, tree, true)
+}
+
+// Soon runs the gates only for the first attempt, as each later tree has passed them. One that is
+// red beside an agent may only have lost a port to it, so whoever needs that result measures again.
+func (a attempt) Soon(tree git.ID) {
+	if !a.begun.Swap(true) {
+		a.background(func(ctx context.Context) error { return a.gates(ctx, tree, a.Pool.Prefetch) })
+	}
+	if len(plan.Besides(a.item.VerifyGate(), a.Gates())) > 0 {
+		a.background(func(ctx context.Context) error { return a.verify(ctx, tree, false) })
+	}
+}
+
+// gates fails at a gate that cannot run, and tells the owner, once, of each that is red.
+func (a attempt) gates(ctx context.Context, tree git.ID, run func(context.Context, gatepool.Request) ([]gate.Result, error)) error {
+	results, err := run(ctx, gatepool.Request{Purpose: "baseline", Commit: a.Log.Head().Tip, Tree: tree, Gates: a.Gates(), Here: true})
+	for _, r := range results {
+		if r.Status == gate.CannotRun || r.Status == gate.SetupFailed {
+			return verify.CannotRun(r)
+		}
+		notice := journal.Event{Type: journal.Notice, Reason: journal.RedAtStart, Text: fmt.Sprintf("The gate `%s` is red before any work begins.", r.Gate.Command)}
+		err = cmp.Or(err, a.Log.AppendIf(ctx, notice, func(s *journal.State, e *journal.Event) bool {
+			return r.Status != gate.Green && !slices.Contains(s.RedGates, e.Text)
+		}))
+	}
+	return err
+}
+
+func (a attempt) verify(ctx context.Context, tree git.ID, here bool) error {
+	_, err := a.Pool.Measure(ctx, gatepool.Request{Item: a.item.ID, Purpose: "before", Commit: a.Log.Head().Tip, Tree: tree, Gates: a.item.VerifyGate(), Here: here})
+	return err
+}

@@ -1,0 +1,141 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"ralph/internal/agent"
+	"ralph/internal/plan"
+	"ralph/internal/prompt"
+)
+
+// The roles that an agent is called in.
+const (
+	RoleImplement = "implement"
+	RoleFix       = "fix"
+	RoleReview    = "review"
+	RoleValidate  = "validate"
+	RolePlan      = "plan"
+)
+
+// Settings are the owner's choices for a run, with every default filled in. The
+// journal records them.
+type Settings struct {
+	Agent       agent.Spec            `json:"agent"`
+	Roles       map[string]agent.Spec `json:"roles,omitempty"`
+	LastAttempt agent.Spec            `json:"last_attempt,omitzero"` // for an item's last attempt
+	Fallback    []agent.Spec          `json:"fallback,omitempty"`    // while the first is limited
+	Prices      map[string]Price      `json:"prices,omitempty"`      // by model, or else by agent
+
+	Gates        []plan.Gate `json:"gates,omitempty"`         // override the plan's
+	DefaultGates []plan.Gate `json:"default_gates,omitempty"` // for a plan with none
+	NoGates      bool        `json:"no_gates,omitempty"`
+	Setup        string      `json:"setup,omitempty"`
+	JUnit        string      `json:"junit,omitempty"` // where gates write their reports
+	Protected    []string    `json:"protected,omitempty"`
+
+	Jobs          int           `json:"jobs"`
+	GateJobs      int           `json:"gate_jobs"`
+	MaxIterations int           `json:"max_iterations,omitempty"` // 0: from the budgets
+	MaxAttempts   int           `json:"max_attempts"`
+	MaxCost       float64       `json:"max_cost,omitempty"`
+	MaxTime       time.Duration `json:"max_time,omitempty"`
+	Timeout       time.Duration `json:"timeout"`
+	IdleTimeout   time.Duration `json:"idle_timeout"`
+	GateTimeout   time.Duration `json:"gate_timeout"`
+	WaitTimeout   time.Duration `json:"wait_timeout"`
+
+	Review   bool     `json:"review,omitempty"`
+	Validate bool     `json:"validate,omitempty"`
+	InPlace  bool     `json:"in_place,omitempty"`
+	Commit   bool     `json:"commit,omitempty"` // without it, InPlace is set
+	Sandbox  bool     `json:"sandbox,omitempty"`
+	PassEnv  []string `json:"pass_env,omitempty"`
+	PR       bool     `json:"pr,omitempty"` // recorded for `ralph start`; the engine never pushes
+
+	// A conversation of the owner's that answers the turns sets these anew in each process.
+	Hosted       bool `json:"-"`
+	MaxIdleTurns int  `json:"-"` // in a row that change nothing; 0 leaves it to the count of attempts
+}
+
+// A Price is in US dollars for a million tokens.
+type Price struct {
+	Input  float64 `json:"input"  toml:"input"  doc:"tokens read, less the cached ones"`
+	Cached float64 `json:"cached" toml:"cached" doc:"tokens read from the provider's cache"`
+	Output float64 `json:"output" toml:"output" doc:"tokens written"`
+}
+
+// DeclaredGates returns the gates that the owner gave for p. If they gave none,
+// and did not say that there are none, ok is false and gates are to be detected.
+func (s Settings) DeclaredGates(p *plan.Plan) (gates []plan.Gate, ok bool) {
+	switch {
+	case s.NoGates:
+		return nil, true
+	case len(s.Gates) > 0:
+		return s.Gates, true
+	case len(p.Gates) > 0 || p.NoGates:
+		return p.Gates, true
+	}
+	return s.DefaultGates, len(s.DefaultGates) > 0 || p.Policy.GatesOptional
+}
+
+// ProtectedIn lists what is never an agent's to change while it works on p, from the workdir.
+func (s Settings) ProtectedIn(p *plan.Plan) []string {
+	names := slices.Concat([]string{File, prompt.Dir + "/"}, p.Protected, s.Protected)
+	if p.Files.Prompt != "" {
+		names = append(names, p.Files.Prompt)
+	}
+	return names
+}
+
+// Pick returns who chooses the items of p. An agent can only where it works alone.
+func (s Settings) Pick(p *plan.Plan) plan.Pick {
+	if p.Policy.Pick == plan.AgentPicks && s.Jobs > 1 {
+		return plan.EnginePicks
+	}
+	return p.Policy.Pick
+}
+
+// For returns the agent for a role.
+func (s Settings) For(role string) agent.Spec { return cmp.Or(s.Roles[role], s.Agent) }
+
+// Agents returns every agent that the settings name.
+func (s Settings) Agents() []agent.Spec {
+	return slices.Concat([]agent.Spec{s.Agent, cmp.Or(s.LastAttempt, s.Agent)}, s.Fallback, slices.Collect(maps.Values(s.Roles)))
+}
+
+// CheckCost refuses a cap on cost that could not be kept.
+func (s Settings) CheckCost() error {
+	for _, spec := range s.Agents() {
+		_, priced := s.price(spec)
+		switch {
+		case s.MaxCost == 0 || spec.ReportsCost():
+		case spec.Command != "":
+			return errors.New("--max-cost cannot be kept, since --agent-cmd reports neither cost nor tokens: use --max-iterations or --max-time")
+		case !priced:
+			return fmt.Errorf("--max-cost cannot be kept, since %s does not report its cost: drop it, or give input, cached and output prices under [prices.%q] in ralph.toml", spec, spec.Name)
+		}
+	}
+	return nil
+}
+
+func (s Settings) price(spec agent.Spec) (Price, bool) {
+	if p, ok := s.Prices[spec.Model]; ok {
+		return p, true
+	}
+	p, ok := s.Prices[spec.Name]
+	return p, ok
+}
+
+// Priced fills in a cost that the agent did not report, if it counted tokens.
+func (s Settings) Priced(spec agent.Spec, u agent.Usage) agent.Usage {
+	if p, ok := s.price(spec); ok && !u.Priced && u != (agent.Usage{}) {
+		u.Cost = (float64(u.Input)*p.Input + float64(u.Cached)*p.Cached + float64(u.Output)*p.Output) / 1e6
+		u.Priced = true
+	}
+	return u
+}

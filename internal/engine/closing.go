@@ -1,0 +1,119 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+
+	"ralph/internal/control"
+	"ralph/internal/integrate"
+	"ralph/internal/journal"
+	"ralph/internal/plan"
+	"ralph/internal/prompt"
+	"ralph/internal/review"
+	"ralph/internal/source"
+	"ralph/internal/text"
+	"ralph/internal/workflow"
+	"ralph/internal/workspace"
+)
+
+// A closingDriver is the final task of a plan whose items have landed one by one:
+// every gate on the exact final tree, fixes for what is red, and the closing look.
+type closingDriver struct{ t *task }
+
+func (d closingDriver) flow(p *plan.Plan) workflow.Flow {
+	s := d.t.e.Settings
+	return workflow.Closing(workflow.Options{Review: s.Review && p.Policy.Review, Validate: s.Validate})
+}
+
+func (d closingDriver) step(ctx context.Context) (verdict, error) {
+	switch t := d.t; {
+	case t.Writing():
+		return t.write(ctx)
+	case t.Step == workflow.Gates:
+		return d.runGates(ctx)
+	case t.Step == workflow.Validate:
+		_, v, err := validation{t, func(it *journal.Item) bool { return it.Evidence != "" }, t.e.Settings.MaxAttempts}.run(ctx)
+		return v, err
+	case t.Step == workflow.Land:
+		if fix, err := t.e.Source.Code(ctx, t.From, t.Tree); err != nil || len(fix) == 0 {
+			return passed, err
+		}
+		return t.land(ctx, nil)
+	default:
+		return t.review(ctx, t.e.Log.Head().Origin, func(b *prompt.Brief) {
+			t.e.Log.Read(func(s *journal.State) {
+				b.Items, b.Findings = s.Plan.Items[:min(len(s.Items), review.BatchSize)], review.Open(s.Items)
+			})
+		})
+	}
+}
+
+// runGates runs every gate on the exact tree that the run would end with.
+func (d closingDriver) runGates(ctx context.Context) (verdict, error) {
+	t := d.t
+	t.seat.Leave()
+	if _, err := t.e.Branch.Sync(ctx); err != nil {
+		return verdict{}, err
+	}
+	if v, err := t.rebase(ctx); err != nil || v != passed {
+		return v, err
+	}
+	want, err := t.probe(ctx, t.Work, "final")
+	if err != nil {
+		return verdict{}, err
+	}
+	want.Exact = true
+	report, err := t.verify(ctx, want)
+	return verdictOf(report).AsFault(), err
+}
+
+func (d closingDriver) brief(b *prompt.Brief) { b.Gates = d.t.e.allGates() }
+
+func (closingDriver) wrote(context.Context) error { return nil }
+
+func (closingDriver) follow(context.Context, answer) (verdict, error) { return passed, nil }
+
+func (d closingDriver) judge(_ context.Context, a answer) (verdict, error) {
+	return d.t.unfinished(a), nil
+}
+
+// demand asks for every gate, and the verify command of every item that this run
+// finished. What an item was allowed covers its own work, and not a closing fix.
+func (d closingDriver) demand(context.Context, workspace.Work) (demand, error) {
+	want := d.t.e.demandAll()
+	want.Green = true
+	d.t.e.Log.Read(func(s *journal.State) {
+		for i, it := range s.Items {
+			if it.Evidence != "" && !it.Task.Accepted {
+				want.Required = append(want.Required, s.Plan.Items[i].VerifyGate()...)
+			}
+		}
+	})
+	return want, nil
+}
+
+func (closingDriver) describe(l *integrate.Landing, _ source.Claims) {
+	l.Message.Fallback = "fix: pass the closing checks"
+}
+
+func (d closingDriver) failed(ctx context.Context, f failure) error {
+	if !d.t.Ended() && !f.stalled {
+		return nil
+	}
+	reason := map[workflow.Step]journal.Reason{workflow.Gates: journal.GatesRed, workflow.Validate: journal.NotValidated}[f.at]
+	return d.giveUp(ctx, f, cmp.Or(reason, journal.ItemsBlocked), !d.t.e.Workspace.Discard(new(d.t.Work)))
+}
+
+// giveUp halts the run at a step that could not be passed. The same command starts
+// the final task again with new budgets, and if carry is set, with its work.
+func (d closingDriver) giveUp(ctx context.Context, f failure, reason journal.Reason, carry bool) error {
+	t, next := d.t, journal.Task{}
+	if !f.stalled {
+		t.e.Halt(control.Haltf(reason, "%s", text.Brief(f.Why)))
+	}
+	if carry {
+		next = journal.Task{Base: t.Base, From: t.From, Tree: t.Tree, InPlace: t.InPlace, Feedback: t.Feedback}
+	}
+	t.Step = workflow.Blocked
+	return t.note(ctx, journal.Event{Type: journal.Stepped, Task: &next})
+}

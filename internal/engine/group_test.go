@@ -1,0 +1,44 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"testing"
+
+	"ralph/internal/control"
+	"ralph/internal/journal"
+	"ralph/internal/runlog"
+)
+
+func TestAFaultIsNotLostToAStop(t *testing.T) {
+	halt, fault := control.Haltf(journal.MaxTime, "time is up"), errors.New("the disk is full")
+	for name, c := range map[string]struct {
+		windingDown func(context.Context) error
+		want        error
+	}{
+		"work that was only cancelled": {func(ctx context.Context) error { return fmt.Errorf("run the gates: %w", context.Cause(ctx)) }, halt},
+		"work that was withdrawn":      {func(context.Context) error { return runlog.ErrWithdrawn }, halt},
+		"work that could not be kept":  {func(context.Context) error { return fault }, fault},
+	} {
+		g := newGroup(t.Context())
+		g.background(func(ctx context.Context) error {
+			<-ctx.Done()
+			return c.windingDown(ctx)
+		})
+		err := g.finish(halt)
+		if _, halts := errors.AsType[*control.Halt](err); !errors.Is(err, c.want) || halts == errors.Is(err, fault) {
+			t.Errorf("%s: got %v, want only %v", name, err, c.want)
+		}
+	}
+}
+
+func TestAFaultEndsTheOthersAndIsReportedOnce(t *testing.T) {
+	g, fault := newGroup(t.Context()), errors.New("the disk is full")
+	g.background(func(context.Context) error { return fault })
+	g.background(func(context.Context) error { return errors.New("the disk is full") })
+	<-g.ctx.Done()
+	if err := g.finish(context.Cause(g.ctx)); err == nil || err.Error() != fault.Error() {
+		t.Errorf("got %v, want %v", err, fault)
+	}
+}

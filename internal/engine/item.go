@@ -1,0 +1,213 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"ralph/internal/control"
+	"ralph/internal/git"
+	"ralph/internal/integrate"
+	"ralph/internal/journal"
+	"ralph/internal/plan"
+	"ralph/internal/prompt"
+	"ralph/internal/runlog"
+	"ralph/internal/source"
+	"ralph/internal/text"
+	"ralph/internal/turn"
+	"ralph/internal/workflow"
+	"ralph/internal/workspace"
+)
+
+// An itemDriver takes the item that the engine picked to a commit of its own.
+type itemDriver struct{ t *task }
+
+func (d itemDriver) flow(*plan.Plan) workflow.Flow {
+	return workflow.Item(workflow.Options{Attempts: d.t.e.Settings.MaxAttempts, Review: d.t.e.Settings.Review})
+}
+
+func (d itemDriver) step(ctx context.Context) (verdict, error) {
+	switch t := d.t; {
+	case t.Writing():
+		return t.write(ctx)
+	case t.Step == workflow.Land:
+		return t.land(ctx, unchanged)
+	default:
+		return t.review(ctx, t.From, func(*prompt.Brief) {})
+	}
+}
+
+// unchanged turns down work that changes nothing, unless a check shows that the item is done.
+func unchanged(s *submission) (v verdict) {
+	c, objects := s.report.Objection()
+	if s.answer.changed || s.t.Accepted || !objects && (len(s.demand.Required) > 0 || s.report.Proved) {
+		return v
+	}
+	v = alreadyDone
+	v.Why = strings.TrimSpace(v.Why + "\n\n" + c.Reason)
+	return v
+}
+
+func (d itemDriver) brief(b *prompt.Brief) {
+	b.Gates, _ = d.gates()
+	b.Items = []plan.Item{d.t.spec()}
+}
+
+// gates parts the gates into those that each item passes, and those that wait for the final task.
+func (d itemDriver) gates() (now, later []plan.Gate) {
+	all := d.t.e.allGates()
+	if !d.t.plan().Policy.FastGates || !slices.ContainsFunc(all, func(g plan.Gate) bool { return g.Fast }) {
+		return all, nil
+	}
+	for _, g := range all {
+		if g.Fast {
+			now = append(now, g)
+		} else {
+			later = append(later, g)
+		}
+	}
+	return now, later
+}
+
+func (itemDriver) wrote(context.Context) error { return nil }
+
+// follow refuses a flip of an item that cannot be done now, and follows any other to its item.
+func (d itemDriver) follow(ctx context.Context, a answer) (verdict, error) {
+	t, p := d.t, d.t.plan()
+	others := slices.DeleteFunc(slices.Clone(a.Done), func(key string) bool { return key == t.Key })
+	if len(others) == 0 || a.blocked {
+		return passed, nil
+	} else if len(a.Done) > 1 && (!p.Policy.ManyItems || t.e.Settings.Jobs > 1) {
+		return workflow.Violation("%d items were marked as done in %s, and an attempt finishes one. Unmark the others, and undo their work.", len(a.Done), p.Path), nil
+	}
+	ready := t.e.ready()
+	ok, err := !t.Fixing && !slices.ContainsFunc(others, func(key string) bool { return !ready[key] }), error(nil)
+	if ok && len(others) == len(a.Done) {
+		ok, err = d.retarget(ctx, others[0])
+	}
+	if !ok {
+		return workflow.Violation("The item that you marked as done in %s cannot be worked on now. Unmark it, and keep to your task.", p.Path), err
+	}
+	return passed, err
+}
+
+// ready returns the keys of the items that could be started now.
+func (e *Engine) ready() (keys map[string]bool) {
+	e.read(func(s *journal.State) { keys = e.order.Ready(s, e.busy()) })
+	return keys
+}
+
+// retarget makes the attempt one on another item, if that is ready. The first is charged nothing.
+func (d itemDriver) retarget(ctx context.Context, key string) (ok bool, err error) {
+	t, e := d.t, d.t.e
+	e.read(func(s *journal.State) {
+		if ok = e.order.Ready(s, e.busy())[key]; ok {
+			e.tasks[key] = e.tasks[t.Key]
+		}
+	})
+	if !ok {
+		return false, nil
+	}
+	err = t.note(ctx, journal.Event{Type: journal.Stepped, Task: &journal.Task{Position: workflow.Position{Attempts: t.Attempts}}})
+	e.read(func(*journal.State) { delete(e.tasks, t.Key) })
+	to := e.Log.Item(key).Task
+	t.Key, t.Attempts, t.Fixes, t.earlier = key, to.Attempts, to.Fixes, nil
+	return true, cmp.Or(err, t.save(ctx))
+}
+
+func (d itemDriver) judge(_ context.Context, a answer) (verdict, error) {
+	switch t, v := d.t, d.t.unfinished(a); {
+	case v != passed || t.Fixing:
+		return v, nil
+	case t.plan().Policy.Audit && !a.changed:
+		return d.noEntry(), nil
+	case !a.changed && !a.touched && t.spec().Verify == "":
+		return alreadyDone, nil
+	}
+	return passed, nil
+}
+
+func (d itemDriver) noEntry() verdict {
+	return workflow.Verdictf(workflow.Refuse, "No entry was appended to %s. Append one for this item.", d.t.plan().Files.Progress)
+}
+
+func (d itemDriver) demand(ctx context.Context, w workspace.Work) (demand, error) {
+	e, h := d.t.e, d.t.e.Log.Head()
+	want, it := e.demandAll(), h.Spec(w.Key)
+	want.Gates, want.Deferred = d.gates()
+	want.Required, want.Prove = it.VerifyGate(), true
+	want.permit(it)
+	for _, name := range it.AllowedPaths {
+		want.Scope = append(want.Scope, e.Checkout.InRoot(name))
+	}
+	for _, other := range h.Plan.Items {
+		if other.Verify != it.Verify {
+			want.Deferred = append(want.Deferred, other.VerifyGate()...)
+		}
+	}
+	if !w.Accepted {
+		return want, nil
+	}
+	want.Allow, want.Prove = []string{plan.AllowTests, plan.AllowGates}, false
+	changes, err := e.Source.Code(ctx, w.From, w.Tree)
+	if len(changes) == 0 {
+		want.Required = nil // the owner's word stands in for a verify command that is red
+	}
+	return want, err
+}
+
+func (d itemDriver) describe(l *integrate.Landing, c source.Claims) {
+	t, it, p := d.t, d.t.spec(), d.t.plan()
+	for _, other := range p.Items {
+		if other.Key == t.Key || p.Policy.ManyItems && slices.Contains(c.Done, other.Key) && t.e.Log.Item(other.Key).State == plan.Open {
+			l.Done = append(l.Done, other.Key)
+		}
+	}
+	l.Message.Subject, l.Message.Fallback = strings.NewReplacer("{id}", it.ID, "{title}", it.Title).Replace(p.Policy.Subject), it.Title
+	if !t.Accepted {
+		l.Message.Verify = it.Verify
+	}
+	entry := source.Heading(time.Now(), it) + fmt.Sprintf("Done (%s).", l.Evidence)
+	if len(l.Message.Gates) > 0 {
+		entry += " Gates passed: " + text.OneLine(strings.Join(plan.Commands(l.Message.Gates), "; "), 300)
+	}
+	l.Update.Entry = cmp.Or(c.Entry, strings.TrimSpace(entry+"\n"+text.Plain(t.Report)))
+}
+
+// failed leaves an item whose task has ended to the owner, and halts the run where going on would be waste.
+func (d itemDriver) failed(ctx context.Context, f failure) error {
+	t, e := d.t, d.t.e
+	if !t.Ended() {
+		return nil
+	}
+	mark := journal.Event{Type: journal.Marked, State: plan.Blocked, Text: text.Brief(f.Why), Reason: f.reason()}
+	if t.Step == workflow.Held {
+		mark.State, mark.Text = plan.Held, mark.Text+turn.LastWords(t.Report) // it was asked to make its case
+	} else if !f.declared && t.Attempts < t.flow.Attempts {
+		mark.Text, mark.Reason = fmt.Sprintf("%d attempts in a row changed nothing. The last: %s", maxStreak, text.Brief(f.Why)), ""
+	} else if !f.declared {
+		mark.Text, mark.Reason = fmt.Sprintf("out of attempts (%d). The last: %s", t.Attempts, text.Brief(f.Why)), ""
+	}
+	if err := t.note(ctx, mark); err != nil {
+		return err
+	}
+	gates, _ := d.gates()
+	red, err := e.baseline.Red(ctx, gates)
+	left, leftErr := e.Source.Code(ctx, t.From, t.Tree)
+	switch {
+	case err != nil || leftErr != nil:
+		return errors.Join(err, leftErr)
+	case !f.declared && red != "":
+		e.Halt(control.Haltf(journal.RedAtStart, "the gate `%s` was red before the run began, and %s did not make it green: mend it first", red, t.item().ID))
+	case f.stalled:
+	case runlog.Get(e.Log, func(s *journal.State) int { return s.Streak.Exhausted }) >= maxStreak:
+		e.Halt(control.Haltf(journal.ItemsBlocked, "%d items in a row ran out of attempts", maxStreak))
+	case len(left) > 0 && f.Outcome != workflow.GiveUp && !e.Workspace.Discard(new(t.Work)):
+		e.Halt(control.Haltf(journal.Reason(mark.State), "the checkout holds work on %s that did not pass, and later items would build on it: %s", t.item().ID, text.Few(git.Paths(left), 5)))
+	}
+	return nil
+}

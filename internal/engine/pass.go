@@ -1,0 +1,180 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"ralph/internal/integrate"
+	"ralph/internal/journal"
+	"ralph/internal/plan"
+	"ralph/internal/prompt"
+	"ralph/internal/review"
+	"ralph/internal/runlog"
+	"ralph/internal/source"
+	"ralph/internal/text"
+	"ralph/internal/workflow"
+	"ralph/internal/workspace"
+)
+
+// A passDriver is the final task of a plan that is done in a single pass: one agent
+// takes every item and ticks each, the plan's checks follow, and all lands at once.
+// Such a plan may track its own run, and then its count of iterations is the budget.
+type passDriver struct {
+	closingDriver
+	begun bool
+}
+
+func (d *passDriver) flow(p *plan.Plan) workflow.Flow {
+	s := d.t.e.Settings
+	return workflow.SinglePass(workflow.Options{Attempts: p.Status.MaxIterations + 1, Review: s.Review, Validate: s.Validate})
+}
+
+func (d *passDriver) step(ctx context.Context) (v verdict, err error) {
+	t := d.t
+	fresh := t.item().Turn == nil
+	if status, agent := t.plan().Status, t.e.Settings.Agent; fresh && !d.begun && status.Unfinished() {
+		d.begun = true
+		if err := d.setStatus(ctx, plan.SetStatus{Status: status.Begun(agent.Model, agent.Effort)}); err != nil {
+			return v, err
+		}
+	}
+	switch {
+	case t.Step == workflow.Implement && fresh && t.Pending == "" && len(d.open()) == 0:
+		v = passed
+	case t.Writing():
+		v, err = t.write(ctx)
+	case t.Step == workflow.Checks:
+		v, err = d.runCheck(ctx)
+	case t.Step == workflow.Validate:
+		var o review.Opinion
+		if o, v, err = (validation{t, func(*journal.Item) bool { return true }, unbounded}).run(ctx); len(o.Findings()) > 0 && v.Outcome != workflow.Remind {
+			v = workflow.Verdictf(workflow.Fail, "%s", validationFound+review.Bullets(o.Findings()))
+		}
+	case t.Step == workflow.Land:
+		v, err = t.land(ctx, nil)
+	default:
+		v, err = d.closingDriver.step(ctx)
+	}
+	if err != nil {
+		return v, err
+	}
+	return d.spendIteration(ctx, v)
+}
+
+func (d *passDriver) setStatus(ctx context.Context, s plan.SetStatus) error {
+	return d.t.updatePlan(ctx, "", source.Update{Status: &s})
+}
+
+// spendIteration charges a retry to the plan's own count, and saves that before the retry starts.
+func (d *passDriver) spendIteration(ctx context.Context, v verdict) (verdict, error) {
+	t, status := d.t, d.t.plan().Status
+	next := t.flow.Next(t.Position, v.Outcome)
+	retry := next.Fixing && t.Step != workflow.Review && t.Step != workflow.UXReview || next.Attempts > t.Attempts && !next.Ended()
+	if status.Phase == "" || !retry || t.Fixing { // a fix that failed is charged when its check fails again
+		return v, nil
+	}
+	status, allowed := status.Retried(t.Attempts+t.Fixes[workflow.Checks]+t.Fixes[workflow.Gates] == 0)
+	if !allowed {
+		v.Outcome = workflow.GiveUp
+	}
+	return v, d.setStatus(ctx, plan.SetStatus{Status: status})
+}
+
+// open returns the items that are not ticked yet.
+func (d *passDriver) open() (items []plan.Item) {
+	d.t.e.Log.Read(func(s *journal.State) {
+		for i, it := range s.Items {
+			if it.State == plan.Open {
+				items = append(items, s.Plan.Items[i])
+			}
+		}
+	})
+	return items
+}
+
+func (d *passDriver) brief(b *prompt.Brief) {
+	if d.closingDriver.brief(b); d.t.Writing() {
+		b.Items = d.open()
+	}
+}
+
+// wrote records the items that the agent ticked, and drops any other edit of the plan.
+func (d *passDriver) wrote(ctx context.Context) error {
+	t, e := d.t, d.t.e
+	a, err := t.answer(ctx, nil)
+	if err == nil && a.Tampered != "" {
+		if err = e.Workspace.Keep(ctx, t.Work, "it edited the plan"); err == nil {
+			err = e.Log.Warnf(ctx, "An edit of %s during the agent's turn was undone (%s), and is kept at %s.", t.plan().Path, a.Tampered, t.item().Recovery)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	ticked := map[string]plan.State{}
+	if a.touched || d.checks() { // else nothing was done, and nothing could show that it had been before
+		for _, key := range a.Done {
+			ticked[key] = plan.Done
+		}
+	}
+	return t.updatePlan(ctx, "", source.Update{States: ticked})
+}
+
+func (d *passDriver) checks() bool { return d.t.e.demandAll().checks(d.t.plan()) }
+
+// judge goes by the boxes, not by the agent's word.
+func (d *passDriver) judge(_ context.Context, a answer) (verdict, error) {
+	var open []string
+	for _, it := range d.open() {
+		open = append(open, it.ID)
+	}
+	switch v := d.t.unfinished(a); {
+	case v != passed || d.t.Fixing || len(open) == 0:
+		return v, nil
+	case !a.changed && !d.checks():
+		return alreadyDone, nil
+	}
+	return workflow.Verdictf(workflow.Refuse, "These items of %s are not ticked: %s. Finish each, and tick its box.", d.t.plan().Path, text.Few(open, 5)), nil
+}
+
+// demand permits what any item of the pass allows, as their work cannot be told apart.
+func (d *passDriver) demand(ctx context.Context, w workspace.Work) (demand, error) {
+	want, err := d.closingDriver.demand(ctx, w)
+	for _, it := range d.t.plan().Items {
+		want.permit(it)
+	}
+	want.Prove = true
+	return want, err
+}
+
+func (d *passDriver) describe(l *integrate.Landing, _ source.Claims) {
+	d.t.e.Log.Read(func(s *journal.State) {
+		for _, it := range s.Items {
+			if it.State == plan.Done && it.Evidence == "" {
+				l.Done = append(l.Done, it.Key)
+			}
+		}
+		l.Message.Fallback, l.Update.Status = cmp.Or(s.Plan.Title, s.Plan.Path), &plan.SetStatus{Status: s.Plan.Status.In(plan.Finished)}
+	})
+}
+
+// failed also writes into the plan why it cannot go on.
+func (d *passDriver) failed(ctx context.Context, f failure) error {
+	t := d.t
+	if !t.Ended() && !f.stalled {
+		return nil
+	}
+	if err := d.giveUp(ctx, f, journal.ItemsBlocked, true); err != nil {
+		return err
+	}
+	command := runlog.Get(t.e.Log, func(s *journal.State) string { return s.Start.Command })
+	why := &plan.Impasse{
+		Time: time.Now(), Command: t.red.Command, Output: f.Why, Tried: cmp.Or(text.Brief(t.Report), "The agent said nothing of what it tried."),
+		Next: fmt.Sprintf("Mend the cause, then `%s` for one more try; or `ralph retry` first, for a new budget.", command),
+	}
+	if t.red.Command != "" {
+		why.Output = t.red.Output
+	}
+	return t.e.Branch.Update(ctx, "", source.Update{Status: &plan.SetStatus{Status: t.plan().Status.In(plan.Stuck), Why: why}})
+}

@@ -1,0 +1,161 @@
+package integrate
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"ralph/internal/evidence"
+	"ralph/internal/git"
+	"ralph/internal/journal"
+	"ralph/internal/plan"
+	"ralph/internal/source"
+	"ralph/internal/workflow"
+)
+
+// Load takes up the plan where the journal left it. A new run gets its plan from Sync.
+// No other call may be under way.
+func (b *Branch) Load(ctx context.Context) (err error) {
+	s := b.Log.State()
+	tree := s.Verified
+	if tree == "" {
+		return nil
+	}
+	if b.Snapshot == nil { // an earlier invocation in place left the owner's uncommitted files in it
+		if tree, err = b.verifiedAt(ctx, s.Head, s.Tip, nil); err != nil {
+			return err
+		}
+	}
+	if s.Plan, err = b.Source.Load(ctx, tree); err == nil {
+		err = s.Plan.Err()
+	}
+	if err != nil {
+		return fmt.Errorf("the plan of run %s cannot be read (%w): delete %s to start a new run", s.ID, err, b.Log.Path(""))
+	}
+	// A crash may have come between a change of the plan and the event that tells of it.
+	out := outline(s, s.Plan)
+	if tree == s.Verified && slices.EqualFunc(out.Items, s.Items, func(o journal.Outline, it *journal.Item) bool { return o.Key == it.Key && o.State == it.State }) {
+		return nil
+	}
+	out.Verified = tree
+	return b.Log.Append(ctx, journal.Event{Type: journal.Planned, Plan: out, Parsed: s.Plan})
+}
+
+// outline returns the items of next as the run has them. The plan file has the last
+// word, except on states that it did not show before: those only the journal knows.
+func outline(s *journal.State, next *plan.Plan) *journal.Plan {
+	known := map[string]plan.State{}
+	if s.Plan != nil {
+		for _, was := range s.Plan.Items {
+			// Done in the journal and open in a file is a reopening that a crash cut short.
+			if it := s.Keyed(was.Key); it != nil && was.State == plan.Open && (!it.State.Settled() || next.Path == "") {
+				known[was.Key] = it.State
+			}
+		}
+	}
+	out := &journal.Plan{Tip: s.Tip, Verified: s.Verified, Retained: s.Retained}
+	for _, it := range next.Items {
+		if it.State == plan.Open {
+			it.State = cmp.Or(known[it.Key], plan.Open)
+		}
+		out.Items = append(out.Items, journal.Outline{ID: it.ID, Key: it.Key, Title: it.Title, State: it.State, DependsOn: it.DependsOn, Issue: it.Issue})
+	}
+	for _, c := range next.Checks {
+		if len(c.Commands) == 0 && !c.Done {
+			out.Manual = append(out.Manual, c.Text)
+		}
+	}
+	return out
+}
+
+// adopt makes the owner's commit the tip, and tree, whose plan is next, the verified
+// tree. Landings that never reached their branch go through the gates again, on top of it.
+func (b *Branch) adopt(ctx context.Context, tip, tree git.ID, next *plan.Plan) error {
+	h := b.Log.Head()
+	orphans, err := b.orphans(ctx, h, tip)
+	if err != nil {
+		return fmt.Errorf("find the landings that %s lacks: %w", b.name, err)
+	}
+	retained, err := b.stillRetained(ctx, h, tree)
+	if err != nil {
+		return err
+	}
+	caughtUp := tip != h.Tip || h.Tip == h.BranchTip
+	// The tree is named ahead, so that it is anchored; the items are as of the very moment.
+	out := &journal.Plan{Verified: tree}
+	err = b.Log.AppendIf(ctx, journal.Event{Type: journal.Planned, Plan: out, Parsed: next}, func(s *journal.State, _ *journal.Event) bool {
+		*out = *outline(s, next)
+		out.Tip, out.Verified, out.Retained, out.Owner = tip, tree, retained, caughtUp
+		return true
+	})
+	if err == nil && !caughtUp { // the branch is still behind, but the files on disk are the verified ones
+		err = b.Log.Append(ctx, journal.Event{Type: journal.FastForwarded, Text: h.Behind, Landing: &journal.Landing{Commit: h.BranchTip, Verified: tree}})
+	}
+	if err != nil {
+		return err
+	}
+	for _, it := range orphans {
+		if err := b.reopen(ctx, it.Key, plan.Open, it.Task, "your branch moved before it got there"); err != nil {
+			return err
+		}
+	}
+	return b.pinTip(ctx, b.Log.Head().Tip)
+}
+
+// orphans returns the items whose commits the owner's branch never got and tip
+// lacks, each with the task that will land it again.
+func (b *Branch) orphans(ctx context.Context, h journal.Head, tip git.ID) (orphans []journal.Item, err error) {
+	if h.Tip == h.BranchTip || h.Tip == tip {
+		return nil, nil
+	}
+	lost, err := b.repo.Log(ctx, strings.TrimPrefix(string(h.BranchTip)+".."+string(h.Tip), ".."))
+	if err != nil {
+		return nil, err
+	}
+	if _, err := b.Checkout.Keep(ctx, "unpublished", h.Tip); err != nil {
+		return nil, err
+	}
+	for _, spec := range h.Plan.Items {
+		it := b.Log.Item(spec.Key)
+		if !slices.ContainsFunc(lost, func(c git.Commit) bool { return c.ID == it.Commit }) {
+			continue
+		}
+		if kept, err := b.repo.IsAncestor(ctx, it.Commit, tip); err != nil {
+			return nil, err
+		} else if kept {
+			continue
+		}
+		it.Task.Position, it.Task.From = workflow.Position{Step: workflow.Land, Attempts: max(it.Task.Attempts-1, 0)}, it.Before
+		if it.Task.Tree, err = b.Source.Copy(ctx, it.After, it.Before, source.Written); err != nil {
+			return nil, err
+		}
+		orphans = append(orphans, it)
+	}
+	return orphans, nil
+}
+
+// Observe makes tree, which is the checkout as the owner has left it, the verified tree.
+func (b *Branch) Observe(ctx context.Context, tree git.ID) error {
+	return b.alone(ctx, func() error {
+		h := b.Log.Head()
+		retained, err := b.stillRetained(ctx, h, tree)
+		if err != nil || tree == h.Verified {
+			return err
+		}
+		return b.Log.Append(ctx, journal.Event{Type: journal.Observed, Landing: &journal.Landing{Verified: tree, Retained: retained}})
+	})
+}
+
+// stillRetained returns the retained tests and gates, less those whose files the
+// owner has changed on the way to tree: their version has the last word.
+func (b *Branch) stillRetained(ctx context.Context, h journal.Head, tree git.ID) ([]evidence.Retained, error) {
+	if len(h.Retained) == 0 {
+		return nil, nil
+	}
+	changes, err := b.repo.Diff(ctx, h.Verified, tree)
+	return slices.DeleteFunc(slices.Clone(h.Retained), func(r evidence.Retained) bool {
+		return slices.ContainsFunc(changes, func(c git.Change) bool { return slices.Contains(r.Paths, c.Path) })
+	}), err
+}

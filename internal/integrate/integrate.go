@@ -1,0 +1,106 @@
+// Package integrate is the only writer of a run's tip and of the owner's branch.
+// It commits verified work, brings the branch and the plan files up to it, and
+// takes in what the owner has done meanwhile.
+//
+// Whatever moves the tip is in the journal before any ref or file of the owner's
+// follows, by a step that can be repeated. After a crash they only catch up.
+package integrate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"golang.org/x/sync/semaphore"
+
+	"ralph/internal/checkout"
+	"ralph/internal/git"
+	"ralph/internal/journal"
+	"ralph/internal/runlog"
+	"ralph/internal/source"
+)
+
+// Options are what a Branch works with.
+type Options struct {
+	Checkout *checkout.Checkout
+	Log      *runlog.Log
+	Source   *source.Source
+	Commit   bool // without it, only the journal and the files on disk move
+	// Snapshot stores the checkout. It is set when agents work there, which makes
+	// the owner's uncommitted files part of the verified tree.
+	Snapshot func(context.Context) (git.ID, error)
+}
+
+// A Branch is safe for concurrent use: its calls take turns, and waiting for one can be cancelled.
+type Branch struct {
+	Options
+	repo   *git.Repo
+	name   string
+	tipRef string
+	busy   *semaphore.Weighted
+}
+
+// New returns the branch of the run in o.Log.
+func New(o Options) *Branch {
+	run := runlog.Get(o.Log, func(s *journal.State) journal.Run { return s.Run })
+	return &Branch{Options: o, repo: o.Checkout.Repo, name: run.Branch, tipRef: journal.RunRefs(run.ID) + "tip", busy: semaphore.NewWeighted(1)}
+}
+
+// alone runs change while no other is under way. A ctx that is done only ends the wait for another.
+func (b *Branch) alone(ctx context.Context, change func() error) error {
+	if !b.busy.TryAcquire(1) && b.busy.Acquire(ctx, 1) != nil {
+		return context.Cause(ctx)
+	}
+	defer b.busy.Release(1)
+	return change()
+}
+
+// pinTip points the run's own ref at a commit that is, or is about to be, the tip.
+func (b *Branch) pinTip(ctx context.Context, tip git.ID) error {
+	if tip == "" || !b.Commit {
+		return nil
+	}
+	return b.repo.SetRef(ctx, b.tipRef, tip)
+}
+
+// fastForward moves the owner's branch and plan files up to the verified work. It can
+// be repeated at any point, and being unable to is no error: the journal says why.
+func (b *Branch) fastForward(ctx context.Context) error {
+	h := b.Log.Head()
+	if h.BranchTip == h.Tip && h.CheckoutTree == h.Verified {
+		return nil
+	}
+	for _, f := range b.Source.Files() {
+		if f.OnDisk {
+			if err := b.Source.Restore(ctx, f, h.CheckoutTree, h.Verified); err != nil {
+				return fmt.Errorf("update %s: %w", f.Path, err)
+			}
+		}
+	}
+	reached, why := h.Tip, ""
+	if h.BranchTip != h.Tip {
+		err := b.repo.Advance(ctx, b.name, h.BranchTip, h.Tip)
+		if blocked, ok := errors.AsType[*git.BlockedError](err); ok {
+			reached, why = h.BranchTip, blocked.Reason
+		} else if err != nil {
+			return fmt.Errorf("move %s up to the work: %w", b.name, err)
+		}
+	}
+	if reached == h.BranchTip && h.CheckoutTree == h.Verified && why == h.Behind {
+		return nil
+	}
+	return b.Log.Append(ctx, journal.Event{Type: journal.FastForwarded, Text: why, Landing: &journal.Landing{Commit: reached, Verified: h.Verified}})
+}
+
+// WhyBehind tells the owner why their branch lacks the work and how to get it, or returns "".
+func (b *Branch) WhyBehind(ctx context.Context) (string, error) {
+	h := b.Log.Head()
+	if h.Behind == "" {
+		return "", nil
+	}
+	at, err := b.repo.Resolve(ctx, "refs/heads/"+b.name)
+	if at == "" && h.BranchTip != "" {
+		return fmt.Sprintf("the branch %s was deleted: `git branch %[1]s %s` brings it back, with the work", b.name, b.tipRef), err
+	}
+	return fmt.Sprintf("%s could not be moved up to the work: %s. The commits are at %s, and the same command brings them over", b.name, h.Behind, b.tipRef), err
+}

@@ -1,0 +1,26 @@
+package plan
+
+import "slices"
+
+// Commands returns the command of each gate.
+func Commands(gates []Gate) []string {
+	list := make([]string, len(gates))
+	for i, g := range gates {
+		list[i] = g.Command
+	}
+	return list
+}
+
+// Besides returns those of gates whose command none of known has.
+func Besides(gates, known []Gate) []Gate {
+	commands := Commands(known)
+	return slices.DeleteFunc(slices.Clone(gates), func(g Gate) bool { return slices.Contains(commands, g.Command) })
+}
+
+// VerifyGate returns the item's verify command as a gate, if it has one.
+func (it Item) VerifyGate() []Gate {
+	if it.Verify == "" {
+		return nil
+	}
+	return []Gate{{Name: "verify " + it.ID, Command: it.Verify}}
+}

@@ -1,0 +1,197 @@
+package runs
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"ralph/internal/config"
+	"ralph/internal/control"
+	"ralph/internal/journal"
+	"ralph/internal/source"
+	"ralph/internal/text"
+	"ralph/internal/turn"
+)
+
+// Execute works through the plan until it is complete or must stop, and records how it
+// ended in State().End. The error is one outside the plan, or turn.ErrYield.
+func (r *Run) Execute(ctx context.Context) error {
+	since := r.opened
+	if r.rejoins() {
+		since = r.State().StartedAt
+	}
+	ctx, cancel := r.withMaxTime(ctx, since)
+	defer cancel()
+	return r.invoke(ctx, func(ctx context.Context) error {
+		if h := r.log.Head(); r.opts.Serve == nil {
+			r.local.Warm(h.Tip, h.Verified, r.opts.Settings.Setup)
+		}
+		return r.engine.Run(ctx)
+	})
+}
+
+// Prepare records the run and its settings, and starts nothing.
+func (r *Run) Prepare(ctx context.Context) error {
+	return r.invoke(ctx, func(context.Context) error {
+		return control.Haltf(journal.NotStarted, "the loop is set up, and not started")
+	})
+}
+
+// Handle carries out a request while no run is under way. Accepted items are
+// gated and landed at once; no agent is started.
+func (r *Run) Handle(ctx context.Context, req control.Request) error {
+	if req.Verb != control.Accept {
+		if _, err := r.branch.Sync(ctx); err != nil {
+			return err
+		}
+		return r.handle(ctx, req)
+	}
+	return r.invoke(ctx, func(ctx context.Context) error {
+		keys, err := r.accept(ctx, req.Items)
+		if err != nil {
+			return err
+		}
+		return r.engine.Finish(ctx, control.Haltf(journal.OwnerStopped, "the same command goes on from here"), keys...)
+	})
+}
+
+// withMaxTime returns a context that halts the run when --max-time has passed since a moment.
+func (r *Run) withMaxTime(ctx context.Context, since time.Time) (context.Context, context.CancelFunc) {
+	limit := r.opts.Settings.MaxTime
+	if limit == 0 {
+		return ctx, func() {}
+	}
+	return context.WithDeadlineCause(ctx, since.Add(limit), control.Haltf(journal.MaxTime, "--max-time of %s is used up", limit))
+}
+
+// invoke frames work as one invocation. A complete run is only made the latest one again, for status.
+func (r *Run) invoke(ctx context.Context, work func(context.Context) error) error {
+	if end := r.State().End; end.Status == journal.Complete {
+		return r.log.Append(ctx, journal.Event{Type: journal.Ended, End: &end})
+	}
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	ready := make(chan struct{}) // until it is closed, the engine can only be stopped
+	closeInbox, err := r.listen(ctx, abort, ready)
+	if err == nil {
+		err = r.begin(ctx)
+	}
+	if close(ready); err == nil {
+		err = work(ctx)
+	}
+	if halt, ok := errors.AsType[*control.Halt](err); ok {
+		if err = r.branch.Flush(ctx); err == nil || ctx.Err() != nil && errors.Is(err, context.Cause(ctx)) {
+			err = halt // what is not written now is still in the journal
+		}
+	}
+	if failed := closeInbox(); failed != nil {
+		err = failed
+	}
+	if r.goesOn(err) {
+		return cmp.Or(r.log.Append(ctx, journal.Event{Type: journal.Yielded}), err)
+	} else if errors.Is(err, turn.ErrYield) { // the owner's word came just as the turn was handed over
+		err = r.engine.Halted()
+	}
+	return r.end(ctx, err)
+}
+
+// listen passes the owner's requests to the engine. The function that it returns stops
+// that, and returns the error of a request that failed, which has also aborted the run.
+func (r *Run) listen(ctx context.Context, abort context.CancelCauseFunc, ready <-chan struct{}) (func() error, error) {
+	var failed error
+	closeInbox, err := control.Listen(r.Home, func(req control.Request) {
+		if req.Verb.Urgent() {
+			r.engine.Halt(req.Verb.Halt())
+			abort(req.Verb.Halt())
+			return
+		}
+		if <-ready; r.log.Head().Plan == nil {
+			return
+		}
+		if err := r.handle(ctx, req); err != nil && !errors.Is(err, context.Cause(ctx)) {
+			failed = err
+			abort(err)
+		}
+	})
+	if err != nil {
+		return func() error { return nil }, r.log.Warnf(ctx, "Other terminals cannot reach this run (%v): stop it with Ctrl+C.", err)
+	}
+	return func() error {
+		closeInbox()
+		return failed
+	}, nil
+}
+
+func (r *Run) begin(ctx context.Context) error {
+	rejoins := r.rejoins()
+	if err := r.takeOver(ctx, rejoins); err != nil {
+		return err
+	}
+	if _, err := r.branch.Sync(ctx); err != nil {
+		return err
+	}
+	if !rejoins {
+		if err := r.announce(ctx); err != nil {
+			return err
+		}
+	}
+	return cmp.Or(r.setGuard(ctx), r.source.Mirror(ctx, source.ProgressOf(r.State())))
+}
+
+func (r *Run) announce(ctx context.Context) error {
+	s := r.opts.Settings
+	recorded, err := json.Marshal(s)
+	if err != nil {
+		return fmt.Errorf("record the settings: %w", err)
+	}
+	gates, declared := s.DeclaredGates(r.State().Plan)
+	if !declared {
+		gates = r.detected
+	}
+	err = r.log.Append(ctx, journal.Event{Type: journal.Started, Start: &journal.Start{
+		Command: r.opts.Command, Agent: s.Agent.String(), Jobs: s.Jobs, MaxIterations: r.engine.MaxIterations(), MaxAttempts: s.MaxAttempts,
+		Gates: gates, Detected: !declared, Growing: r.growing, InPlace: s.InPlace, Commit: s.Commit, Hosted: s.Hosted, Settings: recorded,
+	}})
+	if err != nil || !s.Commit || leftInPlace(r.State()) {
+		return err
+	}
+	dirty, err := r.Repo.Dirty(ctx)
+	dirty = slices.DeleteFunc(dirty, func(name string) bool {
+		_, ours := r.source.File(name)
+		return ours || name == r.InRoot(config.File)
+	})
+	if len(dirty) == 0 {
+		return err
+	}
+	return r.log.Noticef(ctx, "Your uncommitted files are left alone, and stay out of the commits: %s.", text.Few(dirty, 5))
+}
+
+// end records why the invocation is over, and returns the error if that is why.
+func (r *Run) end(ctx context.Context, cause error) (err error) {
+	end := journal.End{Status: journal.Interrupted}
+	switch halt, halted := errors.AsType[*control.Halt](cause); {
+	case cause == nil:
+		end.Status = journal.Complete
+	case halted:
+		end = halt.End
+	case !errors.Is(cause, context.Canceled):
+		err = cause
+	}
+	behind, behindErr := r.branch.WhyBehind(ctx)
+	if behind != "" && end.Status == journal.Complete {
+		end = control.Haltf(journal.BranchBehind, "%s", behind).End
+	} else if behind != "" {
+		end.Detail = strings.TrimPrefix(end.Detail+". "+behind, ". ")
+	}
+	progress := source.ProgressOf(r.State())
+	progress.End = &end
+	if err = errors.Join(err, behindErr, r.reportSetAside(ctx), r.source.Mirror(ctx, progress)); err != nil {
+		end = control.Haltf(journal.Errored, "%s", text.Plain(err.Error())).End
+	}
+	return cmp.Or(err, r.log.Append(ctx, journal.Event{Type: journal.Ended, End: &end}))
+}

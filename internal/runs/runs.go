@@ -1,0 +1,152 @@
+// Package runs opens a run and frames each invocation of it. It is the one place
+// that turns settings into parts: it chooses the workspace, the agents and the
+// gates, and hands them to the engine.
+package runs
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"time"
+
+	"ralph/internal/checkout"
+	"ralph/internal/config"
+	"ralph/internal/engine"
+	"ralph/internal/gatepool"
+	"ralph/internal/git"
+	"ralph/internal/integrate"
+	"ralph/internal/journal"
+	"ralph/internal/plan"
+	"ralph/internal/prompt"
+	"ralph/internal/runlog"
+	"ralph/internal/source"
+	"ralph/internal/turn"
+	"ralph/internal/verify"
+	"ralph/internal/worker"
+	"ralph/internal/workspace"
+)
+
+// Options say what to run, and how.
+type Options struct {
+	// Run names the run to open, wherever HEAD is; then Plan needs only its Path.
+	// When it is empty, the run is found or made from the plan and the branch.
+	Run      string
+	Workdir  string
+	Format   plan.Format // nil in a loop with no plan
+	Plan     *plan.Plan  // as the checkout has it
+	Settings config.Settings
+	Command  string // what the owner types to go on
+
+	// Observe is called after each event is folded. It must not call the run.
+	Observe func(journal.Event, *journal.State)
+	// Serve replaces the lanes of this machine. Either result may be local itself.
+	// Agents that are an io.Closer are closed with the run.
+	Serve func(repo *git.Repo, local *worker.Local) (worker.Agents, worker.Gates, error)
+}
+
+// A Run is open for one invocation. It holds the checkout's lock until Close.
+type Run struct {
+	*checkout.Checkout
+	opts   Options
+	opened time.Time
+
+	log     *runlog.Log
+	source  *source.Source
+	branch  *integrate.Branch
+	local   *worker.Local
+	engine  *engine.Engine
+	closers []io.Closer
+
+	detected []plan.Gate
+	growing  bool   // the project began empty, so gates are detected on each candidate
+	guard    string // a digest of the repository's config and hooks, where agents could change them
+}
+
+// Open finds or creates the run for a plan, on its branch. A usage error or a
+// checkout.BusyError comes before any change.
+func Open(ctx context.Context, o Options) (_ *Run, err error) {
+	r := &Run{opts: o, opened: time.Now()}
+	ctx, cancel := r.withMaxTime(ctx, r.opened)
+	defer cancel()
+	prompts, err := turn.LoadPrompts(o.Workdir)
+	if err != nil {
+		return nil, err
+	}
+	if r.Checkout, err = checkout.Open(ctx, o.Workdir, o.Settings.InPlace, o.Settings.Commit); err != nil {
+		return nil, err
+	}
+	r.opts.Settings.Commit = o.Settings.Commit && !r.Private
+	open := r.openByPlan
+	if o.Run != "" {
+		open = r.openByName
+	}
+	if err = open(ctx); err == nil {
+		err = r.assemble(ctx, prompts)
+	}
+	if err == nil {
+		err = r.checkComplete(ctx)
+	}
+	if err != nil {
+		return nil, errors.Join(err, r.Close())
+	}
+	return r, nil
+}
+
+// assemble makes the engine's parts.
+func (r *Run) assemble(ctx context.Context, prompts *prompt.Set) (err error) {
+	s, state := r.opts.Settings, r.State()
+	r.local, err = worker.NewLocal(ctx, worker.Options{Repo: r.Repo, InPlace: s.InPlace, Sandbox: s.Sandbox, PassEnv: s.PassEnv, Jobs: s.Jobs, GateJobs: s.GateJobs})
+	if err != nil {
+		return err
+	}
+	r.closers = append(r.closers, r.local)
+	agents, gates := worker.Agents(r.local), worker.Gates(r.local)
+	if r.opts.Serve != nil {
+		if agents, gates, err = r.opts.Serve(r.Repo, r.local); err != nil {
+			return err
+		}
+		if c, ok := agents.(io.Closer); ok && c != r.local {
+			r.closers = append(r.closers, c)
+		}
+	}
+	pool := gatepool.Options{
+		Repo: r.Repo, Gates: gates, Lanes: s.GateJobs, Setup: s.Setup, JUnit: s.JUnit, Timeout: s.GateTimeout,
+		Ignore: r.source.Outputs(), Recorder: runlog.Gates{Log: r.log},
+	}
+	branch := integrate.Options{Checkout: r.Checkout, Log: r.log, Source: r.source, Commit: s.Commit}
+	parts := workspace.Parts{Checkout: r.Checkout, Log: r.log, Source: r.source}
+	space := workspace.Lanes(parts)
+	if s.InPlace {
+		// The tree that work started from cannot be measured again once an agent has been at it.
+		branch.Snapshot, pool.Store = r.local.Snapshot, r.log.Path("baseline.json")
+		if !leftInPlace(state) {
+			if err := os.RemoveAll(pool.Store); err != nil {
+				return err
+			}
+		}
+	}
+	if r.branch = integrate.New(branch); s.InPlace {
+		space = workspace.InPlace(parts, r.branch, r.local.Snapshot)
+	}
+	runner := gatepool.New(pool)
+	r.engine = engine.New(engine.Parts{
+		Settings: s, Checkout: r.Checkout, Log: r.log, Source: r.source, Branch: r.branch, Workspace: space, Agents: agents, Gates: runner,
+		Verifier: &verify.Verifier{Repo: r.Repo, Runner: runner, Secrets: r.local.Secrets}, Prompts: prompts, Guard: r.checkGuard,
+	})
+	return r.branch.Load(ctx)
+}
+
+// State returns the run's state. It may be read only while nothing is running.
+func (r *Run) State() *journal.State { return r.log.State() }
+
+// Record adds an event from outside the engine, such as a tracker's failure. It must name no tree.
+func (r *Run) Record(e journal.Event) error { return r.log.Append(context.Background(), e) }
+
+// Close ends all that the run started, and gives up the lock.
+func (r *Run) Close() (err error) {
+	for _, c := range r.closers {
+		err = errors.Join(err, c.Close())
+	}
+	return errors.Join(err, r.Checkout.Close())
+}

@@ -1,0 +1,152 @@
+// Package workspace is where a task's work lives until it lands: in lanes, apart
+// from the owner's files, or in place in their checkout.
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"ralph/internal/checkout"
+	"ralph/internal/git"
+	"ralph/internal/journal"
+	"ralph/internal/runlog"
+	"ralph/internal/source"
+	"ralph/internal/text"
+	"ralph/internal/worker"
+	"ralph/internal/workflow"
+)
+
+// Work is a task's work: the difference between its two trees.
+type Work struct {
+	Key string // of its item; "" for the final task
+	journal.Task
+}
+
+// A Workspace keeps a task's trees true to where its agent works.
+type Workspace interface {
+	// Refresh comes before each step. It gives new work its trees, and follows
+	// whatever has changed under it.
+	Refresh(ctx context.Context, w *Work) error
+	// Rebase moves the work onto all that has landed. With conflicts it changes nothing.
+	Rebase(ctx context.Context, w *Work) (conflicts []string, err error)
+	// Baseline has the tree that an attempt starts from measured, while that can be done.
+	Baseline(ctx context.Context, w *Work, m Measurer) error
+	// Serve has serve run a turn, and tidies up after it.
+	Serve(ctx context.Context, w *Work, req worker.Turn, serve func(worker.Turn) (worker.Reply, error)) (worker.Reply, error)
+	// Merge returns the work as it is to be verified, if it is to land on the tree onto.
+	Merge(ctx context.Context, w Work, onto git.ID) (Merged, error)
+	// DropClaims takes an agent's edits of the plan files out of the work.
+	DropClaims(ctx context.Context, w *Work) error
+	// Keep saves the work, if there is any, under a ref that the item records.
+	Keep(ctx context.Context, w Work, why string) error
+	// Discard drops the work, and reports false where it is in the owner's files and must stay.
+	Discard(w *Work) bool
+}
+
+// Merged is work put on a tree.
+type Merged struct {
+	Start     git.ID // the tree that Baseline measured
+	Tree      git.ID
+	Changes   []git.Change // the work, as a change of Tree's code
+	Conflicts []string
+}
+
+// A Measurer learns what the gates say of a tree.
+type Measurer interface {
+	// Now measures a tree that the checkout holds, with no agent at work.
+	Now(ctx context.Context, tree git.ID) error
+	// Soon measures a tree in the background.
+	Soon(tree git.ID)
+}
+
+// Parts are what either workspace works with.
+type Parts struct {
+	Checkout *checkout.Checkout
+	Log      *runlog.Log
+	Source   *source.Source
+}
+
+// base is what the two workspaces share.
+type base struct {
+	Parts
+	repo *git.Repo
+}
+
+// enter drops work that an invocation with the other kind of workspace left. Its ref is kept.
+func (b base) enter(w *Work, inPlace bool) {
+	if w.InPlace != inPlace && w.From != w.Tree {
+		w.Task = journal.Task{Position: workflow.Position{Attempts: w.Attempts}}
+		w.Feedback = fmt.Sprintf("An earlier attempt was interrupted. Its work is not in your files; it is kept at %s.", b.Log.Item(w.Key).Recovery)
+	}
+	w.InPlace = inPlace
+}
+
+// merge returns onto with the work's changes to the code merged in.
+func (b base) merge(ctx context.Context, w Work, onto git.ID) (m Merged, err error) {
+	m.Tree = onto
+	if m.Changes, err = b.Source.Code(ctx, w.From, w.Tree); err != nil || len(m.Changes) == 0 {
+		return m, err
+	}
+	if m.Tree, err = b.repo.Edit(ctx, w.From, m.Changes...); err != nil || onto == w.From {
+		return m, err
+	}
+	if m.Tree, m.Conflicts, err = b.repo.Merge(ctx, w.From, onto, m.Tree); err != nil {
+		return m, fmt.Errorf("merge the work on %s: %w", b.name(w.Key), err)
+	}
+	m.Changes, err = b.Source.Code(ctx, onto, m.Tree)
+	return m, err
+}
+
+// DropClaims gives both of the work's trees the verified plan files.
+func (b base) DropClaims(ctx context.Context, w *Work) error {
+	if w.From == "" {
+		return nil
+	}
+	verified := b.Log.Head().Verified
+	from, err := b.Source.Copy(ctx, w.From, verified, source.Written)
+	if err != nil {
+		return err
+	}
+	tree, err := b.Source.Copy(ctx, w.Tree, verified, source.Written)
+	if err == nil {
+		w.From, w.Tree = from, tree
+	}
+	return err
+}
+
+// Keep implements Workspace.
+func (b base) Keep(ctx context.Context, w Work, why string) error {
+	if w.Tree == w.From {
+		return nil
+	}
+	it := b.Log.Item(w.Key)
+	if it.Recovery != "" {
+		if kept, err := b.repo.Resolve(ctx, it.Recovery+"^{tree}"); err != nil || kept == w.Tree {
+			return err
+		}
+	}
+	// The commit's own diff is to be the work, and nothing else that the verified tree held.
+	parent := w.Base
+	baseTree, err := b.Checkout.TreeOf(ctx, parent)
+	if err == nil && baseTree != w.From {
+		parent, err = b.repo.Scratch(ctx, w.From, parent, "What the attempt started from\n")
+	}
+	if err == nil {
+		parent, err = b.repo.Scratch(ctx, w.Tree, parent, fmt.Sprintf("Unlanded work on %s\n\n%s\n", text.OneLine(b.name(w.Key), 60), why))
+	}
+	if err != nil {
+		return fmt.Errorf("keep the work on %s: %w", b.name(w.Key), err)
+	}
+	return b.keepCommit(ctx, w.Key, parent)
+}
+
+func (b base) keepCommit(ctx context.Context, key string, commit git.ID) error {
+	ref, err := b.Checkout.Keep(ctx, b.name(key), commit)
+	if err != nil {
+		return err
+	}
+	return b.Log.Note(ctx, key, journal.Event{Type: journal.Kept, Ref: ref})
+}
+
+func (b base) name(key string) string { return cmp.Or(b.Log.Item(key).ID, key, "plan") }
