@@ -88,7 +88,7 @@ type Item struct {
 	Parallel     bool     // in an Ordered plan, may run beside neighbours marked alike
 	AllowedPaths []string // exact files, or prefixes ending in "/"; empty allows all
 	Verify       string
-	Allow        []string // AllowTests, AllowGates
+	Allow        []string // AllowTests, AllowGates, or paths and globs: see AllowsPath
 	Issue        string   // its reference in a tracker
 
 	// Digest changes when anything in the item does but its state, notes and attempts.

@@ -90,8 +90,7 @@ func (x *verification) isTest(file string) bool { return ecosystem.IsTest(x.from
 // allowsPath reports whether Allow has a path or glob that covers a file.
 func (x *verification) allowsPath(file string) bool {
 	return slices.ContainsFunc(x.Allow, func(pattern string) bool {
-		isWord := pattern == plan.AllowTests || pattern == plan.AllowGates || strings.TrimSpace(pattern) == ""
-		return !isWord && rules.Covers(path.Join(x.workdir(), pattern), file)
+		return plan.AllowsPath(pattern) && rules.Covers(path.Join(x.workdir(), pattern), file)
 	})
 }
 

@@ -37,8 +37,8 @@ func (fs *fields) lint(p *plan.Plan, item *plan.Item) {
 		p.Warnf(item.Line, "a recurring item is run once and marked done: reopen it to run it again")
 	}
 	for _, word := range item.Allow {
-		if word != plan.AllowTests && word != plan.AllowGates {
-			p.Warnf(fs.by[allow].Line(), `"allow" has %q, which permits nothing: write %q or %q`, oneLine(word), plan.AllowTests, plan.AllowGates)
+		if word != plan.AllowTests && word != plan.AllowGates && !plan.AllowsPath(word) {
+			p.Warnf(fs.by[allow].Line(), `"allow" has %q, which permits nothing: write %q, %q, or a path such as tests/ or ./check`, oneLine(word), plan.AllowTests, plan.AllowGates)
 		}
 	}
 }

@@ -1,7 +1,6 @@
 package markdown
 
 import (
-	"slices"
 	"strings"
 
 	"ralph/internal/plan"
@@ -48,9 +47,17 @@ func readPaths(item *plan.Item, value string, _ *index) string {
 }
 
 func readAllow(item *plan.Item, value string, _ *index) string {
-	allowed := slices.DeleteFunc(words(value), func(word string) bool { return word == "and" })
-	if slices.ContainsFunc(allowed, func(word string) bool { return word != plan.AllowTests && word != plan.AllowGates }) {
-		return "this Allow line permits nothing: it takes only the words tests and gates"
+	var allowed []string
+	for _, entry := range strings.FieldsFunc(strings.TrimSuffix(value, "."), func(r rune) bool { return strings.ContainsRune(" \t,`\"", r) }) {
+		switch word := strings.ToLower(entry); {
+		case word == "and":
+		case word == plan.AllowTests || word == plan.AllowGates:
+			allowed = append(allowed, word)
+		case plan.AllowsPath(entry):
+			allowed = append(allowed, entry)
+		default:
+			return "this Allow line permits nothing: it takes only the words tests and gates, and paths such as tests/ or ./check"
+		}
 	}
 	item.Allow = append(item.Allow, allowed...)
 	return ""
