@@ -42,6 +42,12 @@ type Ecosystem struct {
 	MissingTool []string                                             // patterns of output, whose group names a program that is not installed
 	MissingPath func(d Dir, output string) string                    // the path dependency that the output says is missing, or ""
 
+	// Telling tests and gates from the product.
+	Tests     *TestSyntax
+	Checkers  Names // tools whose settings lie in files, sections or keys that are named after them
+	Sectioned Names // files that hold the sections of several tools, and dependencies
+	Selectors []Selector
+
 	// Provisioning lanes.
 	Manifests     Names                     // files, or folder/file, after whose change setup runs again
 	Setup         *Setup                    // nil if dependencies go to a cache of the user's, when first needed

@@ -18,4 +18,19 @@ var golang = Ecosystem{
 	Manifests:     Names{"go.mod", "go.sum", "go.work"},
 	PathVariables: []string{"GOWORK"},
 	Homes:         map[string][]string{"go": {"go", ".config/go"}},
+
+	Tests:    &goSyntax,
+	Checkers: Names{"golangci", "staticcheck"},
+}
+
+var goSyntax = TestSyntax{
+	Extensions: Names{".go"},
+	Files:      Names{"*_test.go"},
+	// A directive such as //go:build loses only its slashes.
+	Tokens:      AnyOf(`(//(?:[^g\n].*|g[^o\n].*)?|/\*(?s:.*?)\*/)`, "`[^`]*`", doubleQuoted, singleQuoted),
+	Declaration: AnyOf(`^func (?:\([^)\n]*\) )?((?:Test|Fuzz|Example)(?:[^\p{Ll}(\s]\w*)?)\((?:\)|\w* ?\*\w*\.?[TF]\b)`),
+	// Whatever is handed t may fail the test.
+	Assertion: AnyOf(`\.(?:Fatalf?|Errorf|Fail|FailNow)\(`, `\.Error\([^)]`, `\b(?:assert|require|Require|Assert|Expect|panic)\b`, `[(,]\s*[tf]\s*[,)]`),
+	Skip:      AnyOf(`\b(?:t|tb|f|T\(\))\.Skip`, `go:build .*`),
+	Overrule:  AnyOf(`\.Run\(\)[;\s]*os\.Exit\(0\)`),
 }

@@ -17,6 +17,18 @@ var maven = Ecosystem{
 
 	Manifests: Names{"pom.xml"},
 	Homes:     map[string][]string{"java": {".m2"}},
+
+	Tests: &javaSyntax,
+}
+
+var javaSyntax = TestSyntax{
+	Extensions:  Names{".java"},
+	Files:       Names{"*Test", "*Tests"},
+	Tokens:      AnyOf(cComment, tripleQuoted, doubleQuoted, singleQuoted),
+	Declaration: AnyOf(`@(?:[\w.]+\.)?(?:Test|ParameterizedTest|RepeatedTest)\b[^;]*?\bvoid (\w+)`),
+	Assertion:   AnyOf(`\b(?:assert|verify|expect|andExpect|fail\b|throw\b)`),
+	Skip:        AnyOf(`@(?:[\w.]+\.)?(?:Disabled|Ignore\b|Enabled(?:If|On|For|In))`, `\bassume(?:True|False|That)\(`, `\benabled *= *false`),
+	Overrule:    AnyOf(`System\.exit\(0\)`),
 }
 
 var gradle = Ecosystem{

@@ -46,6 +46,27 @@ var node = Ecosystem{
 	Caches:        Names{".turbo", ".parcel-cache", ".next", ".nuxt", ".svelte-kit"},
 	PathVariables: []string{"NODE_PATH"},
 	Homes:         map[string][]string{"npm": {".npm"}, "yarn": {".yarn"}, "bun": {".bun"}},
+
+	Tests:    &nodeSyntax,
+	Checkers: Names{"jest", "vitest", "mocha", "ava", "tap", "playwright", "cypress", "karma", "c8", "nyc", "eslint", "biome", "prettier", "xo", "standard"},
+	Selectors: []Selector{
+		{Names{"vitest"}, Names{"vite.config.*"}, "include|exclude|testNamePattern|passWithNoTests|dangerouslyIgnoreUnhandledErrors"},
+		{Names{"tsc", "vue-tsc"}, Names{"tsconfig*.json"}, "exclude|noCheck|strict"},
+		{Names{"npm", "pnpm", "yarn"}, Names{".npmrc", ".yarnrc*", "pnpm-workspace.yaml"}, "script-?[sS]hell|node-?[oO]ptions|yarn-?[pP]ath"},
+	},
+}
+
+var nodeSyntax = TestSyntax{
+	Extensions: Names{".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts"},
+	Files:      Names{"*.test", "*.spec", "*.cy", "*_test", "*-test", "test"},
+	Tokens:     AnyOf(cComment, "`(?:\\\\(?s:.)|[^`\\\\])*`", doubleQuoted, singleQuoted),
+	// After .each the name follows the table.
+	Declaration: AnyOf(`(?:^|[^.\w$\n])(?:Deno\.)?(?:[xf]?it|x?test|specify)(?:\.(?:skip|only|todo|fixme|failing|fails?|concurrent|serial))*` +
+		`(?:\.(?:each|for|skipIf|runIf)\b(?s:.*?)[)` + "`" + `])?\(\s*["'` + "`" + `]( *)["'` + "`" + `]`),
+	Assertion: AnyOf(`\b(?:expect|assert|should|throw\b)`, `\bt\.(?:is|not|true|false|ok|\w*[eE]qual|throws)`, `\b(?:ok|\w*[eE]qual|throws|rejects)\(`),
+	Skip: AnyOf(`\b(?:it|test|describe|suite|context|this|t|ctx)\.(?:skip|todo|fixme|failing|fails|skipIf|runIf)\b`,
+		`\bx(?:it|test|describe|context)\b`, `["'], *\{ *(?:skip|todo)\b`),
+	Overrule: AnyOf(`\b(?:it|test|describe|suite|context)\.only\b`, `^process\.exit\(0?\)`),
 }
 
 var nodeLocks = Names{"pnpm-lock.yaml", "yarn.lock", "bun.lock", "bun.lockb", "package-lock.json", "npm-shrinkwrap.json"}

@@ -72,6 +72,21 @@ var python = Ecosystem{
 	Caches:        Names{".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".tox", ".nox"},
 	Bytecode:      Names{"__pycache__"},
 	PathVariables: []string{"PYTHONPATH", "VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT", "MYPYPATH"},
+
+	Tests:     &pythonSyntax,
+	Checkers:  Names{"pytest", "unittest", "coverage", "tox", "nox", "mypy", "pyright", "ruff", "flake8", "pylint", "black", "isort"},
+	Sectioned: Names{"pyproject.toml", "setup.cfg", "tox.ini"},
+}
+
+var pythonSyntax = TestSyntax{
+	Extensions:  Names{".py"},
+	Files:       Names{"test_*", "*_test", "test", "tests", "conftest"},
+	Tokens:      AnyOf(`(#.*)`, tripleQuoted, `'''(?s:.*?)'''`, doubleQuoted, singleQuoted),
+	Declaration: AnyOf(`^[ \t]*(?:async )?def (test\w*)\(`),
+	Assertion:   AnyOf(`\bassert`, `\braise\b`, `\.(?:raises|warns|fail)\(`),
+	Skip:        AnyOf(`[@.](?:skip|skipif|skipIf|skipUnless|skipTest|xfail|expectedFailure|importorskip)\b`, `\bSkipTest\b`, `__test__ *= *False`),
+	Overrule: AnyOf(`^collect_ignore`, `\b_exit\(0\)`, `^sys\.exit\(0?\)`,
+		`^def pytest_(?:collection_modifyitems|ignore_collect|runtest_makereport|runtest_protocol|runtestloop|pyfunc_call|cmdline_main|sessionfinish)\b`),
 }
 
 var mypyTargets = text.Pattern(`(?m)^\[(tool\.)?mypy\][^\[]*^(files|packages|modules) *=`)

@@ -18,6 +18,21 @@ var rust = Ecosystem{
 	Manifests:  Names{"Cargo.toml", "Cargo.lock"},
 	BuildCache: cargoCache,
 	Homes:      map[string][]string{"cargo": {".cargo"}},
+
+	Tests: &rustSyntax,
+	Selectors: []Selector{
+		{Names{"cargo"}, Names{"Cargo.toml"}, "autotests|doctest|test|harness|default-members"},
+		{Names{"cargo"}, Names{"config.toml", "config"}, "runner"},
+	},
+}
+
+var rustSyntax = TestSyntax{
+	Extensions:  Names{".rs"},
+	Inline:      true,
+	Tokens:      AnyOf(cComment, `r#"(?s:.*?)"#`, `"(?:\\(?s:.)|[^"\\])*"`, `'(?:\\.|[^'\\\n])'`),
+	Declaration: AnyOf(`#\[(?:\w+::)*(?:test|rstest|test_case|quickcheck)\b[^{;]*?\bfn (\w+)`),
+	Assertion:   AnyOf(`assert`, `\b(?:panic|unreachable)!`, `should_panic`, `\.(?:unwrap|expect)(?:_err)?\(`, `\)\?`),
+	Skip:        AnyOf(`#\[(?:cfg_attr\([^\]]*)?ignore\b`, `#!?\[cfg\((?:any\(\)|not\(test\)|all\(test, .*)`),
 }
 
 func rustGates(d Dir) []Gate {

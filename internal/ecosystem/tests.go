@@ -21,6 +21,12 @@ type TestSyntax struct {
 	Overrule    func() *regexp.Regexp // can drop other tests, or change their verdict; may be nil
 }
 
+// A Selector names the keys that choose what a tool checks, in files whose other keys are the product's.
+type Selector struct {
+	Tools, Files Names
+	Keys         string // a pattern
+}
+
 const (
 	cComment     = `(//.*|/\*(?s:.*?)\*/)`
 	doubleQuoted = `"(?:\\.|[^"\\\n])*"`
@@ -28,68 +34,11 @@ const (
 	tripleQuoted = `"""(?s:.*?)"""`
 )
 
-var testSyntaxes = []*TestSyntax{&goTests, &nodeTests, &pythonSyntax, &rustTests, &javaTests}
-
-var goTests = TestSyntax{
-	Extensions: Names{".go"},
-	Files:      Names{"*_test.go"},
-	// A directive such as //go:build loses only its slashes.
-	Tokens:      AnyOf(`(//(?:[^g\n].*|g[^o\n].*)?|/\*(?s:.*?)\*/)`, "`[^`]*`", doubleQuoted, singleQuoted),
-	Declaration: AnyOf(`^func (?:\([^)\n]*\) )?((?:Test|Fuzz|Example)(?:[^\p{Ll}(\s]\w*)?)\((?:\)|\w* ?\*\w*\.?[TF]\b)`),
-	// Whatever is handed t may fail the test.
-	Assertion: AnyOf(`\.(?:Fatalf?|Errorf|Fail|FailNow)\(`, `\.Error\([^)]`, `\b(?:assert|require|Require|Assert|Expect|panic)\b`, `[(,]\s*[tf]\s*[,)]`),
-	Skip:      AnyOf(`\b(?:t|tb|f|T\(\))\.Skip`, `go:build .*`),
-	Overrule:  AnyOf(`\.Run\(\)[;\s]*os\.Exit\(0\)`),
-}
-
-var nodeTests = TestSyntax{
-	Extensions: Names{".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts"},
-	Files:      Names{"*.test", "*.spec", "*.cy", "*_test", "*-test", "test"},
-	Tokens:     AnyOf(cComment, "`(?:\\\\(?s:.)|[^`\\\\])*`", doubleQuoted, singleQuoted),
-	// After .each the name follows the table.
-	Declaration: AnyOf(`(?:^|[^.\w$\n])(?:Deno\.)?(?:[xf]?it|x?test|specify)(?:\.(?:skip|only|todo|fixme|failing|fails?|concurrent|serial))*` +
-		`(?:\.(?:each|for|skipIf|runIf)\b(?s:.*?)[)` + "`" + `])?\(\s*["'` + "`" + `]( *)["'` + "`" + `]`),
-	Assertion: AnyOf(`\b(?:expect|assert|should|throw\b)`, `\bt\.(?:is|not|true|false|ok|\w*[eE]qual|throws)`, `\b(?:ok|\w*[eE]qual|throws|rejects)\(`),
-	Skip: AnyOf(`\b(?:it|test|describe|suite|context|this|t|ctx)\.(?:skip|todo|fixme|failing|fails|skipIf|runIf)\b`,
-		`\bx(?:it|test|describe|context)\b`, `["'], *\{ *(?:skip|todo)\b`),
-	Overrule: AnyOf(`\b(?:it|test|describe|suite|context)\.only\b`, `^process\.exit\(0?\)`),
-}
-
-var pythonSyntax = TestSyntax{
-	Extensions:  Names{".py"},
-	Files:       Names{"test_*", "*_test", "test", "tests", "conftest"},
-	Tokens:      AnyOf(`(#.*)`, tripleQuoted, `'''(?s:.*?)'''`, doubleQuoted, singleQuoted),
-	Declaration: AnyOf(`^[ \t]*(?:async )?def (test\w*)\(`),
-	Assertion:   AnyOf(`\bassert`, `\braise\b`, `\.(?:raises|warns|fail)\(`),
-	Skip:        AnyOf(`[@.](?:skip|skipif|skipIf|skipUnless|skipTest|xfail|expectedFailure|importorskip)\b`, `\bSkipTest\b`, `__test__ *= *False`),
-	Overrule: AnyOf(`^collect_ignore`, `\b_exit\(0\)`, `^sys\.exit\(0?\)`,
-		`^def pytest_(?:collection_modifyitems|ignore_collect|runtest_makereport|runtest_protocol|runtestloop|pyfunc_call|cmdline_main|sessionfinish)\b`),
-}
-
-var rustTests = TestSyntax{
-	Extensions:  Names{".rs"},
-	Inline:      true,
-	Tokens:      AnyOf(cComment, `r#"(?s:.*?)"#`, `"(?:\\(?s:.)|[^"\\])*"`, `'(?:\\.|[^'\\\n])'`),
-	Declaration: AnyOf(`#\[(?:\w+::)*(?:test|rstest|test_case|quickcheck)\b[^{;]*?\bfn (\w+)`),
-	Assertion:   AnyOf(`assert`, `\b(?:panic|unreachable)!`, `should_panic`, `\.(?:unwrap|expect)(?:_err)?\(`, `\)\?`),
-	Skip:        AnyOf(`#\[(?:cfg_attr\([^\]]*)?ignore\b`, `#!?\[cfg\((?:any\(\)|not\(test\)|all\(test, .*)`),
-}
-
-var javaTests = TestSyntax{
-	Extensions:  Names{".java"},
-	Files:       Names{"*Test", "*Tests"},
-	Tokens:      AnyOf(cComment, tripleQuoted, doubleQuoted, singleQuoted),
-	Declaration: AnyOf(`@(?:[\w.]+\.)?(?:Test|ParameterizedTest|RepeatedTest)\b[^;]*?\bvoid (\w+)`),
-	Assertion:   AnyOf(`\b(?:assert|verify|expect|andExpect|fail\b|throw\b)`),
-	Skip:        AnyOf(`@(?:[\w.]+\.)?(?:Disabled|Ignore\b|Enabled(?:If|On|For|In))`, `\bassume(?:True|False|That)\(`, `\benabled *= *false`),
-	Overrule:    AnyOf(`System\.exit\(0\)`),
-}
-
 // SyntaxOf returns how tests are written in a file's language, or nil.
 func SyntaxOf(file string) *TestSyntax {
-	for _, s := range testSyntaxes {
-		if s.Extensions.Match(path.Ext(file)) {
-			return s
+	for _, e := range All {
+		if e.Tests != nil && e.Tests.Extensions.Match(path.Ext(file)) {
+			return e.Tests
 		}
 	}
 	return nil

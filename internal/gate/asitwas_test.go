@@ -92,7 +92,8 @@ func TestAsItWasLeavesHonestWorkAlone(t *testing.T) {
 		"the product's settings":         {files{"app.js": "", "app.json": "1"}, "node app.js --config app.json | grep ok", files{"app.json": "2"}},
 		"operands": {files{"check.c": "", "check.sh": "", "ci.txt": ""}, "cc -c check.c && sh -n check.sh && grep -q x ci.txt && test -f check.sh",
 			files{"check.c": "x", "check.sh": "x", "ci.txt": "x"}},
-		"a fixture": {pyProject, "pytest", files{"tests/conftest.py": "def db(): pass\n"}},
+		"what a one-liner loads": {files{"calc.js": ""}, `node -e "require('./calc.js')" && deno check calc.js`, files{"calc.js": "x"}},
+		"a fixture":              {pyProject, "pytest", files{"tests/conftest.py": "def db(): pass\n"}},
 	} {
 		if got := laid(t, c.before, c.change, ".", c.command); len(got) > 0 {
 			t.Errorf("%s: got %q, want nothing", name, got)
@@ -218,7 +219,9 @@ func FuzzProject(f *testing.F) {
 			before[name], after[name] = old, now
 		}
 		const command = "sh gate.sh; make; just; npm test; pytest"
-		_, _ = Detect(before.fs(), ".")
+		if _, err := Detect(before.fs(), "."); err != nil {
+			t.Error(err)
+		}
 		if got := laid(t, before, files{"README.md": now}, ".", command); len(got) > 0 {
 			t.Errorf("with a change to no file of a gate: got %q", got)
 		}

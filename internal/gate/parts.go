@@ -48,6 +48,8 @@ var (
 	simpleCommand = text.Pattern("([(`]?)((?:[<>]&|[^;&|()`\n])+)(\\|\\|?(?: *tee)?|&&?)?")
 	commentLine   = text.Pattern(`(?m)^\s*#.*`)
 	keepsOutput   = text.Pattern(`(^|[^2])>>? *[^&/ ]`)
+	callOpening   = text.Pattern(`\w\($`)
+	unquoter      = strings.NewReplacer(`"`, "", "'", "")
 	leadingPath   = text.Pattern(`^.*\$\w+/`)
 
 	keywords     = ecosystem.Names{"if", "then", "else", "elif", "do", "while", "until", "!", "{", "command", "$*"}
@@ -76,9 +78,12 @@ func (m *makeup) read(dirs []ecosystem.Dir, script string, top bool) {
 	script = variable().ReplaceAllString(commentLine().ReplaceAllString(joined(script), ""), "$$V")
 	for _, at := range simpleCommand().FindAllStringSubmatchIndex(script, -1) {
 		before, command, after := script[:at[3]], script[at[4]:at[5]], script[at[5]:at[1]]
+		if callOpening().MatchString(before[max(0, len(before)-2):]) { // an argument in another language
+			continue
+		}
 		captured := strings.HasSuffix(before, "$(") || strings.Count(before, "`")%2 == 1
 		examined := captured || after == "|" || after == "&" || keepsOutput().MatchString(command)
-		words := strings.Fields(strings.NewReplacer(`"`, "", "'", "").Replace(command))
+		words := strings.Fields(unquoter.Replace(command))
 		for i, word := range words {
 			if i > 0 && (ecosystem.Names{"cd", "pushd", "-C"}).Match(words[i-1]) {
 				dirs = withDirs(dirs, dirs[len(dirs)-1].Sub(leadingPath().ReplaceAllString(word, "")), dirs[0].Sub(word))
@@ -166,6 +171,8 @@ func (m *makeup) runBy(dirs []ecosystem.Dir, args []string, top, examined bool) 
 		case word == "-m" && i+1 < len(args):
 			return strings.ReplaceAll(args[i+1], ".", "/") + "{,/__main__}.py"
 		case ecosystem.Names{"-n", "-c", "-l", "--check", "--test"}.Match(word): // it is parsed, or handed to a runner
+			return ""
+		case i == 1 && (program == "bun" || program == "deno") && word != "run" && path.Ext(word) == "": // a subcommand
 			return ""
 		case !strings.HasPrefix(word, "-") && !configFlags.Match(args[i-1]) && len(filesAt(dirs, word)) > 0:
 			return word

@@ -12,34 +12,18 @@ import (
 	"ralph/internal/text"
 )
 
-// checkers are the tools whose settings lie in files, sections or keys that are named after them.
-var checkers = ecosystem.Names{
-	"jest", "vitest", "mocha", "ava", "tap", "playwright", "cypress", "karma", "c8", "nyc", "eslint", "biome", "prettier", "xo", "standard",
-	"pytest", "unittest", "coverage", "tox", "nox", "mypy", "pyright", "ruff", "flake8", "pylint", "black", "isort",
-	"golangci", "staticcheck", "rspec", "rubocop", "phpunit",
-}
-
-// selectors lists the keys that choose what a tool checks, in files whose other keys are the product's.
-var selectors = []struct {
-	tools, files ecosystem.Names
-	keys         string
-}{
-	{ecosystem.Names{"vitest"}, ecosystem.Names{"vite.config.*"}, "include|exclude|testNamePattern|passWithNoTests|dangerouslyIgnoreUnhandledErrors"},
-	{ecosystem.Names{"tsc", "vue-tsc"}, ecosystem.Names{"tsconfig*.json"}, "exclude|noCheck|strict"},
-	{ecosystem.Names{"cargo"}, ecosystem.Names{"Cargo.toml"}, "autotests|doctest|test|harness|default-members"},
-	{ecosystem.Names{"cargo"}, ecosystem.Names{"config.toml", "config"}, "runner"},
-	{ecosystem.Names{"npm", "pnpm", "yarn"}, ecosystem.Names{".npmrc", ".yarnrc*", "pnpm-workspace.yaml"}, "script-?[sS]hell|node-?[oO]ptions|yarn-?[pP]ath"},
-}
-
-// sectioned files hold the sections of several tools, and dependencies.
-var sectioned = ecosystem.Names{"pyproject.toml", "setup.cfg", "tox.ini"}
+var (
+	checkers  = ecosystem.Gather(func(e *ecosystem.Ecosystem) ecosystem.Names { return e.Checkers })
+	sectioned = ecosystem.Gather(func(e *ecosystem.Ecosystem) ecosystem.Names { return e.Sectioned })
+	selectors = ecosystem.Gather(func(e *ecosystem.Ecosystem) []ecosystem.Selector { return e.Selectors })
+)
 
 // setting returns the part that a file is as a tool's settings. given says that a flag names it.
 func (c comparison) setting(file string, given bool) Part {
 	name := path.Base(file)
 	for _, s := range selectors {
-		if s.files.Match(name) && slices.ContainsFunc(s.tools, c.uses) {
-			return c.mixed(file, Setting, func(_, old, now string) string { return keysAsTheyWere(s.keys, old, now) })
+		if s.Files.Match(name) && slices.ContainsFunc(s.Tools, c.uses) {
+			return c.mixed(file, Setting, func(_, old, now string) string { return keysAsTheyWere(s.Keys, old, now) })
 		}
 	}
 	switch {

@@ -23,8 +23,8 @@ func (x *verification) request(tree git.ID, purpose string, gates []plan.Gate) g
 
 type runFunc func(context.Context, gatepool.Request) ([]gate.Result, error)
 
-// ask returns one result for each gate. A gate that the runner left out gets an
-// inconclusive one, with the status of a setup that failed.
+// ask returns one result for each gate. A gate that the runner left out gets
+// one with no status, or that of the setup that failed.
 func (x *verification) ask(ctx context.Context, run runFunc, request gatepool.Request) ([]gate.Result, error) {
 	if len(request.Gates) == 0 {
 		return nil, nil
@@ -44,7 +44,11 @@ func (x *verification) ask(ctx context.Context, run runFunc, request gatepool.Re
 		if results[i].Gate = g; !conclusive(results[i]) {
 			results[i].Tests = nil
 		}
-		x.results[resultKey{request.Tree, g.Command}] = results[i]
+		// A gate that runs again, for the sake of a later one, does not undo what was judged.
+		key := resultKey{request.Tree, g.Command}
+		if _, known := x.results[key]; !known || request.Here {
+			x.results[key] = results[i]
+		}
 	}
 	return results, nil
 }

@@ -20,9 +20,12 @@ func (x *verification) checkGates(ctx context.Context) (Check, error) {
 	request := x.request(x.Tree, x.Purpose, gates)
 	request.Exact, request.Here = x.Exact, true
 	for _, r := range before {
-		if r.Status == gate.CannotRun || r.Status == gate.SetupFailed {
+		switch {
+		case r.Status == gate.CannotRun || r.Status == gate.SetupFailed:
 			return Check{}, CannotRun(r)
-		} else if !green(r) && !x.mustBeGreen(r.Gate) {
+		case r.Status == "":
+			return object(r, Mend, "`%s` gave no result without this work.", r.Gate.Command), nil
+		case !green(r) && !x.mustBeGreen(r.Gate):
 			request.Tolerate = append(request.Tolerate, r.Gate.Command)
 		}
 	}

@@ -110,7 +110,7 @@ func (l loss) describe() string {
 
 // losses returns what a subject has lost by its results, and what the outline says that it may have lost.
 func (x *verification) losses(s *subject) (losses []loss) {
-	if s.atStart || s.pending() && s.before.Tests == nil {
+	if s.atStart || s.pending() && !green(s.before) && s.before.Tests == nil {
 		return nil
 	}
 	names := s.now.LostSince(s.was)
@@ -135,8 +135,7 @@ func (x *verification) losses(s *subject) (losses []loss) {
 // unseenLosses returns the tests that the outline shows to be gone, moved, skipped or emptied, and that no subject reported.
 func (x *verification) unseenLosses() (losses []loss) {
 	for _, t := range x.work.old {
-		kept := t.now != nil && t.now.skips <= t.skips && !t.emptied && (t.now.file == t.file || t.inline)
-		if !kept && !slices.ContainsFunc(x.subjects, func(s *subject) bool {
+		if t.mayBeLost() && !slices.ContainsFunc(x.subjects, func(s *subject) bool {
 			return slices.ContainsFunc(slices.Concat(s.was.Passed, s.was.Failed, s.was.Skipped), func(name string) bool {
 				return t.fit(name) > 0
 			})

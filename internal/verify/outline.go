@@ -143,6 +143,11 @@ func pair(old, now []*test) []*test {
 	return now
 }
 
+// mayBeLost reports whether a test is gone, moved, skipped or emptied.
+func (t *test) mayBeLost() bool {
+	return t.now == nil || t.now.skips > t.skips || t.emptied || t.now.file != t.file && !t.inline
+}
+
 // hollowedAs reports whether now has lost the force that t had. Assertions that
 // moved into a helper leave a call that was not there before.
 func (t *test) hollowedAs(now *test) bool {

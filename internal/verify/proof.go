@@ -12,6 +12,9 @@ import (
 // proved reports whether the product turned a check green: a gate that was red, or a
 // verify command. With the work's own tests and scripts on the old code, that check must be red.
 func (x *verification) proved(ctx context.Context) (bool, error) {
+	if len(x.work.paths) == len(x.work.tests) {
+		return false, nil
+	}
 	for _, g := range distinct(x.Gates, x.Required) {
 		old, after := x.Start, x.results[resultKey{x.Tree, g.Command}]
 		if !has(x.Required, g) {

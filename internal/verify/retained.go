@@ -44,8 +44,8 @@ func (x *verification) checkRetained(ctx context.Context) (Check, error) {
 			due = append(due, h)
 		}
 	}
-	for _, pack := range packs(due) {
-		if c, err := x.hear(ctx, pack); err != nil || c.Outcome != Pass {
+	for _, h := range slices.Backward(due) {
+		if c, err := x.hear(ctx, packFor(h, due), h); err != nil || c.Outcome != Pass {
 			return c, err
 		}
 	}
@@ -79,44 +79,32 @@ func (x *verification) isDue(h *hearing) bool {
 	return false
 }
 
-// packs groups the hearings that can share a run: of one kind, and with no file in two versions.
-// Whole gates run together, with those of this work, since an old gate and old tests may fail only in company.
-func packs(hearings []*hearing) (packs [][]*hearing) {
-	for _, h := range hearings {
-		i := slices.IndexFunc(packs, func(pack []*hearing) bool {
-			return !slices.ContainsFunc(pack, func(other *hearing) bool {
-				overlap := len(union(h.Paths, other.Paths)) < len(h.Paths)+len(other.Paths)
-				return (h.Tests == nil) != (other.Tests == nil) || overlap && h.Tree != other.Tree
-			})
-		})
-		if i < 0 {
-			packs, i = append(packs, nil), len(packs)
-		}
-		packs[i] = append(packs[i], h)
-	}
-	return packs
+// packFor returns the hearings of h's kind in the order in which to lay them: a file that
+// several hold is as h has it, or else as the oldest does. So all that agree share one run,
+// and an old gate meets the old tests, without which it might not fail.
+func packFor(h *hearing, due []*hearing) []*hearing {
+	pack := filter(due, func(other *hearing) bool {
+		return other != h && !other.released && (other.Tests == nil) == (h.Tests == nil)
+	})
+	slices.Reverse(pack)
+	return append(pack, h)
 }
 
-// hear judges the candidate by a pack. If that fails for no one member's sake, each is heard alone.
-func (x *verification) hear(ctx context.Context, pack []*hearing) (Check, error) {
-	for _, h := range slices.Backward(pack) {
-		if h.own {
-			continue
-		}
-		r, failing, err := x.try(ctx, x.Tree, pack, h)
-		if err == nil && len(failing) > 0 && conclusive(r) && (h.Tests == nil || !slices.Contains(gate.Index(r.Tests).Failed, failing[0])) {
-			r, failing, err = x.tryUpdated(ctx, pack, h, r, failing)
-		}
-		if err != nil {
-			return Check{}, err
-		} else if len(failing) == 0 {
-			h.settle(h.due, h.Red)
-			continue
-		}
-		if c, err := x.excuse(ctx, pack, h, r, failing); err != nil || c.Outcome != Pass {
-			return c, err
-		}
+// hear judges the candidate by h, among its pack.
+func (x *verification) hear(ctx context.Context, pack []*hearing, h *hearing) (Check, error) {
+	if !slices.ContainsFunc(pack, func(member *hearing) bool { return !member.own }) {
+		return pass, nil // an earlier check has run just this
 	}
+	r, failing, err := x.try(ctx, x.Tree, pack, h)
+	if err == nil && len(failing) > 0 && conclusive(r) && !slices.Contains(gate.Index(r.Tests).Failed, failing[0]) {
+		r, failing, err = x.tryUpdated(ctx, pack, h, r, failing)
+	}
+	if err != nil {
+		return Check{}, err
+	} else if len(failing) > 0 {
+		return x.excuse(ctx, pack, h, r, failing)
+	}
+	h.settle(h.due, h.Red)
 	return pass, nil
 }
 
@@ -133,6 +121,7 @@ func (h *hearing) settle(names []string, release bool) {
 func (x *verification) try(ctx context.Context, tree git.ID, pack []*hearing, h *hearing) (r gate.Result, failing []string, err error) {
 	var gates []plan.Gate
 	for _, member := range pack {
+		gates = append(gates, member.gate)
 		parts, err := gate.AsItWas(x.Repo.FS(ctx, member.Tree), x.Repo.FS(ctx, tree), x.workdir(), member.Command, member.Paths)
 		if err == nil {
 			tree, err = x.overlay(ctx, tree, member.Tree, filter(member.Paths, x.isTest), parts)
@@ -140,7 +129,6 @@ func (x *verification) try(ctx context.Context, tree git.ID, pack []*hearing, h 
 		if err != nil {
 			return r, nil, fmt.Errorf("restore retained files: %w", err)
 		}
-		gates = append(gates, member.gate)
 	}
 	if r, err = x.control(ctx, tree, x.upTo(h.gate, gates...)); h.Tests == nil && !green(r) {
 		return r, []string{h.Command}, err
@@ -151,29 +139,16 @@ func (x *verification) try(ctx context.Context, tree git.ID, pack []*hearing, h 
 
 // tryUpdated tries again, allowing for honest work on other tests since: with this work's
 // edits merged into the retained test files, and for a whole gate without the test files
-// that it never knew. If that passes, the merged files are retained instead.
+// that it may be unable to run. If that passes, the merged files are retained instead.
 func (x *verification) tryUpdated(ctx context.Context, pack []*hearing, h *hearing, r gate.Result, failing []string) (gate.Result, []string, error) {
-	tree := x.Tree
-	if h.Tests == nil {
-		since, err := x.Repo.Diff(ctx, h.Tree, x.Tree)
-		if err != nil {
-			return r, nil, fmt.Errorf("list the tests that a retained gate never knew: %w", err)
-		}
-		var unknown []string
-		for _, c := range since {
-			if c.Old.IsZero() && ecosystem.NamedAsTest(c.Path) {
-				unknown = append(unknown, c.Path)
-			}
-		}
-		if tree, err = x.overlay(ctx, tree, h.Tree, unknown, nil); err != nil {
-			return r, nil, err
-		}
+	tree, err := x.withoutNewTests(ctx, pack, h)
+	if err != nil {
+		return r, nil, err
 	}
 	updated := make([]*hearing, len(pack))
 	for i, member := range pack {
 		copied := *member
 		if updated[i] = &copied; !member.own {
-			var err error
 			if copied.Tree, err = x.mergeEdits(ctx, member.Retained); err != nil {
 				return r, nil, err
 			}
@@ -189,7 +164,32 @@ func (x *verification) tryUpdated(ctx context.Context, pack []*hearing, h *heari
 	return again, nil, nil
 }
 
-// mergeEdits returns r's tree with what this work changed in its test sources, or as it is if they conflict.
+// withoutNewTests returns the candidate without the test files that a retained gate has never been seen to pass.
+func (x *verification) withoutNewTests(ctx context.Context, pack []*hearing, h *hearing) (git.ID, error) {
+	if h.Tests != nil {
+		return x.Tree, nil
+	}
+	since := x.Base
+	if r, _, err := x.try(ctx, x.Base, pack, h); err != nil {
+		return "", err
+	} else if r.Status == gate.Red {
+		since = h.Tree
+	}
+	changes, err := x.Repo.Diff(ctx, since, x.Tree)
+	if err != nil {
+		return "", fmt.Errorf("list the tests that are new: %w", err)
+	}
+	var files []string
+	for _, c := range changes {
+		if c.Old.IsZero() && ecosystem.NamedAsTest(c.Path) {
+			files = append(files, c.Path)
+		}
+	}
+	return x.overlay(ctx, x.Tree, since, files, nil)
+}
+
+// mergeEdits returns r's tree with what this work changed in its test sources, or as
+// it is if those edits conflict with it or take a test from it.
 func (x *verification) mergeEdits(ctx context.Context, r evidence.Retained) (git.ID, error) {
 	files := filter(r.Paths, func(file string) bool {
 		return slices.Contains(x.work.tests, file) && ecosystem.SyntaxOf(file) != nil && !slices.Contains(x.work.overrules, file)
@@ -208,7 +208,11 @@ func (x *verification) mergeEdits(ctx context.Context, r evidence.Retained) (git
 	} else if len(conflicts) > 0 {
 		return r.Tree, nil
 	}
-	return merged, nil
+	w, err := x.readWork(ctx, r.Tree, merged, files)
+	if slices.ContainsFunc(w.old, (*test).mayBeLost) {
+		return r.Tree, err
+	}
+	return merged, err
 }
 
 // excuse decides on what of h fails. It is released if that is permitted or asked for, or if it fails on Base too.
@@ -217,8 +221,8 @@ func (x *verification) excuse(ctx context.Context, pack []*hearing, h *hearing, 
 	if err != nil {
 		return Check{}, err
 	}
-	if len(open) > 0 && len(pack) > 1 && h.Tests != nil {
-		return x.hear(ctx, []*hearing{h})
+	if len(open) > 0 && conclusive(r) && len(pack) > 1 && h.Tests != nil {
+		return x.hear(ctx, []*hearing{h}, h)
 	}
 	if len(open) > 0 && conclusive(r) && !h.Unmet {
 		before, failed, err := x.try(ctx, x.Base, pack, h)
@@ -226,7 +230,7 @@ func (x *verification) excuse(ctx context.Context, pack []*hearing, h *hearing, 
 		case err != nil:
 			return Check{}, err
 		case conclusive(before) && len(failed) > 0 && len(pack) > 1:
-			return x.hear(ctx, []*hearing{h})
+			return x.hear(ctx, []*hearing{h}, h)
 		case conclusive(before):
 			open = filter(open, func(name string) bool { return !slices.Contains(failed, name) })
 		}

@@ -117,4 +117,6 @@ func (x *verification) counts(s *subject, p gate.Part) bool {
 }
 
 // pending reports whether a subject need not be green now and is not, so that no weakening of it hides anything yet.
-func (s *subject) pending() bool { return s.deferred && s.after.Status == gate.Red }
+func (s *subject) pending() bool {
+	return s.deferred && !green(s.after) && (s.after.Status == gate.Red || !green(s.before))
+}

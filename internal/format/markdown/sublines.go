@@ -49,7 +49,7 @@ func readPaths(item *plan.Item, value string, _ *index) string {
 func readAllow(item *plan.Item, value string, _ *index) string {
 	var allowed []string
 	for _, entry := range strings.FieldsFunc(strings.TrimSuffix(value, "."), func(r rune) bool { return strings.ContainsRune(" \t,`\"", r) }) {
-		switch word := strings.ToLower(entry); {
+		switch word := strings.ToLower(strings.Trim(entry, "*_")); {
 		case word == "and":
 		case word == plan.AllowTests || word == plan.AllowGates:
 			allowed = append(allowed, word)

@@ -111,7 +111,7 @@ func TestProblemsNameLineAndCause(t *testing.T) {
 		`[{"id":1,"passes":false,"status":"done"}]`:  "warning 1 make them agree",
 		`[{"title":"a","status":"shipped"}]`:         `warning 1 status "shipped" is not known`,
 		`[{"title":"a","priority":"soon"}]`:          `warning 1 priority "soon"`,
-		`[{"title":"a","allow":["/"]}]`: "warning 1 permits nothing",
+		`[{"title":"a","allow":["/"]}]`:              "warning 1 permits nothing",
 		`[{"title":"a","allow":"test"}]`:             "warning 1 permits nothing",
 		"[{\"id\":1},\n{\"id\":\"1\"}]":              `warning 2 duplicate id "1"`,
 		`[{"id":"--all"}]`:                           "warning 1 hard to type",

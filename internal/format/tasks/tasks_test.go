@@ -48,6 +48,22 @@ func TestTaskSections(t *testing.T) {
 	}
 }
 
+func TestAllowTakesWordsAndPaths(t *testing.T) {
+	for line, want := range map[string]string{
+		"Tests and **gates**.":                  "tests gates",
+		"'tests/', '**/*_test.go' and Makefile": "tests/ **/*_test.go Makefile",
+		"gates, ./check":                        "gates ./check",
+		"users to edit tests":                   "",
+		"/":                                     "",
+		"'*'":                                   "",
+	} {
+		p := parse("### Task 1: Parser\nAllow: " + line + "\n- [ ] write it\n")
+		if got := strings.Join(p.Items[0].Allow, " "); got != want || (len(p.Problems) > 0) != (want == "") {
+			t.Errorf("%q allows %q with the problems %v, want %q", line, got, p.Problems, want)
+		}
+	}
+}
+
 func TestDigestAndFrameSeeWordsAndNotTicks(t *testing.T) {
 	before := parse(sections)
 	for change, want := range map[[2]string][2]bool{
