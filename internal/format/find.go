@@ -13,6 +13,7 @@ import (
 	"ralph/internal/format/epic"
 	"ralph/internal/format/prd"
 	"ralph/internal/git"
+	"ralph/internal/plan"
 )
 
 // ErrNoPlan is wrapped by the error of a Find that found nothing.
@@ -30,40 +31,49 @@ func (e *AmbiguousError) Error() string {
 }
 
 // Find reads and lints the plan that arg names: a file, a plan's prompt with or
-// without "@", a folder to search, or an epic's slug or id. With "" it searches
+// without "@", a folder to search, an epic's slug or id, or a spec's name. With "" it searches
 // cwd. A plan that is found but broken comes back with Problems and a nil error.
 func Find(cwd, arg string) (Source, error) {
 	cwd, err := filepath.Abs(cwd)
 	if err != nil {
 		return Source{}, fmt.Errorf("find the plan: %w", err)
 	}
-	s := shelf{}
-	files := s.resolve(cwd, arg)
+	found, passed, err := resolve(cwd, arg)
+	paths := func(sources []Source) (paths []string) {
+		for _, s := range sources {
+			paths = append(paths, relative(cwd, filepath.Join(s.Workdir, s.Plan.Path)))
+		}
+		return paths
+	}
 	switch {
-	case len(files) == 1:
-		source, err := s.load(cwd, files[0])
-		if err == nil {
-			source.Plan.Lint()
-		}
-		return source, err
-	case len(files) > 1:
-		for i, file := range files {
-			files[i] = relative(cwd, file)
-		}
-		return Source{}, &AmbiguousError{files}
+	case err != nil:
+		return Source{}, err
+	case len(found) == 1:
+		found[0].Plan.Omit(0, paths(passed), "another plan with open work: to run one, name it")
+		found[0].Plan.Lint()
+		return found[0], nil
+	case len(found) > 1:
+		return Source{}, &AmbiguousError{paths(found)}
 	case arg == "":
 		return Source{}, fmt.Errorf("%w here: name one, or make one with `ralph init` or `ralph plan GOAL`", ErrNoPlan)
 	}
 	return Source{}, fmt.Errorf("%w at %q: name a plan's file, its folder or an epic", ErrNoPlan, arg)
 }
 
-// resolve returns the absolute paths of the plans that arg could mean.
-func (s shelf) resolve(cwd, arg string) []string {
+// resolve returns the plans that arg could mean, and those with open work that a search passed over.
+func resolve(cwd, arg string) (found, passed []Source, err error) {
+	loadAll := func(files ...string) (all, _ []Source, err error) {
+		all = make([]Source, len(files))
+		for i := 0; i < len(files) && err == nil; i++ {
+			all[i], err = load(cwd, files[i])
+		}
+		return all, nil, err
+	}
 	if arg == "" {
 		if items := enclosingBundle(cwd); items != "" {
-			return []string{items}
+			return loadAll(items)
 		}
-		return s.search(cwd, places)
+		return search(cwd, cwd, places)
 	}
 	for _, name := range []string{arg, strings.TrimPrefix(arg, "@")} { // @fix_plan.md is a file's own name
 		if !filepath.IsAbs(name) {
@@ -72,15 +82,18 @@ func (s shelf) resolve(cwd, arg string) []string {
 		info, err := os.Stat(name)
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
-		case err == nil && info.IsDir():
-			if files := s.search(name, slices.Concat(places, placesInFolder)); len(files) > 0 {
-				return files
+		case err == nil && info.IsDir() && !isBacklog(name):
+			if found, passed, err = search(cwd, name, slices.Concat(places, placesInFolder)); len(found) > 0 || err != nil {
+				return found, passed, err
 			}
 		default:
-			return []string{planBeside(filepath.Clean(name))}
+			return loadAll(planBeside(filepath.Clean(name)))
 		}
 	}
-	return under(cwd, epic.Locate(os.DirFS(cwd), arg))
+	if found, _, err = loadAll(under(cwd, epic.Locate(os.DirFS(cwd), arg))...); len(found) > 0 || !filepath.IsLocal(arg) {
+		return found, nil, err
+	}
+	return search(cwd, cwd, []place{at(".kiro/specs/"+plan.Literal(arg)+"/tasks.md", "openspec/changes/"+plan.Literal(arg)+"/tasks.md")})
 }
 
 // enclosingBundle returns the nearest bundle from dir up to the root of its

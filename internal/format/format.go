@@ -3,20 +3,28 @@
 package format
 
 import (
+	"bytes"
 	"fmt"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"ralph/internal/format/backlog"
+	"ralph/internal/format/bmad"
 	"ralph/internal/format/bundle"
 	"ralph/internal/format/checklist"
 	"ralph/internal/format/epic"
+	"ralph/internal/format/gsd"
+	"ralph/internal/format/jsonplan"
 	"ralph/internal/format/markdown"
 	"ralph/internal/format/prd"
 	"ralph/internal/format/tasks"
+	"ralph/internal/git"
 	"ralph/internal/plan"
+	"ralph/internal/text"
 )
 
 // A Source is a plan, and what it takes to read it again and to edit it.
@@ -24,74 +32,132 @@ type Source struct {
 	Workdir string // absolute
 	Format  plan.Format
 	Plan    *plan.Plan
+
+	unread bool // the file is too large, or is not text
 }
 
 // Named returns the format that a Plan.Format names.
 func Named(name string) plan.Format {
+	if tool, tag, _ := strings.Cut(name, ":"); tool == "taskmaster" {
+		return jsonplan.TaskMaster(tag)
+	}
 	return map[string]plan.Format{
 		"bundle": bundle.Format{}, "prd": prd.Format{}, "epic": epic.Format{}, "checklist": checklist.Format{}, "tasks": tasks.Format{},
+		"kiro": tasks.Kiro, "openspec": tasks.OpenSpec, "gsd-roadmap": tasks.Roadmap, "gsd": gsd.Format{},
+		"bmad-story": bmad.Story{}, "bmad-sprint": bmad.Sprint{}, "backlog": backlog.Format{},
+		"beads": jsonplan.Beads, "cursor": jsonplan.Cursor, "yaml": jsonplan.YAML, "jsonl": jsonplan.Lines,
 	}[name]
 }
 
-// parse reads a file in the format of its content, asking the most particular
-// first. The name only decides, for a file that is no plan at all, which format
-// says what is wrong with it.
-func parse(workdir, name string, f markdown.File) Source {
-	siblings := os.DirFS(workdir)
-	as := func(format plan.Format) Source { return Source{workdir, format, format.Parse(name, f.Data, siblings)} }
-	switch {
-	case bundle.Recognize(name, f.Data):
-		return as(bundle.Format{})
-	case prd.Recognize(name, f.Data):
-		return as(prd.Format{})
+// Patterns of a file's start.
+var (
+	jsonLines = text.Pattern(`\A\x{FEFF}?\s*\{.*\}\s*\n\s*\{`)
+	yamlList  = text.Pattern(`\A\x{FEFF}?(?:(?:#.*|\w+:.*|\s*)\n)*?(?:tasks|todos|stories|items):\s*\n\s*- \w+: `)
+)
+
+// identify tells a file's format from its content, asking the most particular
+// first. Its absolute path decides between formats that look alike, and which
+// says what is wrong with a file that is no plan at all.
+func identify(file string, f markdown.File) plan.Format {
+	file = filepath.ToSlash(file)
+	ext := strings.ToLower(path.Ext(file))
+	in := func(dir string) bool { return strings.Contains(file, "/"+dir+"/") }
+	switch lines := ext == ".jsonl" || jsonLines().Match(f.Data); {
+	case lines && (in(".beads") || bytes.Contains(f.Data, []byte(`"issue_type"`))):
+		return jsonplan.Beads
+	case lines:
+		return jsonplan.Lines
+	case jsonplan.IsJSON(f.Data) && (in(".taskmaster") || jsonplan.IsTagged(f.Data)):
+		dir := path.Dir(path.Dir(file))
+		return jsonplan.TaskMaster(jsonplan.CurrentTag(os.DirFS(dir)))
+	case bundle.Recognize(file, f.Data):
+		return bundle.Format{}
+	case prd.Recognize(file, f.Data):
+		return prd.Format{}
+	case (ext == ".yaml" || ext == ".yml") && bmad.IsSprint(f.Data):
+		return bmad.Sprint{}
+	case ext == ".yaml", ext == ".yml", yamlList().Match(f.Data[:min(len(f.Data), 4096)]):
+		return jsonplan.YAML
+	case jsonplan.HasTodos(f):
+		return jsonplan.Cursor
+	case backlog.Recognize(f):
+		return backlog.Format{}
+	case gsd.Recognize(f):
+		return gsd.Format{}
+	case in(".kiro/specs"):
+		return tasks.Kiro
+	case in("openspec/changes") && path.Base(file) == "tasks.md":
+		return tasks.OpenSpec
+	case in(".planning") && strings.HasSuffix(file, "ROADMAP.md"):
+		return tasks.Roadmap
 	case epic.Recognize(f):
-		return Source{workdir, epic.Format{}, epic.Read(name, f, siblings)}
+		return epic.Format{}
+	case tasks.IsStory(f):
+		return bmad.Story{}
 	case checklist.Recognize(f):
-		return Source{workdir, checklist.Format{}, checklist.Read(name, f)}
+		return checklist.Format{}
+	case ext != ".json" || len(tasks.Format{}.Read(file, f, nil).Items) > 0:
+		return tasks.Format{}
+	case path.Base(file) == bundle.Items:
+		return bundle.Format{}
 	}
-	switch list := tasks.Read(name, f); {
-	case len(list.Items) > 0 || !strings.EqualFold(path.Ext(name), ".json"):
-		return Source{workdir, tasks.Format{}, list}
-	case path.Base(name) == bundle.Items:
-		return as(bundle.Format{})
-	}
-	return as(prd.Format{})
+	return prd.Format{}
 }
 
-// A shelf holds the files that one search has opened, by absolute path, so that
-// the one it settles on is not parsed again.
-type shelf map[string]opened
-
-type opened struct {
-	markdown.File
-	size int64
-	err  error
-}
-
-func (s shelf) open(file string) opened {
-	if _, ok := s[file]; !ok {
-		data, size, err := read(file)
-		s[file] = opened{markdown.NewFile(data), size, err}
-	}
-	return s[file]
+// A reader is a Markdown format that can read a file which has been parsed already.
+type reader interface {
+	Read(name string, f markdown.File, workdir fs.FS) *plan.Plan
 }
 
 // load reads and parses the plan at an absolute path.
-func (s shelf) load(cwd, file string) (Source, error) {
-	workdir := cwd
+func load(cwd, file string) (Source, error) {
+	s := Source{Workdir: cwd}
 	if dir := filepath.Dir(file); filepath.Base(dir) == bundle.Dir {
-		workdir = filepath.Dir(dir)
+		s.Workdir = filepath.Dir(dir)
 	}
 	// Git holds a link's text, not its file: the plan is the file that it leads to.
-	name, f := relative(resolved(workdir), resolved(file)), s.open(file)
-	if f.err != nil {
-		return Source{}, f.err
+	name, siblings := relative(resolved(s.Workdir), resolved(file)), os.DirFS(s.Workdir)
+	if root, _, inRepo := git.Locate(s.Workdir); inRepo && !filepath.IsLocal(relative(root, resolved(file))) {
+		name = filepath.ToSlash(resolved(file))
 	}
-	source := parse(workdir, name, f.File)
-	if unread := (&plan.Plan{Format: source.Plan.Format, Path: name}); unread.Oversized(f.size) {
-		source.Plan = unread
+	if isBacklog(file) {
+		s.Format = backlog.Format{}
+		s.Plan = s.Format.Parse(name, nil, siblings)
+		return s, nil
 	}
-	return source, nil
+	data, size, err := read(file)
+	if err != nil {
+		return Source{}, err
+	}
+	f := markdown.NewFile(data)
+	s.Format = identify(file, f)
+	if _, isSprint := s.Format.(bmad.Sprint); isSprint {
+		if story := bmad.Next(siblings, name, data); story != "" {
+			return load(cwd, filepath.Join(s.Workdir, story))
+		}
+	}
+	if r, ok := s.Format.(reader); ok {
+		s.Plan = r.Read(name, f, siblings)
+	} else {
+		s.Plan = s.Format.Parse(name, data, siblings)
+	}
+	if unread := (&plan.Plan{Format: s.Plan.Format, Path: name}); unread.Oversized(size) {
+		s.Plan = unread
+	}
+	if len(s.Plan.Items) == 0 {
+		_, err := f.Doc()
+		s.unread = size > plan.MaxBytes || err != nil
+	}
+	return s, nil
+}
+
+// isBacklog reports whether a path is Backlog.md's folder of tasks.
+func isBacklog(dir string) bool {
+	files := backlog.Files(os.DirFS(dir), ".")
+	return filepath.Base(dir) == "tasks" && slices.ContainsFunc(files, func(name string) bool {
+		data, _, _ := read(filepath.Join(dir, name)) // one that cannot be read tells nothing
+		return backlog.Recognize(markdown.NewFile(data))
+	})
 }
 
 // read returns a file's size, and its bytes unless it is too large for a plan.

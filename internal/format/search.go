@@ -3,59 +3,110 @@ package format
 import (
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
-	"ralph/internal/format/checklist"
 	"ralph/internal/plan"
 )
 
 // anyTasks matches tasks.md and TASKS.md, once also where names ignore case.
 const anyTasks = "[Tt][Aa][Ss][Kk][Ss].md"
 
-// checklists is the place where that format says what is a plan.
-const checklists = "plans/*.[mM][dD]"
+// A place is where plans are kept.
+type place struct {
+	globs []string
+	// loose marks files that are as often notes, or an overview of the other plans.
+	// They count only where no earlier place has a plan at all.
+	loose bool
+}
 
-// places are the globs of where plans are kept. The first with a plan in it wins.
-var places = []string{
-	".ralph/items.json", "plans/prd.json", "prd.json", "feature_list.json", "scripts/ralph/prd.json",
-	checklists, "fix_plan.md", "@fix_plan.md", ".ralph/fix_plan.md", ".ralph/@fix_plan.md", "IMPLEMENTATION_PLAN.md", anyTasks,
-	"docs/plans/*.md", "specs/*/" + anyTasks, "docs/work/*/" + anyTasks,
+func at(globs ...string) place { return place{globs: globs} }
+
+// places are in order: the first with open work wins.
+var places = []place{
+	at(".ralph/items.json"), at("plans/prd.json"), at("prd.json"), at("feature_list.json"), at("scripts/ralph/prd.json"),
+	at("plans/*.[mM][dD]"), at("fix_plan.md"), at("@fix_plan.md"), at(".ralph/fix_plan.md"), at(".ralph/@fix_plan.md"),
+	at("IMPLEMENTATION_PLAN.md"), at(anyTasks),
+	at("docs/plans/*.md", "specs/*/"+anyTasks, "docs/work/*/"+anyTasks,
+		".kiro/specs/*/tasks.md", "openspec/changes/*/tasks.md", ".taskmaster/tasks/tasks.json", "tasks/tasks.json",
+		".beads/issues.jsonl", "backlog/tasks", ".backlog/tasks", "tasks.y*ml", "docs/superpowers/plans/*.md",
+		"_bmad-output/*/sprint-status.yaml", "docs/sprint-status.yaml", "docs/*/sprint-status.yaml",
+		".cursor/plans/*.md", ".claude/plans/*.md", ".planning/phases/*/*PLAN.md"),
+	{loose: true, globs: []string{
+		".planning/ROADMAP.md", "_bmad-output/*/[0-9]*.md", "docs/stories/*.md", "[Pp][Rr][Dd].md", "tasks/prd-*.md", "tasks/tasks-*.md",
+		"[Pp][Ll][Aa][Nn].md", "[Tt][Oo][Dd][Oo].md", "tasks/todo.md",
+	}},
 }
 
 // placesInFolder are tried next in a folder that the user named.
-var placesInFolder = []string{"items.json", "*.md", "*/" + anyTasks}
+var placesInFolder = []place{
+	at("items.json"),
+	{loose: true, globs: []string{"tasks", "tasks.json", "tasks/tasks.json", "issues.jsonl", "sprint-status.yaml"}},
+	{loose: true, globs: []string{"*.md"}},
+	{loose: true, globs: []string{"*/" + anyTasks, "*/*/" + anyTasks}},
+}
 
-// search returns the absolute paths of the plans in the first place that has
-// any. Markdown with no items is passed over, unless it has a plan's own name
-// and nothing better turns up: then the user learns why it does not run.
-func (s shelf) search(dir string, globs []string) []string {
-	fsys := os.DirFS(dir)
-	var empty []string
-	for _, glob := range globs {
-		names, _ := fs.Glob(fsys, glob) // only a bad pattern is an error
-		files := under(dir, names)
-		switch {
-		case glob == checklists:
-			files = slices.DeleteFunc(files, func(file string) bool {
-				f := s.open(file)
-				return f.err != nil || f.size <= plan.MaxBytes && !checklist.Candidate(f.File)
-			})
-		case path.Ext(glob) == ".md":
-			if len(empty) == 0 && path.Base(glob) != "*.md" {
-				empty = slices.Clone(files)
+// search returns the plans in dir that could be meant: those with open work in the
+// first place that has any, else the first that are finished. passed are the
+// others with open work. A file with no items is passed over, unless it is
+// evidently meant as a plan, or has a plan's own name and nothing better turns up:
+// then the user learns why it does not run.
+func search(cwd, dir string, places []place) (found, passed []Source, err error) {
+	var finished, empty []Source
+	seen := map[string]bool{}
+	for _, pl := range places {
+		var open, rest []Source
+		for _, glob := range pl.globs {
+			names, _ := fs.Glob(os.DirFS(dir), glob) // only a bad pattern is an error
+			for _, file := range under(dir, names) {
+				s, err := load(cwd, file)
+				switch own := len(pl.globs) == 1 && !strings.Contains(filepath.Base(glob), "*"); {
+				case err != nil && own && filepath.Ext(glob) == ".json":
+					return nil, nil, err
+				case err != nil || seen[s.Plan.Path]:
+					continue
+				case hasWork(s.Plan) || len(s.Plan.Items) == 0 && (s.unread || meant(s.Plan, own)):
+					open = append(open, s)
+				case len(s.Plan.Items) > 0:
+					rest = append(rest, s)
+				case len(empty) == 0 && !strings.Contains(filepath.Base(glob), "*"):
+					empty = []Source{s}
+				}
+				seen[s.Plan.Path] = true
 			}
-			files = slices.DeleteFunc(files, func(file string) bool {
-				source, err := s.load(dir, file)
-				return err != nil || len(source.Plan.Items) == 0
-			})
 		}
-		if len(files) > 0 {
-			return files
+		if len(found) > 0 || pl.loose && len(finished) > 0 {
+			passed = append(passed, slices.DeleteFunc(open, func(s Source) bool { return !hasWork(s.Plan) })...)
+		} else if found = open; len(finished) == 0 {
+			finished = rest
 		}
 	}
-	return empty
+	for _, plans := range [][]Source{found, finished, empty} {
+		if len(plans) > 0 {
+			return plans, passed, nil
+		}
+	}
+	return nil, nil, nil
+}
+
+func hasWork(p *plan.Plan) bool {
+	unchecked := slices.ContainsFunc(p.Checks, func(c plan.Check) bool { return !c.Done && len(c.Commands) > 0 })
+	return p.Status.Phase != plan.Finished &&
+		(unchecked || p.Status.Phase == plan.InProgress || p.Status.Phase == plan.Stuck ||
+			slices.ContainsFunc(p.Items, func(item plan.Item) bool { return !item.State.Settled() }))
+}
+
+// meant reports whether a file with no items is a broken plan, and not just prose
+// or some other data. own says that its path is only ever that of a plan.
+func meant(p *plan.Plan, own bool) bool {
+	switch p.Format {
+	case "prd", "bundle":
+		return own
+	case "checklist", "cursor", "bmad-sprint", "backlog":
+		return true
+	}
+	return false
 }
 
 func under(dir string, names []string) []string {

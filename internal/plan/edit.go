@@ -12,6 +12,18 @@ type SetState struct {
 	State State
 }
 
+// Flips returns, for each item that some edits make done or open, whether it
+// ends up done. That is all that a format with no other marks can write.
+func Flips(edits []Edit) map[int]bool {
+	flips := map[int]bool{}
+	for _, edit := range edits {
+		if set, ok := edit.(SetState); ok && (set.State == Done || set.State == Open) {
+			flips[set.Item] = set.State == Done
+		}
+	}
+	return flips
+}
+
 // SetNotes replaces an item's notes.
 type SetNotes struct {
 	Item  int

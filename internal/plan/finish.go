@@ -3,6 +3,8 @@ package plan
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"io/fs"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -30,6 +32,26 @@ func (p *Plan) Finish() {
 		p.checkPaths(&p.Items[i])
 	}
 	p.checkCycles(index)
+}
+
+// AddContext points the agents at the documents that match globs, which start from the plan's folder.
+func (p *Plan) AddContext(workdir fs.FS, globs ...string) {
+	if workdir == nil {
+		return
+	}
+	for _, glob := range globs {
+		names, _ := fs.Glob(workdir, path.Join(Literal(path.Dir(p.Path)), glob)) // only a bad pattern is an error
+		for _, name := range names {
+			if name != p.Path && !slices.Contains(p.Files.Context, name) {
+				p.Files.Context = append(p.Files.Context, name)
+			}
+		}
+	}
+}
+
+// Literal returns the glob that matches only name.
+func Literal(name string) string {
+	return strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`).Replace(name)
 }
 
 // Oversized reports whether a file of this size is refused, and records why.

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+
+	"ralph/internal/text"
 )
 
 // Limits past which a plan is refused.
@@ -24,8 +26,15 @@ type Format interface {
 	Apply(data []byte, edits ...Edit) ([]byte, error)
 }
 
-// A Plan is the user's file. All its paths are slash-separated and relative to
-// the workdir.
+// MultiFile is a Format that keeps the state of its items in several files.
+type MultiFile interface {
+	// ApplyAll serves in place of Apply. It returns the new content of each file
+	// that the edits change, by its path from the workdir.
+	ApplyAll(path string, workdir fs.FS, edits ...Edit) (changed map[string][]byte, err error)
+}
+
+// A Plan is the user's file, or folder. All its paths are slash-separated and
+// relative to the workdir, but those of a plan outside the repository are absolute.
 type Plan struct {
 	Format    string
 	Path      string
@@ -47,12 +56,13 @@ type Plan struct {
 	Problems []Problem
 }
 
-// Files are the plan's siblings. Progress and Loop need not exist yet.
+// Files are the plan's siblings. Progress, Loop and Items need not exist yet.
 type Files struct {
 	Prompt   string   // the user's own prompt
 	Progress string   // append-only notes
 	Loop     string   // a mirror of the run's state, for other tools
 	Context  []string // documents that the agent is pointed at
+	Items    []string // the other files that hold the items' state, for a MultiFile
 }
 
 // State is where an item stands.
@@ -132,6 +142,8 @@ type Problem struct {
 	Line     int      `json:"line"`
 	Message  string   `json:"message"` // the cause, and the next step
 	Unsound  bool     `json:"-"`       // a warning to the owner, an error to the planner
+	// LeftOut names each unfinished entry that the run will not do, for this cause.
+	LeftOut []string `json:"left_out,omitempty"`
 }
 
 // Errorf records a problem that keeps the plan from running.
@@ -142,6 +154,15 @@ func (p *Plan) Errorf(line int, format string, args ...any) {
 // Warnf records a problem that does not.
 func (p *Plan) Warnf(line int, format string, args ...any) {
 	p.Problems = append(p.Problems, Problem{Severity: Warning, Line: line, Message: fmt.Sprintf(format, args...)})
+}
+
+// Omit warns that some unfinished entries, if any, are not run. line is that of
+// the first, and why gives the cause and the way on.
+func (p *Plan) Omit(line int, entries []string, why string) {
+	if len(entries) > 0 {
+		p.Warnf(line, "not run: %s: %s", text.Few(entries, 3), why)
+		p.Problems[len(p.Problems)-1].LeftOut = entries
+	}
 }
 
 // Err returns the plan's first error, with file and line, or nil.

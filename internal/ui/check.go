@@ -38,6 +38,11 @@ func Check(w io.Writer, pl *plan.Plan, gates []plan.Gate) {
 			tone = Bad
 		}
 		p.linef("%s: %s: %s", place, p.paint(tone, string(problem.Severity)), oneLine(problem.Message))
+		for _, entry := range problem.LeftOut {
+			if !strings.Contains(problem.Message, entry) {
+				p.linef("  and %s", oneLine(entry))
+			}
+		}
 	}
 }
 

@@ -21,6 +21,7 @@ type layout struct {
 	*markdown.Doc
 	work    []*markdown.Section
 	reports []*markdown.Section // "## Blocked"
+	others  []*markdown.Section // those whose boxes are no items
 	items   []markdown.Unit
 	checks  []*markdown.Block
 }
@@ -38,9 +39,9 @@ func newLayout(d *markdown.Doc) layout {
 		return s.Level <= level && slices.Contains([]string{"validation", "tests"}, s.Name()) &&
 			(len(l.work) == 0 || l.work[0].Start < s.Start || s.End <= l.work[0].Start)
 	})
-	others := slices.SortedFunc(slices.Values(slices.Concat(l.reports, validation, definitions(d))),
+	l.others = slices.SortedFunc(slices.Values(slices.Concat(l.reports, validation, definitions(d))),
 		func(a, b *markdown.Section) int { return a.Start - b.Start })
-	l.items = d.BoxUnits(markdown.OuterBoxes(markdown.Outside(others, l.work...)...))
+	l.items = d.BoxUnits(markdown.OuterBoxes(markdown.Outside(l.others, l.work...)...))
 	l.checks = markdown.Boxes(markdown.Outside(l.reports, validation...)...)
 	return l
 }
@@ -77,24 +78,26 @@ func recognize(d *markdown.Doc) bool {
 		slices.ContainsFunc(d.TaskSections(), func(s *markdown.Section) bool { return len(markdown.Boxes(s.Blocks...)) > 0 }) {
 		return false
 	}
+	// With work under other headings too, and no Definition of Done, the section is one of a task list's.
+	work := markdown.OuterBoxes(markdown.Outside(l.others, d.Body())...)
+	if len(l.items) > 0 {
+		return len(definitions(d)) > 0 || !slices.ContainsFunc(work, l.isOtherWork)
+	}
 	// Where the boxes are all elsewhere, the section is a task list's prose.
-	return len(l.items) > 0 || len(markdown.Boxes(d.Body().Blocks...)) == len(l.checks)
+	return len(markdown.Boxes(d.Body().Blocks...)) == len(l.checks)
 }
 
-// Candidate reports whether a file in plans/ is a plan: a checklist, or any other
-// with a box. So is one that is not text, so that the user learns why it does not run.
-func Candidate(f markdown.File) bool {
-	d, err := f.Doc()
-	return err != nil || len(markdown.Boxes(d.Body().Blocks...)) > 0 || recognize(d)
+func (l layout) isOtherWork(box *markdown.Block) bool {
+	return !l.IsCheck(box) && !slices.ContainsFunc(l.work, func(s *markdown.Section) bool { return s.Holds(box.Start) })
 }
 
 // Parse implements plan.Format.
-func (Format) Parse(path string, data []byte, _ fs.FS) *plan.Plan {
-	return Read(path, markdown.NewFile(data))
+func (f Format) Parse(path string, data []byte, _ fs.FS) *plan.Plan {
+	return f.Read(path, markdown.NewFile(data), nil)
 }
 
 // Read is Parse, for a file that may have been parsed already.
-func Read(path string, f markdown.File) *plan.Plan {
+func (Format) Read(path string, f markdown.File, _ fs.FS) *plan.Plan {
 	p := &plan.Plan{
 		Format: "checklist", Path: path, Status: plan.Status{Phase: plan.Approved},
 		Policy: plan.Policy{Pick: plan.TakeAll, InPlace: true, NoCommit: true, GatesOptional: true, ManyItems: true},
@@ -129,7 +132,7 @@ func Read(path string, f markdown.File) *plan.Plan {
 		p.Warnf(0, "the plan has no `## Definition of Done`, so nothing is checked again at the end: add one, with its commands in a bash fence")
 	}
 	boxes := l.boxes()
-	d.WarnOfStrays(p, markdown.Boxes(markdown.Outside(l.reports, d.Body())...), boxes, "if it is work, move it under Implementation")
+	d.Account(p, l.items, append(markdown.Boxes(markdown.Outside(nil, l.reports...)...), l.checks...), "if it is work, move it under Implementation")
 	p.Frame = l.frame(boxes)
 	return p
 }

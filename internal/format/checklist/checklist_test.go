@@ -169,11 +169,3 @@ func TestTaskListsAreNotClaimed(t *testing.T) {
 		}
 	}
 }
-
-func TestCandidate(t *testing.T) {
-	for source, want := range map[string]bool{body: true, "- [ ] b": true, "caf\xe9": true, "Work well.": false} {
-		if got := Candidate(markdown.NewFile([]byte(source))); got != want {
-			t.Errorf("Candidate(%q) = %v, want %v", source, got, want)
-		}
-	}
-}

@@ -66,12 +66,12 @@ func tasksIn(d *markdown.Doc, blocks ...*markdown.Block) (tasks []markdown.Unit)
 }
 
 // Parse implements plan.Format.
-func (Format) Parse(file string, data []byte, workdir fs.FS) *plan.Plan {
-	return Read(file, markdown.NewFile(data), workdir)
+func (f Format) Parse(file string, data []byte, workdir fs.FS) *plan.Plan {
+	return f.Read(file, markdown.NewFile(data), workdir)
 }
 
 // Read is Parse, for a file that may have been parsed already.
-func Read(file string, f markdown.File, workdir fs.FS) *plan.Plan {
+func (Format) Read(file string, f markdown.File, workdir fs.FS) *plan.Plan {
 	p := &plan.Plan{Format: "epic", Path: file, Policy: plan.Policy{
 		Ordered: true, Review: true, FastGates: true, StopOnGap: true, Subject: "{id}: {title}",
 	}}
@@ -104,12 +104,8 @@ func Read(file string, f markdown.File, workdir fs.FS) *plan.Plan {
 	p.Policy.Trailers = []string{"Epic: " + text.OneLine(epicID(d, file, tasks), 80)}
 	p.Objective = d.Objective(tasks[0].Start)
 	p.Frame = d.Digest(markdown.Span{End: d.Len()}, markdown.Spans(tasks))
-	if design := path.Join(path.Dir(file), "design.md"); workdir != nil {
-		if _, err := fs.Stat(workdir, design); err == nil {
-			p.Files.Context = []string{design}
-		}
-	}
-	warnOfStrays(p, d, tasks)
+	p.AddContext(workdir, markdown.Documents...)
+	d.Account(p, tasks, stories.boxes(), "if it is a task, start it with a bold id, like **[CHK01-07]**")
 	return p
 }
 
@@ -147,20 +143,4 @@ func citedIssue(title string) string {
 		previous = strings.ToLower(strings.Trim(word, "(:"))
 	}
 	return ""
-}
-
-// warnOfStrays reports an open box that is listed among the tasks and has no id.
-func warnOfStrays(p *plan.Plan, d *markdown.Doc, tasks []markdown.Unit) {
-	var own, neighbours []*markdown.Block
-	for _, task := range tasks {
-		own = append(own, task.Boxes[0])
-	}
-	blocks := d.Body().Blocks
-	for i := 1; i < len(blocks); i++ {
-		_, afterTask := slices.BinarySearchFunc(own, blocks[i-1].Start, func(b *markdown.Block, at int) int { return b.Start - at })
-		if afterTask && blocks[i].Box && blocks[i-1].End == blocks[i].Start {
-			neighbours = append(neighbours, blocks[i])
-		}
-	}
-	d.WarnOfStrays(p, neighbours, own, "if it is a task, start it with a bold id, like **[CHK01-07]**")
 }

@@ -68,7 +68,7 @@ func TestParse(t *testing.T) {
 		`WL01-03 Docs open [WL01-01 WL01-02]  ["Scenario: Saving. Then it is listed"]`,
 		`WL01-04 Sharing skipped []  []`,
 	}
-	if !slices.Equal(got, want) || len(p.Problems) > 0 {
+	if !slices.Equal(got, want) || len(p.Problems) != 1 || !slices.Equal(p.Problems[0].LeftOut, []string{`"Reviewed" (line 35)`}) {
 		t.Fatalf("items = %q with %v\nwant    %q", got, p.Problems, want)
 	}
 	if body := p.Items[2].Body; !strings.Contains(body, "Then it is listed") || strings.Contains(body, "wish/types.go") {

@@ -165,3 +165,15 @@ func scenarios(code string) (found []string) {
 	flush()
 	return found
 }
+
+// boxes returns those that the tasks were given as the criteria of their stories.
+func (s stories) boxes() (boxes []*markdown.Block) {
+	for section, told := range s.read {
+		for _, box := range markdown.Boxes(section.Blocks...) {
+			if slices.Contains(told.criteria, markdown.Inline(s.Text(box.Prose))) {
+				boxes = append(boxes, box)
+			}
+		}
+	}
+	return boxes
+}

@@ -1,5 +1,5 @@
-// Package jsonedit reads JSON, with comments and trailing commas, and changes
-// single values in it while every other byte stays.
+// Package jsonedit reads JSON, with comments and trailing commas, or the same
+// values as JSON Lines or YAML, and changes single ones while every other byte stays.
 package jsonedit
 
 import (
@@ -19,28 +19,42 @@ type Doc struct {
 	root    hujson.Value
 	splices []splice
 	added   map[Node]bool // the objects that got a new member
+	yaml    *yamlSource   // nil for JSON
+	err     error         // of an edit that could not be made
 
 	lineOffset, newlines int // where Line last counted to
 }
 
 // Parse reads a file's bytes. Its error is a *SyntaxError.
 func Parse(data []byte) (*Doc, error) {
+	d, err := decode(data)
+	if err == nil {
+		d.root, err = parse(d.source)
+	}
+	return d, err
+}
+
+func decode(data []byte) (*Doc, error) {
 	file, err := text.Decode(data)
 	if err != nil {
 		return nil, encodingError(err)
 	}
-	d := &Doc{file: file, source: string(file.Text)}
-	if err := checkDepth(d.source); err != nil {
-		return nil, err
+	return &Doc{file: file, source: string(file.Text)}, nil
+}
+
+func parse(source string) (hujson.Value, error) {
+	if err := checkDepth(source); err != nil {
+		return hujson.Value{}, err
 	}
-	input := file.Text
-	if lastLine := d.source[strings.LastIndexByte(d.source, '\n')+1:]; strings.Contains(lastLine, "//") {
-		input = []byte(d.source + "\n") // hujson wants a line comment to end
+	input := source
+	if lastLine := source[strings.LastIndexByte(source, '\n')+1:]; strings.Contains(lastLine, "//") {
+		input += "\n" // hujson wants a line comment to end
 	}
-	if d.root, err = hujson.Parse(input); err != nil {
-		return nil, explain(d.source, err)
+	value, err := hujson.Parse([]byte(input))
+	if err != nil {
+		return value, explain(source, err)
 	}
-	return d, nil
+	return value, nil
 }
 
 // Root returns the top-level value.
@@ -99,7 +113,22 @@ func (n Node) Text() string {
 	return ""
 }
 
-func (n Node) raw() string { return n.doc.source[n.value.StartOffset:n.value.EndOffset] }
+func (n Node) raw() string {
+	if n.doc.yaml != nil {
+		return string(n.value.Value.(hujson.Literal))
+	}
+	return n.doc.source[n.value.StartOffset:n.value.EndOffset]
+}
+
+// Get returns an object's value for a key. Of a doubled key the last counts.
+func (n Node) Get(name string) (found Node) {
+	for key, value := range n.Members() {
+		if key == name {
+			found = value
+		}
+	}
+	return found
+}
 
 // Line returns the line on which the value starts. It counts on from the last
 // call, so asking in file order reads the file once.

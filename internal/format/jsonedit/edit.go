@@ -19,12 +19,29 @@ func Quote(s string) string { return string(hujson.String(s)) }
 
 // Replace puts a JSON literal in the value's place. A value may be replaced once.
 func (n Node) Replace(literal string) {
+	if n.doc.yaml != nil {
+		n.replaceYAML(literal)
+		return
+	}
 	n.doc.splices = append(n.doc.splices, splice{n.value.StartOffset, n.value.EndOffset, literal})
+}
+
+// Set gives an object that has members a value for a key.
+func (n Node) Set(key, literal string) {
+	if old := n.Get(key); old.Exists() {
+		old.Replace(literal)
+	} else {
+		n.Add(key, literal)
+	}
 }
 
 // Add appends a member to an object that has some, laid out like its last one.
 // A comment on that one's line stays with it, and a trailing comma stays last.
 func (n Node) Add(key, literal string) {
+	if n.doc.yaml != nil {
+		n.addYAML(key, literal)
+		return
+	}
 	d, members := n.doc, n.members()
 	last := members[len(members)-1]
 
@@ -66,6 +83,9 @@ func (n Node) Add(key, literal string) {
 
 // Bytes returns the edited file, in the encoding that it came in.
 func (d *Doc) Bytes() ([]byte, error) {
+	if d.err != nil {
+		return nil, d.err
+	}
 	slices.SortStableFunc(d.splices, func(a, b splice) int { return cmp.Compare(a.start, b.start) })
 	out := make([]byte, 0, len(d.source)+64*len(d.splices))
 	from := 0

@@ -9,7 +9,7 @@ import (
 	"ralph/internal/text"
 )
 
-// A SyntaxError says where and why a file is not JSON.
+// A SyntaxError says where and why a file cannot be read.
 type SyntaxError struct {
 	Line  int
 	Cause string // and the fix
@@ -31,7 +31,7 @@ var hints = []struct{ symptom, hint string }{
 	{"'`' ", "remove the code fence around the JSON"},
 	{`'\'' at start`, `JSON strings take double quotes`},
 	{"'“' at start", `use straight double quotes`},
-	{"after top-level", "remove what follows the last closing bracket"},
+	{"after top-level", "more follows the last closing bracket: move it inside, or name the file .jsonl if each line is an item"},
 	{"expecting ','", `add the missing comma or bracket, or write a quote inside a string as \"`},
 	{`literal: "`, `inside a string, write a line break as \n, a tab as \t and a backslash as \\`},
 	{"literal: ", "put text in double quotes, and write true, false and null in lower case"},

@@ -18,11 +18,16 @@ type Adds struct{ Notes, Attempts string }
 
 // Apply makes the edits in the file's own words and layout.
 func Apply(data []byte, adds Adds, edits []plan.Edit) ([]byte, error) {
-	f, err := open(data)
+	return Dialect{}.apply(data, adds, edits)
+}
+
+func (d Dialect) apply(data []byte, adds Adds, edits []plan.Edit) ([]byte, error) {
+	f, err := d.open(data)
 	if err != nil {
 		return nil, fmt.Errorf("edit the plan: %w", err)
 	}
-	words := sync.OnceValue(f.vocabulary)
+	words := sync.OnceValue(func() vocabulary { return f.vocabulary(d.words) })
+	states := map[int]plan.State{}
 	type target struct {
 		item int
 		kind reflect.Type
@@ -33,7 +38,10 @@ func Apply(data []byte, adds Adds, edits []plan.Edit) ([]byte, error) {
 		var write func(editor)
 		switch e := edit.(type) {
 		case plan.SetState:
-			t.item, write = e.Item, func(ed editor) { ed.setState(e.State, words) }
+			t.item, write = e.Item, func(ed editor) {
+				ed.setState(e.State, words)
+				states[e.Item] = e.State
+			}
 		case plan.SetNotes:
 			t.item, write = e.Item, func(ed editor) {
 				if f.notes(ed.fields) != e.Notes {
@@ -58,6 +66,9 @@ func Apply(data []byte, adds Adds, edits []plan.Edit) ([]byte, error) {
 		write(ed)
 		made[t] = true
 	}
+	if d.follow != nil {
+		d.follow(f, states)
+	}
 	return f.doc.Bytes()
 }
 
@@ -74,7 +85,7 @@ func (ed editor) put(r role, key, literal string) {
 	if ed.by[r].Exists() {
 		ed.by[r].Replace(literal)
 	} else if key != "" {
-		ed.item.Add(key, literal)
+		ed.item.Set(key, literal)
 	}
 }
 
@@ -95,7 +106,7 @@ func (ed editor) setState(state plan.State, words func() vocabulary) {
 				ed.by[status].Replace(jsonedit.Quote(words().open))
 			}
 		case done && len(ed.flags) == 0:
-			ed.item.Add(words().doneMark())
+			ed.item.Set(words().doneMark())
 		}
 	}
 	if isBlocked := state == plan.Blocked; isSet(ed.by[blocked].Node) != isBlocked {

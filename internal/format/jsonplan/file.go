@@ -5,6 +5,7 @@ package jsonplan
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io/fs"
 	"slices"
 
@@ -24,18 +25,32 @@ var (
 
 // A file is a parsed plan whose items have been found.
 type file struct {
+	data    []byte
 	doc     *jsonedit.Doc
+	root    jsonedit.Node // of the plan
 	keys    glossary
 	list    list
 	ignored []list // other lists that look like work
 }
 
-func open(data []byte) (*file, error) {
-	doc, err := jsonedit.Parse(data)
+func (d Dialect) open(data []byte) (*file, error) {
+	parse := jsonedit.Parse
+	if d.syntax != nil {
+		parse = d.syntax
+	}
+	doc, err := parse(data)
 	if err != nil {
 		return nil, err
 	}
-	f := &file{doc: doc, keys: glossary{}}
+	f := &file{data: data, doc: doc, root: doc.Root(), keys: glossary{}}
+	for key, role := range d.keys {
+		f.keys[key] = meaning{role, len(spellings[role])}
+	}
+	if d.tag != "" && f.root.Get("tasks").Kind() != jsonedit.Array { // a file from before tags has none
+		if f.root = f.root.Get(d.tag); !f.root.Exists() {
+			return nil, &jsonedit.SyntaxError{Line: 1, Cause: fmt.Sprintf("the file has no tag %q: choose one with `task-master tags use TAG`", d.tag)}
+		}
+	}
 	f.findItems()
 	return f, nil
 }
@@ -43,28 +58,35 @@ func open(data []byte) (*file, error) {
 // Read fills in p from the file's bytes, all but what depends on the format,
 // and leaves it to the caller to finish. It reports whether any item has an id.
 func Read(p *plan.Plan, data []byte) (hasIDs bool) {
+	Dialect{}.readFile(p, data)
+	return slices.ContainsFunc(p.Items, func(item plan.Item) bool { return item.ID != "" })
+}
+
+func (d Dialect) readFile(p *plan.Plan, data []byte) {
 	if p.Oversized(int64(len(data))) {
-		return false
+		return
 	}
-	f, err := open(data)
+	f, err := d.open(data)
 	if syntax, ok := errors.AsType[*jsonedit.SyntaxError](err); ok {
 		p.Errorf(syntax.Line, "%s", syntax.Cause)
-		return false
+		return
 	}
 	f.readRoot(p)
 	f.readItems(p)
 	lintItems(p)
-	return slices.ContainsFunc(p.Items, func(item plan.Item) bool { return item.ID != "" })
+	if p.Err() == nil {
+		if d.read != nil {
+			d.read(f, p)
+		}
+		f.account(p)
+	}
 }
 
 // readRoot reads all that lies outside the list of items.
 func (f *file) readRoot(p *plan.Plan) {
-	root := f.doc.Root()
+	root := f.root
 	if !f.list.node.Exists() {
-		p.Errorf(root.Line(), `the JSON holds no list of items: put them under "items" or "user_stories"`)
-	}
-	for _, other := range f.ignored {
-		p.Warnf(other.node.Line(), "the entries under %q are not run, only those under %q: move any that are work", other.key, f.list.key)
+		p.Errorf(root.Line(), `the file holds no list of items: put them under "items", "tasks" or "user_stories"`)
 	}
 	var objective []byte
 	var frame uint64
@@ -119,7 +141,7 @@ func ShapeOf(data []byte) Shape {
 		Contract:   hasKey(`runtime_contract"`) || hasKey(`regression_notes"`),
 		Acceptance: hasKey(`acceptance_criteria"`) || hasKey(`acceptanceCriteria"`),
 	}
-	if f, err := open(data); err == nil {
+	if f, err := (Dialect{}).open(data); err == nil {
 		shape.List = fold(f.list.key)
 	}
 	return shape

@@ -35,7 +35,7 @@ type entry struct {
 // findItems chooses the list of items: one that tracks what is done before one
 // that does not, and then by its key. Under an unknown key, only a done flag makes one.
 func (f *file) findItems() {
-	root := f.doc.Root()
+	root := f.root
 	if root.Kind() == jsonedit.Array {
 		f.list = list{node: root}
 		f.collect(&f.list, root, "")

@@ -12,12 +12,15 @@ var statusWords = []struct {
 	state plan.State
 	words []string
 }{
-	{plan.Done, []string{"done", "completed", "complete", "finished", "passed", "passing"}},
+	{plan.Done, []string{"done", "completed", "complete", "finished", "passed", "passing", "closed"}},
 	{plan.Open, unstartedWords},
-	{plan.Open, []string{"", "inprogress", "doing", "active", "started", "wip", "review", "inreview", "failed"}},
+	{plan.Open, []string{"", "inprogress", "doing", "active", "started", "wip", "review", "inreview", "failed", "hooked"}},
 	{plan.Blocked, []string{"blocked"}},
-	{plan.Skipped, []string{"cancelled", "canceled", "skipped", "skip", "wontfix", "wontdo", "dropped"}},
+	{plan.Skipped, []string{"cancelled", "canceled", "skipped", "skip", "wontfix", "wontdo", "dropped", "tombstone"}},
+	{plan.Skipped, deferredWords},
 }
+
+var deferredWords = []string{"deferred", "pinned"}
 
 var unstartedWords = []string{"pending", "todo", "notstarted", "open", "new", "planned", "ready", "backlog", "failing"}
 

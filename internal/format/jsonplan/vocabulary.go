@@ -13,10 +13,11 @@ import (
 type vocabulary struct {
 	flagKey, statusKey, blockedKey string
 	open, done, blocked            string
+	lastResort                     string // the flag to add to a file that has no mark at all
 }
 
-func (f *file) vocabulary() vocabulary {
-	var v vocabulary
+// vocabulary fills in what v leaves open.
+func (f *file) vocabulary(v vocabulary) vocabulary {
 	var fs fields
 	for _, e := range f.list.entries {
 		fs.read(f.keys, e.node)
@@ -58,7 +59,7 @@ func (v vocabulary) doneMark() (key, literal string) {
 	if v.flagKey == "" && v.statusKey != "" {
 		return v.statusKey, jsonedit.Quote(v.done)
 	}
-	return cmp.Or(v.flagKey, "passes"), "true"
+	return cmp.Or(v.flagKey, v.lastResort, "passes"), "true"
 }
 
 // casedLike returns word in lower, Title or UPPER case, as the model is.

@@ -3,6 +3,8 @@ package markdown
 import (
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // Kind tells blocks apart.
@@ -26,44 +28,59 @@ type Block struct {
 
 	Code, Language string
 
-	Box    bool // the entry starts with a box
-	Ticked bool
-	Mark   Span // what stands between the box's brackets
+	Box      bool // the entry starts with a box
+	Ticked   bool
+	Optional bool // a star follows the box, as Kiro writes it
+	Mark     Span // what stands between the box's brackets
 
-	level int
+	level  int
+	fenced bool // a code fence or an HTML comment, whose boxes are only shown
 }
 
-// marks are what people put in a box, and whether it means done.
-var marks = map[string]bool{
-	"": false, "~": false, "!": false, "-": false, "/": false,
-	"x": true, "X": true, "✓": true, "✔": true, "✅": true, "х": true, "Х": true, // the last two are Cyrillic
-}
+// isTick reports whether a mark means done. Two of these are a Cyrillic х.
+func isTick(mark string) bool { return oneOf(bare(mark), "x X х Х ✓ ✔ ✅ ☑ √") }
 
-// cutBox returns what stands in the box that s starts with.
-func cutBox(s string) (mark string, ok bool) {
+// bare returns a mark without spaces, and without the selector that makes an emoji of it.
+func bare(mark string) string { return strings.Trim(mark, " \t\ufe0f") }
+
+// cutBrackets returns the few characters in the brackets that s starts with, unless they are a link.
+func cutBrackets(s string) (mark string, ok bool) {
 	inner, ok := strings.CutPrefix(s, "[")
-	end := strings.IndexByte(inner[:min(len(inner), 8)], ']')
+	end := strings.IndexByte(inner[:min(len(inner), 16)], ']')
 	if !ok || end < 0 {
 		return "", false
 	}
-	_, ok = marks[strings.Trim(inner[:end], " ")]
-	link := strings.HasPrefix(inner[end:], "](") && inner[:end] != " "
-	return inner[:end], ok && !link
+	return inner[:end], inner[:end] == " " || !strings.HasPrefix(inner[end:], "](")
+}
+
+// isMark reports whether brackets around mark are a box: they hold nothing, a
+// tick or one symbol. A letter or a number may be a tag, which a tick would destroy.
+func isMark(mark string) bool {
+	r, size := utf8.DecodeRuneInString(bare(mark))
+	return isTick(mark) || size == len(bare(mark)) && r != '\n' && !unicode.IsLetter(r) && !unicode.IsDigit(r)
 }
 
 func (d *Doc) readBox(b *Block) {
-	if mark, ok := cutBox(d.Text(b.Prose)); ok {
-		b.Box, b.Ticked = true, marks[strings.Trim(mark, " ")]
-		b.Mark = Span{b.Prose.Start + 1, b.Prose.Start + 1 + len(mark)}
-		b.Prose = d.trim(Span{b.Mark.End + 1, b.Prose.End})
+	mark, ok := cutBrackets(d.Text(b.Prose))
+	if !ok || !isMark(mark) {
+		return
 	}
+	b.Box, b.Ticked = true, isTick(mark)
+	b.Mark = Span{b.Prose.Start + 1, b.Prose.Start + 1 + len(mark)}
+	b.Prose.Start = b.Mark.End + 1
+	for _, star := range []string{"* ", `\* `} {
+		if strings.HasPrefix(d.Text(b.Prose), star) {
+			b.Optional, b.Prose.Start = true, b.Prose.Start+len(star)
+		}
+	}
+	b.Prose = d.trim(b.Prose)
 }
 
 // Tick ticks or clears boxes. One that is so already keeps its own mark.
 func (d *Doc) Tick(done bool, boxes ...*Block) {
 	for _, b := range boxes {
 		mark := d.Text(b.Mark)
-		switch was := marks[strings.Trim(mark, " ")]; {
+		switch was := isTick(mark); {
 		case done && !was:
 			mark = "x"
 		case was && !done:

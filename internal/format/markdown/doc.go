@@ -6,6 +6,8 @@ package markdown
 
 import (
 	"bytes"
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/yuin/goldmark/ast"
@@ -23,13 +25,16 @@ type Doc struct {
 	Unclosed *Block
 }
 
-// Parse reads a file. Its only error is a *text.EncodingError.
+// Parse reads a file. Its error is a *text.EncodingError, or says that lists are nested too deep.
 func Parse(data []byte) (*Doc, error) {
 	file, err := text.Decode(data)
 	if err != nil {
 		return nil, err
 	}
 	d := &Doc{source: newSource(file)}
+	if err := d.checkDepth(); err != nil {
+		return nil, err
+	}
 	d.readFrontmatter()
 	root, closed := parseBlocks(d.masked())
 	body := Span{d.Front.End, d.Len()}
@@ -41,14 +46,60 @@ func Parse(data []byte) (*Doc, error) {
 	return d, nil
 }
 
+const maxDepth = 100
+
+// checkDepth refuses nesting that goldmark, whose time grows with its cube, would take minutes over.
+func (d *Doc) checkDepth() error {
+	var open []int // the columns of the lists and quotes that a line may be in
+	for n := range d.lines {
+		line, column := d.Text(d.line(n+1)), 0
+		for {
+			rest := strings.TrimLeft(line, " \t")
+			column += len(line) - len(rest) + 3*strings.Count(line[:len(line)-len(rest)], "\t")
+			size := markerSize(rest)
+			if size == 0 {
+				break
+			}
+			outer, _ := slices.BinarySearch(open, column)
+			if open = append(open[:outer], column); len(open) > maxDepth {
+				return fmt.Errorf("line %d is nested more than %d deep: flatten the list", n+1, maxDepth)
+			}
+			line, column = rest[size:], column+size
+		}
+	}
+	return nil
+}
+
+// markerSize returns the length of the bullet, number or quote sign that s starts with, or 0.
+func markerSize(s string) int {
+	rest, signs := strings.TrimLeft(s, digits), "-*+"
+	if len(rest) < len(s) {
+		signs = ".)"
+	}
+	switch {
+	case strings.HasPrefix(s, ">"):
+		return 1
+	case rest != "" && strings.Contains(signs, rest[:1]) && (len(rest) == 1 || rest[1] == ' ' || rest[1] == '\t'):
+		return len(s) - len(rest) + 1
+	}
+	return 0
+}
+
+// wrapper matches a line of HTML that only folds or frames the Markdown below it.
+var wrapper = text.Pattern(`^</?(details|summary|div)[\s>]`)
+
 // masked returns what goldmark is to parse: the text at the same offsets, with
 // the frontmatter blank and each numbered box numbered 1. In CommonMark no
-// other number starts a list right below a line of prose.
+// other number starts a list right below a line of prose. A wrapper becomes an
+// empty comment, so that the list right below it is read.
 func (d *Doc) masked() []byte {
 	masked := []byte(d.clean + sentinel)
 	copy(masked, bytes.Repeat([]byte("\n"), d.Front.End))
 	for line := range bytes.Lines(masked) {
 		line = bytes.TrimLeft(line, " \t")
+		if bytes.HasPrefix(line, []byte("<")) && wrapper().Match(line) && len(line) > len("<!-->") {
+			copy(line, "<!-->")
+		}
 		rest := bytes.TrimLeft(line, digits)
 		if n := len(line) - len(rest); n > 0 && (bytes.HasPrefix(rest, []byte(". [")) || bytes.HasPrefix(rest, []byte(") ["))) {
 			copy(line, strings.Repeat("0", n-1)+"1")
@@ -84,10 +135,13 @@ func (d *Doc) block(node ast.Node, span Span) Block {
 	switch n := node.(type) {
 	case *ast.Heading:
 		b.Kind, b.level, b.Prose = heading, n.Level, d.prose(n, span)
+		d.readBox(&b)
+	case *ast.HTMLBlock:
+		b.fenced = n.HTMLBlockType == ast.HTMLBlockType2
 	case *ast.Paragraph:
 		b.Kind, b.Prose = Paragraph, d.prose(n, span)
 	case *ast.FencedCodeBlock:
-		b.Kind, b.Code = Code, d.code(n)
+		b.Kind, b.Code, b.fenced = Code, d.code(n), true
 		if n.Info != nil {
 			b.Language, _, _ = strings.Cut(strings.ToLower(d.clean[n.Info.Segment.Start:n.Info.Segment.Stop]), " ")
 		}

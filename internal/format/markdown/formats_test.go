@@ -34,7 +34,7 @@ var shapes = []shape{
 	{
 		"epic", epic.Format{}, "---\nepic_id: E1\n---\n## Stories\n",
 		"### S№ — Story\n\n**Acceptance:**\n\n```gherkin\nScenario: it works\n```\n\n- [@] **[E1-0№]** [S№] Task\n  - **Status:** ¤ | **Estimate:** 2\n  - **Depends on:** —\n\n",
-		"## Definition of Done\n- [ ] reviewed\n",
+		"## Definition of Done\n- [x] reviewed\n",
 	},
 }
 

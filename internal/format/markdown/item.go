@@ -18,6 +18,7 @@ type Unit struct {
 	Line
 	Boxes  []*Block // all of them, the item's own first
 	Blocks []*Block
+	Signs  []Span // what else says whether it is done
 	Done   bool
 	Body   string
 }
@@ -60,7 +61,7 @@ func (d *Doc) BoxUnits(boxes []*Block) []Unit {
 }
 
 // AddItems gives p an item for each unit, with what its fields say. Its digest
-// leaves out the marks of its boxes, and the value of the field named state.
+// leaves out its marks and signs, and the value of the field named state.
 // It returns each item's fields.
 func (d *Doc) AddItems(p *plan.Plan, units []Unit, state string) [][]Field {
 	all := make([][]Field, len(units))
@@ -73,7 +74,7 @@ func (d *Doc) AddItems(p *plan.Plan, units []Unit, state string) [][]Field {
 			item.State = plan.Done
 		}
 		for _, box := range u.Boxes {
-			if box.Start != u.Start {
+			if box.Start > u.Start {
 				item.Criteria = append(item.Criteria, Inline(d.Text(box.Prose)))
 			}
 		}
@@ -82,7 +83,7 @@ func (d *Doc) AddItems(p *plan.Plan, units []Unit, state string) [][]Field {
 			p.Errorf(item.Line, "this box has no text: say what is to be done, or remove it")
 		}
 		all[i] = d.Fields(u.Blocks...)
-		holes := Marks(u.Boxes)
+		holes := append(Marks(u.Boxes), u.Signs...)
 		if f, ok := FindField(all[i], state); ok {
 			holes = append(holes, f.First)
 		}

@@ -16,6 +16,9 @@ import (
 
 const maxObjective = 4 << 10
 
+// Documents are the requirements, design and spec that tools keep beside a list of tasks.
+var Documents = []string{"proposal.md", "requirements.md", "bugfix.md", "spec.md", "design.md", "plan.md", "specs/*/spec.md"}
+
 // Read parses a file for the plan p, and gives p its title and the problems that
 // any Markdown plan can have. It returns nil if it cannot be read at all.
 // Broken frontmatter and an unclosed fence are errors to a strict format: one
@@ -49,7 +52,9 @@ func Read(p *plan.Plan, f File, strict bool) *Doc {
 	if b := d.Unclosed; b != nil {
 		report(b.Span, d.Line(b.Start), "this code fence or HTML comment is never closed, so the rest of the file is not read: close it")
 	}
-	d.warnOfFalseBoxes(p)
+	if key, ok := d.Front.Get("tasks"); ok && key.Start == key.End {
+		p.Omit(key.Line, []string{`the frontmatter's "tasks"`}, "if they are work, write them as boxes")
+	}
 	return d
 }
 
@@ -58,36 +63,6 @@ func (d *Doc) title(file string) string {
 		return top[0].Title
 	}
 	return cmp.Or(d.Front.Value("title"), strings.TrimSuffix(path.Base(file), path.Ext(file)))
-}
-
-// warnOfFalseBoxes reports the first line that was meant as an open box, and that Markdown reads as prose.
-func (d *Doc) warnOfFalseBoxes(p *plan.Plan) {
-	warned := false
-	Walk(d.Body().Blocks, func(b *Block) bool {
-		at := b.Prose.Start
-		for line := range strings.Lines(d.Text(b.Prose)) {
-			if !warned && strings.HasPrefix(strings.TrimLeft(line, " \t-*+•–—"), "[ ]") {
-				p.Warnf(d.Line(at), "this line is not a box, so it is not work: start it with `- [ ] `, in line with the other boxes")
-				warned = true
-			}
-			at += len(line)
-		}
-		return !warned
-	})
-}
-
-// WarnOfStrays reports the first of the boxes that is open and not among the used ones.
-func (d *Doc) WarnOfStrays(p *plan.Plan, boxes, used []*Block, fix string) {
-	taken := make(map[*Block]bool, len(used))
-	for _, b := range used {
-		taken[b] = true
-	}
-	for _, b := range boxes {
-		if !b.Ticked && !taken[b] {
-			p.Warnf(d.Line(b.Start), "this open box, like any other outside an item, is not run: %s", fix)
-			return
-		}
-	}
 }
 
 // Objective returns the start of what the body says before an offset. It leaves

@@ -11,10 +11,13 @@ type Section struct {
 	Span
 	Level   int
 	Title   string
+	Heading *Block   // nil for the body
 	Content int      // where the text below the heading starts
 	Own     []*Block // the blocks before its first subsection
 	Blocks  []*Block // those of its subsections too
 	Parent  *Section
+
+	labels []*Block // its own paragraphs
 }
 
 func (d *Doc) outline(body Span, blocks []*Block) {
@@ -23,6 +26,9 @@ func (d *Doc) outline(body Span, blocks []*Block) {
 	for _, b := range blocks {
 		if b.Kind != heading {
 			current.Own = append(current.Own, b)
+			if b.Kind == Paragraph {
+				current.labels = append(current.labels, b)
+			}
 			for s := current; s != nil; s = s.Parent {
 				s.Blocks = append(s.Blocks, b)
 			}
@@ -31,7 +37,7 @@ func (d *Doc) outline(body Span, blocks []*Block) {
 		for ; current.Level >= b.level; current = current.Parent {
 			current.End = b.Start
 		}
-		current = &Section{Span: Span{b.Start, body.End}, Level: b.level, Title: Inline(d.Text(b.Prose)), Content: b.End, Parent: current}
+		current = &Section{Span: Span{b.Start, body.End}, Level: b.level, Title: Inline(d.Text(b.Prose)), Heading: b, Content: b.End, Parent: current}
 		d.Sections = append(d.Sections, current)
 	}
 }

@@ -15,6 +15,9 @@ import (
 // A Span is a range of bytes in a document's clean text.
 type Span struct{ Start, End int }
 
+// Holds reports whether an offset is in the span.
+func (s Span) Holds(at int) bool { return s.Start <= at && at < s.End }
+
 func bySpan(a, b Span) int { return cmp.Or(a.Start-b.Start, a.End-b.End) }
 
 // source is a file's text in a clean form, with the way back to its own bytes.
@@ -120,13 +123,13 @@ func (s *source) trim(span Span) Span {
 	return Span{start, start + len(strings.TrimRight(rest, " \t\n"))}
 }
 
-// Without returns the text of span less the holes, which must lie inside it. It sorts them.
+// Without returns the text of span less the holes. It sorts them.
 func (s *source) Without(span Span, holes []Span) string {
 	var kept strings.Builder
 	at := span.Start
 	slices.SortFunc(holes, bySpan)
 	for _, hole := range holes {
-		kept.WriteString(s.clean[at:max(at, hole.Start)])
+		kept.WriteString(s.clean[at:max(at, min(hole.Start, span.End))])
 		at = max(at, hole.End)
 	}
 	return kept.String() + s.clean[at:max(at, span.End)]

@@ -93,7 +93,7 @@ func TestProblemsNameLineAndCause(t *testing.T) {
 		"":                                           "error 1 the file is empty",
 		"[]":                                         "error 0 the plan has no items",
 		"Nothing to do":                              "error 1 invalid JSON",
-		`{"status":"done","features":null}`:          "error 1 the JSON holds no list of items",
+		`{"status":"done","features":null}`:          "error 1 the file holds no list of items",
 		"[\n{\"title\":\"say \"hi\"\"}]":             `error 2 write a quote inside a string as \"`,
 		"[\n{\"title\":\"a\nb\"}]":                   `error 2 write a line break as \n`,
 		"[\n{\"title\":\"a \x96 b\"}]":               "error 2 save the file as UTF-8",
@@ -115,7 +115,7 @@ func TestProblemsNameLineAndCause(t *testing.T) {
 		`[{"title":"a","allow":"test"}]`:             "warning 1 permits nothing",
 		"[{\"id\":1},\n{\"id\":\"1\"}]":              `warning 2 duplicate id "1"`,
 		`[{"id":"--all"}]`:                           "warning 1 hard to type",
-		`{"stories":[{"id":1,"done":true}],"tasks":[{"id":2,"done":false}]}`: `warning 1 under "tasks" are not run`,
+		`{"stories":[{"id":1,"done":true}],"tasks":[{"id":2,"done":false}]}`: `warning 1 not run: "2" (line 1): the items are under "stories", and not under "tasks"`,
 		"[" + strings.Repeat(" ", plan.MaxBytes):                             "error 0 larger than 16 MiB",
 	} {
 		parts := strings.SplitN(want, " ", 3)

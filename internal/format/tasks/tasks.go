@@ -1,10 +1,11 @@
-// Package tasks is the format of Markdown task lists: "### Task N" sections
-// that hold boxes, or else any list of boxes.
+// Package tasks is the format of Markdown task lists, whose items are sections
+// such as "### Task 1" or "## Phase 2", or else boxes.
 package tasks
 
 import (
+	"cmp"
 	"io/fs"
-	"slices"
+	"path"
 	"strings"
 
 	"ralph/internal/format/markdown"
@@ -12,65 +13,119 @@ import (
 	"ralph/internal/text"
 )
 
-// Format reads and edits a task list. It is the format of last resort, and says
-// what a file with no items lacks.
-type Format struct{}
-
 // Parse implements plan.Format.
-func (Format) Parse(path string, data []byte, _ fs.FS) *plan.Plan {
-	return Read(path, markdown.NewFile(data))
+func (f Format) Parse(name string, data []byte, workdir fs.FS) *plan.Plan {
+	return f.Read(name, markdown.NewFile(data), workdir)
 }
 
 // Read is Parse, for a file that may have been parsed already.
-func Read(path string, f markdown.File) *plan.Plan {
-	p := &plan.Plan{Format: "tasks", Path: path, Policy: plan.Policy{Ordered: true}}
+func (f Format) Read(name string, file markdown.File, workdir fs.FS) *plan.Plan {
+	p := &plan.Plan{Format: cmp.Or(f.Name, "tasks"), Path: name, Policy: plan.Policy{Ordered: true}}
 	defer p.Finish()
-	d := markdown.Read(p, f, false)
+	d := markdown.Read(p, file, false)
 	if d == nil {
 		return p
 	}
-	units, bare := findUnits(d)
-	if len(units) == 0 {
-		explainEmpty(p, d, bare)
+	l := f.layout(d)
+	if len(l.units) == 0 {
+		explainEmpty(p, d)
 		return p
 	}
-	d.AddItems(p, units, "")
-	addHeadings(p, d, units)
-	p.Objective = d.Objective(units[0].Start)
-	p.Frame = d.Digest(markdown.Span{End: d.Len()}, markdown.Spans(units))
+	if f.Name == "" && !strings.EqualFold(path.Base(name), "todo.md") && !l.checkChoice(p) {
+		return p
+	}
+	d.AddItems(p, l.units, "")
+	holes, others := markdown.Spans(l.units), []*markdown.Block(nil)
+	for i, u := range l.units {
+		holes = append(append(holes, markdown.Marks(u.Boxes)...), u.Signs...)
+		if optional(u) && !u.Boxes[0].Ticked {
+			p.Items[i].State = plan.Skipped
+		}
+	}
+	for _, g := range l.groups {
+		if holes = append(holes, g.box.Mark); !l.finished(g) {
+			others = append(others, g.box)
+		}
+	}
+	if status, ok := l.status(); ok && f == Story {
+		holes = append(holes, status.First)
+	}
+	p.Objective = d.Objective(l.units[0].Start)
+	p.Frame = d.Digest(markdown.Span{End: d.Len()}, holes)
+	p.AddContext(workdir, documents(name)...)
 
-	var used []*markdown.Block
 	for _, s := range gateSections(d) {
 		d.AddGates(p, s, s.Own)
-		used = append(used, markdown.Boxes(s.Own...)...)
+		others = append(others, markdown.Boxes(s.Own...)...)
 	}
-	for _, u := range units {
-		used = append(used, u.Boxes...)
-	}
-	d.WarnOfStrays(p, markdown.Boxes(d.Body().Blocks...), used, "if it is work, move it into a Task section")
-	for _, s := range bare {
-		p.Warnf(d.Line(s.Start), "this task has no box, so it is not run: add a `- [ ]` line to it")
-	}
+	d.Account(p, l.units, others, "if it is work, move it into an item")
+	l.nameOtherSections(p)
 	return p
 }
 
 // Apply implements plan.Format.
-func (Format) Apply(data []byte, edits ...plan.Edit) ([]byte, error) {
+func (f Format) Apply(data []byte, edits ...plan.Edit) ([]byte, error) {
 	d, err := markdown.Parse(data)
 	if err != nil {
 		return nil, err
 	}
-	units, _ := findUnits(d)
-	for _, edit := range edits {
-		if set, ok := edit.(plan.SetState); ok {
-			u, err := markdown.At(units, set.Item)
-			if err != nil {
-				return nil, err
+	l, flips := f.layout(d), plan.Flips(edits)
+	for i, done := range flips {
+		if _, err := markdown.At(l.units, i); err != nil {
+			return nil, err
+		}
+		l.mark(&l.units[i], done)
+	}
+	for _, g := range l.groups {
+		for i := g.first; i < g.end; i++ {
+			if _, flipped := flips[i]; flipped {
+				d.Tick(l.finished(g), g.box)
+				break
 			}
-			d.SetState(set.State, u.Boxes)
 		}
 	}
+	if status, ok := l.status(); ok && f == Story && len(flips) > 0 {
+		d.Replace(status.First, StoryStatus(d.Text(status.First), l.finished(group{end: len(l.units)})))
+	}
 	return d.Bytes()
+}
+
+// StoryStatus returns what the status of a BMAD story becomes once it has been
+// worked on. With all its tasks done it is up for review: only a review makes it done.
+func StoryStatus(old string, finished bool) string {
+	switch was := strings.ToLower(old); {
+	case !finished:
+		return "in-progress"
+	case strings.Contains(was, "review"), was == "done":
+		return old
+	}
+	return "review"
+}
+
+// status returns the Status that a file gives before its first item.
+func (l *layout) status() (markdown.Field, bool) {
+	for _, b := range l.Body().Blocks {
+		if len(l.units) == 0 || b.Start >= l.units[0].Start {
+			break
+		}
+		if status, ok := markdown.FindField(l.Fields(b), "status"); ok {
+			return status, true
+		}
+	}
+	return markdown.Field{}, false
+}
+
+// documents returns the globs of the requirements and design that belong to a plan.
+func documents(name string) []string {
+	stem := strings.TrimSuffix(path.Base(name), path.Ext(name))
+	switch {
+	case strings.EqualFold(stem, "tasks"):
+		return markdown.Documents
+	case stem == "ROADMAP":
+		return []string{"PROJECT.md", "REQUIREMENTS.md"}
+	}
+	topic := plan.Literal(strings.TrimSuffix(strings.TrimSuffix(stem, "-plan"), "-implementation"))
+	return []string{topic + "-design.md", "../specs/" + topic + "-design.md", "prd-" + strings.TrimPrefix(strings.TrimPrefix(topic, "tasks-"), "prd-") + ".md"}
 }
 
 // gateSections returns the lists of gates. Only their own blocks count: tasks often follow as subsections.
@@ -85,51 +140,13 @@ func inTask(s *markdown.Section) bool {
 	return label != "" || s.Parent != nil && inTask(s.Parent)
 }
 
-// findUnits returns the items, and the Task sections that are none for want of a box.
-func findUnits(d *markdown.Doc) (units []markdown.Unit, bare []*markdown.Section) {
-	sections := d.TaskSections()
-	units = make([]markdown.Unit, 0, len(sections))
-	for _, s := range sections {
-		boxes := markdown.Boxes(s.Blocks...)
-		if len(boxes) == 0 {
-			bare = append(bare, s)
-			continue
-		}
-		label, title := s.Task()
-		line := markdown.ReadTitle(title)
-		line.Label = label
-		units = append(units, markdown.Unit{
-			Span: s.Span, Line: line, Boxes: boxes, Blocks: s.Blocks, Done: markdown.AllTicked(boxes),
-			Body: strings.TrimSpace(d.Text(markdown.Span{Start: s.Content, End: s.End})),
-		})
-	}
-	if len(units) > 0 {
-		return units, bare
-	}
-	gates := map[*markdown.Section]bool{}
-	for _, s := range gateSections(d) {
-		gates[s] = true
-	}
-	boxes := slices.DeleteFunc(markdown.OuterBoxes(d.Body().Blocks...), func(b *markdown.Block) bool { return gates[d.SectionAt(b.Start)] })
-	return d.BoxUnits(boxes), bare
-}
-
-// addHeadings tells each plain box which heading it stands under: "Add tests" means little without it.
-func addHeadings(p *plan.Plan, d *markdown.Doc, units []markdown.Unit) {
-	for i, u := range units {
-		if s := d.SectionAt(u.Start); s.Level > 1 && s.Start != u.Start {
-			p.Items[i].Body = strings.TrimSpace(u.Body + "\n\nListed under: " + text.OneLine(s.Title, 200))
-		}
+func explainEmpty(p *plan.Plan, d *markdown.Doc) {
+	const fix = "Make a plan from this text with `ralph plan --from %s`, or write each task as a `- [ ] task` line, outside code fences, quotes and comments"
+	if table := d.TableLine(); table > 0 {
+		p.Errorf(table, "the plan has no items: no box, no heading such as \"Task 1\", and a row of a table is not one. "+fix, p.Path)
+	} else {
+		p.Errorf(0, "the plan has no items: no box, and no heading such as \"Task 1\". "+fix, p.Path)
 	}
 }
 
-func explainEmpty(p *plan.Plan, d *markdown.Doc, bare []*markdown.Section) {
-	switch table := d.TableLine(); {
-	case len(bare) > 0:
-		p.Errorf(d.Line(bare[0].Start), "the plan has no items: its Task sections hold no boxes. Add a `- [ ] step` line to each")
-	case table > 0:
-		p.Errorf(table, "the plan has no items: a row of a table is not one. Write each task as a `- [ ] task` line")
-	default:
-		p.Errorf(0, "the plan has no items: write each task as a `- [ ] task` line, outside code fences, quotes and comments")
-	}
-}
+func title(s *markdown.Section) string { return text.OneLine(s.Title, 60) }

@@ -134,11 +134,12 @@ func TestVerifyRunsOnlyCommands(t *testing.T) {
 
 func TestNoItemsIsExplained(t *testing.T) {
 	for source, want := range map[string]string{
-		"":                              "plan.md: the plan has no items: write each task",
-		"~~~\n- [ ] a\n~~~\n":           "plan.md: the plan has no items: write each task",
-		"# P\n### Task 1: a\nProse.\n":  "plan.md:2: the plan has no items: its Task sections hold no boxes",
-		"# P\n| task |\n|---|\n| a |\n": "plan.md:2: the plan has no items: a row of a table",
-		"- [ ] a\n- [ ] caf\xe9\n":      "plan.md:2: byte 0xE9 is not UTF-8",
+		"":                              "plan.md: the plan has no items: no box, and no heading such as \"Task 1\". Make a plan from this text with `ralph plan --from plan.md`",
+		"~~~\n- [ ] a\n~~~\n":           "plan.md: the plan has no items: no box",
+		"# P\n| task |\n|---|\n| a |\n": "plan.md:2: the plan has no items: no box, no heading such as \"Task 1\", and a row of a table",
+		"## Idea\nProse.\n## Success criteria\n- [ ] fast\n": "plan.md:4: the plan has no items: its only boxes, under \"Success criteria\", check work",
+		strings.Repeat("- ", 3000) + "[ ] a":                 "plan.md: line 1 is nested more than 100 deep",
+		"- [ ] a\n- [ ] caf\xe9\n":                           "plan.md:2: byte 0xE9 is not UTF-8",
 	} {
 		if p := parse(source); len(p.Problems) != 1 || !strings.HasPrefix(p.Err().Error(), want) {
 			t.Errorf("%q: %v, want only %s", source, p.Problems, want)

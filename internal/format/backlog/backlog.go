@@ -1,0 +1,255 @@
+// Package backlog is the format of Backlog.md: a folder with a Markdown file for
+// each task, whose frontmatter has its status and dependencies.
+package backlog
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"ralph/internal/format/jsonedit"
+	"ralph/internal/format/markdown"
+	"ralph/internal/plan"
+	"ralph/internal/text"
+)
+
+// Format reads and edits a folder of tasks, or one task's file.
+type Format struct{}
+
+// Recognize reports whether a file is one task.
+func Recognize(f markdown.File) bool {
+	d, err := f.Doc()
+	if err != nil {
+		return false
+	}
+	return !slices.ContainsFunc([]string{"id", "title", "status", "assignee", "created_date"}, func(key string) bool {
+		return !strings.Contains(d.Text(d.Front.Span), "\n"+key+":")
+	})
+}
+
+// A task is one file.
+type task struct {
+	*markdown.Doc
+	name  string
+	front jsonedit.Node
+}
+
+func (t task) get(key string) string { return strings.TrimSpace(t.front.Get(key).Text()) }
+
+// bareAt matches an assignee such as @sam, which Backlog.md reads and YAML does not.
+var bareAt = text.Pattern(`(?m)^((?:assignee|reporter):.*|\s*- )@`)
+
+func readTask(name string, data []byte) (task, error) {
+	d, err := markdown.Parse(data)
+	if err != nil {
+		return task{}, fmt.Errorf("%s: %w", name, err)
+	}
+	front := d.Text(d.Front.Span)
+	for bareAt().MatchString(front) {
+		front = bareAt().ReplaceAllString(front, "$1")
+	}
+	doc, err := jsonedit.ParseFrontmatter([]byte(front))
+	if err != nil {
+		return task{}, fmt.Errorf("%s: %w", name, err)
+	}
+	return task{d, name, doc.Root()}, nil
+}
+
+// fileName matches the name of a task's file, and gives its id.
+var fileName = text.Pattern(`^(\pL[\pL_-]*-\d+(?:\.\d+)*)(?: .*|-.*)?\.md$`)
+
+// number returns an id without its prefix, as tasks name each other with or without one.
+func number(id string) string { return strings.TrimLeft(id[strings.LastIndexByte(id, '-')+1:], "0") }
+
+// Files returns the tasks' files in a folder, in the order of their numbers.
+func Files(workdir fs.FS, dir string) (names []string) {
+	entries, _ := fs.ReadDir(workdir, dir) // a folder that cannot be read has no tasks
+	for _, e := range entries {
+		if fileName().MatchString(e.Name()) {
+			names = append(names, path.Join(dir, e.Name()))
+		}
+	}
+	slices.SortStableFunc(names, func(a, b string) int {
+		return slices.CompareFunc(strings.Split(fileNumber(a), "."), strings.Split(fileNumber(b), "."), func(a, b string) int {
+			return cmp.Or(len(a)-len(b), strings.Compare(a, b))
+		})
+	})
+	return names
+}
+
+func fileNumber(name string) string { return number(fileName().FindStringSubmatch(path.Base(name))[1]) }
+
+// load reads a plan's tasks. data is nil for a folder.
+func load(name string, data []byte, workdir fs.FS) (tasks []task, err error) {
+	if data != nil {
+		t, err := readTask(name, data)
+		return []task{t}, err
+	}
+	for _, file := range Files(workdir, name) {
+		if data, err = fs.ReadFile(workdir, file); err != nil {
+			return nil, err
+		}
+		t, err := readTask(file, data)
+		if err != nil {
+			return nil, err
+		}
+		tasks = append(tasks, t)
+	}
+	return tasks, nil
+}
+
+// statuses returns the project's word for a task that is to do, and for one that is done: its last.
+func statuses(workdir fs.FS, dir string) (open, done string) {
+	open, done = "To Do", "Done"
+	for _, name := range []string{"../../backlog.config.yml", "../config.yaml", "../config.yml"} {
+		data, _ := fs.ReadFile(workdir, path.Join(dir, name)) // without one, the defaults hold
+		if config, err := jsonedit.ParseYAML(data); err == nil {
+			open = cmp.Or(config.Root().Get("default_status").Text(), open)
+			for status := range config.Root().Get("statuses").Elements() {
+				if !dropped().MatchString(status.Text()) && !blocked().MatchString(status.Text()) {
+					done = status.Text()
+				}
+			}
+		}
+	}
+	return open, done
+}
+
+var (
+	finished = text.Pattern(`(?i)^\PL*(done|completed?)\b`)
+	dropped  = text.Pattern(`(?i)^\PL*(won.?t|cancel|rejected|abandoned|obsolete|archived)`)
+	blocked  = text.Pattern(`(?i)^\PL*(blocked|on hold)`)
+)
+
+func (t task) state(done string) plan.State {
+	switch status := t.get("status"); {
+	case strings.EqualFold(status, done), finished().MatchString(status):
+		return plan.Done
+	case dropped().MatchString(status):
+		return plan.Skipped
+	case blocked().MatchString(status):
+		return plan.Blocked
+	}
+	return plan.Open
+}
+
+var statusLine = text.Pattern(`\nstatus:[ \t]*["']?((?:[^"'#\n]*[^"'#\s])?)`)
+
+// status returns where the value of the task's status stands, inside any quotes.
+func (t task) status() (markdown.Span, error) {
+	m := statusLine().FindStringSubmatchIndex(t.Text(t.Front.Span))
+	if m == nil || m[2] == m[3] {
+		return markdown.Span{}, fmt.Errorf("%s has no status: give it a line such as `status: To Do`", t.name)
+	}
+	return markdown.Span{Start: m[2], End: m[3]}, nil
+}
+
+// Parse implements plan.Format.
+func (Format) Parse(name string, data []byte, workdir fs.FS) *plan.Plan {
+	p := &plan.Plan{Format: "backlog", Path: name, Title: "backlog", Policy: plan.Policy{Subject: "{id} - {title}"}}
+	defer p.Finish()
+	tasks, err := load(name, data, workdir)
+	if err != nil {
+		p.Errorf(0, "%v", err)
+		return p
+	}
+	dir := name
+	if data != nil {
+		dir, p.Title = path.Dir(name), text.OneLine(tasks[0].get("title"), markdown.MaxTitle)
+	}
+	_, done := statuses(workdir, dir)
+	ids := map[string]string{}
+	for _, file := range slices.Concat(Files(workdir, path.Join(dir, "../completed")), Files(workdir, path.Join(dir, "../archive/tasks"))) {
+		ids[fileNumber(file)] = ""
+	}
+	for _, t := range tasks {
+		ids[number(t.get("id"))] = t.get("id")
+	}
+	var parents [][]string
+	var unticked []string
+	for _, t := range tasks {
+		item := t.item(p, done, ids)
+		if item.State == plan.Done && !markdown.AllTicked(markdown.Boxes(t.Body().Blocks...)) {
+			unticked = append(unticked, "the open boxes of "+item.ID)
+		}
+		p.Items, parents = append(p.Items, item), append(parents, []string{ids[number(t.get("parent_task_id"))]})
+		if data == nil {
+			p.Files.Items = append(p.Files.Items, t.name)
+		}
+	}
+	p.Omit(0, unticked, "the task is done: to run them, reopen it")
+	p.DropUnknownDependencies()
+	p.Nest(parents)
+	return p
+}
+
+// item reads a task. ids has the id for each number, or "" for a task that has been put away.
+func (t task) item(p *plan.Plan, done string, ids map[string]string) plan.Item {
+	item := plan.Item{
+		ID: t.get("id"), Title: text.OneLine(cmp.Or(t.get("title"), t.get("id"), t.name), markdown.MaxTitle), State: t.state(done),
+		Body:     strings.TrimSpace(t.Text(t.Body().Span)),
+		Priority: -slices.Index([]string{"low", "medium", "high"}, strings.ToLower(t.get("priority"))),
+	}
+	boxes := markdown.Boxes(t.Body().Blocks...)
+	for _, box := range boxes {
+		item.Criteria = append(item.Criteria, markdown.Inline(t.Text(box.Prose)))
+	}
+	for need := range t.front.Get("dependencies").Elements() {
+		if id, known := ids[number(need.Text())]; id != "" || !known {
+			item.DependsOn = append(item.DependsOn, cmp.Or(id, need.Text()))
+		}
+	}
+	if _, err := t.status(); err != nil {
+		p.Errorf(0, "%v", err)
+	}
+	// Backlog.md's own commands, which an agent may use, write the frontmatter afresh and add notes.
+	holes := markdown.Marks(boxes)
+	for _, s := range t.Named(2, "implementation plan", "implementation notes", "final summary", "comments") {
+		holes = append(holes, s.Span)
+	}
+	item.Digest = item.Title + t.Digest(t.Body().Span, holes)
+	return item
+}
+
+// Apply implements plan.Format. The word for done is in another file, so only ApplyAll can serve.
+func (Format) Apply([]byte, ...plan.Edit) ([]byte, error) {
+	return nil, errors.New("edit the plan: its tasks are edited together with their folder")
+}
+
+// ApplyAll implements plan.MultiFile.
+func (Format) ApplyAll(name string, workdir fs.FS, edits ...plan.Edit) (map[string][]byte, error) {
+	dir := path.Dir(name)
+	data, err := fs.ReadFile(workdir, name)
+	if err != nil {
+		dir, data = name, nil
+	}
+	tasks, err := load(name, data, workdir)
+	if err != nil {
+		return nil, fmt.Errorf("edit the plan: %w", err)
+	}
+	open, done := statuses(workdir, dir)
+	changed := map[string][]byte{}
+	for i, isDone := range plan.Flips(edits) {
+		t, err := markdown.At(tasks, i)
+		if err != nil {
+			return nil, err
+		}
+		if isDone == (t.state(done) == plan.Done) {
+			continue
+		}
+		status, err := t.status()
+		if err != nil {
+			return nil, err
+		}
+		t.Replace(status, map[bool]string{true: done, false: open}[isDone])
+		t.Tick(isDone, markdown.Boxes(t.Body().Blocks...)...)
+		if changed[t.name], err = t.Bytes(); err != nil {
+			return nil, err
+		}
+	}
+	return changed, nil
+}

@@ -1,0 +1,33 @@
+package jsonedit
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/tailscale/hujson"
+)
+
+// ParseLines reads a file with one value on each line, as an array of them.
+func ParseLines(data []byte) (*Doc, error) {
+	d, err := decode(data)
+	if err != nil {
+		return nil, err
+	}
+	array, at, n := &hujson.Array{}, 0, 0
+	for line := range strings.Lines(d.source) {
+		if n++; strings.TrimSpace(line) != "" {
+			value, err := parse(line)
+			if bad, ok := errors.AsType[*SyntaxError](err); ok {
+				bad.Line = n
+				return nil, bad
+			}
+			for v := range value.All() {
+				v.StartOffset, v.EndOffset = at+v.StartOffset, at+v.EndOffset
+			}
+			array.Elements = append(array.Elements, value)
+		}
+		at += len(line)
+	}
+	d.root.Value = array
+	return d, nil
+}

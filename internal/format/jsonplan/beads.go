@@ -1,0 +1,70 @@
+package jsonplan
+
+import (
+	"slices"
+	"time"
+
+	"ralph/internal/format/jsonedit"
+	"ralph/internal/plan"
+)
+
+// links returns the ids to which an issue has a dependency of one of the types.
+func links(issue jsonedit.Node, types ...string) (ids []string) {
+	for link := range issue.Get("dependencies").Elements() {
+		if slices.Contains(types, link.Get("type").Text()) {
+			ids = append(ids, link.Get("depends_on_id").Text())
+		}
+	}
+	return ids
+}
+
+// readBeads reads the dependencies that keep an issue from being ready. Links such as "related" do not.
+func readBeads(f *file, p *plan.Plan) {
+	parents := make([][]string, len(p.Items))
+	for i, e := range f.list.entries {
+		p.Items[i].DependsOn = links(e.node, "blocks", "conditional-blocks", "waits-for", "")
+		parents[i] = links(e.node, "parent-child")
+	}
+	p.DropUnknownDependencies()
+	p.Nest(parents)
+}
+
+// followBeads closes an epic with the last of its children, and writes the
+// times without which Beads would refuse an issue, or take its own copy for the newer.
+func followBeads(f *file, states map[int]plan.State) {
+	var fs fields
+	was := make([]plan.State, len(f.list.entries))
+	children := map[string][]int{}
+	for i, e := range f.list.entries {
+		fs.read(f.keys, e.node)
+		was[i] = fs.state()
+		for _, parent := range links(e.node, "parent-child") {
+			children[parent] = append(children[parent], i)
+		}
+	}
+	closes := func(i int) bool { return states[i] == plan.Done }
+	waits := func(i int) bool { return !closes(i) && (states[i] != "" || was[i] != plan.Done) }
+	for again := true; again; { // an epic may be in another
+		again = false
+		for i, e := range f.list.entries {
+			own := children[e.node.Get("id").Text()]
+			if e.node.Get("issue_type").Text() == "epic" && was[i] == plan.Open && states[i] == "" &&
+				slices.ContainsFunc(own, closes) && !slices.ContainsFunc(own, waits) {
+				states[i], again = plan.Done, true
+				e.node.Set("status", `"closed"`)
+			}
+		}
+	}
+	now := jsonedit.Quote(time.Now().UTC().Format(time.RFC3339))
+	for i := range states {
+		switch issue := f.list.entries[i].node; {
+		case closes(i) == (was[i] == plan.Done):
+		case closes(i):
+			issue.Set("updated_at", now)
+			issue.Set("closed_at", now)
+		default:
+			issue.Set("updated_at", now)
+			issue.Set("closed_at", "null")
+		}
+	}
+}

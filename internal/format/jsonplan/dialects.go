@@ -1,0 +1,64 @@
+package jsonplan
+
+import (
+	"io/fs"
+
+	"ralph/internal/format/jsonedit"
+	"ralph/internal/plan"
+)
+
+// A Dialect is the plan.Format of another tool's list of records. Nothing is
+// written to its files but what that tool writes when an item is done.
+type Dialect struct {
+	Name    string
+	syntax  func([]byte) (*jsonedit.Doc, error) // JSON if nil
+	tag     string                              // the member that holds the plan, if the file has several
+	keys    map[string]role                     // besides the usual ones
+	words   vocabulary                          // the tool's own, whatever the file has used so far
+	ordered bool
+	context []string                        // globs of documents, from the plan's folder
+	read    func(*file, *plan.Plan)         // what else there is to read
+	follow  func(*file, map[int]plan.State) // what else changes with these items' states
+}
+
+// The dialects. TaskMaster returns another.
+var (
+	Beads = Dialect{
+		Name: "beads", syntax: jsonedit.ParseLines, words: vocabulary{statusKey: "status", open: "open", done: "closed"},
+		keys: map[string]role{"dependencies": remark, "close_reason": remark, "content_hash": stamp},
+		read: readBeads, follow: followBeads,
+	}
+	Cursor = Dialect{
+		Name: "cursor", syntax: jsonedit.ParseFrontmatter, words: vocabulary{statusKey: "status", open: "pending", done: "completed"},
+		keys: map[string]role{"content": title}, ordered: true, read: readBody,
+	}
+	YAML  = Dialect{Name: "yaml", syntax: jsonedit.ParseYAML, words: vocabulary{lastResort: "completed"}, ordered: true, read: readGroups}
+	Lines = Dialect{Name: "jsonl", syntax: jsonedit.ParseLines}
+)
+
+// Parse implements plan.Format.
+func (d Dialect) Parse(name string, data []byte, workdir fs.FS) *plan.Plan {
+	p := &plan.Plan{Format: d.Name, Path: name, Policy: plan.Policy{Ordered: d.ordered}}
+	d.readFile(p, data)
+	p.AddContext(workdir, d.context...)
+	p.Finish()
+	return p
+}
+
+// Apply implements plan.Format.
+func (d Dialect) Apply(data []byte, edits ...plan.Edit) ([]byte, error) {
+	return d.apply(data, Adds{}, edits)
+}
+
+// readGroups lets neighbours of one parallel_group run side by side. A group
+// that follows another starts with one item alone, so that the two stay apart.
+func readGroups(f *file, p *plan.Plan) {
+	previous := ""
+	for i, e := range f.list.entries {
+		group := e.node.Get("parallel_group").Text()
+		if group == "0" {
+			group = ""
+		}
+		p.Items[i].Parallel, previous = group != "" && (previous == "" || previous == group), group
+	}
+}

@@ -1,0 +1,135 @@
+package tasks
+
+import (
+	"slices"
+	"strings"
+
+	"ralph/internal/format/markdown"
+	"ralph/internal/plan"
+	"ralph/internal/text"
+)
+
+// A layout is where the items of a task list stand. No tick changes it.
+type layout struct {
+	*markdown.Doc
+	outer  []*markdown.Block // the boxes that lie in no other
+	units  []markdown.Unit
+	groups []group
+	boxed  bool                       // the units are boxes
+	told   map[*markdown.Section]bool // the sections elsewhere that an item's text includes
+}
+
+// work matches a heading that says that what is below it is to be done.
+var work = text.Pattern(`(?i)\b(tasks?|sub-?tasks|to[ -]?dos?|steps|implementation|changes|progress|backlog|work|plan|phases?|milestones?|priority|action items)\b`)
+
+func (f Format) layout(d *markdown.Doc) *layout {
+	l := &layout{Doc: d, told: map[*markdown.Section]bool{}}
+	scope, gates := d.Body(), gateSections(d)
+	if within := d.Named(3, f.Within); f.Within != "" && len(within) > 0 {
+		scope = within[0]
+	}
+	l.outer = slices.DeleteFunc(markdown.OuterBoxes(scope.Blocks...), func(b *markdown.Block) bool {
+		return slices.Contains(gates, d.SectionAt(b.Start))
+	})
+	for _, k := range kinds {
+		if f.Items == Boxes && len(l.outer) > 0 {
+			break
+		}
+		if parts := l.parts(k, scope); len(parts) > 0 && (f.Items == Sections || l.arePlan(k, parts)) {
+			l.takeSections(k, parts)
+			return l
+		}
+	}
+	l.takeBoxes()
+	return l
+}
+
+// arePlan reports whether some sections are the items, rather than the boxes in and around them.
+func (l *layout) arePlan(k kind, parts []part) bool {
+	var inside, outside []*markdown.Block
+	indexed, working := 0, 0
+	for i, pt := range parts {
+		inside = append(inside, pt.boxes...)
+		if pt.index != nil && pt.index != pt.Heading {
+			indexed++
+		}
+		// The boxes of the last of several sections may be a closing list.
+		if (i == 0 || i < len(parts)-1) && slices.ContainsFunc(pt.boxes, func(b *markdown.Block) bool { return !l.IsCheck(b) }) {
+			working++
+		}
+	}
+	for _, b := range l.outer {
+		if i, _ := slices.BinarySearchFunc(parts, b.Start, func(pt part, at int) int { return pt.Start - at }); i == 0 || !parts[i-1].Holds(b.Start) {
+			outside = append(outside, b)
+		}
+	}
+	switch {
+	case len(l.outer) == 0, k.name == task && len(inside) > 0:
+		return true
+	case 2*indexed > len(parts): // a list of the sections is the plan only if it is all that there is
+		return len(inside) > 0
+	case slices.ContainsFunc(outside, l.isWork), l.numbered(inside):
+		return false
+	}
+	return k.name == task || k.name == story || working == 0 && len(parts) > 1
+}
+
+// isWork reports whether the headings above a box say that it is work.
+func (l *layout) isWork(box *markdown.Block) bool {
+	s := l.SectionAt(box.Start)
+	for s.Level > 2 && !work().MatchString(s.Title) {
+		s = s.Parent
+	}
+	return !l.IsCheck(box) && (s.Level < 2 || work().MatchString(s.Title))
+}
+
+// numbered reports whether most of some boxes have the id of a task, such as T001 or 1.2.
+func (l *layout) numbered(boxes []*markdown.Block) bool {
+	n := 0
+	for _, b := range boxes {
+		label := markdown.ReadLine(l.Text(b.Prose)).Label
+		if !l.IsCheck(b) && label != "" && !strings.HasPrefix(label, "AC") {
+			n++
+		}
+	}
+	return 2*n > len(boxes)
+}
+
+// checkChoice doubts boxes that stand in a longer text, under no heading that
+// calls them work. It reports whether they may be run.
+func (l *layout) checkChoice(p *plan.Plan) bool {
+	if !l.boxed || slices.ContainsFunc(l.outer, l.isWork) || l.numbered(l.outer) {
+		return true
+	}
+	size, list := 0, l.SectionAt(l.outer[0].Start)
+	for _, b := range l.outer {
+		size += b.End - b.Start
+	}
+	prose := slices.ContainsFunc(l.Sections, func(s *markdown.Section) bool { return len(s.Own) > 0 && len(markdown.Boxes(s.Own...)) == 0 })
+	const fix = "To run the text, make a plan from it with `ralph plan --from %s`. To run the boxes, put them under a heading \"Tasks\""
+	switch line := l.Line(l.outer[0].Start); {
+	case !prose:
+	case !slices.ContainsFunc(l.outer, func(b *markdown.Block) bool { return !l.IsCheck(b) }):
+		p.Errorf(line, "the plan has no items: its only boxes, under %q, check work and are not the work. "+fix, title(list), p.Path)
+		return false
+	case 2*size < l.Len():
+		p.Warnf(line, "the boxes from %q on are taken for the plan, and the rest of the text is not run. "+fix, title(list), p.Path)
+	}
+	return true
+}
+
+// mark makes a unit done, or open.
+func (l *layout) mark(u *markdown.Unit, done bool) {
+	for _, b := range u.Boxes {
+		if !b.Optional || b.Start == u.Start {
+			l.Tick(done, b)
+		}
+	}
+	l.sign(*u, done)
+	u.Done = done
+}
+
+// required reports whether all the boxes are ticked that have to be.
+func required(boxes []*markdown.Block) bool {
+	return !slices.ContainsFunc(boxes, func(b *markdown.Block) bool { return !b.Ticked && !b.Optional })
+}

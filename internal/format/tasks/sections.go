@@ -1,0 +1,166 @@
+package tasks
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"ralph/internal/format/markdown"
+	"ralph/internal/plan"
+	"ralph/internal/text"
+)
+
+// A kind is a way to head an item. Its pattern gives a heading's word, its number and its title.
+type kind struct {
+	name    string
+	pattern func() *regexp.Regexp
+}
+
+const task, story, phase, step = "task", "story", "phase", "step"
+
+// kinds are tried in order, so tasks win over the phases that group them.
+var kinds = []kind{
+	{task, numberedBy(`task|iteration`)},
+	{story, numberedBy(`(?:user )?story(?: us)?|us`)},
+	{phase, numberedBy(`phase|step|milestone|stage|part|sprint|wave|chunk|slice|batch|unit|commit|pr|wp|m|t|` +
+		`fase|etapa|étape|paso|passo|schritt|tarea|tarefa|этап|шаг|задача|阶段|步骤|任务|フェーズ|ステップ|タスク|단계`)},
+	{step, text.Pattern(`^()(\d+(?:\.\d+)*)[.):]?\s+(.+)`)}, // only right below a heading that calls them work
+}
+
+func numberedBy(words string) func() *regexp.Regexp {
+	return text.Pattern(`^\PL*((?i:` + words + `)[ #-]*)(\d+(?:[.-]\d+)*[a-zA-Z]?\b|\b(?:[IVX]+|[A-H]\d*)\b)[\s:：.)–—-]*(.*)`)
+}
+
+// read takes apart the text of a heading or a box. The label is empty if it is not of this kind.
+func (k kind) read(s string) (word, label, title string) {
+	m := k.pattern().FindStringSubmatch(s)
+	if m == nil {
+		return "", "", ""
+	}
+	word, label = strings.ToLower(strings.TrimRight(m[1], " #-")), m[2]
+	if id := m[1][strings.LastIndexByte(m[1], ' ')+1:]; id != "" && id != "#" && id == strings.ToUpper(id) && id != strings.ToLower(id) {
+		label = id + label // US-001, M2
+	}
+	return word, label, m[3]
+}
+
+// A part is a section that may be an item.
+type part struct {
+	*markdown.Section
+	word, label string
+	boxes       []*markdown.Block // the outer ones
+	index       *markdown.Block   // the box that stands for it: its heading, or its line in a list of the sections
+}
+
+// parts returns the outermost sections of a kind.
+func (l *layout) parts(k kind, scope *markdown.Section) (parts []part) {
+	l.Find(func(s *markdown.Section) bool {
+		word, label, _ := k.read(s.Title)
+		if own, _ := s.Task(); k.name == task && own != "" {
+			word, label = task, own
+		}
+		switch {
+		case s.Level < 2 || !scope.Holds(s.Start):
+			return false
+		case k.name == step && s.Heading.Box:
+		case label == "", k.name == step && (s.Parent.Level < 2 || !work().MatchString(s.Parent.Title)):
+			return false
+		}
+		parts = append(parts, part{Section: s, word: word, label: label, boxes: markdown.OuterBoxes(s.Blocks...)})
+		return true
+	})
+	if len(parts) == 0 {
+		return nil
+	}
+	lines := map[[2]string]*markdown.Block{}
+	for _, b := range slices.Backward(l.outer) {
+		if word, label, _ := k.read(markdown.Inline(l.Text(b.Prose))); word != "" {
+			lines[[2]string{word, label}] = b
+		}
+	}
+	for _, pt := range parts { // a box in a section stands for no other
+		for _, b := range pt.boxes {
+			if word, label, _ := k.read(markdown.Inline(l.Text(b.Prose))); lines[[2]string{word, label}] == b {
+				delete(lines, [2]string{word, label})
+			}
+		}
+	}
+	for i, pt := range parts {
+		name := [2]string{pt.word, pt.label}
+		if parts[i].index = lines[name]; pt.Heading.Box && lines[name] == nil {
+			parts[i].index = pt.Heading
+		}
+		delete(lines, name)
+	}
+	return parts
+}
+
+// aside matches a heading under which a number that comes again adds to its item.
+var aside = text.Pattern(`(?i)\b(notes?|detail(s|ed)?|summary|log|results?|references?|appendix)\b`)
+
+// takeSections makes an item of each part.
+func (l *layout) takeSections(k kind, parts []part) {
+	first := map[string]int{}
+	for _, pt := range parts {
+		i, again := first[pt.label]
+		if again && len(pt.boxes) == 0 && !pt.Parent.Holds(l.units[i].Start) && aside().MatchString(pt.Parent.Name()) {
+			l.units[i].Body += "\n\n" + strings.TrimSpace(l.Text(pt.Span))
+			l.told[pt.Section] = true
+			continue
+		}
+		if !again && pt.label != "" {
+			first[pt.label] = len(l.units)
+		}
+		u := markdown.Unit{Span: pt.Span, Boxes: markdown.Boxes(pt.Blocks...), Blocks: pt.Blocks}
+		u.Done = len(u.Boxes) > 0 && required(u.Boxes)
+		_, heading := pt.Task()
+		if k.name != task || len(u.Boxes) == 0 || heading == "" { // a task's boxes alone say whether it is done
+			signed := l.readSigns(&u, pt.Section) || pt.index != nil && pt.index.Ticked
+			u.Done = u.Done || signed && (k.name != task || len(u.Boxes) == 0)
+			heading = markdown.Inline(l.Without(pt.Heading.Prose, u.Signs))
+			if _, label, title := k.read(heading); label != "" {
+				heading = cmp.Or(title, heading)
+			}
+		}
+		if pt.index != nil {
+			u.Boxes = append(u.Boxes, pt.index)
+		}
+		if pt.Heading.Box && pt.index != pt.Heading {
+			u.Boxes = append(u.Boxes, pt.Heading)
+		}
+		u.Line = markdown.ReadTitle(heading)
+		u.Label, u.Body = pt.label, strings.TrimSpace(l.Text(markdown.Span{Start: pt.Content, End: pt.End}))
+		l.units = append(l.units, u)
+	}
+}
+
+// nameOtherSections names the unfinished tasks, stories and phases that no item
+// comes from. Those with boxes are named by their boxes.
+func (l *layout) nameOtherSections(p *plan.Plan) {
+	var starts []int
+	for _, k := range kinds[:len(kinds)-1] {
+		for _, pt := range l.parts(k, l.Body()) {
+			i, _ := slices.BinarySearchFunc(l.units, pt.Start+1, func(u markdown.Unit, at int) int { return u.End - at })
+			run := i < len(l.units) && l.units[i].Start < pt.End || l.told[pt.Section]
+			if boxed := len(pt.boxes) > 0 || pt.Heading.Box; !run && !boxed && !l.readSigns(&markdown.Unit{}, pt.Section) {
+				starts = append(starts, pt.Start)
+			}
+		}
+	}
+	l.omit(p, starts, "no item comes from such a section: if it is work, write it as the items are written")
+	l.omit(p, l.Hidden(func(line string) bool {
+		return strings.HasPrefix(line, "##") && slices.ContainsFunc(kinds[:len(kinds)-1], func(k kind) bool { return k.pattern().MatchString(line) })
+	}), "this heading is in a code fence or a comment, and one of those seems not to be closed: close it")
+}
+
+func (l *layout) omit(p *plan.Plan, starts []int, why string) {
+	slices.Sort(starts)
+	entries := make([]string, len(starts))
+	for i, at := range starts {
+		entries[i] = l.Entry(at)
+	}
+	if len(starts) > 0 {
+		p.Omit(l.Line(starts[0]), entries, why)
+	}
+}

@@ -1,0 +1,58 @@
+package tasks
+
+import (
+	"ralph/internal/format/markdown"
+	"ralph/internal/text"
+)
+
+const (
+	tick     = `[✅✔✓☑]\x{FE0F}?`
+	doneWord = `\**(?:done|completed?|finished|shipped|implemented)\b`
+)
+
+var (
+	// doneHeading matches what says, at either end of a heading, that its section is done.
+	doneHeading = text.Pattern(`(?i)^` + tick + ` *|^~~|~~$|(?: *(?:` + tick + `(?: *(?:` + doneWord + `.*|\(.*\)|[\d/-]+))?|\[x\]|` +
+		`[(\[](?:` + tick + ` *)?` + doneWord + `\PL*[)\]]| [–—-] ` + doneWord + `\PL*))+$`)
+	doneStatus = text.Pattern(`(?i)^\PL*(?:` + doneWord + `|x\])|^` + tick)
+)
+
+// readSigns gives a section's unit its signs, and reports whether one says that
+// it is done. The last is where to say so: its Status, else the end of its heading.
+func (l *layout) readSigns(u *markdown.Unit, s *markdown.Section) (done bool) {
+	heading := s.Heading.Prose
+	for _, m := range doneHeading().FindAllStringIndex(l.Text(heading), -1) {
+		if done = done || m[0] == 0 || l.Text(heading)[m[0]:m[1]] != "~~"; done { // a heading is struck out from its start
+			u.Signs = append(u.Signs, markdown.Span{Start: heading.Start + m[0], End: heading.Start + m[1]})
+		}
+	}
+	if status, ok := markdown.FindField(l.Fields(s.Own[:min(len(s.Own), maxLead)]...), "status"); ok && isStatus().MatchString(status.Value) {
+		u.Signs = append(u.Signs, status.First)
+		return done || doneStatus().MatchString(status.Value)
+	}
+	u.Signs = append(u.Signs, markdown.Span{Start: heading.End, End: heading.End})
+	return done
+}
+
+// maxLead is how many blocks into a section its Status may be.
+const maxLead = 8
+
+// isStatus matches a Status that is the section's own, and not that of an HTTP reply or a field to be added.
+var isStatus = text.Pattern(`(?i)^\PL*(?:(?:` + doneWord + `|x\]|not.started|pending|to.?do|planned|open|ready|in.progress|blocked)[^|,/]*)?$`)
+
+// sign makes a unit's signs say that it is done, or open. Where it has a box, that alone is ticked.
+func (l *layout) sign(u markdown.Unit, done bool) {
+	for i, span := range u.Signs {
+		written, last := l.Text(span), i == len(u.Signs)-1
+		switch isField := last && written != ""; {
+		case isField && done != doneStatus().MatchString(written):
+			written = map[bool]string{true: "Done", false: "Not started"}[done]
+		case isField:
+		case !done:
+			written = ""
+		case last && i == 0 && len(u.Boxes) == 0:
+			written = " ✅"
+		}
+		l.Replace(span, written)
+	}
+}
