@@ -17,6 +17,7 @@ const (
 	stories   = `{"userStories": [{"title": "a", "passes": false}]}`
 	bare      = `[{"text": "a", "done": false}]`
 	boxes     = "- [ ] a\n"
+	ticked    = "- [x] a\n"
 	checklist = "## Implementation\n- [ ] a\n"
 	epic      = "---\ntype: Tasks\nepic_id: PAY01\n---\n- [ ] **[PAY01-01] a**\n"
 )
@@ -24,7 +25,10 @@ const (
 type files = map[string]string
 
 func create(t *testing.T, content files) string {
-	root := t.TempDir()
+	root, err := filepath.EvalSymlinks(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
 	for name, text := range content {
 		file := filepath.Join(root, name)
 		if err := errors.Join(os.MkdirAll(filepath.Dir(file), 0o750), os.WriteFile(file, []byte(text), 0o600)); err != nil {
@@ -51,17 +55,32 @@ func TestFind(t *testing.T) {
 		{files{"app/.ralph/items.json": bare}, "", "app", "bundle .ralph/items.json in app"},
 		{files{"plans/prd.json": bare, "prd.json": stories, "plans/a.md": checklist}, "", "", "prd plans/prd.json in ."},
 		{files{"plans/prd.json": bare, "plans/ralph-prompt.md": ""}, "", "@plans/ralph-prompt.md", "prd plans/prd.json in ."},
-		{files{"prd.json": "oops", "tasks.md": boxes}, "", "", "prd prd.json in ., broken"},
+		{files{"prd.json": "oops", "tasks.md": boxes}, "", "", "prd prd.json in ., broken, not tasks.md"},
 		{files{".ralph/items.json": ""}, "", "", "bundle .ralph/items.json in ., broken"},
 		{files{"prd.json": items}, "", "", "bundle prd.json in ."},
 		{files{".ralph/items.json": stories}, "", "", "prd .ralph/items.json in ."},
 		{files{"todo.md": "\ufeff// mine\n" + stories}, "", "todo.md", "prd todo.md in ."},
 		{files{"todo.json": "[a link](x)\n\n" + boxes}, "", "todo.json", "tasks todo.json in ."},
-		{files{"plans/a.md": checklist, "plans/README.md": "prose", "fix_plan.md": boxes}, "", "", "checklist plans/a.md in ."},
+		{files{"plans/a.md": checklist, "plans/README.md": "prose", "fix_plan.md": boxes}, "", "", "checklist plans/a.md in ., not fix_plan.md"},
 		{files{"plans/a.md": checklist, "plans/b.md": checklist}, "", "", "one of [plans/a.md plans/b.md]"},
 		{files{"@fix_plan.md": boxes, "fix_plan.md": boxes}, "", "@fix_plan.md", "tasks @fix_plan.md in ."},
 		{files{"tasks.md": "prose", "specs/a/tasks.md": boxes}, "", "", "tasks specs/a/tasks.md in ."},
 		{files{"tasks.md": "prose"}, "", "", "tasks tasks.md in ., broken"},
+		{files{"plans/a.md": "## Implementation\nProse.\n", "plans/b.md": "prose"}, "", "", "checklist plans/a.md in ., broken"},
+		{files{"plans/a.md": "caf\xe9"}, "", "", "tasks plans/a.md in ., broken"},
+		{files{"plans/a.md": checklist + "## Quality\n- [ ] b\n"}, "", "", "tasks plans/a.md in ."},
+		{files{"plans/a.md": checklist + "## Acceptance criteria\n- [ ] b\n"}, "", "", "checklist plans/a.md in ."},
+		{files{"specs/a/tasks.md": ticked, "specs/b/tasks.md": boxes}, "", "", "tasks specs/b/tasks.md in ."},
+		{files{"specs/a/tasks.md": ticked, "specs/b/tasks.md": ticked}, "", "", "one of [specs/a/tasks.md specs/b/tasks.md]"},
+		{files{"tasks.md": ticked, ".kiro/specs/a/tasks.md": boxes}, "", "", "kiro .kiro/specs/a/tasks.md in ."},
+		{files{"openspec/changes/b/tasks.md": boxes, ".kiro/specs/a/tasks.md": boxes}, "", "", "one of [.kiro/specs/a/tasks.md openspec/changes/b/tasks.md]"},
+		{files{"openspec/changes/b/tasks.md": boxes, ".kiro/specs/a/tasks.md": boxes}, "", "b", "openspec openspec/changes/b/tasks.md in ."},
+		{files{"tasks.md": boxes, ".kiro/specs/a/tasks.md": boxes}, "", "", "tasks tasks.md in ., not .kiro/specs/a/tasks.md"},
+		{files{"tasks.md": ticked, "TODO.md": boxes}, "", "", "tasks tasks.md in ., not TODO.md"},
+		{files{"docs/plans/a.md": boxes, "docs/plans/a-design.md": "## Phase 1\n"}, "", "", "tasks docs/plans/a.md in ."},
+		{files{"tasks.yml": "- name: install\n", "TODO.md": boxes}, "", "", "tasks TODO.md in ."},
+		{files{"backlog/tasks/task-1 - a.md": backlogTask("1", "To Do", "", "")}, "", "backlog", "backlog backlog/tasks in ."},
+		{files{"app/.git/HEAD": "", "plans/a.md": boxes}, "app", "../plans/a.md", "tasks /plans/a.md in app"},
 		{files{"docs/plans/notes.md": "prose"}, "", "", "none"},
 		{files{"docs/work/pay/TASKS.md": epic}, "", "", "epic docs/work/pay/TASKS.md in ."},
 		{files{"docs/work/pay/tasks.md": epic}, "", "pay", "epic docs/work/pay/tasks.md in ."},
@@ -76,8 +95,11 @@ func TestFind(t *testing.T) {
 			got = "none"
 		} else if err == nil {
 			workdir, _ := filepath.Rel(root, source.Workdir)
-			if got = source.Plan.Format + " " + source.Plan.Path + " in " + workdir; source.Plan.Err() != nil {
+			if got = source.Plan.Format + " " + strings.TrimPrefix(source.Plan.Path, root) + " in " + workdir; source.Plan.Err() != nil {
 				got += ", broken"
+			}
+			if others := leftOut(source.Plan); len(others) > 0 && strings.HasSuffix(others[0], ".md") {
+				got += ", not " + others[0]
 			}
 		}
 		if got != tt.want {

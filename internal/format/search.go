@@ -17,7 +17,7 @@ const anyTasks = "[Tt][Aa][Ss][Kk][Ss].md"
 type place struct {
 	globs []string
 	// loose marks files that are as often notes, or an overview of the other plans.
-	// They count only where no earlier place has a plan at all.
+	// They do not take the place of a project's one plan when that is finished.
 	loose bool
 }
 
@@ -54,7 +54,7 @@ var placesInFolder = []place{
 // then the user learns why it does not run.
 func search(cwd, dir string, places []place) (found, passed []Source, err error) {
 	var finished, empty []Source
-	seen := map[string]bool{}
+	seen, documents := map[string]bool{}, map[string]bool{} // a plan's design is no other plan
 	for _, pl := range places {
 		var open, rest []Source
 		for _, glob := range pl.globs {
@@ -74,9 +74,13 @@ func search(cwd, dir string, places []place) (found, passed []Source, err error)
 					empty = []Source{s}
 				}
 				seen[s.Plan.Path] = true
+				for _, name := range append([]string{s.Plan.Files.Prompt, s.Plan.Files.Progress}, s.Plan.Files.Context...) {
+					documents[name] = len(s.Plan.Items) > 0
+				}
 			}
 		}
-		if len(found) > 0 || pl.loose && len(finished) > 0 {
+		open = slices.DeleteFunc(open, func(s Source) bool { return documents[s.Plan.Path] })
+		if len(found) > 0 || pl.loose && len(finished) == 1 {
 			passed = append(passed, slices.DeleteFunc(open, func(s Source) bool { return !hasWork(s.Plan) })...)
 		} else if found = open; len(finished) == 0 {
 			finished = rest

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"ralph/internal/format/markdown"
+	"ralph/internal/format/tasks"
 	"ralph/internal/plan"
 	"ralph/internal/text"
 )
@@ -133,6 +134,7 @@ func (Format) Read(path string, f markdown.File, _ fs.FS) *plan.Plan {
 	}
 	boxes := l.boxes()
 	d.Account(p, l.items, append(markdown.Boxes(markdown.Outside(nil, l.reports...)...), l.checks...), "if it is work, move it under Implementation")
+	tasks.NameSections(p, d, l.items, nil)
 	p.Frame = l.frame(boxes)
 	return p
 }

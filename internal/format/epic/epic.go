@@ -105,7 +105,7 @@ func (Format) Read(file string, f markdown.File, workdir fs.FS) *plan.Plan {
 	p.Objective = d.Objective(tasks[0].Start)
 	p.Frame = d.Digest(markdown.Span{End: d.Len()}, markdown.Spans(tasks))
 	p.AddContext(workdir, markdown.Documents...)
-	d.Account(p, tasks, stories.boxes(), "if it is a task, start it with a bold id, like **[CHK01-07]**")
+	stories.account(p, tasks)
 	return p
 }
 

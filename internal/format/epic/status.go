@@ -32,7 +32,7 @@ func meaning(status string) plan.State {
 func readStatus(p *plan.Plan, item *plan.Item, fields []markdown.Field) {
 	status, _ := markdown.FindField(fields, "status")
 	switch state := meaning(status.Value); {
-	case item.State == plan.Done:
+	case item.State.Settled():
 	case state == plan.Done:
 		p.Warnf(item.Line, "%s has the Status done and an open box, so it is run: tick the box if it is done", item.ID)
 	default:

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"ralph/internal/format/markdown"
+	"ralph/internal/format/tasks"
 	"ralph/internal/plan"
 )
 
@@ -24,9 +25,9 @@ type stories struct {
 	read    map[*markdown.Section]story
 }
 
-func newStories(d *markdown.Doc, tasks []markdown.Unit) stories {
+func newStories(d *markdown.Doc, units []markdown.Unit) stories {
 	s := stories{d, map[*markdown.Block]bool{}, map[string]*markdown.Section{}, map[*markdown.Section]story{}}
-	for _, task := range tasks {
+	for _, task := range units {
 		s.tasks[task.Boxes[0]] = true
 	}
 	for _, section := range slices.Backward(d.Sections) {
@@ -166,14 +167,25 @@ func scenarios(code string) (found []string) {
 	return found
 }
 
-// boxes returns those that the tasks were given as the criteria of their stories.
-func (s stories) boxes() (boxes []*markdown.Block) {
-	for section, told := range s.read {
+// account names what is left out. A story's criteria are not: its open tasks are given them.
+func (s stories) account(p *plan.Plan, units []markdown.Unit) {
+	var criteria []*markdown.Block
+	sections := map[*markdown.Section]bool{}
+	for _, task := range units {
+		section := s.find(task)
+		if section == nil || task.Done || task.Skipped || sections[section] {
+			continue
+		}
+		sections[section] = true
 		for _, box := range markdown.Boxes(section.Blocks...) {
-			if slices.Contains(told.criteria, markdown.Inline(s.Text(box.Prose))) {
-				boxes = append(boxes, box)
+			if slices.Contains(s.read[section].criteria, markdown.Inline(s.Text(box.Prose))) {
+				criteria = append(criteria, box)
 			}
 		}
 	}
-	return boxes
+	for section := range s.read {
+		sections[section] = true
+	}
+	s.Account(p, units, criteria, "if it is a task, start it with a bold id, like **[CHK01-07]**")
+	tasks.NameSections(p, s.Doc, units, sections)
 }

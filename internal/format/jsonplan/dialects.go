@@ -53,6 +53,11 @@ func (d Dialect) Apply(data []byte, edits ...plan.Edit) ([]byte, error) {
 // readGroups lets neighbours of one parallel_group run side by side. A group
 // that follows another starts with one item alone, so that the two stay apart.
 func readGroups(f *file, p *plan.Plan) {
+	if v := f.vocabulary(vocabulary{}); f.root.Kind() == jsonedit.Array && v.flagKey+v.statusKey == "" { // as in a playbook
+		p.Errorf(f.root.Line(), "nothing says that this list is a plan: if it is one, put it under `tasks:`")
+		p.Items = nil
+		return
+	}
 	previous := ""
 	for i, e := range f.list.entries {
 		group := e.node.Get("parallel_group").Text()

@@ -74,10 +74,10 @@ func (d Dialect) readFile(p *plan.Plan, data []byte) {
 	f.readRoot(p)
 	f.readItems(p)
 	lintItems(p)
+	if p.Err() == nil && d.read != nil {
+		d.read(f, p)
+	}
 	if p.Err() == nil {
-		if d.read != nil {
-			d.read(f, p)
-		}
 		f.account(p)
 	}
 }

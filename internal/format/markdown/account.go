@@ -14,7 +14,7 @@ var (
 	// lead matches what may stand before a box on its line.
 	lead = text.Pattern(`^(?:[\s>#*+•–—_-]|\d+[.)]|<\w+>)*`)
 	// drawn matches an open box that is no list entry: a character, or a cell of a table.
-	drawn = text.Pattern(`^[\s>*+-]*[☐□⬜🔲]|^\s*(#|\|).*(\[ \]|[☐⬜🔲])`)
+	drawn = text.Pattern(`^[\s>*+-]*[☐□⬜🔲]|^\s*(#.*|\|(.*\|)?\s*)(\[ \]|[☐⬜🔲])`)
 	// unfinished matches what people write in brackets in place of a mark.
 	unfinished = text.Pattern(`(?i)^([a-oq-z]|\.+|wip|to.?do|doing|pending|open|blocked|partial|skip(ped)?|deferred|in.progress)$`)
 	// opener matches the start of a fence or a comment. Inside one, it shows that one was left open.
@@ -34,7 +34,7 @@ func (d *Doc) AccountOutside(p *plan.Plan, items []Span, fix string) {
 }
 
 func (d *Doc) account(p *plan.Plan, units []Unit, others []*Block, items []Span, fix string) {
-	const accounted = "-"
+	const accounted, optional = "-", "a star marks a task as optional: to run one, remove its star"
 	why := make([]string, len(d.lines)+1) // by line
 	explain := func(cause string, boxes ...*Block) {
 		for _, b := range boxes {
@@ -42,7 +42,7 @@ func (d *Doc) account(p *plan.Plan, units []Unit, others []*Block, items []Span,
 			case b.Ticked:
 				why[line] = accounted
 			case b.Optional:
-				why[line] = "a star marks a task as optional: to run one, remove its star"
+				why[line] = optional
 			default:
 				why[line] = cause
 			}
@@ -55,9 +55,12 @@ func (d *Doc) account(p *plan.Plan, units []Unit, others []*Block, items []Span,
 		}
 	}
 	for _, u := range units {
-		if u.Done {
+		switch {
+		case u.Done:
 			explain("an open box in an item that is done: to run it, clear the item's own mark", u.Boxes...)
-		} else {
+		case u.Skipped:
+			explain(optional, u.Boxes...)
+		default:
 			explain(accounted, u.Boxes...)
 		}
 	}
@@ -93,7 +96,7 @@ func (d *Doc) account(p *plan.Plan, units []Unit, others []*Block, items []Span,
 // Entry names the entry whose line holds an offset, for a message.
 func (d *Doc) Entry(at int) string {
 	line := d.Text(d.line(d.Line(at)))
-	line = strings.TrimPrefix(Inline(line)[len(lead().FindString(Inline(line))):], "[ ]")
+	line = strings.TrimPrefix(lead().ReplaceAllString(Inline(line), ""), "[ ]")
 	return fmt.Sprintf("%q (line %d)", text.OneLine(strings.TrimLeft(line, `\* `), 60), d.Line(at))
 }
 
@@ -138,14 +141,15 @@ func (d *Doc) fenced() (spans []Span, doubtful bool) {
 	return spans, doubtful || d.Unclosed != nil
 }
 
-// Hidden returns where the lines start that match, and that a fence or a comment left open may have swallowed.
+// Hidden returns where the headings start that match, and that Markdown does not
+// read as headings. It passes over the examples in fences, unless one was left open.
 func (d *Doc) Hidden(match func(line string) bool) (starts []int) {
-	spans, doubtful := d.fenced()
-	for _, span := range spans {
-		for n := d.Line(span.Start); doubtful && n <= len(d.lines) && d.line(n).Start < span.End; n++ {
-			if match(d.Text(d.line(n))) {
-				starts = append(starts, d.line(n).Start)
-			}
+	fenced, doubtful := d.fenced()
+	for n := d.Line(d.Body().Start); n <= len(d.lines); n++ {
+		span := d.line(n)
+		line := strings.TrimLeft(d.Text(span), " \t")
+		if strings.HasPrefix(line, "##") && d.SectionAt(span.Start).Start != span.Start && (doubtful || !covers(fenced, span.Start)) && match(line) {
+			starts = append(starts, span.Start)
 		}
 	}
 	return starts
@@ -159,7 +163,7 @@ func covers(spans []Span, at int) bool {
 
 // checks matches a heading or a label over boxes that judge work, or come before it.
 var checks = text.Pattern(`(?i)acceptance|criteri|^\PL*(\pL+ )?(verification|validation|verify)( (checklist|steps|plan))?\PL*$|` +
-	`definition of done|done when|test plan|(test|testing|review|qa|final|completion|quality) checklist|prerequisites|^\PL*before `)
+	`definition of done|done when|test plan|(test|testing|review|qa|final|completion|quality) checklist|prerequisites|検証|验收|^\PL*before `)
 
 // IsCheck reports whether an outer box is listed as a check of work, and not as
 // work: by the label above its list, or by its heading.
@@ -171,6 +175,11 @@ func (d *Doc) IsCheck(box *Block) bool {
 			return true
 		}
 	}
+	return s.IsCheck()
+}
+
+// IsCheck reports whether a section's heading, or one above it, says that it checks work.
+func (s *Section) IsCheck() bool {
 	for ; s.Level > 1 && !strings.ContainsAny(s.Name(), digits); s = s.Parent { // "Phase 3: Verification" is work
 		if checks().MatchString(s.Title) {
 			return true

@@ -16,11 +16,12 @@ const MaxTitle = 120
 type Unit struct {
 	Span
 	Line
-	Boxes  []*Block // all of them, the item's own first
-	Blocks []*Block
-	Signs  []Span // what else says whether it is done
-	Done   bool
-	Body   string
+	Boxes   []*Block // all of them, the item's own first
+	Blocks  []*Block
+	Signs   []Span // what else says whether it is done
+	Done    bool
+	Skipped bool // its own box is optional, and open
+	Body    string
 }
 
 // BoxUnit returns the unit that a box makes with all that is nested in it.
@@ -37,7 +38,7 @@ func (d *Doc) BoxUnit(box *Block) Unit {
 			break
 		}
 	}
-	u := Unit{Span: box.Span, Line: ReadLine(lead), Boxes: Boxes(box), Blocks: []*Block{box}, Done: box.Ticked}
+	u := Unit{Span: box.Span, Line: ReadLine(lead), Boxes: Boxes(box), Blocks: []*Block{box}, Done: box.Ticked, Skipped: box.Optional && !box.Ticked}
 	if len(box.Children) > 0 || len(lead) > MaxTitle || len(lead) < box.Prose.End-box.Prose.Start {
 		u.Body = d.Text(d.trim(Span{box.Prose.Start, box.End}))
 	}
@@ -72,9 +73,11 @@ func (d *Doc) AddItems(p *plan.Plan, units []Unit, state string) [][]Field {
 		*item = plan.Item{ID: u.Label, Body: u.Body, State: plan.Open, Line: d.Line(u.Start), Parallel: u.Parallel}
 		if u.Done {
 			item.State = plan.Done
+		} else if u.Skipped {
+			item.State = plan.Skipped
 		}
 		for _, box := range u.Boxes {
-			if box.Start > u.Start {
+			if box.Start > u.Start && !box.Optional {
 				item.Criteria = append(item.Criteria, Inline(d.Text(box.Prose)))
 			}
 		}

@@ -20,7 +20,7 @@ type layout struct {
 }
 
 // work matches a heading that says that what is below it is to be done.
-var work = text.Pattern(`(?i)\b(tasks?|sub-?tasks|to[ -]?dos?|steps|implementation|changes|progress|backlog|work|plan|phases?|milestones?|priority|action items)\b`)
+var work = text.Pattern(`(?i)\b(tasks?|sub-?tasks|to[ -]?dos?|steps|implementation|changes|progress|backlog|work|plan|phases?|milestones?|priority|action items)\b|変更|実装|タスク|任务|实施`)
 
 func (f Format) layout(d *markdown.Doc) *layout {
 	l := &layout{Doc: d, told: map[*markdown.Section]bool{}}
@@ -35,7 +35,8 @@ func (f Format) layout(d *markdown.Doc) *layout {
 		if f.Items == Boxes && len(l.outer) > 0 {
 			break
 		}
-		if parts := l.parts(k, scope); len(parts) > 0 && (f.Items == Sections || l.arePlan(k, parts)) {
+		parts := slices.DeleteFunc(l.parts(k, scope), func(pt part) bool { return k.name != task && pt.Parent.IsCheck() })
+		if len(parts) > 0 && (f.Items == Sections || l.arePlan(k, parts)) {
 			l.takeSections(k, parts)
 			return l
 		}
@@ -47,6 +48,7 @@ func (f Format) layout(d *markdown.Doc) *layout {
 // arePlan reports whether some sections are the items, rather than the boxes in and around them.
 func (l *layout) arePlan(k kind, parts []part) bool {
 	var inside, outside []*markdown.Block
+	lists := map[*markdown.Section]bool{} // elsewhere, that are no checks
 	indexed, working := 0, 0
 	for i, pt := range parts {
 		inside = append(inside, pt.boxes...)
@@ -60,7 +62,9 @@ func (l *layout) arePlan(k kind, parts []part) bool {
 	}
 	for _, b := range l.outer {
 		if i, _ := slices.BinarySearchFunc(parts, b.Start, func(pt part, at int) int { return pt.Start - at }); i == 0 || !parts[i-1].Holds(b.Start) {
-			outside = append(outside, b)
+			if outside = append(outside, b); !l.IsCheck(b) {
+				lists[l.SectionAt(b.Start)] = true
+			}
 		}
 	}
 	switch {
@@ -68,7 +72,7 @@ func (l *layout) arePlan(k kind, parts []part) bool {
 		return true
 	case 2*indexed > len(parts): // a list of the sections is the plan only if it is all that there is
 		return len(inside) > 0
-	case slices.ContainsFunc(outside, l.isWork), l.numbered(inside):
+	case slices.ContainsFunc(outside, l.isWork), len(lists) > 2, l.numbered(inside):
 		return false
 	}
 	return k.name == task || k.name == story || working == 0 && len(parts) > 1

@@ -17,16 +17,20 @@ type kind struct {
 	pattern func() *regexp.Regexp
 }
 
-const task, story, phase, step = "task", "story", "phase", "step"
+const task, story, phase, topic, step = "task", "story", "phase", "topic", "step"
 
 // kinds are tried in order, so tasks win over the phases that group them.
 var kinds = []kind{
 	{task, numberedBy(`task|iteration`)},
 	{story, numberedBy(`(?:user )?story(?: us)?|us`)},
-	{phase, numberedBy(`phase|step|milestone|stage|part|sprint|wave|chunk|slice|batch|unit|commit|pr|wp|m|t|` +
+	{phase, numberedBy(`phase|step|milestone|stage|sprint|wave|chunk|slice|batch|checkpoint|commit|pr|wp|m|t|` +
 		`fase|etapa|étape|paso|passo|schritt|tarea|tarefa|этап|шаг|задача|阶段|步骤|任务|フェーズ|ステップ|タスク|단계`)},
+	{topic, numberedBy(`part|fix|change|item|feature|unit`)},
 	{step, text.Pattern(`^()(\d+(?:\.\d+)*)[.):]?\s+(.+)`)}, // only right below a heading that calls them work
 }
+
+// named are the kinds that are work wherever they stand.
+var named = kinds[:3]
 
 func numberedBy(words string) func() *regexp.Regexp {
 	return text.Pattern(`^\PL*((?i:` + words + `)[ #-]*)(\d+(?:[.-]\d+)*[a-zA-Z]?\b|\b(?:[IVX]+|[A-H]\d*)\b)[\s:：.)–—-]*(.*)`)
@@ -135,11 +139,12 @@ func (l *layout) takeSections(k kind, parts []part) {
 	}
 }
 
-// nameOtherSections names the unfinished tasks, stories and phases that no item
-// comes from. Those with boxes are named by their boxes.
-func (l *layout) nameOtherSections(p *plan.Plan) {
+// NameSections names the unfinished tasks, stories and phases that no unit comes
+// from, and that none is told of. Those with boxes are named by their boxes.
+func NameSections(p *plan.Plan, d *markdown.Doc, units []markdown.Unit, told map[*markdown.Section]bool) {
+	l := &layout{Doc: d, units: units, told: told}
 	var starts []int
-	for _, k := range kinds[:len(kinds)-1] {
+	for _, k := range named {
 		for _, pt := range l.parts(k, l.Body()) {
 			i, _ := slices.BinarySearchFunc(l.units, pt.Start+1, func(u markdown.Unit, at int) int { return u.End - at })
 			run := i < len(l.units) && l.units[i].Start < pt.End || l.told[pt.Section]
@@ -150,8 +155,8 @@ func (l *layout) nameOtherSections(p *plan.Plan) {
 	}
 	l.omit(p, starts, "no item comes from such a section: if it is work, write it as the items are written")
 	l.omit(p, l.Hidden(func(line string) bool {
-		return strings.HasPrefix(line, "##") && slices.ContainsFunc(kinds[:len(kinds)-1], func(k kind) bool { return k.pattern().MatchString(line) })
-	}), "this heading is in a code fence or a comment, and one of those seems not to be closed: close it")
+		return slices.ContainsFunc(named, func(k kind) bool { return k.pattern().MatchString(line) })
+	}), "Markdown does not read this as a heading: close the code fence or the HTML above it, and start the line with `## `")
 }
 
 func (l *layout) omit(p *plan.Plan, starts []int, why string) {

@@ -36,11 +36,8 @@ func (f Format) Read(name string, file markdown.File, workdir fs.FS) *plan.Plan 
 	}
 	d.AddItems(p, l.units, "")
 	holes, others := markdown.Spans(l.units), []*markdown.Block(nil)
-	for i, u := range l.units {
+	for _, u := range l.units {
 		holes = append(append(holes, markdown.Marks(u.Boxes)...), u.Signs...)
-		if optional(u) && !u.Boxes[0].Ticked {
-			p.Items[i].State = plan.Skipped
-		}
 	}
 	for _, g := range l.groups {
 		if holes = append(holes, g.box.Mark); !l.finished(g) {
@@ -59,7 +56,7 @@ func (f Format) Read(name string, file markdown.File, workdir fs.FS) *plan.Plan 
 		others = append(others, markdown.Boxes(s.Own...)...)
 	}
 	d.Account(p, l.units, others, "if it is work, move it into an item")
-	l.nameOtherSections(p)
+	NameSections(p, d, l.units, l.told)
 	return p
 }
 
