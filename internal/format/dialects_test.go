@@ -66,6 +66,7 @@ var samples = map[string]sample{
 		files: files{".beads/issues.jsonl": `{"id":"c-1","title":"Cart","status":"«open|closed»","issue_type":"epic","updated_at":"«old|NOW»","dependencies":[{"depends_on_id":"c-4","type":"blocks"}]«|,"closed_at":"NOW"»}
 {"id":"c-2","title":"Store","status":"«in_progress|closed»","updated_at":"«old|NOW»","dependencies":[{"depends_on_id":"c-1","type":"parent-child"},{"depends_on_id":"c-3","type":"related"}]«|,"closed_at":"NOW"»}
 
+{"_type":"memory","key":"tax","value":"Prices include it"}
 {"id":"c-3","title":"Gone","status":"tombstone"}
 {"id":"c-4","title":"Schema","status":"closed","closed_at":"old"}
 `},
@@ -132,9 +133,10 @@ todos:
 # Last.
 - completed:«| true»
   title: Mail
+  depends_on: [Store]
 - {«|completed: true, »title: Ship}
 `},
-		want: "yaml tasks.yaml 1:open 2:open 3:open 4:open",
+		want: "yaml tasks.yaml 1:open 2:open 3:open<1 4:open",
 	},
 	"tasks as headings": {
 		files: files{"docs/superpowers/specs/cart-design.md": "", "docs/superpowers/plans/cart.md": `## Before you start
@@ -295,6 +297,20 @@ func TestAnEpicOfBeadsClosesWithItsLastChild(t *testing.T) {
 	}
 	if p := edit(t, root, source.Plan, plan.SetState{Item: 1, State: plan.Done}); p.Items[0].State != plan.Done {
 		t.Errorf("got %s, want the epic done", outline(p))
+	}
+}
+
+func TestParallelGroupsStayApart(t *testing.T) {
+	content := "tasks:\n"
+	for _, group := range []int{0, 1, 1, 2, 2, 2} {
+		content += fmt.Sprintf("- {title: a, parallel_group: %d}\n", group)
+	}
+	source, err := format.Find(create(t, files{"tasks.yaml": content}), "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if graph := source.Plan.Graph(); graph.Width() != 2 || len(graph.CriticalPath()) != 4 {
+		t.Errorf("width %d and path %v, want 2 lanes and 4 stages", graph.Width(), graph.CriticalPath())
 	}
 }
 

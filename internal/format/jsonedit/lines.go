@@ -5,7 +5,11 @@ import (
 	"strings"
 
 	"github.com/tailscale/hujson"
+
+	"ralph/internal/text"
 )
+
+var blank = text.Pattern(`^\s*(#|//|$)`)
 
 // ParseLines reads a file with one value on each line, as an array of them.
 func ParseLines(data []byte) (*Doc, error) {
@@ -13,9 +17,12 @@ func ParseLines(data []byte) (*Doc, error) {
 	if err != nil {
 		return nil, err
 	}
+	if strings.HasPrefix(strings.TrimSpace(d.source), "[") { // it is one already
+		return Parse(data)
+	}
 	array, at, n := &hujson.Array{}, 0, 0
 	for line := range strings.Lines(d.source) {
-		if n++; strings.TrimSpace(line) != "" {
+		if n++; !blank().MatchString(line) {
 			value, err := parse(line)
 			if bad, ok := errors.AsType[*SyntaxError](err); ok {
 				bad.Line = n

@@ -22,7 +22,7 @@ func ParseYAML(data []byte) (*Doc, error) {
 	return d, d.readYAML(d.source)
 }
 
-var frontmatter = text.Pattern(`(?s)\A(\s*---[ \t]*\r?\n.*?\n)(?:---|\.\.\.)[ \t]*(?:\r?\n|\z)`)
+var frontmatter = text.Pattern(`(?s)\A(\s*---[ \t]*[\r\n].*?[\r\n])(?:---|\.\.\.)[ \t]*(?:[\r\n]|\z)`)
 
 // ParseFrontmatter is ParseYAML for the top of a Markdown file.
 func ParseFrontmatter(data []byte) (*Doc, error) {
@@ -57,7 +57,7 @@ func (d *Doc) readYAML(source string) error {
 		if _, err := fmt.Sscanf(cause, "line %d:", &line); err == nil {
 			_, cause, _ = strings.Cut(cause, ": ")
 		}
-		return &SyntaxError{line, "invalid YAML (" + cause + "): indent with spaces, and quote a value that holds a colon or a bracket"}
+		return &SyntaxError{line, "invalid YAML (" + cause + "): use plain spaces and no code fence, and quote a value that holds a colon or a bracket"}
 	}
 	d.yaml = &yamlSource{source, []int{0}}
 	for i, r := range source {

@@ -8,6 +8,12 @@ import (
 	"ralph/internal/plan"
 )
 
+// isNoIssue tells the other records of an export, such as a memory.
+func isNoIssue(record jsonedit.Node) bool {
+	kind := record.Get("_type")
+	return kind.Exists() && kind.Text() != "issue"
+}
+
 // links returns the ids to which an issue has a dependency of one of the types.
 func links(issue jsonedit.Node, types ...string) (ids []string) {
 	for link := range issue.Get("dependencies").Elements() {

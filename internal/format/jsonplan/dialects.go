@@ -1,7 +1,9 @@
 package jsonplan
 
 import (
+	"cmp"
 	"io/fs"
+	"strconv"
 
 	"ralph/internal/format/jsonedit"
 	"ralph/internal/plan"
@@ -16,6 +18,7 @@ type Dialect struct {
 	keys    map[string]role                     // besides the usual ones
 	words   vocabulary                          // the tool's own, whatever the file has used so far
 	ordered bool
+	foreign func(jsonedit.Node) bool        // tells an entry that is no item
 	context []string                        // globs of documents, from the plan's folder
 	read    func(*file, *plan.Plan)         // what else there is to read
 	follow  func(*file, map[int]plan.State) // what else changes with these items' states
@@ -25,14 +28,14 @@ type Dialect struct {
 var (
 	Beads = Dialect{
 		Name: "beads", syntax: jsonedit.ParseLines, words: vocabulary{statusKey: "status", open: "open", done: "closed"},
-		keys: map[string]role{"dependencies": remark, "close_reason": remark, "content_hash": stamp},
-		read: readBeads, follow: followBeads,
+		keys:    map[string]role{"dependencies": remark, "close_reason": remark, "content_hash": stamp},
+		foreign: isNoIssue, read: readBeads, follow: followBeads,
 	}
 	Cursor = Dialect{
 		Name: "cursor", syntax: jsonedit.ParseFrontmatter, words: vocabulary{statusKey: "status", open: "pending", done: "completed"},
 		keys: map[string]role{"content": title}, ordered: true, read: readBody,
 	}
-	YAML  = Dialect{Name: "yaml", syntax: jsonedit.ParseYAML, words: vocabulary{lastResort: "completed"}, ordered: true, read: readGroups}
+	YAML  = Dialect{Name: "yaml", syntax: jsonedit.ParseYAML, words: vocabulary{lastResort: "completed"}, ordered: true, read: readYAML}
 	Lines = Dialect{Name: "jsonl", syntax: jsonedit.ParseLines}
 )
 
@@ -50,16 +53,26 @@ func (d Dialect) Apply(data []byte, edits ...plan.Edit) ([]byte, error) {
 	return d.apply(data, Adds{}, edits)
 }
 
-// readGroups lets neighbours of one parallel_group run side by side. A group
-// that follows another starts with one item alone, so that the two stay apart.
-func readGroups(f *file, p *plan.Plan) {
+// readYAML lets an item with no id be named by its title, and neighbours of one
+// parallel_group run side by side. A group that follows another starts with one
+// item alone, so that the two stay apart.
+func readYAML(f *file, p *plan.Plan) {
 	if v := f.vocabulary(vocabulary{}); f.root.Kind() == jsonedit.Array && v.flagKey+v.statusKey == "" { // as in a playbook
 		p.Errorf(f.root.Line(), "nothing says that this list is a plan: if it is one, put it under `tasks:`")
 		p.Items = nil
 		return
 	}
+	byTitle := map[string]string{}
+	for i, e := range f.list.entries {
+		if p.Items[i].ID == "" {
+			byTitle[oneLine(e.node.Get("title").Text())] = strconv.Itoa(i + 1)
+		}
+	}
 	previous := ""
 	for i, e := range f.list.entries {
+		for j, need := range p.Items[i].DependsOn {
+			p.Items[i].DependsOn[j] = cmp.Or(byTitle[need], need)
+		}
 		group := e.node.Get("parallel_group").Text()
 		if group == "0" {
 			group = ""

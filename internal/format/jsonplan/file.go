@@ -52,6 +52,9 @@ func (d Dialect) open(data []byte) (*file, error) {
 		}
 	}
 	f.findItems()
+	if d.foreign != nil {
+		f.list.entries = slices.DeleteFunc(f.list.entries, func(e entry) bool { return d.foreign(e.node) })
+	}
 	return f, nil
 }
 

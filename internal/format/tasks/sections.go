@@ -25,12 +25,12 @@ var kinds = []kind{
 	{story, numberedBy(`(?:user )?story(?: us)?|us`)},
 	{phase, numberedBy(`phase|step|milestone|stage|sprint|wave|chunk|slice|batch|checkpoint|commit|pr|wp|m|t|` +
 		`fase|etapa|étape|paso|passo|schritt|tarea|tarefa|этап|шаг|задача|阶段|步骤|任务|フェーズ|ステップ|タスク|단계`)},
-	{topic, numberedBy(`part|fix|change|item|feature|unit`)},
+	{topic, numberedBy(`part|fix|change|item|feature|unit|(?:work)?stream|track`)},
 	{step, text.Pattern(`^()(\d+(?:\.\d+)*)[.):]?\s+(.+)`)}, // only right below a heading that calls them work
 }
 
 // named are the kinds that are work wherever they stand.
-var named = kinds[:3]
+var named = kinds[:4]
 
 func numberedBy(words string) func() *regexp.Regexp {
 	return text.Pattern(`^\PL*((?i:` + words + `)[ #-]*)(\d+(?:[.-]\d+)*[a-zA-Z]?\b|\b(?:[IVX]+|[A-H]\d*)\b)[\s:：.)–—-]*(.*)`)
