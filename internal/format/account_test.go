@@ -28,13 +28,13 @@ var (
 		"**Acceptance criteria:**", "```sh\nmake\n```", "<!-- a remark -->",
 	}
 	heads = []string{"", "", "", "---\nstatus: approved\nkind: feature\n---\n", "---\nepic_id: E1\n---\n", "---\ntodos:\n  - content: first\n---\n", "<task>\n<name>first</name>\n</task>\n\n"}
-	paths = []string{"plan.md", "TODO.md", ".kiro/specs/a/tasks.md", "openspec/changes/a/tasks.md", ".planning/ROADMAP.md"}
+	paths = []string{"plan.md", "TODO.md", ".kiro/specs/a/tasks.md", "openspec/changes/a/tasks.md", ".planning/ROADMAP.md", ".claude/plans/a.md"}
 )
 
 func TestNoOpenEntryIsBothUnrunAndUnnamed(t *testing.T) {
 	random, refused := rand.New(rand.NewPCG(1, 9)), 0
 	pick := func(from []string) string { return from[random.IntN(len(from))] }
-	root := create(t, files{paths[2]: "", paths[3]: "", paths[4]: ""})
+	root := create(t, files{paths[2]: "", paths[3]: "", paths[4]: "", paths[5]: ""})
 	const plans = 1500
 	for range plans {
 		source, entries := pick(heads), 0

@@ -70,7 +70,7 @@ var samples = map[string]sample{
 {"id":"c-3","title":"Gone","status":"tombstone"}
 {"id":"c-4","title":"Schema","status":"closed","closed_at":"old"}
 `},
-		want: "beads .beads/issues.jsonl c-1:open<c-4,c-2 c-2:open<c-4 c-3:skipped c-4:done",
+		want: "beads .beads/issues.jsonl c-1:open<c-4,c-2 c-2:open<c-4 c-4:done",
 	},
 	"backlog": {
 		files: files{
@@ -79,10 +79,11 @@ var samples = map[string]sample{
 			"backlog/tasks/task-10 - Page.md":      backlogTask("10", "'«New|Shipped»'", "task-1, task-2", "- [« |x»] #1 It lists\n"),
 			"backlog/tasks/task-2 - Store.md":      backlogTask("2", "«New|Shipped» # mine", "", ""),
 			"backlog/tasks/task-3 - Old.md":        backlogTask("3", "Shipped", "", "- [ ] #1 Never ticked\n"),
+			"backlog/tasks/idea.md":                "Sell hats.\n",
 			"backlog/tasks/readme.md":              "Tasks live here.\n",
 		},
 		want:    "backlog backlog/tasks TASK-2:open TASK-3:done TASK-10:open<TASK-2",
-		leftOut: []string{"the open boxes of TASK-3"},
+		leftOut: []string{"the open boxes of TASK-3", "backlog/tasks/idea.md"},
 	},
 	"bmad story": {
 		files: files{
@@ -121,7 +122,7 @@ todos:
 	},
 	"ralphy": {
 		files: files{"tasks.yaml": `tasks:
-- title: Store
+- name: Store
   completed: «false|true» # first
 - title: Page
   details: |
@@ -165,9 +166,17 @@ Write it.
 		leftOut: []string{`"Tell people"`},
 	},
 	"phases with criteria": {
-		files:   files{".claude/plans/cart.md": "## Phase 1: Store\nText.\n### Success Criteria\n#### Automated\n- [« |x»] It builds\n## Phase 2: Page«| ✅»\nText.\n## Verification\n### Step 1: Click\n"},
-		want:    "tasks .claude/plans/cart.md 1:open 2:open",
+		files:   files{"plans/cart.md": "## Implementation\n### Phase 1: Store\nText.\n#### Success Criteria\n##### Automated\n- [« |x»] It builds\n### Phase 2: Page«| ✅»\nText.\n## Verification\n### Step 1: Click\n"},
+		want:    "tasks plans/cart.md 1:open 2:open",
 		leftOut: []string{`"Step 1: Click"`},
+	},
+	"plan mode": {
+		files: files{".claude/plans/cart.md": "## Phase 1\n- [« |x»] Store\n- [« |x»] Index\n## Phase 2\n- [« |x»] Page\n"},
+		want:  "plan-mode .claude/plans/cart.md 1:open 2:open",
+	},
+	"numbered changes": {
+		files: files{"PLAN.md": "## Context\n### 1. Today\n## Files to modify\n### 1. store.go«| ✅»\n### 2. page.go«| ✅»\n"},
+		want:  "tasks PLAN.md 1:open 2:open",
 	},
 	"phases with work": {
 		files: files{"TODO.md": "## Phase 1\n- [« |x»] Store\n<details>\n<summary>More</summary>\n- [« |x»] Index\n</details>\n\n## Phase 2\n- [« |x»] Page\n"},
@@ -328,6 +337,8 @@ func TestWhatIsAmbiguousIsSaid(t *testing.T) {
 		{"a.yml", "notes: |\n  - [ ] a\n", "error: the file holds no list of items"},
 		{"a.jsonl", "{\"title\": \"a\"}\n<<<<<<< HEAD\n", "error: invalid JSON at column 1"},
 		{"a.json", `{"one": {"tasks": [{"title": "a"}]}}`, `error: the file has no tag "master"`},
+		{"a.json", `{"items": [{"title": "a"}], "later": [{"title": "b", "status": "todo"}]}`, `warning: not run: "b" (line 1): the items are under "items"`},
+		{"a.json", `[{"title": "a", "done": true, "tasks": [{"title": "b", "done": false}]}]`, `warning: not run: "b" (line 1): an open subtask`},
 		{"a.md", nested(3000), "error: line 101 is nested more than 100 deep"},
 	} {
 		source, err := format.Find(create(t, files{tt.name: tt.content}), tt.name)

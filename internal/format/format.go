@@ -43,7 +43,7 @@ func Named(name string) plan.Format {
 	}
 	return map[string]plan.Format{
 		"bundle": bundle.Format{}, "prd": prd.Format{}, "epic": epic.Format{}, "checklist": checklist.Format{}, "tasks": tasks.Format{},
-		"kiro": tasks.Kiro, "openspec": tasks.OpenSpec, "gsd-roadmap": tasks.Roadmap, "gsd": gsd.Format{},
+		"kiro": tasks.Kiro, "openspec": tasks.OpenSpec, "plan-mode": tasks.PlanMode, "gsd-roadmap": tasks.Roadmap, "gsd": gsd.Format{},
 		"bmad-story": bmad.Story{}, "bmad-sprint": bmad.Sprint{}, "backlog": backlog.Format{},
 		"beads": jsonplan.Beads, "cursor": jsonplan.Cursor, "yaml": jsonplan.YAML, "jsonl": jsonplan.Lines,
 	}[name]
@@ -96,6 +96,8 @@ func identify(file string, f markdown.File) plan.Format {
 		return bmad.Story{}
 	case checklist.Recognize(f):
 		return checklist.Format{}
+	case in(".claude/plans") && tasks.PlanMode.HasSections(f):
+		return tasks.PlanMode
 	case ext != ".json" || len(tasks.Format{}.Read(file, f, nil).Items) > 0:
 		return tasks.Format{}
 	case path.Base(file) == bundle.Items:

@@ -30,7 +30,7 @@ var places = []place{
 	at("IMPLEMENTATION_PLAN.md"), at(anyTasks),
 	at("docs/plans/*.md", "specs/*/"+anyTasks, "docs/work/*/"+anyTasks,
 		".kiro/specs/*/tasks.md", "openspec/changes/*/tasks.md", ".taskmaster/tasks/tasks.json", "tasks/tasks.json",
-		".beads/issues.jsonl", "backlog/tasks", ".backlog/tasks", "tasks.y*ml", "docs/superpowers/plans/*.md",
+		".beads/issues.jsonl", "backlog/tasks", ".backlog/tasks", "tasks.y*ml", ".ralphy/tasks.y*ml", "docs/superpowers/plans/*.md",
 		"_bmad-output/*/sprint-status.yaml", "docs/sprint-status.yaml", "docs/*/sprint-status.yaml",
 		".cursor/plans/*.md", ".claude/plans/*.md", ".planning/phases/*/*PLAN.md"),
 	{loose: true, globs: []string{

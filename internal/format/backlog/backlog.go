@@ -182,6 +182,12 @@ func (Format) Parse(name string, data []byte, workdir fs.FS) *plan.Plan {
 		}
 	}
 	p.Omit(0, unticked, "the task is done: to run them, reopen it")
+	if data == nil {
+		others, _ := fs.Glob(workdir, plan.Literal(dir)+"/*.md") // the pattern is valid
+		p.Omit(0, slices.DeleteFunc(others, func(file string) bool {
+			return fileName().MatchString(path.Base(file)) || strings.EqualFold(path.Base(file), "readme.md")
+		}), "this file is not named as a task is, like `task-7 - Title.md`")
+	}
 	p.DropUnknownDependencies()
 	p.Nest(parents)
 	return p

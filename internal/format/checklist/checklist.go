@@ -67,16 +67,14 @@ func definitions(d *markdown.Doc) []*markdown.Section {
 // Recognize reports whether a file is a checklist, or was evidently meant as one.
 func Recognize(f markdown.File) bool {
 	d, err := f.Doc()
-	return err == nil && recognize(d)
-}
-
-func recognize(d *markdown.Doc) bool {
+	if err != nil {
+		return false
+	}
 	l := newLayout(d)
 	if hasOwnKeys(d) && (len(l.work) > 0 || d.Front.Value("max_iterations") != "") {
 		return true
 	}
-	if len(l.work) == 0 ||
-		slices.ContainsFunc(d.TaskSections(), func(s *markdown.Section) bool { return len(markdown.Boxes(s.Blocks...)) > 0 }) {
+	if len(l.work) == 0 || (tasks.Format{}).HasSections(f) {
 		return false
 	}
 	// With work under other headings too, and no Definition of Done, the section is one of a task list's.

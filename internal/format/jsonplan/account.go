@@ -22,7 +22,7 @@ func (f *file) account(p *plan.Plan) {
 	for i, e := range f.list.entries {
 		switch item := &p.Items[i]; {
 		case item.State == plan.Done:
-			nested = append(nested, f.unfinished(e.node.Get("subtasks"))...)
+			nested = append(append(nested, f.unfinished(e.node.Get("subtasks"))...), f.unfinished(e.node.Get("tasks"))...)
 		case slices.Contains(deferredWords, fold(e.node.Get("status").Text())):
 			deferred = append(deferred, e.node)
 			// Nothing waits for an item that is skipped.

@@ -8,10 +8,10 @@ import (
 	"ralph/internal/plan"
 )
 
-// isNoIssue tells the other records of an export, such as a memory.
+// isNoIssue tells the other records of an export, such as a memory, and what is left of a deleted issue.
 func isNoIssue(record jsonedit.Node) bool {
 	kind := record.Get("_type")
-	return kind.Exists() && kind.Text() != "issue"
+	return kind.Exists() && kind.Text() != "issue" || record.Get("status").Text() == "tombstone"
 }
 
 // links returns the ids to which an issue has a dependency of one of the types.

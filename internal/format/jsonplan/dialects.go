@@ -63,9 +63,9 @@ func readYAML(f *file, p *plan.Plan) {
 		return
 	}
 	byTitle := map[string]string{}
-	for i, e := range f.list.entries {
-		if p.Items[i].ID == "" {
-			byTitle[oneLine(e.node.Get("title").Text())] = strconv.Itoa(i + 1)
+	for i, item := range p.Items {
+		if item.ID == "" {
+			byTitle[item.Title] = strconv.Itoa(i + 1)
 		}
 	}
 	previous := ""

@@ -55,6 +55,8 @@ func (f *file) findItems() {
 		case tracks(flag):
 			l.rank = len(listKeys)
 			lists = append(lists, l)
+		case l.tracked && value.Kind() == jsonedit.Array:
+			f.ignored = append(f.ignored, l)
 		}
 	}
 	if len(lists) == 0 {
@@ -62,7 +64,7 @@ func (f *file) findItems() {
 	}
 	slices.SortStableFunc(lists, func(a, b list) int { return cmp.Compare(a.order(), b.order()) })
 	f.list = lists[0]
-	f.ignored = slices.DeleteFunc(lists[1:], func(l list) bool { return !l.tracked })
+	f.ignored = append(slices.DeleteFunc(lists[1:], func(l list) bool { return !l.tracked }), f.ignored...)
 }
 
 func (l list) order() int {

@@ -16,7 +16,7 @@ var statusWords = []struct {
 	{plan.Open, unstartedWords},
 	{plan.Open, []string{"", "inprogress", "doing", "active", "started", "wip", "review", "inreview", "failed", "hooked"}},
 	{plan.Blocked, []string{"blocked"}},
-	{plan.Skipped, []string{"cancelled", "canceled", "skipped", "skip", "wontfix", "wontdo", "dropped", "tombstone"}},
+	{plan.Skipped, []string{"cancelled", "canceled", "skipped", "skip", "wontfix", "wontdo", "dropped"}},
 	{plan.Skipped, deferredWords},
 }
 

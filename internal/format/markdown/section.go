@@ -81,11 +81,6 @@ func (s *Section) Task() (label, title string) {
 	return label, strings.TrimLeft(title, separators)
 }
 
-// TaskSections returns the sections headed "Task N".
-func (d *Doc) TaskSections() []*Section {
-	return d.Find(func(s *Section) bool { label, _ := s.Task(); return label != "" })
-}
-
 // SectionAt returns the innermost section that holds an offset in the body.
 func (d *Doc) SectionAt(at int) *Section {
 	i, _ := slices.BinarySearchFunc(d.Sections, at+1, func(s *Section, at int) int { return s.Start - at })

@@ -17,6 +17,7 @@ type Items int
 const (
 	ByShape  Items = iota // a section or a box, as the file's shape says
 	Boxes                 // a box, whatever the headings are called
+	Phases                // as ByShape, but a phase is an item also where its boxes are work
 	Sections              // a section, where any is numbered
 )
 
@@ -24,6 +25,7 @@ const (
 var (
 	Kiro     = Format{Name: "kiro"}
 	OpenSpec = Format{Name: "openspec", Items: Boxes}
+	PlanMode = Format{Name: "plan-mode", Items: Phases}
 	Roadmap  = Format{Name: "gsd-roadmap", Items: Sections}
 	Story    = Format{Name: "bmad-story", Within: "tasks subtasks"}
 )
@@ -32,4 +34,10 @@ var (
 func IsStory(f markdown.File) bool {
 	d, err := f.Doc()
 	return err == nil && len(d.Named(3, Story.Within)) > 0
+}
+
+// HasSections reports whether a file's items would be sections.
+func (f Format) HasSections(file markdown.File) bool {
+	d, err := file.Doc()
+	return err == nil && !f.layout(d).boxed
 }

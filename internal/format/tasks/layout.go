@@ -20,7 +20,7 @@ type layout struct {
 }
 
 // work matches a heading that says that what is below it is to be done.
-var work = text.Pattern(`(?i)\b(tasks?|sub-?tasks|to[ -]?dos?|steps|implementation|changes|progress|backlog|work|plan|phases?|milestones?|priority|action items)\b|変更|実装|タスク|任务|实施`)
+var work = text.Pattern(`(?i)\b(tasks?|sub-?tasks|to[ -]?dos?|steps|implementation|changes|progress|backlog|work|plan|phases?|milestones?|priority|action items|files to \w+)\b|変更|実装|タスク|任务|实施`)
 
 func (f Format) layout(d *markdown.Doc) *layout {
 	l := &layout{Doc: d, told: map[*markdown.Section]bool{}}
@@ -36,7 +36,7 @@ func (f Format) layout(d *markdown.Doc) *layout {
 			break
 		}
 		parts := slices.DeleteFunc(l.parts(k, scope), func(pt part) bool { return k.name != task && pt.Parent.IsCheck() })
-		if len(parts) > 0 && (f.Items == Sections || l.arePlan(k, parts)) {
+		if len(parts) > 0 && (f.Items == Sections || l.arePlan(f, k, parts)) {
 			l.takeSections(k, parts)
 			return l
 		}
@@ -46,7 +46,7 @@ func (f Format) layout(d *markdown.Doc) *layout {
 }
 
 // arePlan reports whether some sections are the items, rather than the boxes in and around them.
-func (l *layout) arePlan(k kind, parts []part) bool {
+func (l *layout) arePlan(f Format, k kind, parts []part) bool {
 	var inside, outside []*markdown.Block
 	lists := map[*markdown.Section]bool{} // elsewhere, that are no checks
 	indexed, working := 0, 0
@@ -75,7 +75,7 @@ func (l *layout) arePlan(k kind, parts []part) bool {
 	case slices.ContainsFunc(outside, l.isWork), len(lists) > 2, l.numbered(inside):
 		return false
 	}
-	return k.name == task || k.name == story || working == 0 && len(parts) > 1
+	return k.name == task || k.name == story || (working == 0 || f.Items == Phases && k.name == phase) && len(parts) > 1
 }
 
 // isWork reports whether the headings above a box say that it is work.
