@@ -47,6 +47,9 @@ func (f Format) layout(d *markdown.Doc) *layout {
 
 // arePlan reports whether some sections are the items, rather than the boxes in and around them.
 func (l *layout) arePlan(f Format, k kind, parts []part) bool {
+	if len(l.outer) == 0 || k.name == task && slices.ContainsFunc(parts, func(pt part) bool { return len(pt.boxes) > 0 }) {
+		return true
+	}
 	var inside, outside []*markdown.Block
 	lists := map[*markdown.Section]bool{} // elsewhere, that are no checks
 	indexed, working := 0, 0
@@ -68,8 +71,6 @@ func (l *layout) arePlan(f Format, k kind, parts []part) bool {
 		}
 	}
 	switch {
-	case len(l.outer) == 0, k.name == task && len(inside) > 0:
-		return true
 	case 2*indexed > len(parts): // a list of the sections is the plan only if it is all that there is
 		return len(inside) > 0
 	case slices.ContainsFunc(outside, l.isWork), len(lists) > 2, l.numbered(inside):
