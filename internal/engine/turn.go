@@ -35,6 +35,7 @@ func (c call) render(ctx context.Context, req *worker.Turn) (b prompt.Brief, err
 			b.Notes = text.Tail(strings.TrimSpace(b.Notes+source.Quoted(lesson.Notes)), turn.NotesLimit)
 		}
 	})
+	b.Plan, b.Progress = e.Workspace.Locate(b.Plan), e.Workspace.Locate(b.Progress)
 	t.driver.brief(&b)
 	if err := cmp.Or(err, c.brief(ctx, &b)); err != nil {
 		return b, err
@@ -75,7 +76,7 @@ func (c call) serve(ctx context.Context, run func(context.Context, worker.Turn, 
 	t, e, it := c.t, c.t.e, c.t.item()
 	t.turnID = open.ID
 	req.ID = runlog.Get(e.Log, func(s *journal.State) string { return s.ID }) + "/" + open.ID
-	req.Plan, req.Attempt, req.ReadOnly, req.Base, req.Tree, req.Log = t.plan().Path, open.Attempt, !t.Writing(), t.Base, t.Tree, e.Log.Path(open.Log)
+	req.Plan, req.Attempt, req.ReadOnly, req.Base, req.Tree, req.Log = e.Workspace.Locate(t.plan().Path), open.Attempt, !t.Writing(), t.Base, t.Tree, e.Log.Path(open.Log)
 	if !open.Chooses && req.Plan != "" {
 		req.Item = it.ID
 	}

@@ -147,6 +147,9 @@ func (b *Branch) record(ctx context.Context, l Landing, message string, ids []st
 	if err == nil {
 		err = next.Err()
 	}
+	if err == nil && !slices.EqualFunc(next.Items, h.Plan.Items, func(a, b plan.Item) bool { return a.Key == b.Key }) {
+		err = errors.New("that would add, remove or move items")
+	}
 	if err != nil {
 		return fmt.Errorf("update the plan: %w", err)
 	}

@@ -25,7 +25,7 @@ func (b *Branch) sync(ctx context.Context) error {
 	if b.agentInCheckout() {
 		return nil
 	}
-	if err := b.fastForward(ctx); err != nil {
+	if err := cmp.Or(b.fastForward(ctx), b.Source.Discover(ctx)); err != nil {
 		return err
 	}
 	h := b.Log.Head()
@@ -100,7 +100,7 @@ func (b *Branch) editedFiles(ctx context.Context, h journal.Head, at git.ID) (co
 		if c.Old, err = b.repo.Lookup(ctx, known, f.Path); err != nil {
 			return nil, nil, err
 		}
-		if c.New, err = b.Checkout.Entry(ctx, f.Path, c.Old); err != nil {
+		if c.New, err = b.Source.Entry(ctx, f, c.Old); err != nil {
 			return nil, nil, err
 		}
 		if c.New == c.Old || c.New.IsZero() {

@@ -27,7 +27,7 @@ type Choice struct {
 
 // Choose returns where the plan p, as the checkout has it, is to run. Without commit it stays on the current branch.
 func Choose(ctx context.Context, c *checkout.Checkout, src *source.Source, p *plan.Plan, commit bool) (choice Choice, err error) {
-	f := &finder{facts: &facts{ctx: ctx, c: c, err: c.Home.Damaged()}, src: src, plan: p, file: c.InRoot(p.Path)}
+	f := &finder{facts: &facts{ctx: ctx, c: c, err: c.Home.Damaged()}, src: src, plan: p, file: src.Path()}
 	if f.current, f.head, err = c.Repo.Head(ctx); err != nil {
 		return choice, err
 	}

@@ -21,8 +21,8 @@ import (
 // openByPlan settles the branch and the gates, and only then changes anything.
 func (r *Run) openByPlan(ctx context.Context) (err error) {
 	p, s := r.opts.Plan, &r.opts.Settings
-	if p.Path != "" && !filepath.IsLocal(r.InRoot(p.Path)) {
-		return usage.Errorf("%s lies outside %s: move it inside (git may ignore it), or start ralph in a folder that holds it", p.Path, r.Repo.Root)
+	if p.Path != "" && !filepath.IsAbs(p.Path) && !filepath.IsLocal(r.InRoot(p.Path)) { // a folder with no repository
+		return usage.Errorf("%s lies outside %s: move it inside, or start ralph in a folder that holds it", p.Path, r.Repo.Root)
 	}
 	if r.source, err = source.New(r.Checkout, r.opts.Format, p, s.Commit); err != nil {
 		return err

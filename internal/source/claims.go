@@ -24,7 +24,8 @@ func (s *Source) Claims(ctx context.Context, head journal.Head, from, to git.ID)
 	if err != nil {
 		return c, err
 	}
-	progress, edited := head.Plan.Files.Progress, false
+	progress := head.Plan.Files.Progress
+	_, edited := s.format.(plan.MultiFile) // any file may be one that it reads
 	for _, change := range changes {
 		switch f, _ := s.File(change.Path); {
 		case !f.Written || change.New.IsZero():

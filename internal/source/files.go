@@ -1,10 +1,15 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"io/fs"
+	"os"
 	"path"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"ralph/internal/git"
 	"ralph/internal/plan"
@@ -32,26 +37,56 @@ func (s *Source) Adopt(ctx context.Context, p *plan.Plan) error {
 		return err
 	}
 	p = s.followLinks(p)
-	var files []File
-	var names []string
-	add := func(name string, f File) {
-		if f.Path = s.checkout.InRoot(name); name != "" {
-			files, names = append(files, f), append(names, f.Path)
-		}
+	s.commitsPlan = s.commits && p.Policy.Pick != plan.TakeAll
+	s.files.Store(new([]File))
+	written := append([]string{p.Path, p.Files.Progress}, p.Files.Items...)
+	if strings.HasPrefix(cmp.Or(p.Files.Items...), p.Path+"/") {
+		s.folder, s.ext, written = s.Path(), path.Ext(p.Files.Items[0]), append(slices.Clone(p.Files.Items), p.Files.Progress)
 	}
-	add(p.Path, File{Written: true})
-	add(p.Files.Progress, File{Written: true})
-	add(p.Files.Prompt, File{})
-	add(p.Files.Loop, File{Mirror: true})
-	onePass := p.Policy.Pick == plan.TakeAll
+	siblings := []string{p.Files.Prompt}
 	for _, name := range p.Files.Context {
-		if path.Dir(name) == path.Dir(p.Path) && !onePass {
-			add(name, File{})
+		if path.Dir(name) == path.Dir(p.Path) && p.Policy.Pick != plan.TakeAll {
+			siblings = append(siblings, name)
 		}
 	}
-	if len(files) == 0 {
-		s.files.Store(&files)
+	return s.add(ctx, slices.Concat(s.named(File{Written: true}, written...), s.named(File{}, siblings...), s.named(File{Mirror: true}, p.Files.Loop)))
+}
+
+// Discover adds the files that the owner has put in a plan that is a folder. One call may be under way at a time.
+func (s *Source) Discover(ctx context.Context) error {
+	if s.folder == "" {
 		return nil
+	}
+	names, err := fs.Glob(os.DirFS(filepath.Join(s.checkout.Repo.Root, s.checkout.Repo.Prefix)), plan.Literal(s.path)+"/*"+s.ext)
+	if err != nil {
+		return err
+	}
+	return s.add(ctx, s.named(File{Written: true}, names...))
+}
+
+// named returns a file like f for each name from the workdir, but for those that are known already.
+func (s *Source) named(f File, names ...string) (files []File) {
+	known := map[string]bool{}
+	for _, f := range *s.files.Load() {
+		known[f.Path] = true
+	}
+	for _, name := range names {
+		if f.Path = s.checkout.InRoot(inTree(name)); name != "" && !known[f.Path] {
+			files = append(files, f)
+		}
+	}
+	return files
+}
+
+// add finds out how git treats new plan files, and makes them known.
+func (s *Source) add(ctx context.Context, added []File) error {
+	if len(added) == 0 {
+		return nil
+	}
+	files := slices.Concat(*s.files.Load(), added)
+	var names []string
+	for _, f := range files {
+		names = append(names, f.Path)
 	}
 	ignored, err := s.checkout.Repo.Ignored(ctx, names...)
 	if err != nil {
@@ -60,14 +95,14 @@ func (s *Source) Adopt(ctx context.Context, p *plan.Plan) error {
 	for i := range files {
 		f := &files[i]
 		// The siblings of an ignored plan are as private as it is, unless they are tracked.
-		if f.Ignored = slices.Contains(ignored, f.Path); !f.Ignored && slices.Contains(ignored, files[0].Path) {
+		if f.Ignored = s.outside != "" || slices.Contains(ignored, f.Path); !f.Ignored && files[0].Ignored {
 			tracked, err := s.checkout.Tracks(ctx, f.Path)
 			if err != nil {
 				return err
 			}
 			f.Ignored = !tracked
 		}
-		f.OnDisk = f.Ignored || !s.commits || onePass
+		f.OnDisk = f.Ignored || !s.commitsPlan
 	}
 	s.files.Store(&files)
 	return nil
@@ -85,7 +120,8 @@ func (s *Source) File(name string) (File, bool) {
 			return f, true
 		}
 	}
-	return File{}, false
+	inFolder := s.folder != "" && path.Dir(name) == s.folder && path.Ext(name) == s.ext
+	return File{Path: name, Written: inFolder}, inFolder
 }
 
 // Outputs names the files that ralph writes, from the root. No gate's result depends on them.
@@ -121,25 +157,6 @@ func (s *Source) Copy(ctx context.Context, tree, from git.ID, wanted func(File) 
 		}
 	}
 	return s.checkout.Repo.Edit(ctx, tree, changes...)
-}
-
-// Restore gives a plan file in the checkout the content that it has in the tree want,
-// if it is missing there or still as in the tree stale. Anything else is the owner's edit.
-func (s *Source) Restore(ctx context.Context, f File, stale, want git.ID) error {
-	repo := s.checkout.Repo
-	next, err := repo.Lookup(ctx, want, f.Path)
-	if err != nil {
-		return err
-	}
-	was, err := repo.Lookup(ctx, stale, f.Path)
-	if err != nil || was == next {
-		return err
-	}
-	now, err := s.checkout.Entry(ctx, f.Path, was)
-	if err != nil || now != was && !now.IsZero() {
-		return err
-	}
-	return repo.Revise(ctx, f.Path, was, next)
 }
 
 // Changed reports whether the code differs between two trees in more than white space.

@@ -28,7 +28,7 @@ type Update struct {
 // Record returns tree, whose plan is p, with the update made.
 func (s *Source) Record(ctx context.Context, tree git.ID, p *plan.Plan, u Update) (_ git.ID, err error) {
 	if edits := u.edits(p); len(edits) > 0 {
-		if tree, err = s.rewrite(ctx, tree, s.path, func(data []byte) ([]byte, error) { return s.format.Apply(data, edits...) }); err != nil {
+		if tree, err = s.apply(ctx, tree, edits); err != nil {
 			return "", err
 		}
 	}
@@ -36,6 +36,22 @@ func (s *Source) Record(ctx context.Context, tree git.ID, p *plan.Plan, u Update
 		return s.rewrite(ctx, tree, p.Files.Progress, func(data []byte) ([]byte, error) { return appendEntries(data, entries) })
 	}
 	return tree, nil
+}
+
+func (s *Source) apply(ctx context.Context, tree git.ID, edits []plan.Edit) (git.ID, error) {
+	several, ok := s.format.(plan.MultiFile)
+	if !ok {
+		return s.rewrite(ctx, tree, s.path, func(data []byte) ([]byte, error) { return s.format.Apply(data, edits...) })
+	}
+	workdir, err := s.workdir(ctx, tree)
+	if err != nil {
+		return "", err
+	}
+	changed, err := several.ApplyAll(s.path, workdir, edits...)
+	if err != nil {
+		return "", fmt.Errorf("update %s: %w", s.path, err)
+	}
+	return s.checkout.Write(ctx, tree, changed)
 }
 
 // edits gives the update in a format's terms, which are positions in p.

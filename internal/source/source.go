@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
+	"path/filepath"
 	"sync/atomic"
 
 	"ralph/internal/checkout"
@@ -17,13 +18,17 @@ import (
 
 // A Source reads and edits one plan, in any tree. It is safe for concurrent use.
 type Source struct {
-	checkout *checkout.Checkout
-	format   plan.Format
-	path     string            // of the plan, from the workdir
-	links    map[string]string // where the plan's linked siblings lead
-	commits  bool
+	checkout    *checkout.Checkout
+	format      plan.Format
+	path        string            // of the plan, from the workdir
+	outside     string            // the folder of a plan that lies outside the repository
+	links       map[string]string // where the plan's linked siblings lead
+	commits     bool
+	commitsPlan bool // each change of the plan files is committed as it is made
 
-	files atomic.Pointer[[]File]
+	folder string // from the root, if the plan is a folder of files
+	ext    string // of those files
+	files  atomic.Pointer[[]File]
 }
 
 // New returns the source of p, which format reads; a plan with no file has no
@@ -33,6 +38,9 @@ func New(c *checkout.Checkout, format plan.Format, p *plan.Plan, commits bool) (
 		format = constant{p}
 	}
 	s := &Source{checkout: c, format: format, path: p.Path, links: map[string]string{}, commits: commits}
+	if filepath.IsAbs(p.Path) {
+		s.outside, s.path = filepath.Dir(p.Path), inTree(p.Path)
+	}
 	return s, s.findLinks(p)
 }
 
@@ -48,11 +56,18 @@ func (s *Source) Load(ctx context.Context, tree git.ID) (*plan.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	workdir, err := fs.Sub(s.checkout.Repo.FS(ctx, tree), s.checkout.InRoot("."))
+	workdir, err := s.workdir(ctx, tree)
 	if err != nil {
 		return nil, fmt.Errorf("read %s: %w", s.path, err)
 	}
 	return s.followLinks(s.format.Parse(s.path, data, workdir)), nil
+}
+
+// Path returns where trees hold the plan, from the root.
+func (s *Source) Path() string { return s.checkout.InRoot(s.path) }
+
+func (s *Source) workdir(ctx context.Context, tree git.ID) (fs.FS, error) {
+	return fs.Sub(s.checkout.Repo.FS(ctx, tree), s.checkout.InRoot("."))
 }
 
 // Text returns a sibling of the plan as tree has it, or "" if there is none.

@@ -117,6 +117,8 @@ func (p inPlace) DropClaims(ctx context.Context, w *Work) error {
 	return p.base.DropClaims(ctx, w)
 }
 
+func (p inPlace) Locate(name string) string { return p.Source.Locate(name) }
+
 func (inPlace) Discard(*Work) bool { return false }
 
 // now stores the checkout.
@@ -137,7 +139,7 @@ func (p inPlace) withIgnored(ctx context.Context, snapshot git.ID) (git.ID, erro
 		}
 		entry, err := p.repo.Lookup(ctx, p.Log.Head().Verified, f.Path)
 		if err == nil {
-			entry, err = p.Checkout.Entry(ctx, f.Path, entry)
+			entry, err = p.Source.Entry(ctx, f, entry)
 		}
 		if err != nil {
 			return "", fmt.Errorf("read %s: %w", f.Path, err)

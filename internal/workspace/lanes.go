@@ -45,6 +45,8 @@ func (l lanes) Merge(ctx context.Context, w Work, onto git.ID) (m Merged, err er
 	return m, err
 }
 
+func (lanes) Locate(name string) string { return name }
+
 func (lanes) Discard(w *Work) bool {
 	w.Tree = w.From
 	return true

@@ -40,6 +40,8 @@ type Workspace interface {
 	DropClaims(ctx context.Context, w *Work) error
 	// Keep saves the work, if there is any, under a ref that the item records.
 	Keep(ctx context.Context, w Work, why string) error
+	// Locate returns the path by which an agent finds a plan file.
+	Locate(name string) string
 	// Discard drops the work, and reports false where it is in the owner's files and must stay.
 	Discard(w *Work) bool
 }
