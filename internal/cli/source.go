@@ -8,6 +8,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -72,7 +73,7 @@ func (s *subject) load(cmd *cobra.Command, arg string) (format.Source, error) {
 	if err := checkout.WaitForOrphans(cwd); err != nil {
 		return format.Source{}, err
 	}
-	src, err := findPlan(cmd.Context(), arg)
+	src, err := findPlan(cmd.Context(), cmp.Or(arg, unclosedPlan(cwd)))
 	if errors.Is(err, format.ErrNoPlan) || errors.Is(err, os.ErrNotExist) {
 		// The plan may be on a run's branch only, as that is where it was committed.
 		moved, moveErr := resume.ReturnToRun(cmd.Context(), cwd, func(run journal.Run) bool {
@@ -86,6 +87,21 @@ func (s *subject) load(cmd *cobra.Command, arg string) (format.Source, error) {
 		return src, err
 	}
 	return src, usage.Wrap(src.Plan.Err())
+}
+
+// unclosedPlan returns the plan of the latest run from dir, if only its closing is left, or "".
+// A search would pass it over, as it has no open item.
+func unclosedPlan(dir string) string {
+	home, root := journal.Locate(dir)
+	s, err := home.Latest()
+	if err != nil || s.End.Status == journal.Complete || s.Path == "" || filepath.Join(root, s.Workdir) != dir ||
+		slices.ContainsFunc(s.Items, func(it *journal.Item) bool { return !it.State.Settled() }) {
+		return ""
+	}
+	if src, err := format.Find(dir, s.Path); err != nil || len(src.Plan.Graph().Order()) > 0 {
+		return ""
+	}
+	return s.Path
 }
 
 func (s *subject) loop(cwd string) (format.Source, error) {

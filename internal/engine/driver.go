@@ -55,7 +55,7 @@ func (e *Engine) style(p *plan.Plan) style {
 		return style{func(t *task) driver { return choiceDriver{itemDriver{t}} }, closing}
 	case plan.Repeat:
 		return style{newLoopDriver, func(t *task) driver { return loopEndDriver{closingDriver{t}} }}
-	case plan.TakeAll:
+	case plan.SinglePass:
 		return style{nil, func(t *task) driver { return &passDriver{closingDriver: closingDriver{t}} }}
 	}
 	return style{item, closing}

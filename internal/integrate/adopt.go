@@ -62,6 +62,11 @@ func outline(s *journal.State, next *plan.Plan) *journal.Plan {
 		}
 		out.Items = append(out.Items, journal.Outline{ID: it.ID, Key: it.Key, Title: it.Title, State: it.State, DependsOn: it.DependsOn, Issue: it.Issue})
 	}
+	for _, problem := range next.Problems {
+		if len(problem.LeftOut) > 0 {
+			out.LeftOut = append(out.LeftOut, fmt.Sprintf("%s:%d: %s", next.Path, max(problem.Line, 1), problem.Message))
+		}
+	}
 	for _, c := range next.Checks {
 		if len(c.Commands) == 0 && !c.Done {
 			out.Manual = append(out.Manual, c.Text)

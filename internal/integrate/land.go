@@ -64,7 +64,7 @@ func (b *Branch) Land(ctx context.Context, l Landing) (subject string, err error
 		if err := b.record(ctx, l, message, ids); err != nil {
 			return err
 		}
-		return b.mark(ctx, l.Update)
+		return b.mark(ctx, h.Plan, l.Update)
 	})
 	return subject, err
 }
@@ -72,18 +72,23 @@ func (b *Branch) Land(ctx context.Context, l Landing) (subject string, err error
 // Update changes only the plan files. With nothing to change it does nothing.
 func (b *Branch) Update(ctx context.Context, subject string, u source.Update) error {
 	return b.alone(ctx, func() error {
+		before := b.Log.Head().Plan
 		if err := b.update(ctx, subject, u); err != nil {
 			return err
 		}
-		return b.mark(ctx, u)
+		return b.mark(ctx, before, u)
 	})
 }
 
-// mark journals those states of an update that the plan file now shows, and the journal does not.
-func (b *Branch) mark(ctx context.Context, u source.Update) error {
-	for _, key := range slices.Sorted(maps.Keys(u.States)) {
-		it, state := b.Log.Item(key), u.States[key]
-		if it.State == state || b.Log.Head().Spec(key).State != state {
+// mark journals each state that has changed in the plan file since it was as before, if the
+// journal lacks it: those of an update, and what follows from them, as an epic closes with its last task.
+func (b *Branch) mark(ctx context.Context, before *plan.Plan, u source.Update) error {
+	for i, now := range b.Log.Head().Plan.Items {
+		if now.State == before.Items[i].State {
+			continue
+		}
+		it, key, state := b.Log.Item(now.Key), now.Key, now.State
+		if it.State == state || state == plan.Blocked && u.States[key] != state { // the journal may have moved on from its backlog
 			continue
 		}
 		event := journal.Event{Type: journal.Marked, Item: it.ID, State: state}
@@ -115,7 +120,8 @@ func (b *Branch) Reopen(ctx context.Context, key string, state plan.State, task 
 
 // reopen changes the plan file first, so that no crash leaves the item done there.
 func (b *Branch) reopen(ctx context.Context, key string, state plan.State, task journal.Task, why string) error {
-	it := b.Log.Head().Spec(key)
+	h := b.Log.Head()
+	it := h.Spec(key)
 	if it.ID == "" {
 		return nil // the owner has removed it
 	}
@@ -125,7 +131,10 @@ func (b *Branch) reopen(ctx context.Context, key string, state plan.State, task 
 			return fmt.Errorf("reopen %s: %w", it.ID, err)
 		}
 	}
-	return b.Log.Append(ctx, journal.Event{Type: journal.Marked, Item: it.ID, State: state, Text: why, Task: &task})
+	if err := b.Log.Append(ctx, journal.Event{Type: journal.Marked, Item: it.ID, State: state, Text: why, Task: &task}); err != nil || state != plan.Open {
+		return err
+	}
+	return b.mark(ctx, h.Plan, source.Update{})
 }
 
 func (b *Branch) update(ctx context.Context, subject string, u source.Update) error {

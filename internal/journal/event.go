@@ -117,7 +117,8 @@ type Start struct {
 // A Plan is the items and where the work stands, after the owner changed either.
 type Plan struct {
 	Items    []Outline `json:"items"`
-	Manual   []string  `json:"manual,omitempty"` // checks that are left to a person
+	Manual   []string  `json:"manual,omitempty"`   // checks that are left to a person
+	LeftOut  []string  `json:"left_out,omitempty"` // says which unfinished entries are no items, and why
 	Tip      git.ID    `json:"tip,omitempty"`
 	Verified git.ID    `json:"view,omitempty"`
 	Owner    bool      `json:"owner,omitempty"` // Tip and Verified come from the owner's branch

@@ -177,7 +177,7 @@ func (s *State) replan(p *Plan) {
 		it.Outline = o
 		s.Items[i], s.byID[o.ID], s.index[o.Key] = it, it, i
 	}
-	s.Manual, s.Tip, s.Verified = p.Manual, p.Tip, p.Verified
+	s.Manual, s.LeftOut, s.Tip, s.Verified = p.Manual, p.LeftOut, p.Tip, p.Verified
 	s.Origin, s.Retained = cmp.Or(s.Origin, p.Verified), p.Retained
 	if p.Owner {
 		s.BranchTip, s.CheckoutTree, s.Behind = p.Tip, p.Verified, ""

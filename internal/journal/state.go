@@ -17,9 +17,10 @@ type State struct {
 	Start Start // the latest invocation
 	End   End   // its Status is Running until one is recorded
 
-	Items  []*Item
-	Final  Item     // the final task, which is about the plan as a whole
-	Manual []string // checks that are left to a person
+	Items   []*Item
+	Final   Item     // the final task, which is about the plan as a whole
+	Manual  []string // checks that are left to a person
+	LeftOut []string // says which unfinished entries of the plan are not run
 
 	Iterations     int    // of the latest invocation
 	Streak         Streak // of the latest invocation

@@ -40,7 +40,7 @@ func (p *Plan) Lint() {
 			p.Unsoundf(item.Line, "the whole goal is one item with %d criteria: split it into items that a gate can verify one by one", n)
 		}
 		// In an ordered list of boxes, the box's own words are the criterion.
-		if len(item.Criteria) == 0 && item.Verify == "" && !p.Policy.Ordered && p.Policy.Pick != TakeAll {
+		if len(item.Criteria) == 0 && item.Verify == "" && !p.Policy.Ordered && p.Policy.Pick != SinglePass {
 			vague = append(vague, item)
 		}
 	}

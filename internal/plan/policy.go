@@ -7,7 +7,7 @@ type Pick int
 const (
 	EnginePicks Pick = iota // one ready item for each attempt
 	AgentPicks              // the agent's flip names the item; only with one lane
-	TakeAll                 // one pass over every open item, ticked live
+	SinglePass              // one pass over every open item, ticked live
 	Repeat                  // the one item, a step at a time, until the agent gives Policy.Promise
 )
 

@@ -37,7 +37,7 @@ func (s *Source) Adopt(ctx context.Context, p *plan.Plan) error {
 		return err
 	}
 	p = s.followLinks(p)
-	s.commitsPlan = s.commits && p.Policy.Pick != plan.TakeAll
+	s.commitsPlan = s.commits && p.Policy.Pick != plan.SinglePass
 	s.files.Store(new([]File))
 	written := append([]string{p.Path, p.Files.Progress}, p.Files.Items...)
 	if strings.HasPrefix(cmp.Or(p.Files.Items...), p.Path+"/") {
@@ -45,7 +45,7 @@ func (s *Source) Adopt(ctx context.Context, p *plan.Plan) error {
 	}
 	siblings := []string{p.Files.Prompt}
 	for _, name := range p.Files.Context {
-		if path.Dir(name) == path.Dir(p.Path) && p.Policy.Pick != plan.TakeAll {
+		if path.Dir(name) == path.Dir(p.Path) && p.Policy.Pick != plan.SinglePass {
 			siblings = append(siblings, name)
 		}
 	}

@@ -71,7 +71,7 @@ func (p printer) order(pl *plan.Plan) {
 	for _, i := range graph.CriticalPath() {
 		path = append(path, Label(pl.Items[i].ID))
 	}
-	if len(path) == 0 || pl.Policy.Pick == plan.TakeAll {
+	if len(path) == 0 || pl.Policy.Pick == plan.SinglePass {
 		return
 	}
 	shown, rest := first(path, listed)

@@ -33,6 +33,7 @@ func Remarks(s *journal.State) []Remark {
 	for _, r := range []Remark{
 		{"Not on your branch yet", []string{behind}},
 		{"Open findings", findings},
+		{"Left out of the run", s.LeftOut},
 		{"Check by hand", append(manual, s.Manual...)},
 		{"Flaky gates", s.Flaky},
 		{"Warnings", s.Warnings},

@@ -99,7 +99,7 @@ func (f Format) Parse(path string, data []byte, _ fs.FS) *plan.Plan {
 func (Format) Read(path string, f markdown.File, _ fs.FS) *plan.Plan {
 	p := &plan.Plan{
 		Format: "checklist", Path: path, Status: plan.Status{Phase: plan.Approved},
-		Policy: plan.Policy{Pick: plan.TakeAll, InPlace: true, NoCommit: true, GatesOptional: true, ManyItems: true},
+		Policy: plan.Policy{Pick: plan.SinglePass, InPlace: true, NoCommit: true, GatesOptional: true, ManyItems: true},
 	}
 	defer p.Finish()
 	d := markdown.Read(p, f, true)
