@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"slices"
 
 	"ralph/internal/control"
@@ -94,16 +93,14 @@ func (t *task) endAttempt(ctx context.Context, v verdict, next workflow.Position
 	return err
 }
 
-// stall judges one more attempt that changed nothing. Too many of them make the item
-// hopeless. The whole run has stalled if they were on several items, or no other is left.
+// stall judges one more attempt that changed nothing. Too many of them make the item hopeless.
+// The whole run has stalled if they met several items, or no other item has been or can be done.
 func (t *task) stall() (hopeless, stalled bool) {
 	t.e.read(func(s *journal.State) {
-		idle := map[string]int{}
-		maps.Copy(idle, s.Streak.IdleAttempts)
-		idle[t.Key]++
-		alone := t.Key == finalKey || len(t.e.tasks) == 1 && len(t.e.order.Ready(s, t.e.busy())) == 0
-		hopeless = idle[t.Key] >= maxStreak
-		stalled = hopeless && alone || len(idle) >= maxStreak
+		it, idle := s.Keyed(t.Key), slices.Compact(slices.Sorted(slices.Values(append([]string{t.Key}, s.Streak.IdleItems...))))
+		others := len(t.e.tasks) > 1 || len(t.e.order.Ready(s, t.e.busy())) > 0 || slices.ContainsFunc(s.Items, func(it *journal.Item) bool { return it.Evidence != "" })
+		hopeless = it != nil && it.IdleAttempts+1 >= maxStreak
+		stalled = hopeless && (t.Key == finalKey || !others) || len(idle) >= maxStreak
 	})
 	return hopeless, stalled
 }

@@ -271,9 +271,9 @@ type Landing struct {
 
 // A Streak counts what has gone wrong in a row.
 type Streak struct {
-	IdleTurns    int            `json:"stalled,omitempty"`   // turns that changed nothing
-	IdleAttempts map[string]int `json:"-"`                   // attempts that changed nothing, by item key
-	Exhausted    int            `json:"exhausted,omitempty"` // items out of attempts
+	IdleTurns int      `json:"stalled,omitempty"`   // turns that changed nothing
+	IdleItems []string `json:"-"`                   // the keys of items whose attempts changed nothing
+	Exhausted int      `json:"exhausted,omitempty"` // items out of attempts
 }
 
 // Status is how an invocation ended, or that it has not.

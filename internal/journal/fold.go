@@ -32,6 +32,9 @@ func (s *State) applyToRun(e Event) {
 		s.Start, s.StartedAt, s.End = *e.Start, e.Time, End{Status: Running}
 		s.Iterations, s.Checks, s.Paused, s.WaitUntil = 0, nil, false, time.Time{}
 		s.Streak, s.RedGates = Streak{}, nil
+		for _, it := range s.All() {
+			it.IdleAttempts = 0
+		}
 	case e.Type == Yielded && e.Streak != nil:
 		s.Streak = *e.Streak
 	case e.Type == Ended && e.End != nil:
@@ -87,6 +90,9 @@ func (s *State) applyToItem(it *Item, e Event) {
 	if e.Task != nil {
 		it.Task, it.Since = *e.Task, e.Time
 	}
+	if e.Type == Landed && e.Landing != nil && e.Landing.Evidence != "" {
+		it.IdleAttempts = 0
+	}
 	if e.Type == Failed || e.Type == Marked {
 		s.Marks++
 	}
@@ -99,6 +105,9 @@ func (s *State) applyToItem(it *Item, e Event) {
 		it.Turn, it.Activity = nil, ""
 		it.Usage = it.Usage.Plus(e.Reply.Usage)
 	case e.Type == Failed:
+		if it.IdleAttempts++; !e.Idle {
+			it.IdleAttempts = 0
+		}
 		s.Lessons = append(s.Lessons, Lesson{it.Key, e.Text, e.Notes, e.Time})
 		// A crash before the Marked that follows must not buy the item another attempt.
 		if step := it.Task.Step; (step == workflow.Blocked || step == workflow.Held) && it != &s.Final {
@@ -141,18 +150,17 @@ func (s *Streak) apply(it *Item, e Event) {
 		if it.Task.Step == workflow.Blocked {
 			s.Exhausted++
 		}
-		if s.IdleAttempts == nil || !e.Idle {
-			s.IdleAttempts = map[string]int{}
-		}
-		if e.Idle {
-			s.IdleAttempts[it.Key]++
+		if !e.Idle {
+			s.IdleItems = nil
+		} else if !slices.Contains(s.IdleItems, it.Key) {
+			s.IdleItems = append(s.IdleItems, it.Key)
 		}
 	}
 }
 
 // mark changes the item's state. Only a done item has a landing.
 func (it *Item) mark(state plan.State) {
-	it.State, it.Why, it.Reason = state, "", ""
+	it.State, it.Why, it.Reason, it.IdleAttempts = state, "", "", 0
 	if state != plan.Done {
 		it.Commit, it.Before, it.After, it.Evidence, it.Validated = "", "", "", "", false
 		it.Changed = evidence.Changed{}

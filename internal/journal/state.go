@@ -76,10 +76,11 @@ func (h Head) Spec(key string) plan.Item {
 // An Item is an item of the plan, and all that has happened to it.
 type Item struct {
 	Outline
-	Task     Task
-	Turn     *Turn // under way, or left open by an engine that died
-	Activity string
-	Since    time.Time // when its step began
+	Task         Task
+	Turn         *Turn // under way, or left open by an engine that died
+	Activity     string
+	IdleAttempts int       // its latest attempts of this invocation that changed nothing
+	Since        time.Time // when its step began
 
 	Why      string // it is blocked, held or reopened
 	Reason   Reason
