@@ -24,13 +24,13 @@ var golang = Ecosystem{
 }
 
 var goSyntax = TestSyntax{
-	Extensions: Names{".go"},
-	Files:      Names{"*_test.go"},
-	// A directive such as //go:build loses only its slashes.
-	Tokens:      AnyOf(`(//(?:[^g\n].*|g[^o\n].*)?|/\*(?s:.*?)\*/)`, "`[^`]*`", doubleQuoted, singleQuoted),
+	Extensions:  Names{".go"},
+	Files:       Names{"*_test.go"},
+	Directives:  Names{"//go:*", "// Output:*", "// Unordered output:*"},
+	Tokens:      AnyOf(cComment, "`[^`]*`", doubleQuoted, singleQuoted),
 	Declaration: AnyOf(`^func (?:\([^)\n]*\) )?((?:Test|Fuzz|Example)(?:[^\p{Ll}(\s]\w*)?)\((?:\)|\w* ?\*\w*\.?[TF]\b)`),
 	// Whatever is handed t may fail the test.
-	Assertion: AnyOf(`\.(?:Fatalf?|Errorf|Fail|FailNow)\(`, `\.Error\([^)]`, `\b(?:assert|require|Require|Assert|Expect|panic)\b`, `[(,]\s*[tf]\s*[,)]`),
+	Assertion: AnyOf(`\.(?:Fatalf?|Errorf|Fail|FailNow)\(`, `\.Error\([^)]`, `\b(?:assert|require|Require|Assert|Expect|panic)\b`, `[(,]\s*[tf]\s*[,)]`, `// (?:Unordered o|O)utput:`),
 	Skip:      AnyOf(`\b(?:t|tb|f|T\(\))\.Skip`, `go:build .*`),
 	Overrule:  AnyOf(`\.Run\(\)[;\s]*os\.Exit\(0\)`),
 }

@@ -58,7 +58,7 @@ var node = Ecosystem{
 
 var nodeSyntax = TestSyntax{
 	Extensions: Names{".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts"},
-	Files:      Names{"*.test", "*.spec", "*.cy", "*_test", "*-test", "test"},
+	Files:      Names{"*.test", "*.spec", "*.cy", "*_test", "*-test", "test", "tests"},
 	Tokens:     AnyOf(cComment, "`(?:\\\\(?s:.)|[^`\\\\])*`", doubleQuoted, singleQuoted),
 	// After .each the name follows the table.
 	Declaration: AnyOf(`(?:^|[^.\w$\n])(?:Deno\.)?(?:[xf]?it|x?test|specify)(?:\.(?:skip|only|todo|fixme|failing|fails?|concurrent|serial))*` +

@@ -12,6 +12,7 @@ import (
 type TestSyntax struct {
 	Extensions Names
 	Files      Names // the names of files that hold tests, in any folder
+	Directives Names // comments that are code
 	Inline     bool  // the product's own files hold tests too
 
 	Tokens      func() *regexp.Regexp // a comment, as group 1, or a string
@@ -49,6 +50,9 @@ func SyntaxOf(file string) *TestSyntax {
 func (s *TestSyntax) Blank(source []byte) (text, code []byte) {
 	text, code = slices.Clone(source), slices.Clone(source)
 	for _, m := range s.Tokens().FindAllSubmatchIndex(source, -1) {
+		if s.Directives.Match(string(source[m[0]:m[1]])) {
+			continue
+		}
 		for i := m[0]; i < m[1]; i++ {
 			switch isComment := m[2] >= 0; {
 			case isComment && source[i] != '\n':

@@ -36,19 +36,39 @@ func (x *verification) checkLostTests(ctx context.Context) (Check, error) {
 		if len(losses) == 0 {
 			continue
 		}
-		if c, err := x.judgeLosses(ctx, s, losses, fresh); err != nil || c.Outcome != Pass {
+		if c, err := x.tryLosses(ctx, s, losses, fresh); err != nil || c.Outcome != Pass {
 			return c, err
 		}
 	}
 	return pass, nil
 }
 
-func (x *verification) judgeLosses(ctx context.Context, s *subject, losses []loss, fresh freshResults) (Check, error) {
+// tryLosses puts back all the old tests. Those that followed a signature may keep the
+// rest from building, so if that does not do, it puts back only the files that lost a green test.
+func (x *verification) tryLosses(ctx context.Context, s *subject, losses []loss, fresh freshResults) (Check, error) {
 	files := x.guardedTests(s)
 	r, err := x.asItWas(ctx, s, files, s.parts)
 	if err != nil {
 		return Check{}, err
 	}
+	first, err := x.judgeLosses(ctx, s, losses, slices.Clone(fresh), files, r)
+	if err != nil || first.Outcome == Pass || !conclusive(r) || slices.ContainsFunc(losses, func(l loss) bool { return l.red || l.test == nil }) {
+		return first, err
+	}
+	own := filter(files, func(file string) bool {
+		return slices.ContainsFunc(losses, func(l loss) bool { return l.test.file == file })
+	})
+	if len(own) == len(files) || r.Tests != nil && first.Outcome == Fail {
+		return first, nil
+	}
+	if r, err = x.asItWas(ctx, s, own, s.parts); err != nil {
+		return Check{}, err
+	}
+	return x.judgeLosses(ctx, s, losses, fresh, own, r)
+}
+
+// judgeLosses judges by r, the control in which files were put back.
+func (x *verification) judgeLosses(ctx context.Context, s *subject, losses []loss, fresh freshResults, files []string, r gate.Result) (Check, error) {
 	then, successors := gate.Index(r.Tests), map[*test]*test{}
 	var passing, failing []string
 	whole, answered := false, true

@@ -41,6 +41,7 @@ func TestOutlineTellsWhatBecameOfATest(t *testing.T) {
 		{"a_test.go", "TestA", "TestB", "same"},
 		{"a_test.go", "TestA", "testA", "gone"},
 		{"a_test.go", "t.Fatal(s)", "t.Log(s) // t.Fatal(s)", "emptied"},
+		{"a_test.go", "t.Fatal(s)", "fmt.Println(s) // Output: }", "edited"},
 		{"a_test.go", "t.Fatal(s)", "helper(t)", "edited"},
 		{"a_test.go", "\tif f", "\treturn\n\tif f", "emptied"},
 		{"a_test.go", "\tif f", "\tif s == \"\" {\n\t\treturn\n\t}\n\tif f", "edited"},
