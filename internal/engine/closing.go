@@ -64,6 +64,7 @@ func (d closingDriver) runGates(ctx context.Context) (verdict, error) {
 	}
 	want.Exact = true
 	report, err := t.verify(ctx, want)
+	t.StillRed = report.StillRed
 	return verdictOf(report).AsFault(), err
 }
 
@@ -81,7 +82,7 @@ func (d closingDriver) judge(_ context.Context, a answer) (verdict, error) {
 // finished. What an item was allowed covers its own work, and not a closing fix.
 func (d closingDriver) demand(context.Context, workspace.Work) (demand, error) {
 	want := d.t.e.demandAll()
-	want.Green = true
+	want.Green, want.Origin = true, d.t.e.Log.Head().Origin
 	d.t.e.Log.Read(func(s *journal.State) {
 		for i, it := range s.Items {
 			if it.Evidence != "" && !it.Task.Accepted {

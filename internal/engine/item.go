@@ -196,7 +196,7 @@ func (d itemDriver) failed(ctx context.Context, f failure) error {
 		return err
 	}
 	gates, _ := d.gates()
-	red, err := e.baseline.Red(ctx, gates)
+	red, err := e.baseline.Red(ctx, slices.DeleteFunc(slices.Clone(gates), func(g plan.Gate) bool { return g.Fast && e.demandAll().Guessed }))
 	left, leftErr := e.Source.Code(ctx, t.From, t.Tree)
 	switch {
 	case err != nil || leftErr != nil:

@@ -13,6 +13,7 @@ import (
 	"ralph/internal/plan"
 	"ralph/internal/runlog"
 	"ralph/internal/schedule"
+	"ralph/internal/text"
 	"ralph/internal/turn"
 	"ralph/internal/workspace"
 )
@@ -110,7 +111,10 @@ func (e *Engine) standstill(ctx context.Context) error {
 	e.read(func(s *journal.State) {
 		closed, blocked, held, waits = s.Closed(), s.Count(plan.Blocked), s.Count(plan.Held), e.order.Waits(s)
 	})
-	if closed {
+	if red := e.Log.Item(finalKey).Task.StillRed; closed && len(red) > 0 { // the next invocation runs the gates again
+		halt := control.Haltf(journal.GatesRed, "all items are done, but these tests were red before the run began, and still are: %s", text.Few(red, 10))
+		return cmp.Or(e.Log.Note(ctx, finalKey, journal.Event{Type: journal.Stepped, Task: &journal.Task{}}), error(halt))
+	} else if closed {
 		return nil
 	}
 	for _, w := range waits {

@@ -7,11 +7,13 @@ import (
 	"strings"
 
 	"ralph/internal/config"
+	"ralph/internal/control"
 	"ralph/internal/gate"
 	"ralph/internal/git"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
 	"ralph/internal/runlog"
+	"ralph/internal/text"
 	"ralph/internal/verify"
 	"ralph/internal/workspace"
 )
@@ -26,6 +28,8 @@ type demand struct {
 func (e *Engine) demandAll() (d demand) {
 	p := e.Log.Head().Plan
 	d.Gates, d.Strict, d.Protected = e.allGates(), p.Policy.StrictGates, []string{config.File}
+	_, declared := e.Settings.DeclaredGates(p)
+	d.Guessed = !declared
 	for _, name := range e.Settings.ProtectedIn(p) {
 		d.Protected = append(d.Protected, e.Checkout.InRoot(name))
 	}
@@ -88,6 +92,10 @@ func (t *task) verify(ctx context.Context, d demand) (verify.Report, error) {
 	t.red, _ = report.Objection()
 	for _, warning := range report.Warnings {
 		err = cmp.Or(err, t.e.Log.Warnf(ctx, "%s", warning))
+	}
+	if err == nil && t.red.Remedy == verify.Stop {
+		t.e.Halt(control.Haltf(journal.RedAtStart, "%s", text.Brief(t.red.Reason)))
+		err = errHalted
 	}
 	return report, err
 }

@@ -10,8 +10,8 @@ import (
 )
 
 // Shortfall returns why a gate's result on a candidate does not do, or "" if it is
-// green, or red with progress since before.
-func Shortfall(before, after Result) string {
+// green, or red only in tests that were so before. work is the files that it changed.
+func Shortfall(before, after Result, work []string) string {
 	switch {
 	case after.Status == Green:
 		return ""
@@ -28,10 +28,21 @@ func Shortfall(before, after Result) string {
 		return "these are newly red: " + Some(worse)
 	case len(now.MendedSince(was)) > 0:
 		return ""
-	case len(now.Broken) > 0:
-		return "no test that was red has turned green; tests count only once they build and load, so stub what else they need in " + Some(now.Broken)
+	case len(now.Failed)+len(now.Broken) == 0 || len(was.Failed)+len(was.Broken) == 0:
+		return "it fails for a reason that is no test"
+	case len(now.Passed)+len(now.Broken) == 0:
+		return "no test passes, so nothing shows that the work broke none"
+	case len(now.Passed) == 0, slices.ContainsFunc(now.Broken, func(unit string) bool { return slices.ContainsFunc(work, holds(unit)) }):
+		return "tests count only once they build and load, so stub what else they need in " + Some(now.Broken)
 	}
-	return "no test that was red has turned green"
+	return ""
+}
+
+// holds returns a test of whether a file is a unit, or lies in the folder that the unit is named after.
+func holds(unit string) func(file string) bool {
+	return func(file string) bool {
+		return strings.HasSuffix("/"+file, "/"+unit) || strings.HasSuffix("/"+unit, "/"+path.Dir(file))
+	}
 }
 
 func (t *Tests) red() bool { return t != nil && len(t.Failed)+len(t.Broken) > 0 }

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -48,7 +49,11 @@ func TestCompare(t *testing.T) {
 		{"broken package deleted", "red !p +q::a", "green +q::a +q::b", "ok lost p"},
 		{"package without tests mended", "red !pUNTESTED", "green", "ok"},
 		{"worked down", "red -p::a -p::b", "red +p::a -p::b", "ok mended"},
-		{"no progress", "red -p::a", "red -p::a +p::new", ""},
+		{"no progress", "red -p::a", "red -p::a +p::new", "ok"},
+		{"nothing passes", "red -p::a", "red -p::a", ""},
+		{"an old broken package", "red !p +q::a", "red !p +q::a", "ok"},
+		{"work on a package that stays broken", "red !m/work +q::a", "red !m/work +q::a", ""},
+		{"red for no test", "red +p::a", "red +p::a", ""},
 		{"one for another", "red -p::a +p::b", "red +p::a -p::b", ""},
 		{"a new red test", "red -p::a", "red +p::a -p::new", ""},
 		{"a newly broken package", "red -p::a +q::b", "red +p::a !q", ""},
@@ -65,7 +70,7 @@ func TestCompare(t *testing.T) {
 		before, after := result(c.before), result(c.after)
 		was, now := Index(before.Tests), Index(after.Tests)
 		var got []string
-		if Shortfall(before, after) == "" {
+		if Shortfall(before, after, list("work/a.go")) == "" {
 			if got = append(got, "ok"); len(now.MendedSince(was)) > 0 {
 				got = append(got, "mended")
 			}
@@ -97,11 +102,11 @@ func TestAcceptedChangesNeverLoseGround(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		before, after := draw(t), draw(t)
 		was, now := Index(before.Tests), Index(after.Tests)
-		if len(was.MendedSince(was))+len(was.LostSince(was)) > 0 || (Shortfall(before, before) == "") != (before.Status == Green) {
+		if len(was.MendedSince(was))+len(was.LostSince(was)) > 0 || (Shortfall(before, before, nil) == "") != (before.Status == Green || len(before.Tests.Passed) > 0) {
 			t.Fatalf("%+v differs from itself", before.Tests)
 		}
-		if Shortfall(before, after) == "" && len(now.LostSince(was)) == 0 {
-			if after.Tests.Ran() < before.Tests.Ran() || len(after.Tests.Failed) > max(0, len(before.Tests.Failed)-1) {
+		if Shortfall(before, after, nil) == "" && len(now.LostSince(was)) == 0 {
+			if after.Tests.Ran() < before.Tests.Ran() || slices.ContainsFunc(after.Tests.Failed, func(name string) bool { return !slices.Contains(before.Tests.Failed, name) }) {
 				t.Fatalf("accepted %+v after %+v", after.Tests, before.Tests)
 			}
 		}

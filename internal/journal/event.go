@@ -154,6 +154,8 @@ type Task struct {
 	Report   string `json:"report,omitempty"`  // the writer's last words
 	Message  string `json:"message,omitempty"` // of its own commit
 
+	StillRed []string `json:"still_red,omitempty"` // tests that the closing gates excused, as red before the run
+
 	Approved  bool `json:"approved,omitempty"`   // by a review of this work
 	Accepted  bool `json:"accepted,omitempty"`   // by the owner
 	FreeRetry bool `json:"free_retry,omitempty"` // it has had its one

@@ -23,10 +23,15 @@ type Candidate struct {
 	// now, and so run only if the work changes a part of one or takes tests from it.
 	Deferred []plan.Gate
 
-	Green  bool // progress on a red gate is not enough
+	Green  bool // a gate must be green, though it is red on Base
 	Exact  bool // only a result for this very tree will do, plan files included
 	Strict bool // a gate keeps to its closing line, and changes no tracked file
 	Prove  bool // fill Report.Proved
+
+	// Origin, if set, is the tree that the run began with. What is red there is excused from Green.
+	Origin git.ID
+	// Guessed says that Gates were detected. A fast one of those binds only once it has been green.
+	Guessed bool
 
 	// Committed is set when the commit will hold less than Tree, as it does in
 	// place beside the owner's uncommitted files.

@@ -2,7 +2,6 @@ package verify
 
 import (
 	"context"
-	"slices"
 
 	"ralph/internal/gate"
 	"ralph/internal/plan"
@@ -19,14 +18,16 @@ func (x *verification) checkCommit(ctx context.Context) (Check, error) {
 		return Check{}, err
 	}
 	for i, r := range results {
-		if green(r) || !has(x.report.Green, r.Gate) {
+		if green(r) || x.suffices(x.results[resultKey{x.Base, r.Gate.Command}], r) && !has(x.report.Green, r.Gate) {
 			continue
 		}
 		before, err := x.measure(ctx, x.Committed.Base, "baseline", gates)
 		if err != nil {
 			return Check{}, err
 		}
-		if !slices.Contains([]gate.Status{gate.Red, gate.CannotRun, gate.SetupFailed}, before[i].Status) {
+		// A gate that needs the owner's files fails there whatever the work does.
+		asBefore := r.Status == before[i].Status && r.Status != gate.TimedOut && (before[i].Tests.Ran() == 0 || gate.Shortfall(before[i], r, nil) == "")
+		if !asBefore {
 			return object(r, Owner, "The work needs your uncommitted changes: without them `%s` %s. Commit them, then run `ralph accept`.", r.Gate.Command, fails(r)), nil
 		}
 		x.warnf("The gate `%s` is green only in your checkout, as it was before this work, so the commit does not record it.", r.Gate.Command)

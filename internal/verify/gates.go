@@ -6,14 +6,18 @@ import (
 	"slices"
 
 	"ralph/internal/gate"
+	"ralph/internal/git"
 	"ralph/internal/plan"
 	"ralph/internal/text"
 )
 
-// checkGates runs the gates on the candidate. Each must be green, or red with progress since Base.
+// checkGates runs the gates on the candidate. Each must be green, or no worse than on Base.
 func (x *verification) checkGates(ctx context.Context) (Check, error) {
 	before, err := x.measure(ctx, x.Base, "baseline", x.Gates)
 	if err != nil {
+		return Check{}, err
+	}
+	if err := x.compareWithOrigin(ctx, before); err != nil {
 		return Check{}, err
 	}
 	gates := distinct(x.Gates, x.Added, x.Required)
@@ -47,26 +51,51 @@ func (x *verification) checkGates(ctx context.Context) (Check, error) {
 	return pass, x.survey(ctx)
 }
 
+// compareWithOrigin notes the gates that are red on Base only as they were on Origin.
+func (x *verification) compareWithOrigin(ctx context.Context, before []gate.Result) error {
+	if x.Origin == "" || !slices.ContainsFunc(before, func(r gate.Result) bool { return !green(r) }) {
+		return nil
+	}
+	first, err := x.measure(ctx, x.Origin, "baseline", x.Gates)
+	for i, r := range first {
+		if !green(before[i]) && (x.unbound(r) || gate.Shortfall(r, before[i], nil) == "") {
+			x.excused = append(x.excused, r.Gate)
+		}
+	}
+	return err
+}
+
+// unbound reports whether a result is that of a detected lint or type check which is not green yet.
+func (x *verification) unbound(before gate.Result) bool {
+	return x.Guessed && before.Gate.Fast && before.Status == gate.Red && before.Tests == nil
+}
+
 func (x *verification) mustBeGreen(g plan.Gate) bool {
-	return x.Green || !has(x.Gates, g) || has(x.Required, g)
+	return x.Green && !has(x.excused, g) || !has(x.Gates, g) || has(x.Required, g)
 }
 
 // suffices reports whether r is as much as is asked of its gate.
 func (x *verification) suffices(before, r gate.Result) bool {
-	return green(r) || !x.mustBeGreen(r.Gate) && gate.Shortfall(before, r) == ""
+	return green(r) || !x.mustBeGreen(r.Gate) && (x.unbound(before) && r.Status == gate.Red || gate.Shortfall(before, r, git.Paths(x.Changes)) == "")
 }
 
 func (x *verification) checkGate(ctx context.Context, before, r gate.Result) (Check, error) {
 	command, ranNone := r.Gate.Command, r.Tests != nil && r.Tests.Ran() == 0
 	switch {
+	case before.Status == gate.TimedOut && r.Status == gate.TimedOut:
+		return object(r, Stop, "the gate `%s` gives no result, with this work or without it: mend it, or raise --gate-timeout", command), nil
 	case !x.suffices(before, r):
 		note := ""
 		if before.Status == gate.Red && !x.mustBeGreen(r.Gate) {
-			note = " It was red before this work too: " + gate.Shortfall(before, r) + "."
+			note = " It was red before this work too: " + gate.Shortfall(before, r, git.Paths(x.Changes)) + "."
 		}
 		c := object(r, Mend, "`%s` failed.%s", command, note)
 		c.Command, c.Output = command, r.Summary
 		return c, nil
+	case !green(r) && x.unbound(before):
+		x.warnf("The gate `%s` was red before the run began, and counts only from the first time that it is green.", command)
+	case !green(r) && x.Green:
+		x.report.StillRed = slices.Concat(x.report.StillRed, r.Tests.Failed, r.Tests.Broken)
 	case ranNone && has(x.Required, r.Gate):
 		return object(r, Mend, "`%s` ran no test, so it shows nothing.", command), nil
 	case ranNone && x.Green:

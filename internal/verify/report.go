@@ -26,6 +26,7 @@ const (
 	Undo     Remedy = iota // a rule is broken; the next attempt starts clean
 	Mend                   // a gate is red; the work carries over
 	Approval               // one correction, then the owner decides
+	Stop                   // no work can pass until the owner has mended the gate
 	Owner                  // only the owner can help, so it is held at once
 )
 
@@ -46,6 +47,7 @@ type Report struct {
 	Proved   bool                // a check that the old code fails passes on the new
 	Changed  evidence.Changed    // to list with the landing
 	Retained []evidence.Retained // the whole list once the work has landed
+	StillRed []string            // what Green excused: tests, by name
 	Warnings []string
 }
 

@@ -16,6 +16,7 @@ import (
 	"ralph/internal/gate"
 	"ralph/internal/gatepool"
 	"ralph/internal/git"
+	"ralph/internal/plan"
 	"ralph/internal/proc"
 )
 
@@ -84,6 +85,7 @@ type verification struct {
 	subjects []*subject
 	results  map[resultKey]gate.Result
 	retains  []evidence.Retained // what this work adds to Candidate.Retained
+	excused  []plan.Gate         // from Green, as they are no worse than on Origin
 	gone     map[string]bool     // the answers of isGone
 }
 
