@@ -148,6 +148,10 @@ func run(ctx context.Context, out io.Writer, c *config.Config, o runs.Options) (
 	// A reader that goes away, as in `ralph run | head`, must not end the run.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	onScreen := !c.JSON && live.Suits()
+	if !ui.Fancy(out) {
+		patient := newOutput(out)
+		out, o.Aborting = patient, patient.stop
+	}
 	switch {
 	case c.JSON:
 		lines := json.NewEncoder(out)

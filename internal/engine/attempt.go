@@ -94,11 +94,12 @@ func (t *task) endAttempt(ctx context.Context, v verdict, next workflow.Position
 }
 
 // stall judges one more attempt that changed nothing. Too many of them make the item hopeless.
-// The whole run has stalled if they met several items, or no other item has been or can be done.
+// The whole run has stalled if they met several items, or no other item has just landed or can be done.
 func (t *task) stall() (hopeless, stalled bool) {
 	t.e.read(func(s *journal.State) {
 		it, idle := s.Keyed(t.Key), slices.Compact(slices.Sorted(slices.Values(append([]string{t.Key}, s.Streak.IdleItems...))))
-		others := len(t.e.tasks) > 1 || len(t.e.order.Ready(s, t.e.busy())) > 0 || slices.ContainsFunc(s.Items, func(it *journal.Item) bool { return it.Evidence != "" })
+		landed := slices.ContainsFunc(s.Items, func(it *journal.Item) bool { return it.Evidence != "" && it.Since.After(s.StartedAt) })
+		others := landed || len(t.e.tasks) > 1 || len(t.e.order.Ready(s, t.e.busy())) > 0
 		hopeless = it != nil && it.IdleAttempts+1 >= maxStreak
 		stalled = hopeless && (t.Key == finalKey || !others) || len(idle) >= maxStreak
 	})
@@ -121,9 +122,13 @@ func (t *task) retryFree(ctx context.Context, v verdict) (bool, error) {
 		return false, nil
 	}
 	t.seat.Leave()
+	// The owner may have changed the order, so one that waits like this is not waited for.
+	t.e.read(func(*journal.State) { t.e.waiting[t.Key] = true })
+	t.e.Log.Changed.Broadcast()
 	err := t.e.await(ctx, func(*journal.State) bool {
-		return !slices.ContainsFunc(t.earlier, func(key string) bool { return t.e.tasks[key] != nil })
+		return !slices.ContainsFunc(t.earlier, func(key string) bool { return t.e.tasks[key] != nil && !t.e.waiting[key] })
 	})
+	t.e.read(func(*journal.State) { delete(t.e.waiting, t.Key) })
 	if err != nil || !slices.ContainsFunc(t.earlier, func(key string) bool { return t.e.Log.Item(key).State == plan.Done }) {
 		return false, err
 	}

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 
 	"ralph/internal/agent"
 	"ralph/internal/control"
@@ -38,7 +39,10 @@ func (c call) ask(ctx context.Context) (reply worker.Reply, err error) {
 			err = e.turns.Note(spec, reply)
 		}
 	}
-	switch {
+	switch halt, halts := errors.AsType[*control.Halt](err); {
+	case halts && ctx.Err() == nil: // what the other tasks are doing may finish
+		e.Halt(halt)
+		return reply, errHalted
 	case err != nil:
 		return reply, err
 	case turn.Limited(reply):

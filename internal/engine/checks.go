@@ -40,7 +40,8 @@ func (d *passDriver) runCheck(ctx context.Context) (v verdict, err error) {
 	if _, err := t.e.Branch.Sync(ctx); err != nil {
 		return v, err
 	}
-	return verdict{Outcome: workflow.Redo}, t.updatePlan(ctx, "", source.Update{Passed: &check})
+	check.Done = true
+	return verdict{Outcome: workflow.Redo}, t.updatePlan(ctx, "", source.Update{Checks: []plan.Check{check}})
 }
 
 func (d *passDriver) checkByStatus(ctx context.Context, _ plan.Check, gates []plan.Gate) (verdict, error) {

@@ -10,6 +10,7 @@ import (
 	"ralph/internal/plan"
 	"ralph/internal/prompt"
 	"ralph/internal/review"
+	"ralph/internal/runlog"
 	"ralph/internal/source"
 	"ralph/internal/text"
 	"ralph/internal/workflow"
@@ -26,7 +27,7 @@ func (d closingDriver) flow(p *plan.Plan) workflow.Flow {
 }
 
 func (d closingDriver) step(ctx context.Context) (verdict, error) {
-	switch t := d.t; {
+	switch t := d.regate(); {
 	case t.Writing():
 		return t.write(ctx)
 	case t.Step == workflow.Gates:
@@ -48,12 +49,30 @@ func (d closingDriver) step(ctx context.Context) (verdict, error) {
 	}
 }
 
+// regate sends the task back to the gates if it is past them, and their result has become void.
+func (d closingDriver) regate() *task {
+	t := d.t
+	if past := t.Step == workflow.Land || t.Step == workflow.Validate; past && t.item().Turn == nil && t.Epoch != d.epoch() {
+		t.Step, t.Pending = workflow.Gates, ""
+	}
+	return t
+}
+
+func (d closingDriver) epoch() int {
+	return runlog.Get(d.t.e.Log, func(s *journal.State) int { return s.Epoch })
+}
+
 // runGates runs every gate on the exact tree that the run would end with.
 func (d closingDriver) runGates(ctx context.Context) (verdict, error) {
 	t := d.t
 	t.seat.Leave()
 	if _, err := t.e.Branch.Sync(ctx); err != nil {
 		return verdict{}, err
+	}
+	if t.Epoch = d.epoch(); t.Base != t.e.Log.Head().Tip {
+		if err := t.e.Workspace.Refresh(ctx, &t.Work); err != nil {
+			return verdict{}, err
+		}
 	}
 	if v, err := t.rebase(ctx); err != nil || v != passed {
 		return v, err
@@ -102,7 +121,8 @@ func (d closingDriver) failed(ctx context.Context, f failure) error {
 		return nil
 	}
 	reason := map[workflow.Step]journal.Reason{workflow.Gates: journal.GatesRed, workflow.Validate: journal.NotValidated}[f.at]
-	return d.giveUp(ctx, f, cmp.Or(reason, journal.ItemsBlocked), !d.t.e.Workspace.Discard(new(d.t.Work)))
+	left, err := d.t.e.Workspace.Leftovers(ctx, d.t.Work)
+	return cmp.Or(err, d.giveUp(ctx, f, cmp.Or(reason, journal.ItemsBlocked), len(left) > 0))
 }
 
 // giveUp halts the run at a step that could not be passed. The same command starts

@@ -60,13 +60,14 @@ type Engine struct {
 	mu      sync.Mutex
 	order   schedule.Order
 	tasks   map[string]context.CancelCauseFunc // by item key
+	waiting map[string]bool                    // the tasks that wait for earlier ones
 	replans int                                // State.Replans, as last followed
 	halt    *control.Halt                      // why nothing new is started
 }
 
 // New returns an engine that has started nothing.
 func New(p Parts) *Engine {
-	e := &Engine{Parts: p, lanes: turn.NewLanes(p.Settings.Jobs, &p.Log.Changed), tasks: map[string]context.CancelCauseFunc{}}
+	e := &Engine{Parts: p, lanes: turn.NewLanes(p.Settings.Jobs, &p.Log.Changed), tasks: map[string]context.CancelCauseFunc{}, waiting: map[string]bool{}}
 	e.baseline = &baseline.Baseline{Log: p.Log, Pool: p.Gates, Gates: e.allGates}
 	e.turns.Settings, e.order.Parallel = p.Settings, p.Settings.Jobs > 1
 	p.Log.Read(func(s *journal.State) { e.lastTurn.Store(int64(s.Turns)) })

@@ -39,6 +39,12 @@ func (g *group) background(job func(context.Context) error) {
 
 // report takes the error with which work under ctx has ended.
 func (g *group) report(ctx context.Context, err error) {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		for _, part := range joined.Unwrap() {
+			g.report(ctx, part)
+		}
+		return
+	}
 	cancelled := ctx.Err() != nil && (errors.Is(err, context.Cause(ctx)) || errors.Is(err, ctx.Err()))
 	if err == nil || cancelled || errors.Is(err, errHalted) || errors.Is(err, runlog.ErrWithdrawn) {
 		return

@@ -19,6 +19,7 @@ func TestAFaultIsNotLostToAStop(t *testing.T) {
 	}{
 		"work that was only cancelled": {func(ctx context.Context) error { return fmt.Errorf("run the gates: %w", context.Cause(ctx)) }, halt},
 		"work that was withdrawn":      {func(context.Context) error { return runlog.ErrWithdrawn }, halt},
+		"both at once":                 {func(ctx context.Context) error { return errors.Join(context.Cause(ctx), fault) }, fault},
 		"work that could not be kept":  {func(context.Context) error { return fault }, fault},
 	} {
 		g := newGroup(t.Context())

@@ -197,7 +197,7 @@ func (d itemDriver) failed(ctx context.Context, f failure) error {
 	}
 	gates, _ := d.gates()
 	red, err := e.baseline.Red(ctx, slices.DeleteFunc(slices.Clone(gates), func(g plan.Gate) bool { return g.Fast && e.demandAll().Guessed }))
-	left, leftErr := e.Source.Code(ctx, t.From, t.Tree)
+	left, leftErr := e.Workspace.Leftovers(ctx, t.Work)
 	switch {
 	case err != nil || leftErr != nil:
 		return errors.Join(err, leftErr)
@@ -206,7 +206,7 @@ func (d itemDriver) failed(ctx context.Context, f failure) error {
 	case f.stalled:
 	case runlog.Get(e.Log, func(s *journal.State) int { return s.Streak.Exhausted }) >= maxStreak:
 		e.Halt(control.Haltf(journal.ItemsBlocked, "%d items in a row ran out of attempts", maxStreak))
-	case len(left) > 0 && f.Outcome != workflow.GiveUp && !e.Workspace.Discard(new(t.Work)):
+	case len(left) > 0 && f.Outcome != workflow.GiveUp:
 		e.Halt(control.Haltf(journal.Reason(mark.State), "the checkout holds work on %s that did not pass, and later items would build on it: %s", t.item().ID, text.Few(git.Paths(left), 5)))
 	}
 	return nil

@@ -63,10 +63,14 @@ func (s *submission) Prefetch(ctx context.Context, tree git.ID) error {
 
 // Land implements queue.Work. If the owner moves the tip meanwhile, the work is verified again.
 func (s *submission) Land(ctx context.Context) (landed bool, err error) {
-	for err = integrate.ErrMoved; errors.Is(err, integrate.ErrMoved); {
-		s.verdict, err = s.try(ctx)
+	for {
+		if s.verdict, err = s.try(ctx); !errors.Is(err, integrate.ErrMoved) {
+			return err == nil && s.verdict == passed, err
+		}
+		if err := s.t.e.Workspace.Refresh(ctx, &s.t.Work); err != nil {
+			return false, err
+		}
 	}
-	return err == nil && s.verdict == passed, err
 }
 
 func (s *submission) try(ctx context.Context) (verdict, error) {
@@ -111,18 +115,15 @@ func (s *submission) commit(ctx context.Context) error {
 	if err := e.Workspace.DropClaims(ctx, &t.Work); err != nil {
 		return err
 	}
-	if len(d.Added) > 0 {
-		if err := e.Log.Append(ctx, journal.Event{Type: journal.GatesAdded, Gates: d.Added}); err != nil {
-			return err
-		}
-	}
 	subject, err := e.Branch.Land(ctx, l)
 	if err != nil {
 		return err
 	}
-	t.startOver()
+	if t.startOver(); len(d.Added) > 0 {
+		err = e.Log.Append(ctx, journal.Event{Type: journal.GatesAdded, Gates: d.Added})
+	}
 	if files := report.Changed.Gates; len(files) > 0 {
-		err = e.Log.Warnf(ctx, "%q changed %s, which a gate is made of. Look the change over.", subject, text.Few(files, 5))
+		err = cmp.Or(err, e.Log.Warnf(ctx, "%q changed %s, which a gate is made of. Look the change over.", subject, text.Few(files, 5)))
 	}
 	if tests := report.Changed.Tests; len(tests) > 0 {
 		err = cmp.Or(err, e.Log.Warnf(ctx, "%q removed, skipped or renamed tests: %s.", subject, text.Few(tests, 5)))
@@ -145,7 +146,7 @@ func (s *submission) evidence() journal.Evidence {
 
 // claimedUpdate returns an agent's notes, and what it found regressed or blocked.
 func (e *Engine) claimedUpdate(c source.Claims) source.Update {
-	u := source.Update{Notes: c.Notes, States: map[string]plan.State{}}
+	u := source.Update{Notes: c.Notes, States: map[string]plan.State{}, Why: "an agent marked it so"}
 	for _, key := range c.Reopened {
 		u.States[key] = plan.Open
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"ralph/internal/integrate"
@@ -40,7 +41,10 @@ func (d *passDriver) step(ctx context.Context) (v verdict, err error) {
 			return v, err
 		}
 	}
-	switch {
+	if fresh && t.Dropped {
+		return verdict{Outcome: workflow.Redo}, d.untick(ctx)
+	}
+	switch d.regate(); {
 	case t.Step == workflow.Implement && fresh && t.Pending == "" && len(d.open()) == 0:
 		v = passed
 	case t.Writing():
@@ -61,6 +65,25 @@ func (d *passDriver) step(ctx context.Context) (v verdict, err error) {
 		return v, err
 	}
 	return d.spendIteration(ctx, v)
+}
+
+// untick opens every box that was open when the run began, and starts the pass again: the work that they stood for is gone.
+func (d *passDriver) untick(ctx context.Context) error {
+	t, u := d.t, source.Update{States: map[string]plan.State{}, Why: "its work was put aside"}
+	first, err := t.e.Source.Load(ctx, t.e.Log.Head().Origin)
+	if err != nil {
+		return err
+	}
+	for _, it := range first.Items {
+		if now := t.e.Log.Item(it.Key); it.State == plan.Open && now.State == plan.Done && now.Evidence == "" {
+			u.States[it.Key] = plan.Open
+		}
+	}
+	u.Checks = slices.DeleteFunc(first.Checks, func(c plan.Check) bool { return c.Done || len(c.Commands) == 0 })
+	if err = t.updatePlan(ctx, "", u); err == nil {
+		t.Position, t.Dropped = t.flow.Enter(workflow.Position{Attempts: t.Attempts, Fixes: t.Fixes}), false
+	}
+	return err
 }
 
 func (d *passDriver) setStatus(ctx context.Context, s plan.SetStatus) error {
@@ -164,6 +187,11 @@ func (d *passDriver) failed(ctx context.Context, f failure) error {
 	t := d.t
 	if !t.Ended() && !f.stalled {
 		return nil
+	}
+	if t.Dropped {
+		if err := d.untick(ctx); err != nil {
+			return err
+		}
 	}
 	if err := d.giveUp(ctx, f, journal.ItemsBlocked, true); err != nil {
 		return err

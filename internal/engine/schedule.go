@@ -51,7 +51,7 @@ func (e *Engine) followPlan(s *journal.State) {
 	e.replans = s.Replans
 	e.queue.Invalidate()
 	for key, cancel := range e.tasks {
-		if it := s.Keyed(key); it == nil || it.State.Settled() {
+		if it := s.Keyed(key); it == nil || !it.Workable() {
 			cancel(runlog.ErrWithdrawn)
 		}
 	}

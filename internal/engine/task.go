@@ -94,7 +94,7 @@ func (t *task) advance(ctx context.Context, v verdict) error {
 // suspend keeps the work of a task that cannot go on in this invocation.
 func (t *task) suspend(ctx context.Context) error {
 	err := t.shelve(ctx, "interrupted")
-	if it := t.item(); it.Key == t.Key && !it.State.Settled() {
+	if it := t.item(); it.Key == t.Key && it.Workable() {
 		err = errors.Join(err, t.save(ctx))
 	}
 	return err
@@ -121,7 +121,7 @@ func (t *task) conflicted(ctx context.Context, conflicts []string) (verdict, err
 	}
 	kept, err := t.e.Checkout.Repo.Resolve(ctx, t.item().Recovery)
 	t.startOver()
-	t.Accepted = false
+	t.Accepted, t.Dropped = false, true
 	return workflow.Verdictf(workflow.Redo, "The work conflicts with what has landed since, in %s.\n\n"+
 		"Your files are the new tip, without that work. Do it again here, and keep what the other change did. "+
 		"`git show %[2]s` shows it, and `git cherry-pick -n %[2]s` brings it back for you to resolve.", text.Few(conflicts, 5), kept), err

@@ -25,15 +25,17 @@ const (
 
 // A Result is one run of one gate.
 type Result struct {
-	Gate    plan.Gate     `json:"gate"`
-	Status  Status        `json:"status"`
-	Exit    int           `json:"exit"`
-	Summary string        `json:"summary,omitempty"` // the failure in short; for CannotRun the cause and the fix
-	Output  string        `json:"output,omitempty"`  // the end of what it printed
-	Tests   *Tests        `json:"tests,omitempty"`   // nil: not readable test by test
-	Marker  bool          `json:"marker,omitempty"`  // it ended with the line ALL GATES PASS
-	Touched []string      `json:"touched,omitempty"` // tracked files that it changed; the caller of Run fills it
-	Took    time.Duration `json:"took"`
+	Gate    plan.Gate `json:"gate"`
+	Status  Status    `json:"status"`
+	Exit    int       `json:"exit"`
+	Summary string    `json:"summary,omitempty"` // the failure in short; for CannotRun the cause and the fix
+	Output  string    `json:"output,omitempty"`  // the end of what it printed
+	Tests   *Tests    `json:"tests,omitempty"`   // nil: not readable test by test
+	Marker  bool      `json:"marker,omitempty"`  // it ended with the line ALL GATES PASS
+	Touched []string  `json:"touched,omitempty"` // tracked files that it changed; the caller of Run fills it
+	// Displaced says that it ran in a lane, though the work is in place: it may have lacked the checkout's ignored files.
+	Displaced bool          `json:"displaced,omitempty"`
+	Took      time.Duration `json:"took"`
 	// Ports are those on which any lane listened while it ran; the caller of Run fills them.
 	Ports        []Port `json:"ports,omitempty"`
 	PortsUnknown bool   `json:"ports_unknown,omitempty"` // the OS does not tell

@@ -26,6 +26,7 @@ type Request struct {
 	Tolerate      []string // commands whose failure does not end the run
 	Exact         bool     // only a result for this very tree will do, plan files included
 	Here          bool     // Tree is what the agent's workspace holds now: see worker.Check
+	InLane        bool     // run anew, and in a lane even if the checkout holds Tree
 }
 
 // Options configure a Pool.
@@ -78,7 +79,7 @@ func (p *Pool) Run(ctx context.Context, r Request) ([]gate.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	if results, ok := p.cache.recall(j.key(), j.Gates, green); ok {
+	if results, ok := p.cache.recall(j.key(), j.Gates, green); ok && !j.InLane {
 		return results, nil
 	}
 	return p.outlastServers(ctx, func() (run, error) { return p.confirm(ctx, j) })

@@ -120,7 +120,7 @@ func (p *Pool) run(ctx context.Context, j job, lane int) (run, error) {
 	}
 	expected := p.ports.expected(j, lease.lane) // now, so that no port counts as seen twice for one neighbour
 	results, err := p.opts.Gates.Check(ctx, worker.Check{
-		Base: j.Commit, Tree: j.Tree, Lane: lease.lane, Here: j.Here, Ignore: p.opts.Ignore,
+		Base: j.Commit, Tree: j.Tree, Lane: lease.lane, Here: j.Here, InLane: j.InLane, Ignore: p.opts.Ignore,
 		Gates: j.Gates, Tolerate: j.Tolerate, Setup: p.opts.Setup, Timeout: p.opts.Timeout, Log: log,
 	})
 	if err = cmp.Or(context.Cause(ctx), err); err != nil {
@@ -157,6 +157,9 @@ func (p *Pool) screen(r *run, j job, expected map[string][]int) {
 
 // keep caches a run's results. Those that are not void and that believe takes may be reused.
 func (p *Pool) keep(ctx context.Context, j job, r run, believe func(gate.Result) bool) error {
+	if j.InLane { // the checkout's own results are the ones to compare later work with
+		return nil
+	}
 	// Unseen, another gate or the agent that asked may have had a server up.
 	doubtful := r.blind && (r.crowded || worker.AgentWaits(ctx))
 	for _, result := range r.results {

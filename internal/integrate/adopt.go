@@ -36,10 +36,18 @@ func (b *Branch) Load(ctx context.Context) (err error) {
 	}
 	// A crash may have come between a change of the plan and the event that tells of it.
 	out := outline(s, s.Plan)
-	if tree == s.Verified && slices.EqualFunc(out.Items, s.Items, func(o journal.Outline, it *journal.Item) bool { return o.Key == it.Key && o.State == it.State }) {
+	if (s.Trusted == "" || s.End.Status == journal.Complete) && tree == s.Verified && slices.EqualFunc(out.Items, s.Items, func(o journal.Outline, it *journal.Item) bool { return o.Key == it.Key && o.State == it.State }) {
 		return nil
 	}
-	out.Verified = tree
+	if out.Verified = tree; s.Trusted != "" {
+		changes, err := b.Source.Code(ctx, s.Trusted, tree)
+		if err == nil {
+			out.Retained, err = b.Retain(ctx, s.Trusted, tree, changes)
+		}
+		if err != nil {
+			return err
+		}
+	}
 	return b.Log.Append(ctx, journal.Event{Type: journal.Planned, Plan: out, Parsed: s.Plan})
 }
 
@@ -55,7 +63,7 @@ func outline(s *journal.State, next *plan.Plan) *journal.Plan {
 			}
 		}
 	}
-	out := &journal.Plan{Tip: s.Tip, Verified: s.Verified, Retained: s.Retained}
+	out := &journal.Plan{Tip: s.Tip, Verified: s.Verified, Retained: s.Retained, Retains: true}
 	for _, it := range next.Items {
 		if it.State == plan.Open {
 			it.State = cmp.Or(known[it.Key], plan.Open)
@@ -83,10 +91,11 @@ func (b *Branch) adopt(ctx context.Context, tip, tree git.ID, next *plan.Plan) e
 	if err != nil {
 		return fmt.Errorf("find the landings that %s lacks: %w", b.name, err)
 	}
-	retained, err := b.stillRetained(ctx, h, tree)
+	changes, err := b.repo.Diff(ctx, cmp.Or(h.Verified, tree), tree)
 	if err != nil {
 		return err
 	}
+	retained := stillRetained(h, changes)
 	caughtUp := tip != h.Tip || h.Tip == h.BranchTip
 	// The tree is named ahead, so that it is anchored; the items are as of the very moment.
 	out := &journal.Plan{Verified: tree}
@@ -141,26 +150,44 @@ func (b *Branch) orphans(ctx context.Context, h journal.Head, tip git.ID) (orpha
 	return orphans, nil
 }
 
-// Observe makes tree, which is the checkout as the owner has left it, the verified tree.
+// Observe makes tree, which is the checkout as it has been left, the verified tree. What
+// a parked item left there is not the owner's word, so the gates go on judging as they were.
 func (b *Branch) Observe(ctx context.Context, tree git.ID) error {
 	return b.alone(ctx, func() error {
 		h := b.Log.Head()
-		retained, err := b.stillRetained(ctx, h, tree)
-		if err != nil || tree == h.Verified {
+		if tree == h.Verified {
+			return nil
+		}
+		changes, err := b.repo.Diff(ctx, h.Verified, tree)
+		if err != nil {
 			return err
+		}
+		var owners, agents []git.Change
+		for _, c := range changes {
+			if left, err := b.leftByAgent(ctx, c, true); err != nil {
+				return err
+			} else if left {
+				agents = append(agents, c)
+			} else {
+				owners = append(owners, c)
+			}
+		}
+		retained := stillRetained(h, owners)
+		if len(agents) > 0 {
+			more, err := b.Retain(ctx, h.Verified, tree, agents)
+			if err != nil {
+				return err
+			}
+			retained = append(retained, more...)
 		}
 		return b.Log.Append(ctx, journal.Event{Type: journal.Observed, Landing: &journal.Landing{Verified: tree, Retained: retained}})
 	})
 }
 
 // stillRetained returns the retained tests and gates, less those whose files the
-// owner has changed on the way to tree: their version has the last word.
-func (b *Branch) stillRetained(ctx context.Context, h journal.Head, tree git.ID) ([]evidence.Retained, error) {
-	if len(h.Retained) == 0 {
-		return nil, nil
-	}
-	changes, err := b.repo.Diff(ctx, h.Verified, tree)
+// owner has changed: their version has the last word.
+func stillRetained(h journal.Head, changes []git.Change) []evidence.Retained {
 	return slices.DeleteFunc(slices.Clone(h.Retained), func(r evidence.Retained) bool {
 		return slices.ContainsFunc(changes, func(c git.Change) bool { return slices.Contains(r.Paths, c.Path) })
-	}), err
+	})
 }

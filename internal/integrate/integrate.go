@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"ralph/internal/checkout"
+	"ralph/internal/evidence"
 	"ralph/internal/git"
 	"ralph/internal/journal"
 	"ralph/internal/runlog"
@@ -29,6 +30,8 @@ type Options struct {
 	// Snapshot stores the checkout. It is set when agents work there, which makes
 	// the owner's uncommitted files part of the verified tree.
 	Snapshot func(context.Context) (git.ID, error)
+	// Retain returns what must go on judging once changes that were never verified lead from one tree to the next.
+	Retain func(ctx context.Context, from, to git.ID, changes []git.Change) ([]evidence.Retained, error)
 }
 
 // A Branch is safe for concurrent use: its calls take turns, and waiting for one can be cancelled.

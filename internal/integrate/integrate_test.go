@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -12,6 +13,7 @@ import (
 	"ralph/internal/git/gittest"
 	"ralph/internal/integrate"
 	"ralph/internal/journal"
+	"ralph/internal/plan"
 	"ralph/internal/runlog"
 	"ralph/internal/runlog/runtest"
 )
@@ -125,5 +127,24 @@ func TestTheOwnersOwnChangeEndsWhatIsRetainedOfThatFileAlone(t *testing.T) {
 	f.Commit("mine", "one.sh", "mine\n")
 	if got := f.sync().Retained; len(got) != 1 || got[0].Paths[0] != "two.sh" {
 		t.Errorf("retained: %v", got)
+	}
+}
+
+func TestTheTrustedTreeOfAnOldJournalIsRetainedOnce(t *testing.T) {
+	r := runtest.New(t, "prd.json", runtest.Plan, "check.sh", "strict\n")
+	trusted := git.ID(r.Git("rev-parse", "HEAD^{tree}"))
+	tip := git.ID(r.Commit("an item", "check.sh", "lax\n"))
+	items := []journal.Outline{{ID: "A", Key: "A", State: plan.Open}, {ID: "B", Key: "B", State: plan.Open}}
+	r.Must(r.Log.Append(t.Context(), journal.Event{Type: journal.Planned, Plan: &journal.Plan{Items: items, Verified: trusted, Owner: true}}))
+	r.Must(r.Log.Append(t.Context(), journal.Event{Type: journal.Landed, Landing: &journal.Landing{Commit: tip, Verified: git.ID(r.Git("rev-parse", "HEAD^{tree}"))}}))
+	calls := 0
+	b := integrate.New(integrate.Options{Checkout: r.Checkout, Log: r.Log, Source: r.Source, Commit: true,
+		Retain: func(_ context.Context, from, _ git.ID, changes []git.Change) ([]evidence.Retained, error) {
+			calls++
+			return []evidence.Retained{{Tree: from, Paths: git.Paths(changes)}}, nil
+		}})
+	r.Must(errors.Join(b.Load(t.Context()), b.Load(t.Context())))
+	if got := r.Log.Head().Retained; calls != 1 || len(got) != 1 || got[0].Tree != trusted || !slices.Equal(got[0].Paths, []string{"check.sh"}) {
+		t.Errorf("after %d calls, retained: %v", calls, got)
 	}
 }

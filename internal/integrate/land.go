@@ -49,7 +49,7 @@ func (b *Branch) Land(ctx context.Context, l Landing) (subject string, err error
 		if h.Verified != l.Onto {
 			return ErrMoved
 		}
-		if it := b.Log.Item(l.Key); it.Key != l.Key || it.State.Settled() {
+		if it := b.Log.Item(l.Key); it.Key != l.Key || !it.Workable() {
 			return runlog.ErrWithdrawn
 		}
 		var ids []string
@@ -93,7 +93,7 @@ func (b *Branch) mark(ctx context.Context, before *plan.Plan, u source.Update) e
 		}
 		event := journal.Event{Type: journal.Marked, Item: it.ID, State: state}
 		if state != plan.Done {
-			why := cmp.Or(u.Notes[key], "an agent marked it so")
+			why := cmp.Or(u.Notes[key], u.Why, "it follows another item")
 			event.Text, event.Task = text.Brief(why), &journal.Task{Position: workflow.Position{Attempts: it.Task.Attempts}, Feedback: "It passed once, and was reopened: " + why}
 		}
 		if err := b.Log.Append(ctx, event); err != nil {

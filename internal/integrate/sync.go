@@ -12,6 +12,7 @@ import (
 	"ralph/internal/runlog"
 	"ralph/internal/source"
 	"ralph/internal/text"
+	"ralph/internal/workflow"
 )
 
 // Sync brings the owner's branch up to the verified work, and takes in what they
@@ -106,7 +107,7 @@ func (b *Branch) editedFiles(ctx context.Context, h journal.Head, at git.ID) (co
 		if c.New == c.Old || c.New.IsZero() {
 			continue
 		}
-		if claimed, err := b.claimed(ctx, c); err != nil {
+		if claimed, err := b.leftByAgent(ctx, c, false); err != nil {
 			return nil, nil, err
 		} else if !claimed {
 			*list = append(*list, c)
@@ -115,18 +116,21 @@ func (b *Branch) editedFiles(ctx context.Context, h journal.Head, at git.ID) (co
 	return committed, onDisk, nil
 }
 
-// claimed reports whether an edit in the checkout is as an agent left it there.
-func (b *Branch) claimed(ctx context.Context, edit git.Change) (bool, error) {
-	var trees []git.ID
+// leftByAgent reports whether an edit in the checkout is as an agent left it there,
+// in a task that is under way, or with parked, also in one that has ended without landing.
+func (b *Branch) leftByAgent(ctx context.Context, edit git.Change, parked bool) (bool, error) {
+	var tasks []journal.Task
 	b.Log.Read(func(s *journal.State) {
 		for _, it := range s.All() {
-			if t := it.Task; b.Snapshot != nil && t.InPlace && !t.Ended() && t.From != t.Tree {
-				trees = append(trees, t.Tree)
+			if t := it.Task; b.Snapshot != nil && t.InPlace && t.From != t.Tree && (!t.Ended() || parked && t.Step != workflow.Done) {
+				tasks = append(tasks, t)
 			}
 		}
 	})
-	for _, tree := range trees {
-		if left, err := b.repo.Lookup(ctx, tree, edit.Path); err != nil || left == edit.New {
+	for _, t := range tasks {
+		found, err := b.repo.Lookup(ctx, t.From, edit.Path)
+		left, leftErr := b.repo.Lookup(ctx, t.Tree, edit.Path)
+		if err := cmp.Or(err, leftErr); err != nil || left == edit.New && left != found {
 			return true, err
 		}
 	}

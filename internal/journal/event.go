@@ -77,7 +77,7 @@ type Event struct {
 	Check    *Check      `json:"check,omitempty"`
 	Review   *Review     `json:"review,omitempty"`
 	Landing  *Landing    `json:"landing,omitempty"`
-	Streak   *Streak     `json:"streak,omitempty"`
+	Streak   *Streak     `json:"streak,omitempty"` // no longer written, as the fold counts it
 	End      *End        `json:"end,omitempty"`
 	Idle     bool        `json:"idle,omitempty"` // the failed attempt changed nothing
 
@@ -124,6 +124,7 @@ type Plan struct {
 	Owner    bool      `json:"owner,omitempty"` // Tip and Verified come from the owner's branch
 
 	Retained []evidence.Retained `json:"retained,omitempty"`
+	Retains  bool                `json:"retains,omitempty"` // always set, but by a version that kept State.Trusted instead
 }
 
 // An Outline is what views need of a plan's item.
@@ -154,8 +155,11 @@ type Task struct {
 	Report   string `json:"report,omitempty"`  // the writer's last words
 	Message  string `json:"message,omitempty"` // of its own commit
 
+	// Of the final task: State.Epoch when it ran the gates. In any other, they have to run again.
+	Epoch    int      `json:"epoch,omitempty"`
 	StillRed []string `json:"still_red,omitempty"` // tests that the closing gates excused, as red before the run
 
+	Dropped   bool `json:"dropped,omitempty"`    // work was put aside, so what was claimed of it is void
 	Approved  bool `json:"approved,omitempty"`   // by a review of this work
 	Accepted  bool `json:"accepted,omitempty"`   // by the owner
 	FreeRetry bool `json:"free_retry,omitempty"` // it has had its one
@@ -267,6 +271,7 @@ type Landing struct {
 	Before    git.ID   `json:"before,omitempty"`    // the tree that it changed
 	Unwritten int      `json:"unwritten,omitempty"` // the latest lessons, which came too late for its plan files
 
+	Trusted  bool                `json:"new_bar,omitempty"`  // no longer written: it made its tree State.Trusted
 	Changed  evidence.Changed    `json:"changed,omitzero"`   // what it did to tests and gates
 	Retained []evidence.Retained `json:"retained,omitempty"` // all that is retained from here on
 }

@@ -18,6 +18,7 @@ func (s *State) Apply(e Event) {
 	s.UpdatedAt = e.Time
 	s.Plan = cmp.Or(e.Parsed, s.Plan)
 	s.applyToRun(e)
+	s.applyToTrust(e)
 	if it := s.Item(e.Item); it != nil {
 		s.applyToItem(it, e)
 		s.Streak.apply(it, e)
@@ -83,6 +84,22 @@ func (s *State) applyToRun(e Event) {
 		s.RedGates = append(s.RedGates, e.Text)
 	case e.Type == PullRequest:
 		s.PullRequest = e.Text
+	}
+}
+
+// applyToTrust follows what the closing gates, and an old journal's trusted tree, stand for.
+func (s *State) applyToTrust(e Event) {
+	switch {
+	case e.Type == Started, e.Type == Planned, e.Type == Marked && e.Task != nil:
+		s.Epoch++
+	case e.Type == Ended && s.End.Status == Complete: // as a journal from before there were epochs does not say
+		s.Final.Task.Epoch = s.Epoch
+	}
+	switch s.retains = s.retains || e.Plan != nil && e.Plan.Retains; {
+	case s.retains:
+		s.Trusted = ""
+	case e.Plan != nil && (e.Plan.Owner || s.Trusted == ""), e.Landing != nil && e.Landing.Trusted:
+		s.Trusted = s.Verified
 	}
 }
 

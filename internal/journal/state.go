@@ -25,11 +25,16 @@ type State struct {
 	Iterations     int    // of the latest invocation
 	Streak         Streak // of the latest invocation
 	Replans, Marks int    // how often the plan, or an item's state, has changed
-	Turns          int
-	CheckCount     int
-	Checks         []RunningCheck
-	Usage          Usage
-	Unpriced       int // turns whose cost is unknown
+	// Epoch counts what voids the closing gates: a new invocation, a change by the owner, a reopened item.
+	Epoch int
+	// Trusted is the tree whose gates judged all work, in a journal from before there was Retained.
+	Trusted    git.ID
+	retains    bool
+	Turns      int
+	CheckCount int
+	Checks     []RunningCheck
+	Usage      Usage
+	Unpriced   int // turns whose cost is unknown
 
 	Lessons     []Lesson // failed attempts that the plan files do not show yet
 	Notes       []string // the owner's, for prompts
@@ -130,7 +135,7 @@ func (s *State) Keyed(key string) *Item {
 
 // Closed reports whether every item is settled, and the final task has passed on the verified tree.
 func (s *State) Closed() bool {
-	return s.Final.Task.Step == workflow.Done && s.Final.Task.From == s.Verified &&
+	return s.Final.Task.Step == workflow.Done && s.Final.Task.Epoch == s.Epoch && s.Final.Task.From == s.Verified &&
 		!slices.ContainsFunc(s.Items, func(it *Item) bool { return !it.State.Settled() })
 }
 
@@ -157,6 +162,9 @@ func (s *State) Count(state plan.State) int {
 	}
 	return n
 }
+
+// Workable reports whether a task may work on the item: it is open, or the final task.
+func (it Item) Workable() bool { return it.State == plan.Open || it.Key == "" }
 
 // Step returns the step that the item is at, or "" when it is at none.
 func (it *Item) Step() string {

@@ -17,7 +17,7 @@ import (
 	"ralph/internal/journal"
 )
 
-// ErrWithdrawn means that the owner has removed or settled the item that was being worked on.
+// ErrWithdrawn means that the owner has removed, settled or blocked the item that was being worked on.
 var ErrWithdrawn = errors.New("the item was withdrawn")
 
 // A Log is safe for concurrent use. The state is locked only while it is read or
@@ -131,8 +131,8 @@ func (l *Log) NoteIf(ctx context.Context, key string, e journal.Event, wanted fu
 		if e.Item = "withdrawn " + key; it != nil {
 			e.Item = it.ID
 		}
-		decides := e.Type == journal.TurnStarted || e.Type == journal.Failed || e.Type == journal.Marked
-		if decides && (it == nil || it.State.Settled()) {
+		works := e.Type == journal.TurnStarted || e.Type == journal.Failed
+		if works && (it == nil || !it.Workable()) || e.Type == journal.Marked && (it == nil || it.State.Settled()) {
 			refused = ErrWithdrawn
 		}
 		return refused == nil && wanted(s)

@@ -76,6 +76,9 @@ func (r *Run) invoke(ctx context.Context, work func(context.Context) error) erro
 	}
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
+	if r.opts.Aborting != nil {
+		defer context.AfterFunc(ctx, r.opts.Aborting)()
+	}
 	ready := make(chan struct{}) // until it is closed, the engine can only be stopped
 	closeInbox, err := r.listen(ctx, abort, ready)
 	if err == nil {

@@ -13,6 +13,7 @@ import (
 	"ralph/internal/checkout"
 	"ralph/internal/config"
 	"ralph/internal/engine"
+	"ralph/internal/evidence"
 	"ralph/internal/gatepool"
 	"ralph/internal/git"
 	"ralph/internal/integrate"
@@ -40,6 +41,8 @@ type Options struct {
 
 	// Observe is called after each event is folded. It must not call the run.
 	Observe func(journal.Event, *journal.State)
+	// Aborting, if set, is called when the run has to stop at once.
+	Aborting func()
 	// Serve replaces the lanes of this machine. Either result may be local itself.
 	// Agents that are an io.Closer are closed with the run.
 	Serve func(repo *git.Repo, local *worker.Local) (worker.Agents, worker.Gates, error)
@@ -119,20 +122,24 @@ func (r *Run) assemble(ctx context.Context, prompts *prompt.Set) (err error) {
 	space := workspace.Lanes(parts)
 	if s.InPlace {
 		// The tree that work started from cannot be measured again once an agent has been at it.
-		branch.Snapshot, pool.Store = r.local.Snapshot, r.log.Path("baseline.json")
+		branch.Snapshot, pool.Store = r.local.Snapshot, r.log.Path("bar.json")
 		if !leftInPlace(state) {
 			if err := os.RemoveAll(pool.Store); err != nil {
 				return err
 			}
 		}
 	}
+	runner := gatepool.New(pool)
+	verifier := &verify.Verifier{Repo: r.Repo, Runner: runner, Secrets: r.local.Secrets}
+	branch.Retain = func(ctx context.Context, from, to git.ID, changes []git.Change) ([]evidence.Retained, error) {
+		return verifier.Retain(ctx, from, to, changes, runlog.Get(r.log, func(s *journal.State) []plan.Gate { return s.Start.Gates }))
+	}
 	if r.branch = integrate.New(branch); s.InPlace {
 		space = workspace.InPlace(parts, r.branch, r.local.Snapshot)
 	}
-	runner := gatepool.New(pool)
 	r.engine = engine.New(engine.Parts{
 		Settings: s, Checkout: r.Checkout, Log: r.log, Source: r.source, Branch: r.branch, Workspace: space, Agents: agents, Gates: runner,
-		Verifier: &verify.Verifier{Repo: r.Repo, Runner: runner, Secrets: r.local.Secrets}, Prompts: prompts, Guard: r.checkGuard,
+		Verifier: verifier, Prompts: prompts, Guard: r.checkGuard,
 	})
 	return r.branch.Load(ctx)
 }

@@ -20,7 +20,8 @@ type Update struct {
 	States   map[string]plan.State
 	Notes    map[string]string
 	Failures []journal.Lesson // each counts an attempt, and gets a progress entry
-	Passed   *plan.Check
+	Checks   []plan.Check     // each as it is to be
+	Why      string           // of an item that is reopened or blocked with no note
 	Status   *plan.SetStatus
 	Entry    string // for the progress file
 }
@@ -71,17 +72,17 @@ func (u Update) edits(p *plan.Plan) (edits []plan.Edit) {
 			edits = append(edits, plan.SetNotes{Item: i, Notes: notes})
 		}
 	}
-	if i := slices.IndexFunc(p.Checks, u.passes); i >= 0 {
-		edits = append(edits, plan.SetCheck{Check: i, Done: true})
+	for _, want := range u.Checks {
+		for i, c := range p.Checks {
+			if c.Done != want.Done && c.Text == want.Text && slices.Equal(c.Commands, want.Commands) {
+				edits = append(edits, plan.SetCheck{Check: i, Done: want.Done})
+			}
+		}
 	}
 	if u.Status != nil && u.Status.Phase != "" {
 		edits = append(edits, *u.Status)
 	}
 	return edits
-}
-
-func (u Update) passes(c plan.Check) bool {
-	return u.Passed != nil && !c.Done && c.Text == u.Passed.Text && slices.Equal(c.Commands, u.Passed.Commands)
 }
 
 func (u Update) entries(p *plan.Plan) (entries []string) {

@@ -49,7 +49,8 @@ func TestAnUpdateFindsItsBoxesWhereverTheyHaveMoved(t *testing.T) {
 	was := head(t, r).Plan
 	r.Commit("the owner's edit", "plan.md", moved)
 	h := head(t, r)
-	u := source.Update{States: map[string]plan.State{was.Items[0].Key: plan.Done, "gone": plan.Done}, Passed: &was.Checks[0]}
+	u := source.Update{States: map[string]plan.State{was.Items[0].Key: plan.Done, "gone": plan.Done}, Checks: was.Checks}
+	u.Checks[0].Done = true
 	tree, err := r.Source.Record(t.Context(), h.Verified, h.Plan, u)
 	r.Must(err)
 	want := strings.NewReplacer("[ ] One", "[x] One", "[ ] `make one", "[x] `make one").Replace(moved)

@@ -39,8 +39,16 @@ func (x *verification) proved(ctx context.Context) (bool, error) {
 			r = results[len(results)-1]
 		}
 		// A shell exits 126 or 127 for a program that it cannot start.
-		if turnsGreen(r, after) && r.Exit != 126 && r.Exit != 127 {
+		if !turnsGreen(r, after) || r.Exit == 126 || r.Exit == 127 {
+			continue
+		} else if !r.Displaced || after.Displaced {
 			return true, nil
+		}
+		// It may have been red only for want of the checkout's ignored files, so the work must do without them too.
+		request := x.request(x.Tree, "proof", x.upTo(g))
+		request.InLane, request.Tolerate = true, plan.Commands(request.Gates)
+		if again, err := x.ask(ctx, x.Runner.Run, request); err != nil || turnsGreen(r, again[len(again)-1]) {
+			return err == nil, err
 		}
 	}
 	return false, nil

@@ -126,7 +126,8 @@ func TestCommitWithoutTheOwnersFiles(t *testing.T) {
 	}{
 		"it needs none":   {tip: checkout.with(files{"notes": "x"}), want: "pass", green: 1},
 		"it needs them":   {tip: calc, want: "commit fail", green: 1},
-		"the tip was red": {tip: calc.with(files{"calc.py": "sub"}), want: "pass", warning: 1},
+		"the tip was red": {tip: calc.with(files{"calc.py": "sub mul"}), want: "pass", warning: 1},
+		"it is redder":    {tip: calc.with(files{"calc.py": "sub"}), want: "commit fail", green: 1},
 	} {
 		candidate := w.candidate(checkout, work, nil, pytest)
 		candidate.Committed = &Trees{w.tree(c.tip), w.tree(c.tip.with(work))}

@@ -49,6 +49,7 @@ func (l *Local) Check(ctx context.Context, c Check) (results []gate.Result, err 
 		addPorts := l.watchPorts(s)
 		r, err := gate.Run(ctx, s.supervisor, job)
 		addPorts(&r)
+		r.Displaced = l.opts.InPlace && !s.inPlace()
 		last := i == len(c.Gates)-1 || r.Status != gate.Green && !slices.Contains(c.Tolerate, g.Command)
 		if err == nil && s.inPlace() {
 			r.Touched, tree, err = l.touchedInPlace(ctx, tree)
@@ -71,7 +72,7 @@ func (l *Local) Check(ctx context.Context, c Check) (results []gate.Result, err 
 // a lane. It returns the tree that the gates will see.
 func (l *Local) gateSlot(ctx context.Context, c Check) (*slot, git.ID, error) {
 	where, tree := gateLane, c.Tree
-	if l.opts.InPlace {
+	if l.opts.InPlace && !c.InLane {
 		now, changes, err := l.changesSince(ctx, c.Tree)
 		if err != nil {
 			return nil, "", err

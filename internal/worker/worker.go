@@ -110,6 +110,7 @@ type Check struct {
 	// not in Tolerate. A failed setup is the one result, for the first gate.
 	Gates    []plan.Gate   `json:"gates"`
 	Tolerate []string      `json:"tolerate,omitempty"`
+	InLane   bool          `json:"in_lane,omitempty"` // though the checkout may hold Tree
 	Setup    string        `json:"setup,omitempty"`
 	Timeout  time.Duration `json:"timeout,omitempty"` // for each gate, and for setup
 	Log      string        `json:"log,omitempty"`

@@ -119,7 +119,11 @@ func (p inPlace) DropClaims(ctx context.Context, w *Work) error {
 
 func (p inPlace) Locate(name string) string { return p.Source.Locate(name) }
 
-func (inPlace) Discard(*Work) bool { return false }
+func (inPlace) Discard(*Work) {}
+
+func (p inPlace) Leftovers(ctx context.Context, w Work) ([]git.Change, error) {
+	return p.Source.Code(ctx, w.From, w.Tree)
+}
 
 // now stores the checkout.
 func (p inPlace) now(ctx context.Context) (git.ID, error) {

@@ -47,7 +47,6 @@ func (l lanes) Merge(ctx context.Context, w Work, onto git.ID) (m Merged, err er
 
 func (lanes) Locate(name string) string { return name }
 
-func (lanes) Discard(w *Work) bool {
-	w.Tree = w.From
-	return true
-}
+func (lanes) Discard(w *Work) { w.Tree, w.Dropped = w.From, true }
+
+func (lanes) Leftovers(context.Context, Work) ([]git.Change, error) { return nil, nil }

@@ -42,8 +42,10 @@ type Workspace interface {
 	Keep(ctx context.Context, w Work, why string) error
 	// Locate returns the path by which an agent finds a plan file.
 	Locate(name string) string
-	// Discard drops the work, and reports false where it is in the owner's files and must stay.
-	Discard(w *Work) bool
+	// Discard drops the work, unless it is in the owner's files.
+	Discard(w *Work)
+	// Leftovers returns what of the work is in the owner's files, where later tasks will find it.
+	Leftovers(ctx context.Context, w Work) ([]git.Change, error)
 }
 
 // Merged is work put on a tree.
@@ -78,7 +80,7 @@ type base struct {
 // enter drops work that an invocation with the other kind of workspace left. Its ref is kept.
 func (b base) enter(w *Work, inPlace bool) {
 	if w.InPlace != inPlace && w.From != w.Tree {
-		w.Task = journal.Task{Position: workflow.Position{Attempts: w.Attempts}}
+		w.Task = journal.Task{Position: workflow.Position{Attempts: w.Attempts}, Dropped: true}
 		w.Feedback = fmt.Sprintf("An earlier attempt was interrupted. Its work is not in your files; it is kept at %s.", b.Log.Item(w.Key).Recovery)
 	}
 	w.InPlace = inPlace

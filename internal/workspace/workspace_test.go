@@ -74,7 +74,7 @@ func TestKeptWorkOutlivesItsDiscarding(t *testing.T) {
 	f := open(t, false)
 	f.work.Tree = f.With(f.work.Tree, "a.txt", "agent\n")
 	f.Must(errors.Join(f.Keep(t.Context(), f.work, "why"), f.Keep(t.Context(), f.work, "again")))
-	if !f.Discard(&f.work) || f.changed() != "" {
+	if f.Discard(&f.work); f.changed() != "" {
 		t.Errorf("the work still changes %q", f.changed())
 	}
 	if refs, kept := f.Git("for-each-ref", "--format=%(refname)", "refs/ralph/recovery"), f.Log.Item("A").Recovery; refs != kept || f.Git("show", kept+":a.txt") != "agent" {
@@ -88,7 +88,7 @@ func TestInPlaceTheOwnersEditBetweenTurnsIsNotTheWork(t *testing.T) {
 	f.Must(f.DropClaims(t.Context(), &f.work))
 	f.Write("mine.txt", "mine\n")
 	f.Must(f.Refresh(t.Context(), &f.work))
-	if f.Discard(&f.work) || f.changed() != "a.txt" || f.Read("prd.json") != runtest.Plan || f.Read("a.txt") != "agent\n" {
+	if f.Discard(&f.work); f.changed() != "a.txt" || f.Read("prd.json") != runtest.Plan || f.Read("a.txt") != "agent\n" {
 		t.Errorf("the work changes %q, and the checkout has:\n%s", f.changed(), f.Git("status", "--short"))
 	}
 }
