@@ -120,7 +120,7 @@ func TestEveryWaitIsBounded(t *testing.T) {
 		"--max-time":     {hang, "true", "--max-time of 300ms", "max_time", 0},
 		"--timeout":      {"while :; do echo busy; sleep 0.05; done", "true", "timed out after 300ms", "blocked", 1},
 		"--idle-timeout": {hang, "true", "no output and no write for 300ms", "blocked", 1},
-		"--gate-timeout": {`[ ! -e A.txt ] || exit; echo x > A.txt; next`, "sleep 600", "Timed out after 300ms", "red_at_start", 1},
+		"--gate-timeout": {`[ ! -e A.txt ] || exit; echo x > A.txt; next`, "sleep 600", "Timed out after 300ms", "red_at_start", 0},
 	} {
 		t.Run(flag, func(t *testing.T) {
 			t.Parallel()
