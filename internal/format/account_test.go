@@ -22,6 +22,8 @@ var (
 		"Text:\n\n    - [ ] @", "\t- [ ] @", "-[ ] @", "[ ] @", "• [ ] @", "- **[ ]** @", "- ☐ @", "> - [ ] @", "| a | b |\n|---|---|\n| [ ] | @ |",
 		"<details>\n<summary>More</summary>\n- [ ] @\n</details>", "<table>\n- [ ] @", "```sql\nselect 1\n- [ ] @",
 		"### Task №: @\n## Notes", "### Task №: done\n- [x] done\n- [ ] @", "### US-№: @\n## Notes", "### [ ] @", "- [ ] Task №: @",
+		"- [in review] @", "- [IN PROGRESS - waiting] @", "- [1/3] @", `- \[ \] @`, "- `[ ]` @", "- ［ ］ @", `- <input type="checkbox"> @`,
+		"- T1 [ ] @", "- @ [ ]", "\na. [ ] @", "\n1.1 [ ] @", "\n**Step 1:** [ ] @", "- ⏳ @", "- TODO: @",
 	}
 	otherPieces = []string{
 		"", "", "Some text.", "- [x] done", "## Implementation", "## Tasks", "## Tasks / Subtasks", "## Success Criteria", "## Notes", "## Phase №",

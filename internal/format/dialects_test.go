@@ -96,6 +96,28 @@ var samples = map[string]sample{
 		leftOut: []string{`"Ask about tax"`, "1-3-mail (backlog)"},
 		context: []string{"_bmad-output/planning-artifacts/prd.md"},
 	},
+	"bmad story, as people have it": {
+		files: files{
+			"docs/sprint-status.yaml": "story_location: {project-root}/docs/work\ndevelopment_status:\n  1-1-store: in-progress\n  1-2-page: «ready-for-dev|review»\n  1-3-fax: won't do\n",
+			"docs/work/1-1-store.md":  "## Tasks / Subtasks\n- [x] Model\n",
+			"docs/work/1-2-page.md":   "## Acceptance Criteria\n- [ ] It lists\n## Tasks\n- [« |x»] List\n",
+		},
+		want:    "bmad-story docs/work/1-2-page.md 1:open",
+		leftOut: []string{`"It lists"`, "1-1-store (in-progress)"},
+	},
+	"backlog with a column after done": {
+		files: files{
+			"backlog/config.yml":              `statuses: ["To Do", "Done", "Icebox"]`,
+			"backlog/tasks/task-1 - Store.md": "---\nid: task-1\ntitle: Store\nstatus: «To Do|Done»\n---\n",
+			"backlog/tasks/task-2 - Fax.md":   "---\nid: task-2\ntitle: Fax\nstatus: Icebox\n---\n",
+		},
+		want:    "backlog backlog/tasks task-1:open task-2:skipped",
+		leftOut: []string{"task-2 (Icebox)"},
+	},
+	"gsd plan on one line": {
+		files: files{".planning/phases/01-cart/01-01-PLAN.md": `<tasks><task«| status="done"»>Store</task><task«| status="done"»>Page</task></tasks>`},
+		want:  "gsd .planning/phases/01-cart/01-01-PLAN.md 1:open 2:open",
+	},
 	"bmad sprint": {
 		files:   files{"docs/sprint-status.yaml": "development_status:\n  epic-1: backlog\n  1-1-store: review\n  1-2-page: \"«backlog|done»\"\n  epic-1-retrospective: optional\n"},
 		want:    "bmad-sprint docs/sprint-status.yaml 1-1-store:manual 1-2-page:open",

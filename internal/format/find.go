@@ -14,6 +14,7 @@ import (
 	"ralph/internal/format/prd"
 	"ralph/internal/git"
 	"ralph/internal/plan"
+	"ralph/internal/text"
 )
 
 // ErrNoPlan is wrapped by the error of a Find that found nothing.
@@ -23,10 +24,14 @@ var errNotRegular = errors.New("not a regular file: save the plan in one, since 
 
 // An AmbiguousError lists the plans that could be meant.
 type AmbiguousError struct {
-	Paths []string // from the folder given to Find
+	Paths    []string // from the folder given to Find
+	Finished bool     // all of them are
 }
 
 func (e *AmbiguousError) Error() string {
+	if e.Finished {
+		return "every plan here is finished, so add a task or name one: " + strings.Join(e.Paths, ", ")
+	}
 	return "several plans could be meant, so name one: " + strings.Join(e.Paths, ", ")
 }
 
@@ -53,7 +58,11 @@ func Find(cwd, arg string) (Source, error) {
 		found[0].Plan.Lint()
 		return found[0], nil
 	case len(found) > 1:
-		return Source{}, &AmbiguousError{paths(found)}
+		open := slices.ContainsFunc(found, func(s Source) bool { return hasWork(s.Plan) || len(s.Plan.Items) == 0 })
+		return Source{}, &AmbiguousError{Paths: paths(found), Finished: !open}
+	case len(passed) > 0:
+		return Source{}, fmt.Errorf("%w in %s: no box, and no heading such as \"Task 1\". Make a plan from such a text with `ralph plan --from %s`",
+			ErrNoPlan, text.Few(paths(passed), 3), paths(passed)[0])
 	case arg == "":
 		return Source{}, fmt.Errorf("%w here: name one, or make one with `ralph init` or `ralph plan GOAL`", ErrNoPlan)
 	}

@@ -51,8 +51,9 @@ func Named(name string) plan.Format {
 
 // Patterns of a file's start.
 var (
-	jsonLines = text.Pattern(`\A\x{FEFF}?\s*\{.*\}\s*\n\s*\{`)
-	yamlList  = text.Pattern(`\A\x{FEFF}?(?:(?:#.*|\w+:.*|\s*)\n)*?(?:tasks|todos|stories|items):\s*\n\s*- \w+: `)
+	jsonLines   = text.Pattern(`\A\x{FEFF}?\s*\{.*\}\s*\n\s*\{`)
+	yamlList    = text.Pattern(`\A\x{FEFF}?(?:---\s*\n)?(?:(?:#.*|\w+:.*(?:\n +.*)*|\s*)\n)*?(?:tasks|todos|stories|items):\s*\n(?:\s*#.*\n)*\s*- \w+: `)
+	frontmatter = text.Pattern(`(?s)\A\x{FEFF}?---\s*\n.*\n(?:---|\.\.\.)`)
 )
 
 // identify tells a file's format from its content, asking the most particular
@@ -76,7 +77,7 @@ func identify(file string, f markdown.File) plan.Format {
 		return prd.Format{}
 	case (ext == ".yaml" || ext == ".yml") && bmad.IsSprint(f.Data):
 		return bmad.Sprint{}
-	case ext == ".yaml", ext == ".yml", yamlList().Match(f.Data[:min(len(f.Data), 4096)]):
+	case ext == ".yaml", ext == ".yml", yamlList().Match(f.Data[:min(len(f.Data), 4096)]) && !frontmatter().Match(f.Data):
 		return jsonplan.YAML
 	case jsonplan.HasTodos(f):
 		return jsonplan.Cursor
@@ -111,6 +112,11 @@ type reader interface {
 	Read(name string, f markdown.File, workdir fs.FS) *plan.Plan
 }
 
+// disk opens the files beside a plan outside the repository, by their absolute paths.
+type disk struct{}
+
+func (disk) Open(name string) (fs.File, error) { return os.Open(name) }
+
 // load reads and parses the plan at an absolute path.
 func load(cwd, file string) (Source, error) {
 	s := Source{Workdir: cwd}
@@ -133,12 +139,19 @@ func load(cwd, file string) (Source, error) {
 	}
 	f := markdown.NewFile(data)
 	s.Format = identify(file, f)
-	if _, isSprint := s.Format.(bmad.Sprint); isSprint {
+	switch s.Format.(type) {
+	case bmad.Sprint:
 		if story := bmad.Next(siblings, name, data); story != "" {
 			return load(cwd, filepath.Join(s.Workdir, story))
 		}
+	case tasks.Format, checklist.Format:
+		if bmad.InSprint(siblings, name) {
+			s.Format = bmad.Story{}
+		}
 	}
-	if r, ok := s.Format.(reader); ok {
+	if r, ok := s.Format.(reader); ok && path.IsAbs(name) {
+		s.Plan = r.Read(name, f, disk{})
+	} else if ok {
 		s.Plan = r.Read(name, f, siblings)
 	} else {
 		s.Plan = s.Format.Parse(name, data, siblings)
@@ -158,7 +171,7 @@ func isBacklog(dir string) bool {
 	files := backlog.Files(os.DirFS(dir), ".")
 	return filepath.Base(dir) == "tasks" && slices.ContainsFunc(files, func(name string) bool {
 		data, _, _ := read(filepath.Join(dir, name)) // one that cannot be read tells nothing
-		return backlog.Recognize(markdown.NewFile(data))
+		return backlog.Recognize(markdown.NewFile(data)) || bytes.Contains(data, []byte("\nstatus:")) && exists(filepath.Join(dir, "../config.yml"))
 	})
 }
 

@@ -30,7 +30,7 @@ var places = []place{
 	at("IMPLEMENTATION_PLAN.md"), at(anyTasks),
 	at("docs/plans/*.md", "specs/*/"+anyTasks, "docs/work/*/"+anyTasks,
 		".kiro/specs/*/tasks.md", "openspec/changes/*/tasks.md", ".taskmaster/tasks/tasks.json", "tasks/tasks.json",
-		".beads/issues.jsonl", "backlog/tasks", ".backlog/tasks", "tasks.y*ml", ".ralphy/tasks.y*ml", "docs/superpowers/plans/*.md",
+		".beads/issues.jsonl", "backlog/tasks", ".backlog/tasks", "tasks.yaml", "tasks.yml", ".ralphy/tasks.y*ml", "docs/superpowers/plans/*.md",
 		"_bmad-output/*/sprint-status.yaml", "docs/sprint-status.yaml", "docs/*/sprint-status.yaml",
 		".cursor/plans/*.md", ".claude/plans/*.md", ".planning/phases/*/*PLAN.md"),
 	{loose: true, globs: []string{
@@ -51,9 +51,9 @@ var placesInFolder = []place{
 // first place that has any, else the first that are finished. passed are the
 // others with open work. A file with no items is passed over, unless it is
 // evidently meant as a plan, or has a plan's own name and nothing better turns up:
-// then the user learns why it does not run.
+// then the user learns why it does not run. With nothing found, passed are the files of prose.
 func search(cwd, dir string, places []place) (found, passed []Source, err error) {
-	var finished, empty []Source
+	var finished, empty, prose []Source
 	seen, documents := map[string]bool{}, map[string]bool{} // a plan's design is no other plan
 	for _, pl := range places {
 		var open, rest []Source
@@ -72,6 +72,8 @@ func search(cwd, dir string, places []place) (found, passed []Source, err error)
 					rest = append(rest, s)
 				case len(empty) == 0 && !strings.Contains(filepath.Base(glob), "*"):
 					empty = []Source{s}
+				case filepath.Ext(file) == ".md" && !strings.EqualFold(filepath.Base(file), "readme.md"):
+					prose = append(prose, s)
 				}
 				seen[s.Plan.Path] = true
 				for _, name := range append([]string{s.Plan.Files.Prompt, s.Plan.Files.Progress}, s.Plan.Files.Context...) {
@@ -91,7 +93,7 @@ func search(cwd, dir string, places []place) (found, passed []Source, err error)
 			return plans, passed, nil
 		}
 	}
-	return nil, nil, nil
+	return nil, prose, nil
 }
 
 func hasWork(p *plan.Plan) bool {
@@ -110,7 +112,10 @@ func meant(p *plan.Plan, own bool) bool {
 	case "checklist", "cursor", "bmad-sprint", "backlog":
 		return true
 	}
-	return false
+	// A tracker's file is broken if it has a bad line or names other work, and else only empty.
+	tracker, _, _ := strings.Cut(p.Path, "/")
+	return slices.Contains([]string{".taskmaster", ".beads", ".ralphy"}, tracker) &&
+		slices.ContainsFunc(p.Problems, func(pr plan.Problem) bool { return pr.Line > 0 || len(pr.LeftOut) > 0 })
 }
 
 func under(dir string, names []string) []string {

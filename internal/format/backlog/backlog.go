@@ -102,21 +102,34 @@ func load(name string, data []byte, workdir fs.FS) (tasks []task, err error) {
 	return tasks, nil
 }
 
-// statuses returns the project's word for a task that is to do, and for one that is done: its last.
-func statuses(workdir fs.FS, dir string) (open, done string) {
-	open, done = "To Do", "Done"
+// columns are a project's statuses.
+type columns struct {
+	open, done string
+	aside      []string // those after done, such as an icebox
+}
+
+// readColumns takes for done the first status that says so, else the last.
+func readColumns(workdir fs.FS, dir string) columns {
+	c := columns{open: "To Do", done: "Done"}
 	for _, name := range []string{"../../backlog.config.yml", "../config.yaml", "../config.yml"} {
 		data, _ := fs.ReadFile(workdir, path.Join(dir, name)) // without one, the defaults hold
-		if config, err := jsonedit.ParseYAML(data); err == nil {
-			open = cmp.Or(config.Root().Get("default_status").Text(), open)
-			for status := range config.Root().Get("statuses").Elements() {
-				if !dropped().MatchString(status.Text()) && !blocked().MatchString(status.Text()) {
-					done = status.Text()
-				}
+		config, err := jsonedit.ParseYAML(data)
+		if err != nil {
+			continue
+		}
+		c.open = cmp.Or(config.Root().Get("default_status").Text(), c.open)
+		past := false
+		for node := range config.Root().Get("statuses").Elements() {
+			switch status := node.Text(); {
+			case dropped().MatchString(status), blocked().MatchString(status):
+			case past:
+				c.aside = append(c.aside, status)
+			default:
+				c.done, past = status, finished().MatchString(status)
 			}
 		}
 	}
-	return open, done
+	return c
 }
 
 var (
@@ -125,11 +138,11 @@ var (
 	blocked  = text.Pattern(`(?i)^\PL*(blocked|on hold)`)
 )
 
-func (t task) state(done string) plan.State {
+func (t task) state(c columns) plan.State {
 	switch status := t.get("status"); {
-	case strings.EqualFold(status, done), finished().MatchString(status):
+	case strings.EqualFold(status, c.done), finished().MatchString(status):
 		return plan.Done
-	case dropped().MatchString(status):
+	case dropped().MatchString(status), slices.Contains(c.aside, status):
 		return plan.Skipped
 	case blocked().MatchString(status):
 		return plan.Blocked
@@ -161,7 +174,7 @@ func (Format) Parse(name string, data []byte, workdir fs.FS) *plan.Plan {
 	if data != nil {
 		dir, p.Title = path.Dir(name), text.OneLine(tasks[0].get("title"), markdown.MaxTitle)
 	}
-	_, done := statuses(workdir, dir)
+	c := readColumns(workdir, dir)
 	ids := map[string]string{}
 	for _, file := range slices.Concat(Files(workdir, path.Join(dir, "../completed")), Files(workdir, path.Join(dir, "../archive/tasks"))) {
 		ids[fileNumber(file)] = ""
@@ -170,9 +183,12 @@ func (Format) Parse(name string, data []byte, workdir fs.FS) *plan.Plan {
 		ids[number(t.get("id"))] = t.get("id")
 	}
 	var parents [][]string
-	var unticked []string
+	var unticked, aside []string
 	for _, t := range tasks {
-		item := t.item(p, done, ids)
+		item := t.item(p, c, ids)
+		if item.State == plan.Skipped && slices.Contains(c.aside, t.get("status")) {
+			aside = append(aside, item.ID+" ("+t.get("status")+")")
+		}
 		if item.State == plan.Done && !markdown.AllTicked(markdown.Boxes(t.Body().Blocks...)) {
 			unticked = append(unticked, "the open boxes of "+item.ID)
 		}
@@ -182,6 +198,7 @@ func (Format) Parse(name string, data []byte, workdir fs.FS) *plan.Plan {
 		}
 	}
 	p.Omit(0, unticked, "the task is done: to run them, reopen it")
+	p.Omit(0, aside, fmt.Sprintf("its status comes after %q: to run it, set it to %q", c.done, c.open))
 	if data == nil {
 		others, _ := fs.Glob(workdir, plan.Literal(dir)+"/*.md") // the pattern is valid
 		p.Omit(0, slices.DeleteFunc(others, func(file string) bool {
@@ -194,9 +211,9 @@ func (Format) Parse(name string, data []byte, workdir fs.FS) *plan.Plan {
 }
 
 // item reads a task. ids has the id for each number, or "" for a task that has been put away.
-func (t task) item(p *plan.Plan, done string, ids map[string]string) plan.Item {
+func (t task) item(p *plan.Plan, c columns, ids map[string]string) plan.Item {
 	item := plan.Item{
-		ID: t.get("id"), Title: text.OneLine(cmp.Or(t.get("title"), t.get("id"), t.name), markdown.MaxTitle), State: t.state(done),
+		ID: t.get("id"), Title: text.OneLine(cmp.Or(t.get("title"), t.get("id"), t.name), markdown.MaxTitle), State: t.state(c),
 		Body:     strings.TrimSpace(t.Text(t.Body().Span)),
 		Priority: -slices.Index([]string{"low", "medium", "high"}, strings.ToLower(t.get("priority"))),
 	}
@@ -237,21 +254,21 @@ func (Format) ApplyAll(name string, workdir fs.FS, edits ...plan.Edit) (map[stri
 	if err != nil {
 		return nil, fmt.Errorf("edit the plan: %w", err)
 	}
-	open, done := statuses(workdir, dir)
+	c := readColumns(workdir, dir)
 	changed := map[string][]byte{}
 	for i, isDone := range plan.Flips(edits) {
 		t, err := markdown.At(tasks, i)
 		if err != nil {
 			return nil, err
 		}
-		if isDone == (t.state(done) == plan.Done) {
+		if isDone == (t.state(c) == plan.Done) {
 			continue
 		}
 		status, err := t.status()
 		if err != nil {
 			return nil, err
 		}
-		t.Replace(status, map[bool]string{true: done, false: open}[isDone])
+		t.Replace(status, map[bool]string{true: c.done, false: c.open}[isDone])
 		t.Tick(isDone, markdown.Boxes(t.Body().Blocks...)...)
 		if changed[t.name], err = t.Bytes(); err != nil {
 			return nil, err

@@ -2,6 +2,7 @@
 package bmad
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -29,11 +30,11 @@ func (s story) state() plan.State {
 	switch word, _, _ := strings.Cut(strings.ToLower(s.status.Text()), " "); word {
 	case "done", "complete", "completed":
 		return plan.Done
-	case "review", "ready-for-review":
+	case "review", "ready-for-review", "in-review":
 		return plan.Manual
 	case "blocked":
 		return plan.Blocked
-	case "cancelled", "canceled", "skipped", "dropped", "deferred", "optional", "removed", "superseded":
+	case "cancelled", "canceled", "skipped", "dropped", "deferred", "optional", "removed", "superseded", "won't", "wont-do":
 		return plan.Skipped
 	}
 	return plan.Open
@@ -75,7 +76,9 @@ func IsSprint(data []byte) bool {
 
 // fileOf returns the path of a story's file, or "" if it is yet to be written.
 func (s sprint) fileOf(workdir fs.FS, name, key string) string {
-	for _, dir := range []string{path.Dir(name), path.Join(path.Dir(name), "stories"), strings.TrimPrefix(s.Root().Get("story_location").Text(), "{project-root}/")} {
+	// Unquoted, the value is read without its brace.
+	location := strings.TrimPrefix(strings.TrimPrefix(s.Root().Get("story_location").Text(), "{"), "project-root}/")
+	for _, dir := range []string{path.Dir(name), path.Join(path.Dir(name), "stories"), location} {
 		file := path.Join(dir, key+".md")
 		if _, err := fs.Stat(workdir, file); err == nil {
 			return file
@@ -85,17 +88,20 @@ func (s sprint) fileOf(workdir fs.FS, name, key string) string {
 }
 
 // Next returns the file of the story that a sprint has in progress, else of the
-// first that is ready, or "" if there is none.
-func Next(workdir fs.FS, name string, data []byte) string {
+// first that is ready, or "" if there is none. One with no open task comes last.
+func Next(workdir fs.FS, name string, data []byte) (last string) {
 	s, _ := readSprint(data) // a broken file has no stories
 	for _, status := range []string{"in-progress", "ready-for-dev"} {
 		for _, story := range s.stories {
 			if file := s.fileOf(workdir, name, story.key); story.status.Text() == status && file != "" {
-				return file
+				if data, _ := fs.ReadFile(workdir, file); !finished(file, data) { // one that cannot be read is for Parse to report
+					return file
+				}
+				last = cmp.Or(last, file)
 			}
 		}
 	}
-	return ""
+	return last
 }
 
 // Sprint is the format of a sprint file whose stories are yet to be written out as tasks. An item is a story.

@@ -29,6 +29,18 @@ func sprintOf(workdir fs.FS, name string) (string, sprint, int) {
 	return "", sprint{}, 0
 }
 
+// InSprint reports whether a sprint file lists a file as a story.
+func InSprint(workdir fs.FS, name string) bool {
+	file, _, _ := sprintOf(workdir, name)
+	return file != ""
+}
+
+// finished reports whether a story has tasks, and none is left to do.
+func finished(name string, data []byte) bool {
+	items := tasks.Story.Parse(name, data, nil).Items
+	return len(items) > 0 && !slices.ContainsFunc(items, func(item plan.Item) bool { return !item.State.Settled() })
+}
+
 // Parse implements plan.Format.
 func (Story) Parse(name string, data []byte, workdir fs.FS) *plan.Plan {
 	p := tasks.Story.Parse(name, data, workdir)
@@ -62,9 +74,8 @@ func (f Story) ApplyAll(name string, workdir fs.FS, edits ...plan.Edit) (map[str
 	}
 	changed := map[string][]byte{name: data}
 	if file, s, own := sprintOf(workdir, name); file != "" && len(plan.Flips(edits)) > 0 {
-		finished := !slices.ContainsFunc(tasks.Story.Parse(name, data, nil).Items, func(item plan.Item) bool { return !item.State.Settled() })
 		status := s.stories[own].status
-		status.Replace(jsonedit.Quote(tasks.StoryStatus(strings.TrimSpace(status.Text()), finished)))
+		status.Replace(jsonedit.Quote(tasks.StoryStatus(strings.TrimSpace(status.Text()), finished(name, data))))
 		changed[file], err = s.Bytes()
 	}
 	return changed, err

@@ -19,7 +19,7 @@ import (
 type Format struct{}
 
 var (
-	opening   = text.Pattern(`(?m)^[ \t]*<task(?:\s[^>]*)?>`)
+	opening   = text.Pattern(`(?m)(?:^|</task>|^[ \t]*<tasks>)([ \t]*<task(?:\s[^>]*)?>)`)
 	attribute = text.Pattern(` status="([^"]*)"`)
 	number    = text.Pattern(`^Task [\w.]+[:.] *`)
 )
@@ -33,7 +33,10 @@ type task struct {
 
 func findTasks(d *markdown.Doc) (tasks []task) {
 	all := d.Text(markdown.Span{End: d.Len()})
-	found := opening().FindAllStringIndex(all, -1)
+	var found [][]int
+	for _, m := range opening().FindAllStringSubmatchIndex(all, -1) {
+		found = append(found, m[2:])
+	}
 	for i, m := range found {
 		t := task{Span: markdown.Span{Start: m[0], End: len(all)}, tag: all[m[0]:m[1]], status: markdown.Span{Start: m[1] - 1, End: m[1] - 1}}
 		if i+1 < len(found) {

@@ -19,8 +19,12 @@ func ParseYAML(data []byte) (*Doc, error) {
 	if err != nil {
 		return nil, err
 	}
-	return d, d.readYAML(d.source)
+	return d, d.readYAML(placeholder().ReplaceAllString(d.source, "$1 $2"))
 }
+
+// placeholder matches a value such as {project-root}/docs, which BMAD writes and YAML
+// refuses. It is read without its first brace, and stays in the file as it is.
+var placeholder = text.Pattern(`(?m)^(\w+: +)\{([\w-]+\}/)`)
 
 var frontmatter = text.Pattern(`(?s)\A(\s*---[ \t]*[\r\n].*?[\r\n])(?:---|\.\.\.)[ \t]*(?:[\r\n]|\z)`)
 

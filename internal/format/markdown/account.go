@@ -13,10 +13,17 @@ import (
 var (
 	// lead matches what may stand before a box on its line.
 	lead = text.Pattern(`^(?:[\s>#*+•–—_-]|\d+[.)]|<\w+>)*`)
-	// drawn matches an open box that is no list entry: a character, or a cell of a table.
-	drawn = text.Pattern(`^[\s>*+-]*[☐□⬜🔲]|^\s*(#.*|\|(.*\|)?\s*)(\[ \]|[☐⬜🔲])`)
+	// drawn matches an open box that Markdown does not know.
+	drawn = text.Pattern(strings.Join([]string{
+		`^[\s>*+-]*[☐□⬜🔲⏳]`,
+		`^\s*(#.*|\|(.*\|)?\s*)(\[ \]|[☐⬜🔲])`,                // in a heading or a cell
+		`^\s*([-*+] )?\**(\pL+ )?[\w.]{1,8}[.:)*]* \[ \] \S`, // after a label
+		`^\s*[-*+] .* \[ \]\s*$`,                             // after its text
+		`^\s*[-*+] (\\\[ \\?\]|\x60\[ \]\x60|［\s?］)`,         // escaped, as code, or wide
+		`^\s*[-*+] (TODO:|<input type=.?checkbox.?\s*/?>|\[(?i:in.progress)[^\]]*\] )`,
+	}, "|"))
 	// unfinished matches what people write in brackets in place of a mark.
-	unfinished = text.Pattern(`(?i)^([a-oq-z]|\.+|wip|to.?do|doing|pending|open|blocked|partial|skip(ped)?|deferred|in.progress)$`)
+	unfinished = text.Pattern(`(?i)^([a-oq-z]|\.+|\d+/\d+|wip|to.?do|doing|pending|open|blocked|waiting|partial|skip(ped)?|deferred|in.(progress|review))$`)
 	// opener matches the start of a fence or a comment. Inside one, it shows that one was left open.
 	opener = text.Pattern("(?m)^\\s*(```+|~~~+)\\s*\\w|<!--")
 )
@@ -103,8 +110,8 @@ func (d *Doc) Entry(at int) string {
 // looksOpen reports whether a line that is no box was meant as an open one.
 // known is not empty for the lines that are boxes.
 func (d *Doc) looksOpen(n int, known []string) bool {
-	line := d.Text(d.line(n))
-	if !strings.ContainsAny(line, "[☐□⬜🔲") {
+	line := strings.TrimRight(d.Text(d.line(n)), "\n")
+	if !strings.ContainsAny(line, "[［<☐□⬜🔲⏳") && !strings.Contains(line, "TODO:") {
 		return false
 	}
 	before := lead().FindString(line)

@@ -5,9 +5,8 @@ import "ralph/internal/format/markdown"
 // A Format is a dialect of task lists. The zero Format reads any, and is the
 // format of last resort: it says what a file with no items lacks.
 type Format struct {
-	Name   string
-	Items  Items
-	Within string // the name of the section that holds the items, if only one does
+	Name  string
+	Items Items
 }
 
 // Items says what an item is.
@@ -27,13 +26,16 @@ var (
 	OpenSpec = Format{Name: "openspec", Items: Boxes}
 	PlanMode = Format{Name: "plan-mode", Items: Phases}
 	Roadmap  = Format{Name: "gsd-roadmap", Items: Sections}
-	Story    = Format{Name: "bmad-story", Within: "tasks subtasks"}
+	Story    = Format{Name: "bmad-story"}
 )
+
+// storyTasks is the name of the section that holds the items of a story.
+const storyTasks = "tasks subtasks"
 
 // IsStory reports whether a file is a BMAD story.
 func IsStory(f markdown.File) bool {
 	d, err := f.Doc()
-	return err == nil && len(d.Named(3, Story.Within)) > 0
+	return err == nil && len(d.Named(3, storyTasks)) > 0
 }
 
 // HasSections reports whether a file's items would be sections.

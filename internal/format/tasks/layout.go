@@ -1,6 +1,7 @@
 package tasks
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -25,7 +26,7 @@ var work = text.Pattern(`(?i)\b(tasks?|sub-?tasks|to[ -]?dos?|steps|implementati
 func (f Format) layout(d *markdown.Doc) *layout {
 	l := &layout{Doc: d, told: map[*markdown.Section]bool{}}
 	scope, gates := d.Body(), gateSections(d)
-	if within := d.Named(3, f.Within); f.Within != "" && len(within) > 0 {
+	if within := append(d.Named(3, storyTasks), d.Named(2, "tasks")...); f == Story && len(within) > 0 {
 		scope = within[0]
 	}
 	l.outer = slices.DeleteFunc(markdown.OuterBoxes(scope.Blocks...), func(b *markdown.Block) bool {
@@ -100,10 +101,25 @@ func (l *layout) numbered(boxes []*markdown.Block) bool {
 	return 2*n > len(boxes)
 }
 
+// mainList matches the name of a heading that leaves no doubt that its boxes are the plan.
+// "Next steps" and "Rollout plan" are work too, but as often follow the plan.
+var mainList = text.Pattern(`^(steps|plan|backlog|work)$|^(implementation|changes|phase|milestone|step|task)\b|\b(tasks|to ?dos?|priority)\b|変更|実装|タスク|任务|实施`)
+
+func (l *layout) inMainList(box *markdown.Block) bool {
+	s := l.SectionAt(box.Start)
+	for s.Level > 1 && !mainList().MatchString(s.Name()) {
+		s = s.Parent
+	}
+	return s.Level > 1 && !l.IsCheck(box)
+}
+
+// minText is how many bytes it takes for the text around a list to be more than its introduction.
+const minText = 400
+
 // checkChoice doubts boxes that stand in a longer text, under no heading that
-// calls them work. It reports whether they may be run.
+// calls them the plan. It reports whether they may be run.
 func (l *layout) checkChoice(p *plan.Plan) bool {
-	if !l.boxed || slices.ContainsFunc(l.outer, l.isWork) || l.numbered(l.outer) {
+	if !l.boxed || slices.ContainsFunc(l.outer, l.inMainList) || l.numbered(l.outer) {
 		return true
 	}
 	size, list := 0, l.SectionAt(l.outer[0].Start)
@@ -113,12 +129,11 @@ func (l *layout) checkChoice(p *plan.Plan) bool {
 	prose := slices.ContainsFunc(l.Sections, func(s *markdown.Section) bool { return len(s.Own) > 0 && len(markdown.Boxes(s.Own...)) == 0 })
 	const fix = "To run the text, make a plan from it with `ralph plan --from %s`. To run the boxes, put them under a heading \"Tasks\""
 	switch line := l.Line(l.outer[0].Start); {
-	case !prose:
-	case !slices.ContainsFunc(l.outer, func(b *markdown.Block) bool { return !l.IsCheck(b) }):
+	case prose && !slices.ContainsFunc(l.outer, func(b *markdown.Block) bool { return !l.IsCheck(b) }):
 		p.Errorf(line, "the plan has no items: its only boxes, under %q, check work and are not the work. "+fix, title(list), p.Path)
 		return false
-	case 2*size < l.Len():
-		p.Warnf(line, "the boxes from %q on are taken for the plan, and the rest of the text is not run. "+fix, title(list), p.Path)
+	case 2*size < l.Len() && prose && !slices.ContainsFunc(l.outer, l.isWork), 4*size < l.Len() && l.Len()-size > minText:
+		p.Warnf(line, "the boxes from %q on are taken for the plan, and the rest of the text is not run. "+fix, cmp.Or(title(list), text.OneLine(l.Text(l.outer[0].Prose), 60)), p.Path)
 	}
 	return true
 }

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"ralph/internal/format/markdown"
-	"ralph/internal/plan"
 	"ralph/internal/text"
 )
 
@@ -136,36 +135,5 @@ func (l *layout) takeSections(k kind, parts []part) {
 		u.Line = markdown.ReadTitle(heading)
 		u.Label, u.Body = pt.label, strings.TrimSpace(l.Text(markdown.Span{Start: pt.Content, End: pt.End}))
 		l.units = append(l.units, u)
-	}
-}
-
-// NameSections names the unfinished tasks, stories and phases that no unit comes
-// from, and that none is told of. Those with boxes are named by their boxes.
-func NameSections(p *plan.Plan, d *markdown.Doc, units []markdown.Unit, told map[*markdown.Section]bool) {
-	l := &layout{Doc: d, units: units, told: told}
-	var starts []int
-	for _, k := range named {
-		for _, pt := range l.parts(k, l.Body()) {
-			i, _ := slices.BinarySearchFunc(l.units, pt.Start+1, func(u markdown.Unit, at int) int { return u.End - at })
-			run := i < len(l.units) && l.units[i].Start < pt.End || l.told[pt.Section]
-			if boxed := len(pt.boxes) > 0 || pt.Heading.Box; !run && !boxed && !l.readSigns(&markdown.Unit{}, pt.Section) {
-				starts = append(starts, pt.Start)
-			}
-		}
-	}
-	l.omit(p, starts, "no item comes from such a section: if it is work, write it as the items are written")
-	l.omit(p, l.Hidden(func(line string) bool {
-		return slices.ContainsFunc(named, func(k kind) bool { return k.pattern().MatchString(line) })
-	}), "Markdown does not read this as a heading: close the code fence or the HTML above it, and start the line with `## `")
-}
-
-func (l *layout) omit(p *plan.Plan, starts []int, why string) {
-	slices.Sort(starts)
-	entries := make([]string, len(starts))
-	for i, at := range starts {
-		entries[i] = l.Entry(at)
-	}
-	if len(starts) > 0 {
-		p.Omit(l.Line(starts[0]), entries, why)
 	}
 }

@@ -1,11 +1,14 @@
 package tasks
 
 import (
+	"strings"
+
 	"ralph/internal/format/markdown"
 	"ralph/internal/text"
 )
 
 const (
+	ownSign  = " ✅" // added to a heading that has no other place to say done
 	tick     = `[✅✔✓☑]\x{FE0F}?`
 	doneWord = `\**(?:done|completed?|finished|shipped|implemented)\b`
 )
@@ -15,20 +18,32 @@ var (
 	doneHeading = text.Pattern(`(?i)^` + tick + ` *|^~~|~~$|(?: *(?:` + tick + `(?: *(?:` + doneWord + `.*|\(.*\)|[\d/-]+))?|\[x\]|` +
 		`[(\[](?:` + tick + ` *)?` + doneWord + `\PL*[)\]]| [–—-] ` + doneWord + `\PL*))+$`)
 	doneStatus = text.Pattern(`(?i)^\PL*(?:` + doneWord + `|x\])|^` + tick)
+	// hedge matches what takes back a sign that a section is done.
+	hedge = text.Pattern(`(?i)\b(partial(ly)?|partly|mostly|except|pending|in.progress)\b|^\PL*\b\d\d?%|` + doneWord + `\PL*\b\d\d?%`)
 )
+
+func saysDone(status string) bool {
+	return doneStatus().MatchString(status) && !hedge().MatchString(status)
+}
 
 // readSigns gives a section's unit its signs, and reports whether one says that
 // it is done. The last is where to say so: its Status, else the end of its heading.
 func (l *layout) readSigns(u *markdown.Unit, s *markdown.Section) (done bool) {
 	heading := s.Heading.Prose
 	for _, m := range doneHeading().FindAllStringIndex(l.Text(heading), -1) {
+		if sign := l.Text(heading)[m[0]:m[1]]; hedge().MatchString(sign) {
+			if !strings.HasSuffix(sign, ownSign) {
+				continue
+			}
+			m[0] = m[1] - len(ownSign)
+		}
 		if done = done || m[0] == 0 || l.Text(heading)[m[0]:m[1]] != "~~"; done { // a heading is struck out from its start
 			u.Signs = append(u.Signs, markdown.Span{Start: heading.Start + m[0], End: heading.Start + m[1]})
 		}
 	}
 	if status, ok := markdown.FindField(l.Fields(s.Own[:min(len(s.Own), maxLead)]...), "status"); ok && isStatus().MatchString(status.Value) {
 		u.Signs = append(u.Signs, status.First)
-		return done || doneStatus().MatchString(status.Value)
+		return done || saysDone(status.Value)
 	}
 	u.Signs = append(u.Signs, markdown.Span{Start: heading.End, End: heading.End})
 	return done
@@ -45,13 +60,13 @@ func (l *layout) sign(u markdown.Unit, done bool) {
 	for i, span := range u.Signs {
 		written, last := l.Text(span), i == len(u.Signs)-1
 		switch isField := last && written != ""; {
-		case isField && done != doneStatus().MatchString(written):
+		case isField && done != saysDone(written):
 			written = map[bool]string{true: "Done", false: "Not started"}[done]
 		case isField:
 		case !done:
 			written = ""
 		case last && i == 0 && len(u.Boxes) == 0:
-			written = " ✅"
+			written = ownSign
 		}
 		l.Replace(span, written)
 	}

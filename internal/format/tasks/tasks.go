@@ -31,7 +31,7 @@ func (f Format) Read(name string, file markdown.File, workdir fs.FS) *plan.Plan 
 		explainEmpty(p, d)
 		return p
 	}
-	if f.Name == "" && !strings.EqualFold(path.Base(name), "todo.md") && !l.checkChoice(p) {
+	if f.Name == "" && !isTodo(name) && !l.checkChoice(p) {
 		return p
 	}
 	d.AddItems(p, l.units, "")
@@ -56,9 +56,12 @@ func (f Format) Read(name string, file markdown.File, workdir fs.FS) *plan.Plan 
 		others = append(others, markdown.Boxes(s.Own...)...)
 	}
 	d.Account(p, l.units, others, "if it is work, move it into an item")
-	NameSections(p, d, l.units, l.told)
+	l.omit(p, l.plainEntries(), "an entry with no box is no item: if it is work, start it with `- [ ] `")
+	l.nameSections(p)
 	return p
 }
+
+func isTodo(name string) bool { return strings.EqualFold(path.Base(name), "todo.md") }
 
 // Apply implements plan.Format.
 func (f Format) Apply(data []byte, edits ...plan.Edit) ([]byte, error) {

@@ -1,0 +1,114 @@
+package format_test
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"ralph/internal/format"
+	"ralph/internal/plan"
+)
+
+func find(t *testing.T, content files, arg string) (root string, p *plan.Plan) {
+	t.Helper()
+	root = create(t, content)
+	source, err := format.Find(root, arg)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return root, source.Plan
+}
+
+func TestAClosingListIsNeverQuietlyThePlan(t *testing.T) {
+	words := strings.Repeat("Words about the cart. ", 12) + "\n\n"
+	for content, doubted := range map[string]bool{
+		"## Implementation\n### Store\n" + words + "### Page\n" + words + "## Next steps\n" + boxes: true,
+		"## Steps\n1. " + words + "2. " + words + "## Rollout plan\n" + boxes:                       true,
+		"## Store\n" + words + "## Page\n" + words + "## Progress\n" + ticked:                       true,
+		"# Cart\n**Task 1**\n" + words + "**Task 2**\n" + words + boxes:                             true,
+		"## Idea\n" + words + words + "## 2. Tasks\n### Store\n" + boxes:                            false,
+		"## Idea\n" + words + words + "## Phase 1\n" + boxes:                                        false,
+		"# Cart\nA few words that are longer than the list.\n\n" + boxes:                            false,
+	} {
+		_, p := find(t, files{"a.md": content}, "a.md")
+		if got := strings.Contains(fmt.Sprint(p.Problems), "are taken for the plan"); got != doubted || p.Err() != nil {
+			t.Errorf("%q: %v, want doubt: %v", content, p.Problems, doubted)
+		}
+	}
+}
+
+func TestWorkThatIsWrittenUnlikeTheItemsIsNamed(t *testing.T) {
+	for _, tt := range []struct {
+		name, content string
+		want          []string
+	}{
+		{"TODO.md", "## Soon\n### 1. Store\nText.\n### 2. Page ✅\n### 3. Mail\n- [x] Send\n", []string{`"Store"`}},
+		{"TODO.md", "- [x] Store\n  - a remark\n- Page\n- ✅ Mail\n- ~~Fax~~\n- Later:\n  - [ ] Ship\n\nNotes:\n- Prices include tax\n", []string{`"Page"`}},
+		{"a.md", "- [ ] 1. Store\n- 2. Page\n-\n", []string{`"Page"`}},
+		{"a.md", "## Implementation\n### 1. Store\nText.\n## Tasks before merging\n- [x] Lint\n", []string{`"Store"`}},
+		{"a.md", "# Task 1: Store\nText.\n# Task 2: Page\n- [ ] List\n", []string{`"Task 1: Store"`}},
+		{"a.md", "## Task 1: Store\n## Task two: Page\n## 3. Mail\n## Final task\n## Task summary\n## Risks\n", []string{`"Task two: Page"`, `"Mail"`, `"Final task"`}},
+		{"a.md", "## 1. Idea\n## 2. Tasks\n- [ ] Write `[ ]` or `a = [ ]`\n\nAn open box is `[ ]`, and [ ] means open.\n## 3. Risks\n", nil},
+	} {
+		if _, p := find(t, files{tt.name: tt.content}, tt.name); !slices.EqualFunc(leftOut(p), tt.want, strings.HasPrefix) {
+			t.Errorf("%q: left out %q, want %q", tt.content, leftOut(p), tt.want)
+		}
+	}
+}
+
+func TestWhatIsPartlyDoneIsOpen(t *testing.T) {
+	for _, section := range []string{
+		"\nStatus: Implemented partially", "\n**Status:** 50% complete", "\nStatus: Done except for the tests", "\nStatus: ✅ Model done, page pending",
+		" ✅ (partial)", " - Complete 60%",
+	} {
+		root, p := find(t, files{"PLAN.md": "## Task 1: Store" + section + "\n## Task 2: Page\nStatus: 100% complete\n"}, "")
+		after := edit(t, root, p, plan.SetState{Item: 0, State: plan.Done})
+		if got := outline(p) + ", " + outline(after); got != "tasks PLAN.md 1:open 2:done, tasks PLAN.md 1:done 2:done" || p.Claims(after).Tampered != "" {
+			t.Errorf("%q: %s, %+v", section, got, p.Claims(after))
+		}
+	}
+}
+
+func TestAPlanThatCannotBeReadIsNotPassedOver(t *testing.T) {
+	for name, content := range (files{
+		".taskmaster/tasks/tasks.json": `{"master": {"tasks": [{"title": "a"}}}`,
+		".beads/issues.jsonl":          "{\"title\": \"a\"}\n<<<<<<< HEAD\n",
+		".ralphy/tasks.yaml":           "tasks:\n  - title: a: b\n",
+	}) {
+		if _, p := find(t, files{name: content, "TODO.md": boxes}, ""); p.Path != name || p.Err() == nil {
+			t.Errorf("with a broken %s: got %s", name, outline(p))
+		}
+	}
+	if _, p := find(t, files{".beads/issues.jsonl": "", ".taskmaster/tasks/tasks.json": `{"master": {"tasks": []}}`, "TODO.md": boxes}, ""); p.Path != "TODO.md" {
+		t.Errorf("beside empty trackers: got %s", outline(p))
+	}
+}
+
+func TestASearchSaysWhyNothingRuns(t *testing.T) {
+	_, err := format.Find(create(t, files{".claude/plans/README.md": "Plans live here.", ".claude/plans/cart.md": "Sell hats."}), "")
+	if !errors.Is(err, format.ErrNoPlan) || !strings.Contains(err.Error(), "`ralph plan --from .claude/plans/cart.md`") {
+		t.Errorf("prose: %v", err)
+	}
+	_, err = format.Find(create(t, files{"specs/a/tasks.md": ticked, "specs/b/tasks.md": ticked}), "")
+	if !strings.Contains(fmt.Sprint(err), "every plan here is finished") {
+		t.Errorf("finished plans: %v", err)
+	}
+}
+
+func TestYAMLIsNotReadAsMarkdown(t *testing.T) {
+	_, p := find(t, files{"tasks.md": "---\nproject:\n  name: Cart\ntasks:\n  # first\n  - title: Store\n    notes: |\n      - [ ] Index\n"}, "")
+	if got := outline(p); got != "yaml tasks.md 1:open" {
+		t.Error(got)
+	}
+}
+
+func TestTheDesignBesideAPlanOutsideIsFound(t *testing.T) {
+	root := create(t, files{"app/.git/HEAD": "", "cart.md": boxes, "cart-design.md": ""})
+	source, err := format.Find(filepath.Join(root, "app"), "../cart.md")
+	if err != nil || !slices.Equal(source.Plan.Files.Context, []string{filepath.Join(root, "cart-design.md")}) {
+		t.Errorf("%+v, %v", source.Plan, err)
+	}
+}

@@ -1,0 +1,111 @@
+package tasks
+
+import (
+	"slices"
+
+	"ralph/internal/format/markdown"
+	"ralph/internal/plan"
+	"ralph/internal/text"
+)
+
+// NameSections names the unfinished tasks, stories and phases that no unit comes
+// from, and that none is told of. Those with boxes are named by their boxes.
+func NameSections(p *plan.Plan, d *markdown.Doc, units []markdown.Unit, told map[*markdown.Section]bool) {
+	(&layout{Doc: d, units: units, told: told}).nameSections(p)
+}
+
+func (l *layout) nameSections(p *plan.Plan) {
+	var sections []*markdown.Section
+	for _, k := range named {
+		for _, pt := range l.parts(k, l.Body()) {
+			sections = append(sections, pt.Section)
+		}
+	}
+	var starts []int
+	for _, s := range append(sections, l.lookalikes(isTodo(p.Path))...) {
+		i, _ := slices.BinarySearchFunc(l.units, s.Start+1, func(u markdown.Unit, at int) int { return u.End - at })
+		run := i < len(l.units) && l.units[i].Start < s.End || l.told[s]
+		if boxed := len(markdown.OuterBoxes(s.Blocks...)) > 0 || s.Heading.Box; !run && !boxed && !l.readSigns(&markdown.Unit{}, s) {
+			starts = append(starts, s.Start)
+		}
+	}
+	l.omit(p, starts, "no item comes from such a section: if it is work, write it as the items are written")
+	l.omit(p, l.Hidden(isNamed), "Markdown does not read this as a heading: close the code fence or the HTML above it, and start the line with `## `")
+}
+
+func isNamed(heading string) bool {
+	return slices.ContainsFunc(named, func(k kind) bool { return k.pattern().MatchString(heading) })
+}
+
+var (
+	numberedHeading = text.Pattern(`^\d+[.)] `)
+	// unnumbered matches a heading such as "Task two:" or "Final task".
+	unnumbered = text.Pattern(`(?i)^\PL*((task|step|phase)( \pL+)?:|(final|last|extra|bonus) (task|step|phase)\b)`)
+)
+
+// lookalikes returns other sections that seem to be work: "# Task 1" at the top level, "Final task"
+// among the items, and "3. Mail" among them, under a heading such as "Tasks", or in a TODO.md.
+func (l *layout) lookalikes(todo bool) (found []*markdown.Section) {
+	first := map[*markdown.Section]int{} // where the first item in a section starts
+	for _, u := range slices.Backward(l.units) {
+		if s := l.SectionAt(u.Start); s.Heading != nil && s.Start == u.Start {
+			first[s.Parent] = u.Start
+		}
+	}
+	for _, s := range l.Sections[1:] {
+		start, hasItems := first[s.Parent]
+		among := hasItems && start < s.Start
+		if s.Level == 1 && isNamed(s.Title) || among && unnumbered().MatchString(s.Title) ||
+			(among || todo || s.Parent.Level > 1 && mainList().MatchString(s.Parent.Name())) && numberedHeading().MatchString(s.Title) {
+			found = append(found, s)
+		}
+	}
+	return found
+}
+
+// doneEntry matches a list entry that says without a box that it is done.
+var doneEntry = text.Pattern(`(?i)^\W*(` + tick + `|~~|\[?` + doneWord + `)`)
+
+// plainEntries returns where the unfinished entries start that have no box, in a list whose boxes are items.
+func (l *layout) plainEntries() (starts []int) {
+	for _, s := range l.Sections {
+		var plain []int
+		hasItem := false
+		for i, b := range s.Own {
+			if b.Kind == markdown.Entry {
+				_, isItem := slices.BinarySearchFunc(l.units, b.Start, func(u markdown.Unit, at int) int { return u.Start - at })
+				hasItem = hasItem || isItem
+				if len(markdown.OuterBoxes(b)) == 0 && (b.Prose.Start < b.Prose.End || len(b.Children) > 0) && !doneEntry().MatchString(l.Text(b.Prose)) {
+					plain = append(plain, b.Start)
+				}
+			}
+			if b.Kind != markdown.Entry || i == len(s.Own)-1 { // the list ends
+				if hasItem {
+					starts = append(starts, plain...)
+				}
+				plain, hasItem = nil, false
+			}
+		}
+	}
+	return starts
+}
+
+// omit names the lines at some offsets, but for those that p has named already.
+func (l *layout) omit(p *plan.Plan, starts []int, why string) {
+	seen := map[string]bool{}
+	for _, problem := range p.Problems {
+		for _, entry := range problem.LeftOut {
+			seen[entry] = true
+		}
+	}
+	slices.Sort(starts)
+	var entries []string
+	for _, at := range starts {
+		if entry := l.Entry(at); !seen[entry] {
+			entries, seen[entry] = append(entries, entry), true
+		}
+	}
+	if len(entries) > 0 {
+		p.Omit(l.Line(starts[0]), entries, why)
+	}
+}
