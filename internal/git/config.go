@@ -44,6 +44,12 @@ func (r *Repo) readConfig(ctx context.Context) (config, error) {
 	return c, nil
 }
 
+// KeepsModes reports whether git reads from a file's mode that it is executable.
+func (r *Repo) KeepsModes(ctx context.Context) (bool, error) {
+	c, err := r.config(ctx)
+	return c.enabled("core.filemode"), err
+}
+
 // GuardDigest changes whenever the repository's configuration or hooks do. It starts no process.
 func (r *Repo) GuardDigest() (string, error) {
 	paths := []string{filepath.Join(r.CommonDir, "config"), filepath.Join(r.GitDir, "config.worktree")}

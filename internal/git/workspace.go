@@ -26,17 +26,25 @@ var workspaceSettings = []string{
 type Workspace struct {
 	Index string
 
-	repo *Repo
-	dir  string
+	repo     *Repo
+	dir      string
+	settings []string
 }
 
 // Workspace pairs dir with an index file, which need not exist yet.
-func (r *Repo) Workspace(dir, index string) *Workspace { return &Workspace{index, r, dir} }
+// Outside the checkout, names that differ in case are different files: see DropRespelled.
+func (r *Repo) Workspace(dir, index string) *Workspace {
+	w := &Workspace{Index: index, repo: r, dir: dir}
+	if dir != r.Root {
+		w.settings = []string{"-c", "core.ignoreCase=false"}
+	}
+	return w
+}
 
 func (w *Workspace) run(ctx context.Context, stdin []string, args ...string) ([]byte, error) {
 	var stderr strings.Builder
 	out, err := w.repo.run(ctx, call{
-		args: slices.Concat(workspaceSettings, args), dir: w.dir, env: []string{"GIT_INDEX_FILE=" + w.Index},
+		args: slices.Concat(workspaceSettings, w.settings, args), dir: w.dir, env: []string{"GIT_INDEX_FILE=" + w.Index},
 		stdin: joinNUL(stdin), stderr: &stderr,
 	})
 	// Git often only warns, and goes on as if the files were not there.
@@ -71,7 +79,9 @@ func (w *Workspace) fewFiles(ctx context.Context, from, to ID) (paths []string) 
 		return nil
 	}
 	for _, c := range changes {
-		holds := func(other Change) bool { return strings.HasPrefix(other.Path, c.Path+"/") }
+		holds := func(other Change) bool {
+			return strings.HasPrefix(other.Path, c.Path+"/") || other.Path != c.Path && strings.EqualFold(other.Path, c.Path)
+		}
 		if c.Old.Mode == Submodule || c.New.Mode == Submodule || strings.HasSuffix(c.Path, ".gitattributes") || slices.ContainsFunc(changes, holds) {
 			return nil
 		}
@@ -148,6 +158,34 @@ func (w *Workspace) DropIgnored(ctx context.Context, keep ID) error {
 		_, err = w.run(ctx, paths, "update-index", "--force-remove", "-z", "--stdin")
 	}
 	return err
+}
+
+// DropRespelled takes out of the index each name that differs only in case from
+// one of paths, and leads to the same file. Where the file system folds case, git
+// does not see that such a name is gone.
+func (w *Workspace) DropRespelled(ctx context.Context, paths []string) error {
+	if c, err := w.repo.config(ctx); err != nil || !c.enabled("core.ignorecase") || len(paths) == 0 {
+		return err
+	}
+	spelling := map[string]string{}
+	for _, path := range paths {
+		spelling[strings.ToLower(path)] = path
+	}
+	out, err := w.run(ctx, nil, "ls-files", "-z")
+	stale := slices.DeleteFunc(splitNUL(out), func(old string) bool {
+		path, ok := spelling[strings.ToLower(old)]
+		return !ok || path == old || !sameFile(filepath.Join(w.dir, old), filepath.Join(w.dir, path))
+	})
+	if err == nil && len(stale) > 0 {
+		_, err = w.run(ctx, stale, "update-index", "--force-remove", "-z", "--stdin")
+	}
+	return err
+}
+
+func sameFile(a, b string) bool {
+	infoA, errA := os.Lstat(a)
+	infoB, errB := os.Lstat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
 // Refresh notes the new times of files whose content is unchanged.

@@ -28,6 +28,7 @@ type checkout struct {
 	tree    git.ID // what the index holds; "" if not known
 	start   git.ID // what the index held before any snapshot, if known
 	tidy    bool   // the files match the index, and any others are ignored or kept
+	scripts scripts
 	modules []*module
 	linked  []string // untracked folders with a .git file, which the last snapshot left out
 }
@@ -52,7 +53,7 @@ func (c *checkout) reset(ctx context.Context, tree git.ID, keep keepSet) error {
 		return fmt.Errorf("check out %s in %s: %w", tree.Short(), c.dir(), err)
 	}
 	c.tree, c.start, c.tidy = tree, tree, true
-	if err := c.findModules(ctx); err != nil {
+	if err := errors.Join(c.enableScripts(ctx), c.findModules(ctx)); err != nil {
 		return err
 	}
 	for _, m := range c.modules {

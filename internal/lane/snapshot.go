@@ -80,6 +80,7 @@ func (c *checkout) pendingPaths(ctx context.Context, keep keepSet, skip []string
 			paths = append(paths, c.outermost(p))
 		}
 	}
+	changed := len(paths)
 	c.linked = nil
 	for _, p := range s.Untracked {
 		if strings.HasSuffix(p, "/") {
@@ -88,7 +89,7 @@ func (c *checkout) pendingPaths(ctx context.Context, keep keepSet, skip []string
 			paths = append(paths, p)
 		}
 	}
-	return paths, nil
+	return paths, c.DropRespelled(ctx, paths[changed:])
 }
 
 // outermost returns p, or the link that has taken the place of a folder above it.
