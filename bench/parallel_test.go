@@ -26,7 +26,7 @@ func BenchmarkParallel(b *testing.B) {
 				run := func() time.Duration {
 					s.restart(map[string]string{"prd.json": prd(items)})
 					if lanes == "cold" {
-						s.sh(`rm -rf "$HOME/.cache"`)
+						s.sh(`rm -rf "$HOME/.cache" "$HOME/ralph-lanes"`)
 					}
 					defer s.expectWork(items)
 					return s.time("ralph run -j 4 --gate 'sleep 1' --agent-cmd '" + agent(2) + "'")

@@ -165,7 +165,7 @@ func TestPlanInAnEmptyFolder(t *testing.T) {
 	p := newProject(t, nil)
 	p.sh("rm -r .git; echo Greet. >idea.md")
 	p.ralph(3, "plan", "Greet", "--agent-cmd", planningAgent("exit 9"))
-	if left := p.sh(`ls -A; ls "$HOME"/.cache/ralph/lanes "$HOME"/Library/Caches/ralph/lanes 2>/dev/null | grep repo || :`); left != "idea.md" {
+	if left := p.sh(`ls -A; ls "$HOME"/ralph-lanes "$HOME"/Library/Caches/ralph/lanes 2>/dev/null | grep repo || :`); left != "idea.md" {
 		t.Errorf("a failed plan left %q", left)
 	}
 	scaffold := `[ "$RALPH_ITEM" != hello ] || printf 'test:\n\ttest -f hello.txt\n' >Makefile` + "\n"

@@ -68,7 +68,7 @@ mkdir -p .git/info; echo .env.local >>.git/info/exclude; echo PORT=1 >.env.local
 	says(t, p.planNote("files"), "shared\nPORT=1\n")
 	says(t, p.ralph(0, "clean"), "Removed 1 swarm clone.", "Kept 3 swarm clones")
 	p.ralph(0, "clean", "--all")
-	if left := p.sh(`find "$HOME" -path '*/ralph/swarm/*' -o -path '*/ralph/lanes/*/*'`); left != "" || p.swarmResults() == "" {
+	if left := p.sh(`find "$HOME" -path '*/ralph/swarm/*' -o -path '*/ralph[/-]lanes/*/*'`); left != "" || p.swarmResults() == "" {
 		t.Errorf("clean --all took the results, or left:\n%s", left)
 	}
 }

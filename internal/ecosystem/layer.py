@@ -63,11 +63,12 @@ for old in map(Path, sites):
                 lines = (line if not line or line.startswith(("#", "import")) else str(old / line) for line in text.splitlines())
                 text = "\n".join(lines) + "\n"
             text = repoint(text)
-            linked += text
+            linked += text + "\n"
             write(own_site / path.name, text)
 
-# A package that is not installed as editable must still come from the lane.
-own = [p + "/src" if os.path.isdir(p + "/src") else p for p in packages if p not in linked]
+# The lane's code comes before any installed copy of it, editable or not.
+own = [line for line in linked.splitlines() if (line + "/").startswith(lane + "/")]
+own += [p + "/src" if os.path.isdir(p + "/src") else p for p in packages]
 write(own_site / "00-lane.pth", "\n".join(own + sites) + "\n")
 
 # A #! line has no room for a long path, or one with spaces.

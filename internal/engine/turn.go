@@ -101,7 +101,10 @@ func (c call) serve(ctx context.Context, run func(context.Context, worker.Turn, 
 	if err := errors.Join(err, t.note(ctx, journal.Event{Type: journal.TurnEnded, Turn: open, Task: new(t.Task), Reply: ended})); err != nil || !t.Writing() {
 		return reply, err
 	}
-	return reply, t.driver.wrote(ctx)
+	if d := reply.Dropped; len(d.Paths) > 0 {
+		err = e.Log.Warnf(ctx, "An agent wrote files that git leaves out of the commit: %s. They are kept at %s.", text.Few(d.Paths, 5), d.Ref)
+	}
+	return reply, cmp.Or(err, t.driver.wrote(ctx))
 }
 
 // listener answers `ralph gate`, and passes the turn's activity to the journal, at most a few lines a second.

@@ -98,6 +98,9 @@ func (t *task) judgeReply(ctx context.Context, reply worker.Reply) (verdict, err
 	if v, err := t.checkRules(ctx); err != nil || v != passed {
 		return v, err
 	}
+	if len(reply.Dropped.Paths) > 0 && a.done && t.Corrections < workflow.MaxCorrections {
+		return workflow.Verdictf(workflow.Refuse, "%s", turn.Dropped(reply)), nil
+	}
 	return t.driver.judge(ctx, a)
 }
 

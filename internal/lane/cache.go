@@ -20,7 +20,6 @@ import (
 	"github.com/gofrs/flock"
 
 	"ralph/internal/git"
-	"ralph/internal/proc"
 	"ralph/internal/text"
 )
 
@@ -33,12 +32,15 @@ type Cache struct {
 	// Shared is the folder that holds the caches of all checkouts.
 	Shared string
 
-	repo       *git.Repo
-	dir        string
-	localFiles func() ([]string, error)
+	repo   *git.Repo
+	dir    string
+	former string // where earlier versions kept the lanes
 
-	mu      sync.Mutex
-	sources map[string]*source // by path in the checkout
+	ignoredFiles, localFiles func() ([]string, error)
+
+	mu        sync.Mutex
+	sources   map[string]*source  // by path in the checkout
+	briefings map[string][]string // by plan
 }
 
 // A source is a repository of the user's, whose objects the lanes share.
@@ -56,17 +58,18 @@ func once[T any](ctx context.Context, f func(context.Context) (T, error)) func()
 	return sync.OnceValues(func() (T, error) { return f(context.WithoutCancel(ctx)) })
 }
 
-// NewCache names the folder for repo's lanes in the user's cache folder. It makes nothing.
+// NewCache names the folder for repo's lanes. It makes nothing.
 func NewCache(ctx context.Context, repo *git.Repo) (*Cache, error) {
-	home, err := os.UserCacheDir()
+	shared, cached, err := locations()
 	if err != nil {
-		return nil, fmt.Errorf("find a folder for lanes: %w; set HOME", err)
+		return nil, err
 	}
-	c := &Cache{Shared: filepath.Join(proc.RealPath(home), "ralph", "lanes"), repo: repo}
+	c := &Cache{Shared: shared, repo: repo, briefings: map[string][]string{}}
 	sum := sha256.Sum256([]byte(repo.GitDir))
-	c.dir = filepath.Join(c.Shared, fmt.Sprintf("%s-%x", c.name(), sum[:5]))
+	own := fmt.Sprintf("%s-%x", c.name(), sum[:5])
+	c.dir, c.former = filepath.Join(shared, own), filepath.Join(cached, own)
 	c.sources = map[string]*source{"": newSource(ctx, repo)}
-	c.localFiles = once(ctx, c.findLocalFiles)
+	c.ignoredFiles, c.localFiles = once(ctx, repo.IgnoredFiles), once(ctx, c.findLocalFiles)
 	return c, nil
 }
 
@@ -76,15 +79,15 @@ func (c *Cache) name() string { return cmp.Or(text.Slug(filepath.Base(c.repo.Roo
 
 // claim locks the state folder of the named lane. If another process holds it,
 // as `ralph verify` may during a run, it takes a spare.
-func (c *Cache) claim(name string) (claimed string, lock *flock.Flock, err error) {
+func (c *Cache) claim(dir, name string) (claimed string, lock *flock.Flock, err error) {
 	for spare := 0; ; spare++ {
 		if claimed = name; spare > 0 {
 			claimed = fmt.Sprintf("%s-%d", name, spare)
 		}
-		if err := os.MkdirAll(c.stateDir(claimed), 0o700); err != nil {
+		if err := os.MkdirAll(stateDir(dir, claimed), 0o700); err != nil {
 			return "", nil, fmt.Errorf("make a lane: %w", err)
 		}
-		lock = flock.New(filepath.Join(c.stateDir(claimed), "lock"))
+		lock = flock.New(filepath.Join(stateDir(dir, claimed), "lock"))
 		if ok, err := lock.TryLock(); ok || err != nil {
 			return claimed, lock, errors.Join(err, c.hide())
 		}
@@ -98,8 +101,6 @@ func (c *Cache) hide() error {
 	}
 	return os.WriteFile(filepath.Join(c.Shared, ".gitignore"), []byte("*\n"), 0o644)
 }
-
-func (c *Cache) stateDir(name string) string { return filepath.Join(c.dir, "state", name) }
 
 // submodule returns the user's repository at path, or nil if they have not initialised it.
 func (c *Cache) submodule(ctx context.Context, path string) (*source, error) {
@@ -128,21 +129,29 @@ func (c *Cache) Close() (err error) {
 
 // Remove deletes the lanes, unless one is in use, and returns their size.
 func (c *Cache) Remove() (freed int64, err error) {
-	states, _ := os.ReadDir(c.stateDir(""))
+	if freed, err = removeLanes(c.dir); err != nil {
+		return 0, err
+	}
+	former, err := removeLanes(c.former)
+	return freed + former, err
+}
+
+func removeLanes(dir string) (freed int64, err error) {
+	states, _ := os.ReadDir(stateDir(dir, ""))
 	for _, state := range states {
-		lock := flock.New(filepath.Join(c.stateDir(state.Name()), "lock"))
+		lock := flock.New(filepath.Join(stateDir(dir, state.Name()), "lock"))
 		if ok, err := lock.TryLock(); !ok {
 			return 0, cmp.Or(err, fmt.Errorf("lane %s is in use: wait for the run, or end it with `ralph stop`", state.Name()))
 		}
 		defer lock.Close()
 	}
-	walk(c.dir, func(_ string, info fs.FileInfo) bool {
+	walk(dir, func(_ string, info fs.FileInfo) bool {
 		if info.Mode().IsRegular() {
 			freed += info.Size()
 		}
 		return true
 	})
-	if err := remove(c.dir); err != nil {
+	if err := remove(dir); err != nil {
 		return 0, fmt.Errorf("remove the lanes: %w", err)
 	}
 	return freed, nil

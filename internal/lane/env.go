@@ -26,7 +26,19 @@ func (l *Lane) Environ(env []string) []string {
 			env[i] = name + "=" + strings.Join(dirs, ":")
 		}
 	}
-	return proc.Setenv(extend(env, l.record.Env), "GIT_CEILING_DIRECTORIES="+l.Home)
+	return proc.Setenv(l.ownDaemons(extend(env, l.record.Env)), "GIT_CEILING_DIRECTORIES="+l.Home)
+}
+
+// ownDaemons keeps build tools from sharing a daemon with another lane or with the
+// user. A daemon has the confinement of the lane that started it, and ends with its commands.
+func (l *Lane) ownDaemons(env []string) []string {
+	gradle := `"-Dorg.gradle.daemon.registry.base=` + filepath.Join(l.Scratch, "gradle") + `" -Dorg.gradle.project.kotlin.compiler.execution.strategy=in-process`
+	return proc.Setenv(env,
+		"GRADLE_OPTS="+strings.TrimSpace(proc.Getenv(env, "GRADLE_OPTS")+" "+gradle),
+		"MVND_DAEMON_STORAGE="+filepath.Join(l.Scratch, "mvnd"),
+		"SCCACHE_SERVER_UDS="+filepath.Join(l.Scratch, "sccache"),
+		"MSBUILDDISABLENODEREUSE=1", "DOTNET_CLI_USE_MSBUILD_SERVER=0", "UseSharedCompilation=false",
+	)
 }
 
 // Activate returns env with what is installed in dir turned on, such as a

@@ -35,18 +35,21 @@ type Lane struct {
 type Start struct {
 	Base, Tree git.ID
 	Setup      Setup
+	Briefing   []string // see Cache.Briefing
 	// Fresh also removes the ignored files that earlier work left.
 	Fresh bool
 }
 
 // Open claims the named lane until Close. Its files stay as they were left.
-func (c *Cache) Open(name string) (*Lane, error) {
-	name, lock, err := c.claim(name)
+func (c *Cache) Open(name string) (*Lane, error) { return c.open(c.dir, name) }
+
+func (c *Cache) open(dir, name string) (*Lane, error) {
+	name, lock, err := c.claim(dir, name)
 	if err != nil {
 		return nil, err
 	}
-	home := filepath.Join(c.dir, name)
-	l := &Lane{Home: home, Dir: filepath.Join(home, c.name()), Scratch: home + ".scratch", State: c.stateDir(name), lock: lock}
+	home := filepath.Join(dir, name)
+	l := &Lane{Home: home, Dir: filepath.Join(home, c.name()), Scratch: home + ".scratch", State: stateDir(dir, name), lock: lock}
 	l.files = checkout{source: c.sources[""], cache: c, root: l.Dir}
 	l.files.Workspace = c.repo.Workspace(l.Dir, filepath.Join(l.State, "index"))
 	l.record.load(l.State)
@@ -80,7 +83,7 @@ func (l *Lane) Reset(ctx context.Context, s Start) error {
 	if err := files.reset(ctx, s.Tree, l.record.keep()); err != nil {
 		return err
 	}
-	if err := errors.Join(l.copyLocalFiles(ctx), l.makeGitDir()); err != nil {
+	if err := errors.Join(l.copyLocalFiles(ctx, s.Briefing), l.makeGitDir()); err != nil {
 		return err
 	}
 	if err := l.provision(ctx, s.Setup); err != nil {
@@ -158,7 +161,9 @@ func (l *Lane) Restore(ctx context.Context, sweep bool) (touched []string, err e
 	return s.Changed, err
 }
 
-func (l *Lane) markFile() string { return filepath.Join(l.State, "turn") }
+const markFile = "turn"
+
+func (l *Lane) markFile() string { return filepath.Join(l.State, markFile) }
 
 // Mark records that whatever the lane holds from now on is the work of turn.
 // Reset removes the mark before it touches a file.

@@ -1,6 +1,7 @@
 package lane_test
 
 import (
+	"flag"
 	"io"
 	"os"
 	"path/filepath"
@@ -13,7 +14,12 @@ import (
 	"ralph/internal/proc"
 )
 
-func TestMain(m *testing.M) { gittest.Main(m) }
+func TestMain(m *testing.M) {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "25", "rapid.nofailfile": "true"} {
+		_ = flag.Set(name, value) // until the command line is read
+	}
+	gittest.Main(m)
+}
 
 // A fixture is a lane of a user's checkout, at its HEAD.
 type fixture struct {

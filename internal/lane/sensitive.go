@@ -22,12 +22,8 @@ var sensitiveNames = ecosystem.Names{
 // since Reset all the same: the local files that the lane was given, and new
 // ignored ones that by their names hold secrets. It follows a Snapshot.
 func (l *Lane) TouchedSensitive(ctx context.Context) (touched []string, err error) {
-	for p, stamps := range l.record.Copied {
-		from, to := filepath.Join(l.files.repo.Root, p), filepath.Join(l.Dir, p)
-		if !strings.HasSuffix(stamps, " "+stamp(to)) && !sameContent(from, to) {
-			touched = append(touched, p)
-		}
-	}
+	local, _ := l.files.cache.localFiles() // an error here has failed Reset
+	touched = slices.DeleteFunc(l.editedCopies(), func(p string) bool { return !slices.Contains(local, p) })
 	s, err := l.files.survey(ctx)
 	keep := l.record.keep()
 	for _, p := range s.Untracked {
@@ -37,6 +33,17 @@ func (l *Lane) TouchedSensitive(ctx context.Context) (touched []string, err erro
 	}
 	slices.Sort(touched)
 	return touched, err
+}
+
+// editedCopies names the files that the lane was given, and that have been changed in it.
+func (l *Lane) editedCopies() (edited []string) {
+	for p, stamps := range l.record.Copied {
+		from, to := filepath.Join(l.files.repo.Root, p), filepath.Join(l.Dir, p)
+		if !strings.HasSuffix(stamps, " "+stamp(to)) && !sameContent(from, to) {
+			edited = append(edited, p)
+		}
+	}
+	return edited
 }
 
 func sameContent(a, b string) bool {

@@ -30,14 +30,14 @@ func (c *Cache) Snapshotter() (*Snapshotter, error) {
 	if err != nil {
 		return nil, err
 	}
-	name, lock, err := c.claim("checkout")
+	name, lock, err := c.claim(c.dir, "checkout")
 	if err != nil {
 		return nil, err
 	}
 	s := &Snapshotter{lock: lock, keep: keepSet{}}
 	s.keep.add(local...)
 	s.files = checkout{source: c.sources[""], cache: c, root: c.repo.Root, readOnly: true}
-	s.files.Workspace = c.repo.Workspace(c.repo.Root, filepath.Join(c.stateDir(name), "index"))
+	s.files.Workspace = c.repo.Workspace(c.repo.Root, filepath.Join(stateDir(c.dir, name), "index"))
 	return s, nil
 }
 

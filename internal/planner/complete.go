@@ -6,7 +6,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"io/fs"
+	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tailscale/hujson"
@@ -48,6 +50,9 @@ func (s *session) complete(ctx context.Context, files map[string][]byte, written
 	}
 	files[ItemsFile], files[loopFile] = items, []byte(idleLoop)
 	files[progressFile] = fmt.Appendf(nil, "## %s - plan created\nGoal: %s\n", time.Now().UTC().Format(time.RFC3339), text.OneLine(s.Goal, 300))
+	if copies := s.sourceCopies(ctx); len(copies) > 0 {
+		files[progressFile] = fmt.Appendf(files[progressFile], "Planned from: %s\n", strings.Join(slices.Sorted(maps.Keys(copies)), ", "))
+	}
 	tree, err := s.Write(ctx, s.base, files)
 	if err != nil {
 		return nil, err

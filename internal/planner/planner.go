@@ -126,6 +126,9 @@ func Plan(ctx context.Context, o Options) (_ Result, err error) {
 		return Result{}, s.keepStranded(ctx, err)
 	}
 	commit, err := s.land(ctx, d.tree, "chore(ralph): plan "+text.OneLine(o.Goal, 52)+"\n")
+	if err == nil {
+		err = s.keepSources(ctx)
+	}
 	return s.result(d, commit), err
 }
 

@@ -41,10 +41,11 @@ type Local struct {
 	closing context.Context // the life of the work that Warm starts
 	cancel  context.CancelFunc
 
-	mu     sync.Mutex
-	slots  map[string]*slot
-	view   *lane.Snapshotter
-	output map[string]git.Entry // the files that gates added to the checkout, as they left them
+	mu      sync.Mutex
+	slots   map[string]*slot
+	view    *lane.Snapshotter
+	output  map[string]git.Entry // the files that gates added to the checkout, as they left them
+	dropped []string             // the ignored files that replies have named
 }
 
 // NewLocal returns a worker for o.Repo. It makes nothing until it is used.

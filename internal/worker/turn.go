@@ -71,18 +71,33 @@ func (l *Local) Resume(ctx context.Context, t Turn, _ Listener) (Reply, error) {
 	}
 	defer s.release()
 	interrupted := agent.Result{End: agent.Interrupted}
-	if !s.inPlace() {
-		if ok, err := s.lane.Recover(context.WithoutCancel(ctx), t.ID, t.Tree); !ok {
-			return Reply{Result: interrupted, Tree: t.Tree}, err
+	if s.inPlace() {
+		return l.reply(ctx, s, t, interrupted)
+	}
+	places := []*slot{s}
+	if former, err := l.lanes.Former(s.name()); err != nil {
+		return Reply{}, err
+	} else if former != nil {
+		defer former.Close()
+		places = append(places, &slot{kind: s.kind, lane: former})
+	}
+	for _, s := range places {
+		if ok, err := s.lane.Recover(context.WithoutCancel(ctx), t.ID, t.Tree); err != nil {
+			return Reply{}, err
+		} else if ok {
+			return l.reply(ctx, s, t, interrupted)
 		}
 	}
-	return l.reply(ctx, s, t, interrupted)
+	return Reply{Result: interrupted, Tree: t.Tree}, nil
 }
 
 func (l *Local) prepare(ctx context.Context, s *slot, t Turn, log io.Writer) error {
 	if t.FollowUp == "" || !s.lane.At(t.Base, t.Tree) {
-		start := lane.Start{Base: t.Base, Tree: t.Tree, Setup: l.setup(s, t.Setup, t.Timeout, log), Fresh: t.Attempt > 1}
-		err := s.lane.Reset(ctx, start)
+		briefing, err := l.lanes.Briefing(ctx, t.Plan)
+		if err != nil {
+			return fmt.Errorf("list the checkout's files for the agent: %w", err)
+		}
+		err = s.lane.Reset(ctx, lane.Start{Base: t.Base, Tree: t.Tree, Setup: l.setup(s, t.Setup, t.Timeout, log), Briefing: briefing, Fresh: t.Attempt > 1})
 		if failed, ok := errors.AsType[*lane.SetupError](err); ok {
 			// The item may be to fix the setup.
 			fmt.Fprintf(log, "ralph: setup `%s` failed with exit status %d; the agent goes on without it (see %s)\n", failed.Command, failed.Exit, failed.Log)
@@ -182,6 +197,10 @@ func (l *Local) answer(ctx context.Context, s *slot, t Turn, listener Listener) 
 			return answer{Report: fmt.Sprintf("The submodule %s is edited, and edits inside a submodule cannot land: undo them.", edits[0].Path)}
 		}
 	}
+	if home, err := os.UserHomeDir(); err == nil {
+		// The gates would reach such a daemon, and it can write only in the agent's lane.
+		s.supervisor.EndDaemons(home, s.lane.Home, s.lane.Scratch)
+	}
 	ok, report := listener.Ask(ctx, tree)
 	l.mask(&report)
 	return answer{OK: ok, Report: report}
@@ -203,6 +222,11 @@ func (l *Local) reply(ctx context.Context, s *slot, t Turn, result agent.Result)
 		return Reply{}, fmt.Errorf("save the agent's work: %w", err)
 	}
 	r.Tree, r.Message = tree, l.ownMessage(ctx, s, t.Base)
+	if !s.inPlace() {
+		if r.Dropped, err = l.keepDropped(context.WithoutCancel(ctx), s); err != nil {
+			return r, err
+		}
+	}
 	var patch string
 	for _, edit := range edits {
 		r.Submodules = append(r.Submodules, edit.Path)

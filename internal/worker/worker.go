@@ -73,6 +73,7 @@ type Reply struct {
 	Tree       git.ID   `json:"tree"`
 	Message    string   `json:"message,omitempty"`    // of the agent's own last commit
 	Submodules []string `json:"submodules,omitempty"` // edited ones; their patch is at Turn.Log+".patch"
+	Dropped    Dropped  `json:"dropped,omitzero"`
 	// Withheld says, a line each, which files held a secret of another machine.
 	// Tree has them as they were before the turn.
 	Withheld []string `json:"withheld,omitempty"`
