@@ -50,9 +50,9 @@ func TestGitTraps(t *testing.T) {
 			check: "is main git branch --format='%(refname:short)'"},
 		{name: "hooks",
 			prepare: `for hook in pre-commit commit-msg post-commit post-checkout post-merge reference-transaction post-index-change; do
-				printf '#!/bin/sh\ntouch "$OUT/hook"\n' > .git/hooks/$hook; chmod +x .git/hooks/$hook; done
+				printf '#!/bin/sh\necho $(basename "$0") $(basename "$(dirname "$PWD")") >>"$OUT/hook"\n' > .git/hooks/$hook; chmod +x .git/hooks/$hook; done
 				git commit -q --allow-empty -m armed; rm "$OUT/hook"`,
-			agent: "git commit -q --allow-empty -m mine", check: `[ ! -e "$OUT/hook" ]`},
+			agent: "git commit -q --allow-empty -m mine", check: `is 'pre-commit gate-1' sort -u "$OUT/hook"`},
 		{name: "linked worktree", prepare: "git worktree add -q -b feature ../linked", dir: "linked",
 			check: "is feature git branch --show-current\n[ ! -e ../repo/A.txt ]\nis '' git -C ../repo status --porcelain"},
 		{name: "paths with spaces", prepare: `git clone -q . "../my 'é' repo"`, dir: "my 'é' repo",

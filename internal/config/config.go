@@ -42,6 +42,7 @@ type Config struct {
 	DryRun    bool `toml:"dry_run" help:"show the order, the gates and the first prompt, and run nothing"`
 	JSON      bool `toml:"json" help:"print the journal's events, one JSON object a line"`
 
+	NoCommitChecks bool             `toml:"no_commit_checks" doc:"do not run the project's pre-commit hook on each item's work"`
 	JUnit          string           `toml:"junit" doc:"a glob of the JUnit reports that the gates write"`
 	ProtectedPaths List             `toml:"protected_paths" doc:"files, folders or globs that no agent may change"`
 	Fallback       List             `toml:"fallback" doc:"agents to use while the first is limited, each NAME, NAME/MODEL, acp:CMD or cmd:CMD"`

@@ -31,12 +31,13 @@ type Settings struct {
 	Fallback    []agent.Spec          `json:"fallback,omitempty"`    // while the first is limited
 	Prices      map[string]Price      `json:"prices,omitempty"`      // by model, or else by agent
 
-	Gates        []plan.Gate `json:"gates,omitempty"`         // override the plan's
-	DefaultGates []plan.Gate `json:"default_gates,omitempty"` // for a plan with none
-	NoGates      bool        `json:"no_gates,omitempty"`
-	Setup        string      `json:"setup,omitempty"`
-	JUnit        string      `json:"junit,omitempty"` // where gates write their reports
-	Protected    []string    `json:"protected,omitempty"`
+	Gates          []plan.Gate `json:"gates,omitempty"`         // override the plan's
+	DefaultGates   []plan.Gate `json:"default_gates,omitempty"` // for a plan with none
+	NoGates        bool        `json:"no_gates,omitempty"`
+	NoCommitChecks bool        `json:"no_commit_checks,omitempty"`
+	Setup          string      `json:"setup,omitempty"`
+	JUnit          string      `json:"junit,omitempty"` // where gates write their reports
+	Protected      []string    `json:"protected,omitempty"`
 
 	Jobs          int           `json:"jobs"`
 	GateJobs      int           `json:"gate_jobs"`

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -48,6 +49,21 @@ func (r *Repo) readConfig(ctx context.Context) (config, error) {
 func (r *Repo) KeepsModes(ctx context.Context) (bool, error) {
 	c, err := r.config(ctx)
 	return c.enabled("core.filemode"), err
+}
+
+// HooksDir returns the folder in which the user's own git looks for hooks.
+func (r *Repo) HooksDir(ctx context.Context) (string, error) {
+	out, err := r.run(ctx, call{args: []string{"config", "-z", "--show-scope", "--type=path", "--get-all", "core.hooksPath"}})
+	dir := filepath.Join(r.CommonDir, "hooks")
+	for fields := strings.Split(string(out), "\x00"); len(fields) > 1; fields = fields[2:] {
+		if fields[0] != "command" { // which is ours
+			dir = cmp.Or(fields[1], os.DevNull)
+		}
+	}
+	if !filepath.IsAbs(dir) {
+		dir = filepath.Join(r.Root, dir)
+	}
+	return filepath.Clean(dir), unlessNo(err)
 }
 
 // GuardDigest changes whenever the repository's configuration or hooks do. It starts no process.

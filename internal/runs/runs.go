@@ -19,6 +19,7 @@ import (
 	"ralph/internal/integrate"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
+	"ralph/internal/precommit"
 	"ralph/internal/prompt"
 	"ralph/internal/runlog"
 	"ralph/internal/source"
@@ -136,6 +137,9 @@ func (r *Run) assemble(ctx context.Context, prompts *prompt.Set) (err error) {
 	}
 	if r.branch = integrate.New(branch); s.InPlace {
 		space = workspace.InPlace(parts, r.branch, r.local.Snapshot)
+	}
+	if s.Commit && !s.NoGates && !s.NoCommitChecks {
+		verifier.Hooks = precommit.New(r.Repo, runner)
 	}
 	r.engine = engine.New(engine.Parts{
 		Settings: s, Checkout: r.Checkout, Log: r.log, Source: r.source, Branch: r.branch, Workspace: space, Agents: agents, Gates: runner,

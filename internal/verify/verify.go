@@ -17,6 +17,7 @@ import (
 	"ralph/internal/gatepool"
 	"ralph/internal/git"
 	"ralph/internal/plan"
+	"ralph/internal/precommit"
 	"ralph/internal/proc"
 )
 
@@ -31,6 +32,7 @@ type Verifier struct {
 	Repo    *git.Repo
 	Runner  Runner
 	Secrets func() []proc.Secret
+	Hooks   *precommit.Checker // nil: the project's commit checks are not run
 }
 
 type check struct {
@@ -47,6 +49,7 @@ var checks = []check{
 	{"red tests", (*verification).checkRedTests},
 	{"retained", (*verification).checkRetained},
 	{"commit", (*verification).checkCommit},
+	{"commit checks", (*verification).checkHooks},
 }
 
 // Verify applies every check, the rules first.
