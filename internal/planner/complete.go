@@ -37,7 +37,7 @@ const idleLoop = "---\nrunning: false\niteration: 0\nstop_reason: null\n---\n"
 
 // complete makes a whole bundle of the agent's files, by adding all that takes no judgement.
 func (s *session) complete(ctx context.Context, files map[string][]byte, written *plan.Plan) (*draft, error) {
-	items, err := fillIn(files[ItemsFile], s.contract(ctx, written))
+	items, err := fillIn(files[ItemsFile], s.contract(written))
 	if err != nil {
 		return nil, fmt.Errorf("complete %s: %w", ItemsFile, err)
 	}
@@ -68,7 +68,7 @@ func (s *session) complete(ctx context.Context, files map[string][]byte, written
 	return d, d.plan.Err()
 }
 
-func (s *session) contract(ctx context.Context, written *plan.Plan) contract {
+func (s *session) contract(written *plan.Plan) contract {
 	c := contract{OneItem: true, Commit: true, Progress: true, NeverPush: true, Branch: s.branch, SourceDocs: []string{}}
 	if gates := s.gatesFor(written.Gates); len(gates) > 0 || s.Settings.NoGates {
 		c.Gates = append([]plan.Gate{}, gates...)
