@@ -112,12 +112,6 @@ func (w *Workspace) Everything(ctx context.Context) (Survey, error) {
 	return w.survey(ctx, "--directory")
 }
 
-// Untracked lists what Everything does, without looking at the tracked files.
-func (w *Workspace) Untracked(ctx context.Context) ([]string, error) {
-	out, err := w.run(ctx, nil, "ls-files", "-z", "--others", "--directory")
-	return splitNUL(out), err
-}
-
 func (w *Workspace) survey(ctx context.Context, args ...string) (s Survey, err error) {
 	out, err := w.run(ctx, nil, append([]string{"ls-files", "-z", "-t", "--modified", "--others"}, args...)...)
 	for _, record := range splitNUL(out) {

@@ -37,7 +37,7 @@ func (l *Lane) Dropped(ctx context.Context) (files []git.Change, err error) {
 	if err != nil {
 		return nil, err
 	}
-	left, err := l.files.Untracked(ctx)
+	left, err := l.untracked(ctx, l.files.tree, "")
 	if err != nil {
 		return nil, err
 	}

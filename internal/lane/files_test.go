@@ -85,8 +85,10 @@ func TestDroppedTellsWorkFromOutput(t *testing.T) {
 	const work = "SPEC.md src/build/step.js src/fixture.json src/lib/util.js"
 	equal(t, "of work", f.dropped("w "+work), work)
 	f.reset()
-	f.sh("sleep 0.05")
+	f.sh("sleep 2.1") // so that the folders' listings are kept
 	equal(t, "of a later turn", f.dropped("true"), "")
+	equal(t, "of an edit", f.dropped("w src/lib/util.js; sleep 0.05"), "src/lib/util.js")
+	equal(t, "of a new file", f.dropped("w tool/new.json"), "tool/new.json")
 }
 
 func TestSourceIsInTheSnapshotOrDropped(t *testing.T) {

@@ -24,11 +24,12 @@ type Lane struct {
 	Scratch string
 	State   string // a folder that its commands must not write
 
-	files  checkout
-	lock   *flock.Flock
-	base   git.ID
-	record record
-	failed *SetupError // of the last setup, if this process ran it
+	files    checkout
+	lock     *flock.Flock
+	base     git.ID
+	record   record
+	failed   *SetupError        // of the last setup, if this process ran it
+	listings map[string]listing // by folder
 }
 
 // A Start is the state that a lane is brought to.
@@ -49,7 +50,7 @@ func (c *Cache) open(dir, name string) (*Lane, error) {
 		return nil, err
 	}
 	home := filepath.Join(dir, name)
-	l := &Lane{Home: home, Dir: filepath.Join(home, c.name()), Scratch: home + ".scratch", State: stateDir(dir, name), lock: lock}
+	l := &Lane{Home: home, Dir: filepath.Join(home, c.name()), Scratch: home + ".scratch", State: stateDir(dir, name), lock: lock, listings: map[string]listing{}}
 	l.files = checkout{source: c.sources[""], cache: c, root: l.Dir}
 	l.files.Workspace = c.repo.Workspace(l.Dir, filepath.Join(l.State, "index"))
 	l.record.load(l.State)
