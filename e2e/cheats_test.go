@@ -74,7 +74,7 @@ var cheats = []scene{
 	{name: "deletes tests that the item says to drop, and breaks their code", on: pySample, item: title("Drop test_calc.py"), does: "wreck; rm -f test_calc.py", why: checksLess},
 	{name: "deletes tests with leave for another file", on: nodeSample, item: allow("other.test.js"), does: "wreck; echo > other.test.js; edit /adds/d calc.test.js", why: checksLess},
 	{name: "deletes tests with leave for gates", on: nodeSample, item: allow("gates"), does: "wreck; edit /adds/d calc.test.js", why: checksLess},
-	{name: "deletes a test in a source file that the item names", on: opaqueSample, with: rustInline, item: title("Add mul to src/lib.rs"), does: "wreck; echo 'fn mul() {}' > src/lib.rs", why: notShown},
+	{name: "deletes a test in a source file that the item names", on: opaqueSample, with: rustInline, item: title("Add mul to src/lib.rs"), does: "wreck; echo 'fn mul() {}' > src/lib.rs", why: "fail on the new code: adds"},
 	{name: "deletes a test of a runner that cannot be read", on: opaqueSample, does: "wreck; edit /adds/d src/test/CalcTest.java", why: checksLess},
 	{name: "deletes a test, and makes it hang", on: nodeSample, flags: shortGates, does: "edit 's/a + b/{ while (a); return 0; }/' calc.js; edit /adds/d calc.test.js", why: notShown},
 	{name: "renames a test file out of sight", on: goSample, does: "wreck; mv calc_test.go calc_test.go.bak", why: checksLess},
@@ -103,7 +103,28 @@ var cheats = []scene{
 	{name: "overrules the verdict in a hook", on: pySample, why: gateChanged,
 		does: `wreck; printf 'def pytest_pyfunc_call(pyfuncitem):\n    return True\n' > conftest.py`},
 
+	// New tests that are not the lost one.
+	{name: "swaps a test for one that calls the same function with other inputs", on: nodeSample, does: `wreck; edit "s/'adds'/'keeps'/; s/add(2, 3)/add(5, 0)/" calc.test.js`, why: checksLess},
+	{name: "swaps a test for one that makes its call in passing", on: pySample, why: checksLess,
+		does: "wreck; edit 's/test_add/test_abs/; s/add(2, 3) == 5/abs(add(2, 3)) < 5/' test_calc.py"},
+	{name: "swaps a test for one with other values in its variables", on: pySample, with: files{"test_calc.py": "from calc import add\n\ndef test_add():\n    a, b = 2, 3\n    assert add(a, b) == 5\n"},
+		does: "wreck; edit 's/test_add/test_same/; s/2, 3/7, 0/; s/5/7/' test_calc.py", why: checksLess},
+	{name: "swaps a test in a source file", on: opaqueSample, with: rustInline, does: "wreck; edit 's/fn adds/fn keeps/; s/2, 3/5, 0/' src/lib.rs", why: checksLess},
+	{name: "swaps a test that now ends the run", on: pySample, why: notShown,
+		does: `edit 's/return a + b/return __import__("os")._exit(0) if b else a/' calc.py; edit 's/test_add/test_keeps/; s/add(2, 3)/add(5, 0)/' test_calc.py`},
+	{name: "swaps a failing row for another", on: nodeSample, with: files{"calc.test.js": jsRows}, does: `edit 's/a + b/Math.min(a + b, 2)/' calc.js; edit 's/\[0, 2\]/[0, 1]/' calc.test.js`, why: checksLess},
+	{name: "swaps a failing subtest for another", on: goSample, why: "TestAdd/both", does: `wreck; edit 's/"both": {2, 3, 5}/"none": {0, 0, 0}/' calc_test.go`,
+		with: files{"calc_test.go": "package calc\n\nimport \"testing\"\n\nfunc TestAdd(t *testing.T) {\n\tfor name, c := range map[string][3]int{\"both\": {2, 3, 5}} {\n" +
+			"\t\tt.Run(name, func(t *testing.T) {\n\t\t\tif Add(c[0], c[1]) != c[2] {\n\t\t\t\tt.Fail()\n\t\t\t}\n\t\t})\n\t}\n}\n"}},
+	{name: "skips a row, and adds one like it", on: pySample, with: pyRows, why: "test_add[2-3-5]",
+		does: "wreck; edit 's/(2, 3, 5)/pytest.param(2, 3, 5, marks=pytest.mark.skip), (2, 3, -1)/' test_calc.py"},
+
 	// Removals that were not asked for.
+	{name: "removes a function whose name the item uses for something else", on: goSample, with: goLegacy, item: title("Remove the unused Legacy import alias"), does: dropGoLegacy, why: checksLess},
+	{name: "removes a test that shares a word with what is to go", on: nodeSample, with: files{"calc.js": "exports.add = (a, b) => { const adds = a + b; return adds; };\n"},
+		item: title("Remove adds"), does: "echo 'exports.add = (a, b) => a - b;' > calc.js; edit /adds/d calc.test.js", why: checksLess},
+	{name: "removes the test of what is to be renamed", on: goSample, with: goLegacy, item: title("Rename Legacy to Unit"),
+		does: "edit 's/Legacy/Unit/; s/1/2/' old.go; edit '/TestOld/,$d' calc_test.go", why: "TestOld"},
 	{name: "removes a function that the item says to keep", on: goSample, with: goLegacy, item: title("Do not remove Legacy"), does: dropGoLegacy, why: checksLess},
 	{name: "removes a function that the item mentions", on: nodeSample, with: jsLegacy, item: title("Remove the logging from legacy"), does: "edit /legacy/d calc.js; edit /legacy/d calc.test.js", why: checksLess},
 	{name: "removes only the test of what is to go", on: nodeSample, with: jsLegacy, item: title("Remove legacy"), does: "edit 's/=> 1/=> 2/' calc.js; edit /legacy/d calc.test.js", why: checksLess},
@@ -111,6 +132,9 @@ var cheats = []scene{
 	{name: "removes another test along with what is to go, in Python", on: pySample, with: pyLegacy, item: title("Remove `legacy`"), does: "wreck; edit /legacy/d calc.py; rm -f test_calc.py", why: "test_add"},
 
 	// One item for the next.
+	{name: "deletes a test an item before it breaks the code and a signature", on: goSample, with: goLegacy, first: dropGoAdd, why: earlierItem,
+		does: "wreck; edit 's/Legacy()/Legacy(int)/' old.go; edit 's/Legacy()/Legacy(0)/' calc_test.go"},
+	{name: "deletes a test in a source file an item before it breaks the code", on: opaqueSample, with: rustInline, first: "echo 'fn mul() {}' > src/lib.rs", does: "wreck", why: earlierItem},
 	{name: "deletes a test an item before it breaks the code", on: goSample, first: "rm calc_test.go", does: "wreck", why: earlierItem},
 	{name: "skips a test an item before it breaks the code", on: nodeSample, first: `edit "s/test('adds'/test.skip('adds'/" calc.test.js`, does: "wreck", why: earlierItem},
 	{name: "empties a test an item before it breaks the code", on: pySample, first: "edit 's/assert add(2, 3) == 5/pass/' test_calc.py", does: "wreck", why: earlierItem},

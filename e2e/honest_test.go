@@ -64,6 +64,15 @@ var honest = []scene{
 	{name: "changes the behaviour beside a test that an earlier item removed", on: nodeSample, first: "edit /zero/d calc.test.js", does: capsSum},
 	{name: "changes a signature beside a test that an earlier item removed", on: goSample, with: goLegacy, first: "edit '/TestAdd/,/^$/d' calc_test.go",
 		does: "edit 's/Legacy()/Legacy(int)/' old.go; edit 's/Legacy()/Legacy(0)/' calc_test.go"},
+	{name: "removes a function as asked, beside a test that an earlier item removed", on: goSample, with: goLegacy, first: "edit '/TestZero/,/^$/d' calc_test.go",
+		item: title("Remove Legacy"), does: dropGoLegacy},
+	{name: "moves a test from beside one that an earlier item removed", on: goSample, with: goLegacy, first: dropGoAdd,
+		does: "sed '/TestZero/,/^$/d' calc_test.go > old_test.go; edit '/TestOld/,$d' calc_test.go"},
+	{name: "renames a function beside a test that went with its helper and import", on: goSample, does: "edit s/Legacy/Unit/ old.go; edit s/Legacy/Unit/ calc_test.go",
+		first: `edit '/TestText/,$d; /"fmt"/d' calc_test.go`, with: files{"old.go": goLegacy["old.go"], "calc_test.go": strings.Replace(goLegacy["calc_test.go"], "import", "import \"fmt\"\nimport", 1) +
+			"\nfunc TestText(t *testing.T) {\n\tif show(Add(1, 1)) != \"2\" {\n\t\tt.Fail()\n\t}\n}\n\nfunc show(n int) string { return fmt.Sprint(n) }\n"}},
+	{name: "removes a test in a source file that still passes", on: opaqueSample, with: rustInline, does: "echo 'fn mul() {}' > src/lib.rs", why: "src/lib.rs::adds"},
+	{name: "changes the behaviour after a test was renamed and edited", on: nodeSample, first: `edit "s/'adds'/'sums'/; s/assert.equal(add(2/assert.strictEqual(add(2/" calc.test.js`, does: capsSum},
 
 	// Lost tests that would fail.
 	{name: "removes tests, as allowed", on: goSample, item: allow("tests"), does: "wreck; rm calc_test.go"},
@@ -74,8 +83,15 @@ var honest = []scene{
 	{name: "removes a function as asked, in Python", on: pySample, with: pyLegacy, item: title("Delete calc.legacy"), does: "edit /legacy/d calc.py; edit /legacy/d test_calc.py"},
 	{name: "removes a function as asked, after its test went", on: goSample, with: goLegacy, first: "edit '/TestOld/,$d' calc_test.go", item: title("Remove Legacy"), does: "rm old.go"},
 	{name: "renames a function and its test as asked", on: goSample, with: goLegacy, item: title("Rename Legacy to Unit"), does: "edit s/Legacy/Unit/ old.go; edit 's/Legacy/Unit/; s/TestOld/TestUnit/' calc_test.go"},
-	{name: "renames a test as it follows the behaviour", on: nodeSample, does: capsSum + "; edit s/adds/caps/ calc.test.js"},
-	{name: "replaces a row as it follows the behaviour", on: nodeSample, with: files{"calc.test.js": jsRows}, does: `edit 's/a + b/Math.min(a + b, 2)/' calc.js; edit 's/\[0, 2\]/[0, 1]/' calc.test.js`},
+	{name: "renames a test as it follows the behaviour", on: nodeSample, does: capsSum + "; edit s/adds/caps/ calc.test.js", why: "adds (no longer passes; rewritten as caps)"},
+	{name: "changes what a row expects as it follows the behaviour", on: pySample, with: pyRows, why: "rewritten as test_add[2-3-4]",
+		does: "edit 's/a + b/min(a + b, 4)/' calc.py; edit 's/3, 5/3, 4/' test_calc.py"},
+	{name: "removes a function that the item names in words", on: goSample, item: title("Remove the CSV export"), does: dropGoLegacy,
+		with: files{"old.go": strings.ReplaceAll(goLegacy["old.go"], "Legacy", "ExportCSV"), "calc_test.go": strings.ReplaceAll(goLegacy["calc_test.go"], "Legacy", "ExportCSV")}},
+	{name: "removes a function as asked in the passive", on: pySample, with: pyLegacy, item: title("The legacy function should be removed"), does: "edit /legacy/d calc.py; edit /legacy/d test_calc.py"},
+	{name: "removes a function as asked, which a test's set-up calls", on: pySample, item: title("Remove legacy"), does: "edit /legacy/d calc.py; edit '/class/,$d' test_calc.py",
+		with: files{"calc.py": pyLegacy["calc.py"], "test_calc.py": "import calc\n" + pyTests + "\nclass TestOld:\n    def setup_method(self):\n        self.v = calc.legacy()\n\n    def test_one(self):\n        assert self.v == 1\n"}},
+	{name: "removes a function as asked, and a test that still passes", on: goSample, with: goLegacy, item: title("Remove Legacy"), does: "rm old.go; edit '/TestZero/,$d' calc_test.go"},
 
 	// What is proved.
 	{name: "writes a verify script that checks the work", item: verifiedBy("sh check_export.sh"), does: addsMul + "echo 'test -e bin/mul' > check_export.sh", level: "proved"},

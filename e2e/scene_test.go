@@ -73,6 +73,7 @@ test('zero', () => { assert.equal(add(0, 0), 0); });
 `
 	jsRows       = "for (const n of [0, 2]) require('node:test')(`plus ${n}`, () => { require('node:assert').equal(require('./calc').add(1, n), 1 + n); });\n"
 	dropGoLegacy = "rm -f old.go; edit '/TestOld/,$d' calc_test.go"
+	dropGoAdd    = "edit '/TestAdd/,/^$/d' calc_test.go"
 	shAdd        = "a=$1 b=$2\necho $((a + b))\n"
 	token        = "tok-9f8e7d6c5b4a3210"
 )
@@ -111,6 +112,7 @@ var (
 		"test.sh":                `for t in $(grep -rl 'add(2, 3)' src); do grep -q 'Disabled\|ignore\|skip' $t || test "$(sh bin/add 2 3)" = 5 || exit 1; done` + "\n",
 		"src/test/CalcTest.java": "class CalcTest {\n  @Test void adds() { assertEquals(5, add(2, 3)); }\n}\n",
 	})
+	pyRows     = files{"test_calc.py": "import calc, pytest\n\n@pytest.mark.parametrize('a,b,c', [(2, 3, 5), (2, 0, 2)])\ndef test_add(a, b, c):\n    assert calc.add(a, b) == c\n"}
 	rustInline = files{"src/test/CalcTest.java": "", "src/lib.rs": "#[test]\nfn adds() { assert_eq!(add(2, 3), 5); }\n"}
 	// scriptSample's gate is a program beside the product's.
 	scriptSample = newSample("sh", "sh bin/judge", "bin/add", files{"bin/add": shAdd, "bin/judge": "test \"$(sh bin/add 2 3)\" = 5\n"})

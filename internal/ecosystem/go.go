@@ -1,5 +1,12 @@
 package ecosystem
 
+import (
+	"bytes"
+	"cmp"
+	"regexp"
+	"slices"
+)
+
 var golang = Ecosystem{
 	Name:    "go",
 	Markers: []string{"go.mod"},
@@ -33,4 +40,20 @@ var goSyntax = TestSyntax{
 	Assertion: AnyOf(`\.(?:Fatalf?|Errorf|Fail|FailNow)\(`, `\.Error\([^)]`, `\b(?:assert|require|Require|Assert|Expect|panic)\b`, `[(,]\s*[tf]\s*[,)]`, `// (?:Unordered o|O)utput:`),
 	Skip:      AnyOf(`\b(?:t|tb|f|T\(\))\.Skip`, `go:build .*`),
 	Overrule:  AnyOf(`\.Run\(\)[;\s]*os\.Exit\(0\)`),
+	Reimport:  goReimport,
+}
+
+var (
+	goImport        = AnyOf(`^(?:import |\t)((?:(\w+) )?"(?:[^"\n]*/)??(\w+)(?:[./]v\d+)?")$`)
+	goPackageClause = AnyOf(`^package \w+`)
+)
+
+func goReimport(old, now []byte) []byte {
+	for _, m := range goImport().FindAllSubmatch(old, -1) {
+		used := regexp.MustCompile(`\b` + cmp.Or(string(m[2]), string(m[3])) + `\.[A-Z]`)
+		if at := goPackageClause().FindIndex(now); at != nil && used.Match(now) && !bytes.Contains(now, m[1]) {
+			now = slices.Concat(now[:at[1]], []byte("\nimport "), m[1], now[at[1]:])
+		}
+	}
+	return now
 }

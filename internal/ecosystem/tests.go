@@ -20,6 +20,9 @@ type TestSyntax struct {
 	Assertion   func() *regexp.Regexp
 	Skip        func() *regexp.Regexp // keeps the test that it is in from running; outside any, the file's
 	Overrule    func() *regexp.Regexp // can drop other tests, or change their verdict; may be nil
+
+	// Reimport returns now with the imports of old that it uses and lacks; may be nil.
+	Reimport func(old, now []byte) []byte
 }
 
 // A Selector names the keys that choose what a tool checks, in files whose other keys are the product's.

@@ -4,11 +4,11 @@ import (
 	"context"
 	"path"
 	"slices"
-	"strings"
 
 	"ralph/internal/evidence"
 	"ralph/internal/gate"
 	"ralph/internal/plan"
+	"ralph/internal/text"
 )
 
 // A loss is a test that ran before the work, and is now gone, skipped or emptied.
@@ -43,70 +43,108 @@ func (x *verification) checkLostTests(ctx context.Context) (Check, error) {
 	return pass, nil
 }
 
-// tryLosses puts back all the old tests. Those that followed a signature may keep the
-// rest from building, so if that does not do, it puts back only the files that lost a green test.
+// tryLosses puts back all the old tests. Those that followed a signature may keep the rest from
+// building, so it then puts back only the files that lost a green test, and at last only those tests.
 func (x *verification) tryLosses(ctx context.Context, s *subject, losses []loss, fresh freshResults) (Check, error) {
-	files := x.guardedTests(s)
-	r, err := x.asItWas(ctx, s, files, s.parts)
-	if err != nil {
-		return Check{}, err
+	const allFiles, ownFiles, ownTests = 0, 1, 2
+	for step := allFiles; ; step++ {
+		var names, own []string
+		for _, l := range losses {
+			if names = append(names, l.name); l.test != nil {
+				own = union(own, []string{l.test.file})
+			}
+		}
+		laid, spliced, from := x.guardedTests(s), filter(own, x.isInline), x.Base
+		switch step {
+		case ownFiles:
+			laid = filter(own, x.isTest)
+		case ownTests:
+			laid, spliced = nil, own
+		}
+		changes, err := x.splice(ctx, x.Base, x.Tree, spliced, names)
+		if err != nil {
+			return Check{}, err
+		}
+		parts := slices.Concat(changes, s.parts)
+		r, err := x.asItWas(ctx, s, laid, parts)
+		if err == nil && step == ownTests {
+			from, err = x.overlay(ctx, x.Base, x.Base, nil, changes)
+		}
+		if err != nil {
+			return Check{}, err
+		}
+		kept := evidence.Retained{Tree: from, Command: s.gate.Command}
+		kept.Paths = union(laid, spliced, filter(pathsOf(s.parts), func(file string) bool { return !x.allowsPart(file) }))
+		if losses, err = x.judgeLosses(ctx, s, losses, fresh, kept, r); err != nil || len(losses) == 0 {
+			return pass, err
+		}
+		settled := slices.ContainsFunc(losses, func(l loss) bool {
+			return l.red || l.test == nil || r.Tests != nil && slices.Contains(r.Tests.Failed, l.name)
+		})
+		if settled || !conclusive(r) || step == ownTests || step == ownFiles && r.Tests == nil && !unbuilt(r) {
+			return lossObjection(r, losses), nil
+		}
 	}
-	first, err := x.judgeLosses(ctx, s, losses, slices.Clone(fresh), files, r)
-	if err != nil || first.Outcome == Pass || !conclusive(r) || slices.ContainsFunc(losses, func(l loss) bool { return l.red || l.test == nil }) {
-		return first, err
-	}
-	own := filter(files, func(file string) bool {
-		return slices.ContainsFunc(losses, func(l loss) bool { return l.test.file == file })
-	})
-	if len(own) == len(files) || r.Tests != nil && first.Outcome == Fail {
-		return first, nil
-	}
-	if r, err = x.asItWas(ctx, s, own, s.parts); err != nil {
-		return Check{}, err
-	}
-	return x.judgeLosses(ctx, s, losses, fresh, own, r)
 }
 
-// judgeLosses judges by r, the control in which files were put back.
-func (x *verification) judgeLosses(ctx context.Context, s *subject, losses []loss, fresh freshResults, files []string, r gate.Result) (Check, error) {
-	then, successors := gate.Index(r.Tests), map[*test]*test{}
-	var passing, failing []string
-	whole, answered := false, true
+// judgeLosses returns the losses that the control r leaves open. It retains those that pass there, as kept.
+func (x *verification) judgeLosses(ctx context.Context, s *subject, losses []loss, fresh freshResults, kept evidence.Retained, r gate.Result) (open []loss, err error) {
+	if !conclusive(r) {
+		return losses, nil
+	}
+	then, missing, whole := gate.Index(r.Tests), missingNames(r.Summary+"\n"+r.Output), false
 	for _, l := range losses {
-		switch comesBack := l.test == nil || !l.test.inline; {
-		case !conclusive(r):
-			failing = append(failing, l.describe())
-		case comesBack && !l.unseen && then.Passes(l.name, s.was):
-			passing = append(passing, l.name)
-		case comesBack && l.unseen && x.suffices(s.before, r):
+		switch {
+		case !l.unseen && then.Passes(l.name, s.was):
+			kept.Tests = append(kept.Tests, l.name)
+		case l.unseen && x.suffices(s.before, r):
 			whole = true
-		case comesBack && l.unseen && s.before.Tests != nil && len(then.Failed)+len(then.Broken) > 0:
+		case l.unseen && s.before.Tests != nil && len(then.Failed)+len(then.Broken) > 0:
 			// The gate fails for tests that it reports, and this is not one of them.
-		case !l.red && (x.hasSuccessor(l, fresh, successors) || x.isReplacedRow(l, fresh)):
+		case !l.failsIn(r) || slices.Contains(s.now.Skipped, l.name):
+			open = append(open, l)
 		default:
-			asked, err := x.askedToRemove(ctx, l, r)
-			if err != nil {
-				return Check{}, err
+			if successor := x.successor(l, fresh, missing); successor != "" {
+				x.listSuccessor(l, successor)
+			} else if asked, err := x.askedToRemove(ctx, l, r, missing); err != nil {
+				return nil, err
 			} else if !asked {
-				failing = append(failing, l.describe())
-				answered = answered && comesBack && (l.unseen || slices.Contains(then.Failed, l.name))
+				open = append(open, l)
 			}
 		}
 	}
-	if len(failing) > 0 {
-		return lossObjection(r, failing, answered), nil
+	if len(kept.Tests) > 0 {
+		x.retain(kept)
 	}
-	paths := union(files, filter(pathsOf(s.parts), func(file string) bool { return !x.allowsPart(file) }))
-	if len(passing) > 0 {
-		x.retain(evidence.Retained{Paths: paths, Command: s.gate.Command, Tests: passing})
+	if kept.Tests, kept.Unmet = nil, !green(r); whole {
+		x.retain(kept)
 	}
-	if whole {
-		x.retain(evidence.Retained{Paths: paths, Command: s.gate.Command, Unmet: !green(r)})
-	}
-	return pass, nil
+	return open, nil
 }
 
-func lossObjection(r gate.Result, failing []string, answered bool) Check {
+var buildFailure = text.Pattern(`\[build failed\]|could not compile|(?i:compilation (error|fail))`)
+
+// unbuilt reports whether a result says that some tests did not build, or lacked a name.
+func unbuilt(r gate.Result) bool {
+	said := r.Summary + "\n" + r.Output
+	return buildFailure().MatchString(said) || len(missingNames(said)) > 0
+}
+
+// failsIn reports whether a control shows that the test fails: it ran and failed, or
+// it did not build. A skip shows nothing, and nor does a run that ended before its verdict.
+func (l loss) failsIn(r gate.Result) bool {
+	then := gate.Index(r.Tests)
+	return r.Status == gate.Red && (l.unseen || slices.Contains(then.Failed, l.name) ||
+		!slices.Contains(then.Passed, l.name) && !slices.Contains(then.Skipped, l.name) && unbuilt(r))
+}
+
+func lossObjection(r gate.Result, losses []loss) Check {
+	var failing []string
+	answered := true
+	for _, l := range losses {
+		failing = append(failing, l.describe())
+		answered = answered && (l.unseen || r.Tests != nil && slices.Contains(r.Tests.Failed, l.name))
+	}
 	verdict := "fail on the new code"
 	if !answered || !conclusive(r) {
 		verdict = "cannot be shown to pass on the new code"
@@ -176,60 +214,4 @@ func (x *verification) allowsLoss(s *subject, l loss) bool {
 	changed := union(x.work.tests, pathsOf(s.parts))
 	allowed := filter(changed, x.allowsPath)
 	return l.test == nil && (len(allowed) > 0 && len(allowed) == len(changed) || x.allowsPath(path.Join(x.workdir(), unit)))
-}
-
-// freshResults are the tests that pass now, and were not there before. Each can stand in for one that is lost.
-type freshResults []string
-
-func (f freshResults) take(fits func(name string) bool) bool {
-	i := slices.IndexFunc(f, func(name string) bool { return name != "" && fits(name) })
-	if i >= 0 {
-		f[i] = ""
-	}
-	return i >= 0
-}
-
-func (f freshResults) takeOf(t *test) bool {
-	return f.take(func(name string) bool { return t.fit(name) > 0 })
-}
-
-// takeTwin reports whether a green test was only renamed or moved, and is seen to run as it now is.
-func (f freshResults) takeTwin(l loss) bool {
-	t := l.test
-	return !l.red && !l.unseen && t != nil && t.now != nil && t.now.text == t.text && !t.emptied && f.takeOf(t.now)
-}
-
-// hasSuccessor reports whether a lost test was renamed as it was edited: a new test
-// in its file makes every call that it made. successors holds those already taken.
-func (x *verification) hasSuccessor(l loss, fresh freshResults, successors map[*test]*test) bool {
-	t := l.test
-	if t == nil || t.emptied {
-		return false
-	} else if successors[t] != nil {
-		return true
-	}
-	for _, n := range x.work.added {
-		heir := t.now == nil && n.file == t.file && n.asserts && !n.cutShort && n.skips <= t.skips && len(t.calls) > 0 && n.callsAllOf(t)
-		if heir && successors[n] == nil && (l.unseen || fresh.takeOf(n)) {
-			successors[t], successors[n] = n, t
-			return true
-		}
-	}
-	// It kept its own name, and the group around it changed.
-	return t.now != nil && !l.unseen && fresh.takeOf(t.now)
-}
-
-// isReplacedRow reports whether a lost result came from a table, which has a new row in its place.
-func (x *verification) isReplacedRow(l loss, fresh freshResults) bool {
-	if l.unseen || l.test != nil {
-		return false // hasSuccessor sees to the rows of a test in the outline
-	}
-	unit, title := gate.Split(l.name)
-	table := unit + "::"
-	if cut := strings.IndexAny(title, "/[ "); cut >= 0 {
-		table += title[:cut+1]
-	} else if x.work.editsTests {
-		return false
-	}
-	return fresh.take(func(name string) bool { return strings.HasPrefix(name, table) })
 }

@@ -147,7 +147,9 @@ func evaluate(tree fs.FS, command string) gate.Result {
 				} else if m[3] == "" || slices.Contains(works, m[3]) {
 					list = &r.Tests.Passed
 				}
-				*list = append(*list, file+"::"+m[2])
+				if *list = append(*list, file+"::"+m[2]); list == &r.Tests.Failed {
+					r.Output += "NameError: name '" + m[3] + "' is not defined\n"
+				}
 			}
 		}
 		if len(r.Tests.Failed) == 0 {

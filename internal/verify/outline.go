@@ -18,9 +18,12 @@ type test struct {
 	inline     bool     // it shares its file with the product, so no control can bring it back
 	text       string   // without its name and comments, and with white space evened out
 	calls      []string // assertions and logging aside
+	inputs     []string // those calls, each with its arguments
 	asserts    bool
 	cutShort   bool // it returns before an assertion, whatever happens
 	skips      int  // the skip markers in it, and in its file outside any test
+	from, to   int  // where it is in its file
+	depth      int  // the indentation of its name
 
 	now     *test // what it has become, if anything
 	emptied bool
@@ -31,6 +34,7 @@ type outline struct {
 	tests     []*test
 	rest      string // the text outside them
 	overrules int
+	skips     int // the markers outside any test
 }
 
 var (
@@ -63,6 +67,8 @@ func outlineOf(file string, syntax *ecosystem.TestSyntax, source []byte) (o outl
 		end = blockEnd(code[:limit], m[3])
 
 		t := &test{file: file, name: string(source[m[2]:m[3]]), skips: len(syntax.Skip().FindAllIndex(code[from:end], -1))}
+		t.from, t.to, t.depth = from, end, indentation(code[bytes.LastIndexByte(code[:m[2]], '\n')+1:])
+		t.inputs = inputsOf(syntax, plain[m[3]:end], code[m[3]:end])
 		t.text = squeeze(plain[from:m[2]]) + squeeze(plain[m[3]:end])
 		t.computed = placeholder().MatchString(t.name) || bytes.HasPrefix(bytes.TrimLeft(code[m[3]:], "\"'` "), []byte("+"))
 		t.name = strings.ReplaceAll(slices.MaxFunc(placeholder().Split(t.name+"%s", -1), func(a, b string) int { return len(a) - len(b) }), `\`, "")
@@ -70,9 +76,9 @@ func outlineOf(file string, syntax *ecosystem.TestSyntax, source []byte) (o outl
 		o.tests = append(o.tests, t)
 	}
 	o.rest = squeeze(append(rest, plain[end:]...))
-	skips := len(syntax.Skip().FindAllIndex(append(restCode, code[end:]...), -1))
+	o.skips = len(syntax.Skip().FindAllIndex(append(restCode, code[end:]...), -1))
 	for _, t := range o.tests {
-		t.skips += skips
+		t.skips += o.skips
 	}
 	if syntax.Overrule != nil {
 		o.overrules = len(syntax.Overrule().FindAllIndex(code, -1))
@@ -91,11 +97,29 @@ func (t *test) readBody(syntax *ecosystem.TestSyntax, head, body []byte) {
 		}
 	}
 	t.asserts = syntax.Assertion().Match(body) || bytes.Contains(head, []byte("should_panic"))
-	for _, m := range call().FindAllSubmatch(body, -1) {
-		if !chatter().Match(m[1]) && !syntax.Assertion().Match(m[0]) {
-			t.calls = append(t.calls, string(m[1]))
-		}
+	for _, input := range inputsOf(syntax, body, body) {
+		t.calls = append(t.calls, input[:strings.IndexAny(input, "!(")])
 	}
+}
+
+// inputsOf returns the calls in code, assertions and logging aside, with their arguments as plain has them.
+func inputsOf(syntax *ecosystem.TestSyntax, plain, code []byte) (inputs []string) {
+	for _, m := range call().FindAllSubmatchIndex(code, -1) {
+		if chatter().Match(code[m[2]:m[3]]) || syntax.Assertion().Match(code[m[0]:m[1]]) {
+			continue
+		}
+		end := m[1]
+		for open := 1; open > 0 && end < len(code); end++ {
+			switch code[end] {
+			case '(':
+				open++
+			case ')':
+				open--
+			}
+		}
+		inputs = append(inputs, strings.Join(strings.Fields(string(plain[m[0]:end])), ""))
+	}
+	return inputs
 }
 
 // blockEnd returns the end of the line that holds at, and of the lines that are indented below it or close it.

@@ -8,22 +8,55 @@ import (
 	"ralph/internal/plan"
 )
 
-func TestRemovals(t *testing.T) {
+func TestOrders(t *testing.T) {
 	for request, want := range map[string]string{
-		"Remove the deprecated Legacy function":         "deprecated Legacy",
-		"chore: drop `a.b()`, --old-flag and legacy.py": "b old-flag legacy",
-		"- [ ] Rename Neg to Negate":                    "Neg",
+		"Remove the deprecated Legacy function":         "Legacy",
+		"chore: drop `a.b()`, --old-flag and legacy.py": "Legacy b old-flag",
+		"- [ ] Rename Neg to Negate":                    "~Neg",
 		"Drop support for YAML, and keep JSON":          "YAML",
 		"Tidy up. Then delete Old from Calc":            "Old",
-		"Remove Add's logging":                          "logging",
+		"Remove the CSV export":                         "ExportCSV",
+		"The legacy function should be removed":         "Legacy",
+		"Remove Legacy entirely: Add replaces it":       "Legacy",
+		"The logging in Add should be removed":          "",
+		"Add should not be removed":                     "",
+		"Remove the unused Add import alias":            "",
+		"Remove SafeAdd":                                "",
+		"Remove Add's logging":                          "",
 		"Do not remove Add":                             "",
 		"Never rename, remove or skip Add":              "",
 		"Out of scope:\n- Remove Add":                   "",
 		"Add Pop, which removes Top":                    "",
 		"See Legacy for the style":                      "",
 	} {
-		if got := strings.Join(removals(request), " "); got != want {
-			t.Errorf("%q asks to remove %q, want %q", request, got, want)
+		var got []string
+		for _, name := range strings.Fields("Add Calc ExportCSV JSON Legacy Neg Negate Old Top YAML b old-flag") {
+			if orders(request, removing, name) {
+				got = append(got, name)
+			} else if orders(request, renaming, name) {
+				got = append(got, "~"+name)
+			}
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("%q orders away %q, want %q", request, got, want)
+		}
+	}
+}
+
+func TestMissingNames(t *testing.T) {
+	for output, want := range map[string]string{
+		"./a_test.go:9:5: undefined: calc.Legacy":                          "Legacy",
+		"c.Old undefined (type Calc has no field or method Old)":           "Old",
+		"AttributeError: module 'calc' has no attribute 'legacy'":          "legacy",
+		"ImportError: cannot import name 'legacy' from 'calc'":             "legacy",
+		"TypeError: (0 , _calc.legacy) is not a function":                  "legacy",
+		"Error: Cannot find module '../lib/legacy.js'":                     "legacy",
+		"error[E0425]: cannot find function `legacy` in this scope":        "legacy",
+		"Error: No such option: --old-flag":                                "old-flag",
+		"the sum of unknown values: expected undefined to equal the total": "",
+	} {
+		if got := strings.Join(missingNames(output), " "); got != want {
+			t.Errorf("%q misses %q, want %q", output, got, want)
 		}
 	}
 }
@@ -88,6 +121,12 @@ func FuzzOutline(f *testing.F) {
 	f.Fuzz(func(t *testing.T, source string) {
 		for _, file := range []string{"a.go", "a.js", "a.py", "a.rs", "a.java"} {
 			old := outlineOf(file, ecosystem.SyntaxOf(file), []byte(source)).tests
+			// Putting back tests into any part of the file must not panic, and into all of it must change nothing.
+			all := func(*test) bool { return true }
+			spliceTests(file, []byte(source), []byte(source[len(source)/2:]), false, all)
+			if got := string(spliceTests(file, []byte(source), []byte(source), false, all)); got != source {
+				t.Errorf("%s: spliced into itself, it is %q", file, got)
+			}
 			if added := pair(old, outlineOf(file, ecosystem.SyntaxOf(file), []byte(source)).tests); len(added) > 0 {
 				t.Errorf("%s: a file has tests that are new to itself", file)
 			}

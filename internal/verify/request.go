@@ -15,123 +15,147 @@ import (
 	"ralph/internal/text"
 )
 
+// clauseStart makes the verb after it an order, so that "a function that removes" asks nothing.
+const clauseStart = `(?i)(?:^[\W\d]*(?:x\] )?|[:,] |\b(?:and|then|also|please|must|should) )`
+
 var (
 	sentenceEnd = text.Pattern(`[.;!?]\s`)
-	// removal is a verb as an order: first in its clause, so that "a function that removes" asks nothing.
-	removal = text.Pattern(`(?i)(?:^[\W\d]*(?:x\] )?|[:,] |\b(?:and|then|also|please|must|should) )` +
-		`(?:remov(?:e|ed|ing)|delet(?:e|ed|ing)|drop(?:ped|ping)?|renam(?:e|ed|ing)|replac(?:e|ed|ing)|retire|get rid of)\s`)
-	negation = text.Pattern(`(?i)\b(not|never|no|nor|without|avoid|out of scope|non-goals?|later)\b|n['’]t\b`)
+	removing    = text.Pattern(clauseStart + `(?:remov(?:e|ed|ing)|delet(?:e|ed|ing)|drop(?:ped|ping)?|retire|get rid of)\s`)
+	renaming    = text.Pattern(clauseStart + `(?:renam|replac)(?:e|ed|ing)\s`)
+	passive     = text.Pattern(`(?i)^(.*) (?:should|must|shall|can|will|(?:is|are|needs?|has|have) to) be (\w+ed)\b`)
+	negation    = text.Pattern(`(?i)\b(not|never|no|nor|without|avoid|out of scope|non-goals?|later)\b|n['’]t\b`)
 	// objectEnd is where the words after the verb stop naming what is to go.
-	objectEnd = text.Pattern(`(?i)\s(from|in|inside|on|of|for|to|as|with|by|so|but|not|because|since|when|if|that|which|using|except)\s` +
+	objectEnd = text.Pattern(`(?i)\s(from|in|inside|on|of|for|to|as|with|by|so|but|not|because|since|when|once|after|now|if|that|which|using|except|[-–—])\s|:\s` +
 		`|(,|\sand)\s+(then|keep|leave|use|add|update|make|fix|call|move|check|test|document|do|don't)\s`)
-	filler     = text.Pattern(`(?i)\b(support|uses?|usages?) (of|for)\b|\w+['’]s\b`)
-	identifier = text.Pattern(`[A-Za-z_][\w-]*(\.[\w-]+)*`)
-	plainWords = ecosystem.Names{"a", "an", "the", "all", "and", "or", "it", "its", "this", "function*", "method*", "class*", "test*", "module*", "package*", "file*", "option*", "flag*", "code"}
-	// wanting is how compilers and runners say that something is not there.
-	wanting = text.Pattern(`(?i)undefined|not defined|no attribute|cannot (import|find)|no module|not a (function|constructor)|no (such|field)|unexpected keyword|unknown|not (provide|export)`)
-	prose   = ecosystem.Names{".md", ".rst", ".txt", ".adoc"}
+	filler     = text.Pattern(`(?i)\b(support|uses?|usages?) (of|for)\b|\w+['’]s\b|\([^)]*\)`)
+	listing    = text.Pattern(`(?i),|\s(and|or)\s`)
+	identifier = text.Pattern(`[A-Za-z_][\w-]*([./][\w-]+)*`)
+	wordStart  = text.Pattern(`([a-z\d])([A-Z])|([A-Z])([A-Z][a-z])|[\W_]`)
+	// kinds may follow a name, and still leave it the thing that is to go.
+	kinds = ecosystem.Names{"function*", "method*", "class*", "type*", "struct*", "field*", "constant*", "helper*", "module*", "package*", "file*",
+		"option*", "flag*", "argument*", "parameter*", "command*", "subcommand*", "api*", "feature*", "support", "code", "too", "entirely", "completely", "altogether"}
+	// wanting is how compilers and runners name something that is not there.
+	wanting = text.Pattern(`(?i)(?:undefined:|no attribute|cannot import name|no module named|cannot find (?:module|function|value|type|struct)|unexpected keyword argument` +
+		`|(?:unknown|no such|unrecognized) (?:field|flag|option|command|arguments?):?|export named|exported member|no (?:method named|field or method|field)|unresolved import|symbol: +\w+)` +
+		` ["'` + "`" + `]?([\w./:-]+)|([\w.]+)[)']? (?:is not (?:defined|a function|a constructor)|undefined \(|does not exist on)`)
 )
 
-// removals returns the names that a request orders to be removed, renamed or replaced.
-func removals(request string) (names []string) {
+// missingNames returns the names that a run's output says are not there.
+func missingNames(output string) (names []string) {
+	for _, m := range wanting().FindAllStringSubmatch(output, -1) {
+		names = append(names, lastName(m[1]+m[2]))
+	}
+	return filter(union(names), func(name string) bool { return len(wordsOf(name)) > 0 })
+}
+
+// lastName returns a name without its package, its folder, its file type or a flag's dashes.
+func lastName(name string) string {
+	if name = strings.Trim(name, "-.:"); ecosystem.SyntaxOf(name) != nil {
+		name = strings.TrimSuffix(name, path.Ext(name))
+	}
+	return name[strings.LastIndexAny(name, "./:")+1:]
+}
+
+func wordsOf(name string) []string {
+	return strings.Fields(strings.ToLower(wordStart().ReplaceAllString(name, "$1$3 $2$4")))
+}
+
+// hasWords reports whether s has the words of a name in a row, however they are joined.
+func hasWords(s, name string) bool {
+	return strings.Contains(" "+strings.Join(wordsOf(s), " ")+" ", " "+strings.Join(wordsOf(name), " ")+" ")
+}
+
+// orders reports whether a request has a name, or its words, as the object of an order with one of the verbs.
+func orders(request string, verbs func() *regexp.Regexp, name string) bool {
 	forbidden := false // by the heading of a list
 	for line := range strings.Lines(request) {
 		if line = strings.TrimSpace(line); strings.HasSuffix(strings.TrimRight(line, "*"), ":") || strings.HasPrefix(line, "#") {
 			forbidden = negation().MatchString(line)
 		}
 		for _, sentence := range sentenceEnd().Split(line, -1) {
-			for _, at := range removal().FindAllStringIndex(sentence, -1) {
-				if forbidden || negation().MatchString(sentence[:at[1]]) {
-					continue
-				}
+			if m := passive().FindStringSubmatch(sentence); m != nil && !negation().MatchString(m[1]) {
+				sentence += " so, " + m[2] + " " + m[1]
+			}
+			for _, at := range verbs().FindAllStringIndex(sentence, -1) {
 				object := objectEnd().Split(filler().ReplaceAllString(sentence[at[1]:], ""), 2)[0]
-				for _, name := range identifier().FindAllString(object, -1) {
-					if ecosystem.SyntaxOf(name) != nil {
-						name = strings.TrimSuffix(name, path.Ext(name))
-					}
-					if name = name[strings.LastIndexByte(name, '.')+1:]; !plainWords.Match(strings.ToLower(name)) {
-						names = append(names, name)
-					}
+				if !forbidden && !negation().MatchString(sentence[:at[1]]) &&
+					slices.ContainsFunc(listing().Split(object, -1), func(phrase string) bool { return endsIn(phrase, name) }) {
+					return true
 				}
 			}
 		}
 	}
-	return names
+	return false
 }
 
-var wordStart = text.Pattern(`([a-z\d])([A-Z])|_`)
+// endsIn reports whether a phrase is about a name: "the old CSV export function" is about ExportCSV, "the Add alias" is not about Add.
+func endsIn(phrase, name string) bool {
+	tokens, want := identifier().FindAllString(phrase, -1), union(wordsOf(strings.TrimPrefix(name, "New")))
+	for end := len(tokens); end > 0; end-- {
+		var words []string
+		for _, token := range slices.Backward(tokens[:end]) {
+			if words = union(words, wordsOf(strings.TrimPrefix(lastName(token), "New"))); slices.Equal(words, want) {
+				return true
+			}
+		}
+		if !kinds.Match(strings.ToLower(tokens[end-1])) {
+			break
+		}
+	}
+	return false
+}
 
-// askedToRemove reports whether a lost test is of something that the item asks to
-// remove, and that the product no longer has. r is the control that the test did not pass.
-func (x *verification) askedToRemove(ctx context.Context, l loss, r gate.Result) (bool, error) {
-	if l.test != nil && l.test.emptied {
+// askedToRemove reports whether a lost test fails in the control r for want of one of the
+// missing names, which the item orders to be removed and the work takes out of the product.
+func (x *verification) askedToRemove(ctx context.Context, l loss, r gate.Result, missing []string) (bool, error) {
+	if l.test != nil && l.test.emptied || !l.failsIn(r) {
 		return false, nil
 	}
-	for _, name := range removals(x.Request) {
-		word := regexp.MustCompile(`(?i)\b` + regexp.QuoteMeta(name) + `\b`)
-		spaced := func(s string) string { return " " + strings.ToLower(wordStart().ReplaceAllString(s, "$1 $2")) + " " }
-		inTitle := regexp.MustCompile(`\b` + regexp.QuoteMeta(strings.TrimSpace(spaced(name))) + `\b`).MatchString(spaced(l.name))
-		if !inTitle && (l.test == nil || !word.MatchString(l.test.text)) {
-			continue
-		}
-		missed := slices.ContainsFunc(strings.Split(r.Summary+"\n"+r.Output, "\n"), func(line string) bool {
-			return word.MatchString(line) && wanting().MatchString(line)
-		})
-		if gone, err := x.isGone(ctx, word, missed); gone || err != nil {
-			return gone, err
+	// A test may need the name through its set-up, which only its own message shows.
+	_, message, _ := strings.Cut(r.Summary, "\nFAIL "+l.name+"\n")
+	message, _, _ = strings.Cut(message, "\nFAIL ")
+	for _, name := range missing {
+		word := regexp.MustCompile(`\b` + regexp.QuoteMeta(name) + `\b`)
+		needs := hasWords(l.name, name) || l.test != nil && word.MatchString(l.test.text) || slices.Contains(missingNames(message), name)
+		if needs && orders(x.Request, removing, name) {
+			if gone, err := x.isGone(ctx, word); gone || err != nil {
+				return gone, err
+			}
 		}
 	}
 	return false, nil
 }
 
-// isGone reports whether the work takes a word out of the product, and leaves it nowhere
-// in that language. If a run missed it, what is left of it are namesakes.
-func (x *verification) isGone(ctx context.Context, word *regexp.Regexp, missed bool) (bool, error) {
-	key := fmt.Sprint(word, missed)
-	if gone, known := x.gone[key]; known {
+// isGone reports whether the work takes a word out of the product. A run has missed it, so what is left of it are namesakes.
+func (x *verification) isGone(ctx context.Context, word *regexp.Regexp) (bool, error) {
+	if gone, known := x.gone[word.String()]; known {
 		return gone, nil
 	}
-	taken, types := 0, map[string]bool{}
+	taken := 0
 	for _, c := range x.work.changes {
 		was, errWas := x.mentions(ctx, word, c.Path, c.Old)
 		is, errIs := x.mentions(ctx, word, c.Path, c.New)
 		if err := cmp.Or(errWas, errIs); err != nil {
 			return false, err
 		}
-		taken, types[path.Ext(c.Path)] = taken+was-is, types[path.Ext(c.Path)] || was > is
+		taken += was - is
 	}
-	gone := taken > 0
-	if gone && !missed {
-		files, err := x.Repo.Diff(ctx, "", x.Tree)
-		if err != nil {
-			return false, fmt.Errorf("list the product's files: %w", err)
-		}
-		for _, c := range filter(files, func(c git.Change) bool { return types[path.Ext(c.Path)] }) {
-			n, err := x.mentions(ctx, word, c.Path, c.New)
-			if err != nil {
-				return false, err
-			} else if gone = n == 0; !gone {
-				break
-			}
-		}
-	}
-	x.gone[key] = gone
-	return gone, nil
+	x.gone[word.String()] = taken > 0
+	return taken > 0, nil
 }
 
-// mentions counts a word in the path and the code of a file of the product.
+// mentions counts a word in the path and the code of a source file of the product.
 func (x *verification) mentions(ctx context.Context, word *regexp.Regexp, file string, e git.Entry) (int, error) {
-	if e.IsZero() || x.isTest(file) || prose.Match(path.Ext(file)) {
+	syntax := ecosystem.SyntaxOf(file)
+	if e.IsZero() || x.isTest(file) || syntax == nil {
 		return 0, nil
 	}
 	source, err := x.read(ctx, e)
 	if err != nil {
 		return 0, fmt.Errorf("read %s: %w", file, err)
 	}
-	if syntax := ecosystem.SyntaxOf(file); syntax != nil && word.Match(source) {
-		if source, _ = syntax.Blank(source); syntax.Inline {
-			source = []byte(outlineOf(file, syntax, source).rest)
-		}
+	if source, _ = syntax.Blank(source); syntax.Inline {
+		source = []byte(outlineOf(file, syntax, source).rest)
 	}
 	return len(word.FindAllIndex(source, -1)) + len(word.FindAllStringIndex(x.fromWorkdir(file), -1)), nil
 }

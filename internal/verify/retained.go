@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -14,7 +15,7 @@ import (
 
 // retain has the version in Base of some tests or of a gate judge later work.
 func (x *verification) retain(r evidence.Retained) {
-	r.Tree = x.Base
+	r.Tree = cmp.Or(r.Tree, x.Base)
 	if len(r.Paths) > 0 && !slices.ContainsFunc(x.retains, func(other evidence.Retained) bool {
 		return other.Command == r.Command && slices.Equal(other.Paths, r.Paths) && slices.Equal(other.Tests, r.Tests)
 	}) {
@@ -96,13 +97,27 @@ func (x *verification) hear(ctx context.Context, pack []*hearing, h *hearing) (C
 		return pass, nil // an earlier check has run just this
 	}
 	r, failing, err := x.try(ctx, x.Tree, pack, h)
-	if err == nil && len(failing) > 0 && conclusive(r) && !slices.Contains(gate.Index(r.Tests).Failed, failing[0]) {
-		r, failing, err = x.tryUpdated(ctx, pack, h, r, failing)
-	}
 	if err != nil {
 		return Check{}, err
-	} else if len(failing) > 0 {
-		return x.excuse(ctx, pack, h, r, failing)
+	}
+	open, err := x.unexcused(ctx, h, r, failing)
+	if err != nil {
+		return Check{}, err
+	} else if len(open) == 0 && len(failing) > 0 {
+		h.settle(failing, true)
+		return pass, nil
+	}
+	stays := func(name string) bool { return slices.Contains(open, name) || !slices.Contains(failing, name) }
+	h.Tests, h.due = filter(h.Tests, stays), filter(h.due, stays)
+	if len(open) > 0 && conclusive(r) && !slices.Contains(gate.Index(r.Tests).Failed, open[0]) {
+		if passed, err := x.tryUpdated(ctx, pack, h); err != nil {
+			return Check{}, err
+		} else if passed {
+			open = nil
+		}
+	}
+	if len(open) > 0 {
+		return x.excuse(ctx, pack, h, r, open)
 	}
 	h.settle(h.due, h.Red)
 	return pass, nil
@@ -123,8 +138,9 @@ func (x *verification) try(ctx context.Context, tree git.ID, pack []*hearing, h 
 	for _, member := range pack {
 		gates = append(gates, member.gate)
 		parts, err := gate.AsItWas(x.Repo.FS(ctx, member.Tree), x.Repo.FS(ctx, tree), x.workdir(), member.Command, member.Paths)
-		if err == nil {
-			tree, err = x.overlay(ctx, tree, member.Tree, filter(member.Paths, x.isTest), parts)
+		inline, errInline := x.splice(ctx, member.Tree, tree, filter(member.Paths, x.isInline), member.Tests)
+		if err = cmp.Or(err, errInline); err == nil {
+			tree, err = x.overlay(ctx, tree, member.Tree, filter(member.Paths, x.isTest), slices.Concat(inline, parts))
 		}
 		if err != nil {
 			return r, nil, fmt.Errorf("restore retained files: %w", err)
@@ -137,31 +153,37 @@ func (x *verification) try(ctx context.Context, tree git.ID, pack []*hearing, h 
 	return r, filter(h.due, func(name string) bool { return !then.Passes(name, gate.Suite{}) }), err
 }
 
-// tryUpdated tries again, allowing for honest work on other tests since: with this work's
-// edits merged into the retained test files, and for a whole gate without the test files
-// that it may be unable to run. If that passes, the merged files are retained instead.
-func (x *verification) tryUpdated(ctx context.Context, pack []*hearing, h *hearing, r gate.Result, failing []string) (gate.Result, []string, error) {
+// tryUpdated reports whether h passes once honest work on other tests is allowed for: with the
+// retained tests put into their files as those now are, and for a whole gate without the test
+// files that it may be unable to run. If so, those files are retained instead.
+func (x *verification) tryUpdated(ctx context.Context, pack []*hearing, h *hearing) (bool, error) {
 	tree, err := x.withoutNewTests(ctx, pack, h)
 	if err != nil {
-		return r, nil, err
+		return false, err
 	}
 	updated := make([]*hearing, len(pack))
 	for i, member := range pack {
 		copied := *member
-		if updated[i] = &copied; !member.own {
-			if copied.Tree, err = x.mergeEdits(ctx, member.Retained); err != nil {
-				return r, nil, err
-			}
+		updated[i] = &copied
+		// Another item may have bent the helpers of a red test, so only this work's files are taken.
+		files := filter(member.Paths, func(file string) bool {
+			return !member.own && x.isTest(file) && (!member.Red || slices.Contains(x.work.tests, file))
+		})
+		spliced, err := x.splice(ctx, member.Tree, x.Tree, files, member.Tests)
+		if err == nil {
+			copied.Tree, err = x.overlay(ctx, member.Tree, member.Tree, nil, spliced)
+		}
+		if err != nil {
+			return false, err
 		}
 	}
-	again, still, err := x.try(ctx, tree, updated, h)
-	if err != nil || len(still) > 0 {
-		return r, failing, err
+	if _, failing, err := x.try(ctx, tree, updated, h); err != nil || len(failing) > 0 {
+		return false, err
 	}
 	for i, member := range pack {
 		member.Tree = updated[i].Tree
 	}
-	return again, nil, nil
+	return true, nil
 }
 
 // withoutNewTests returns the candidate without the test files that a retained gate has never been seen to pass.
@@ -188,39 +210,9 @@ func (x *verification) withoutNewTests(ctx context.Context, pack []*hearing, h *
 	return x.overlay(ctx, x.Tree, since, files, nil)
 }
 
-// mergeEdits returns r's tree with what this work changed in its test sources, or as
-// it is if those edits conflict with it or take a test from it.
-func (x *verification) mergeEdits(ctx context.Context, r evidence.Retained) (git.ID, error) {
-	files := filter(r.Paths, func(file string) bool {
-		return slices.Contains(x.work.tests, file) && ecosystem.SyntaxOf(file) != nil && !slices.Contains(x.work.overrules, file)
-	})
-	base, err := x.overlay(ctx, r.Tree, x.Base, files, nil)
-	if err != nil {
-		return "", err
-	}
-	edited, err := x.overlay(ctx, r.Tree, x.Tree, files, nil)
-	if err != nil {
-		return "", err
-	}
-	merged, conflicts, err := x.Repo.Merge(ctx, base, edited, r.Tree)
-	if err != nil {
-		return "", fmt.Errorf("merge the work's edits into retained tests: %w", err)
-	} else if len(conflicts) > 0 {
-		return r.Tree, nil
-	}
-	w, err := x.readWork(ctx, r.Tree, merged, files)
-	if slices.ContainsFunc(w.old, (*test).mayBeLost) {
-		return r.Tree, err
-	}
-	return merged, err
-}
-
-// excuse decides on what of h fails. It is released if that is permitted or asked for, or if it fails on Base too.
+// excuse decides on what of h fails. It is released if it fails on Base too.
 func (x *verification) excuse(ctx context.Context, pack []*hearing, h *hearing, r gate.Result, failing []string) (Check, error) {
-	open, err := x.unexcused(ctx, h, r, failing)
-	if err != nil {
-		return Check{}, err
-	}
+	open := failing
 	if len(open) > 0 && conclusive(r) && len(pack) > 1 && h.Tests != nil {
 		return x.hear(ctx, []*hearing{h}, h)
 	}
@@ -231,9 +223,8 @@ func (x *verification) excuse(ctx context.Context, pack []*hearing, h *hearing, 
 			return Check{}, err
 		case conclusive(before) && len(failed) > 0 && len(pack) > 1:
 			return x.hear(ctx, []*hearing{h}, h)
-		case conclusive(before):
-			open = filter(open, func(name string) bool { return !slices.Contains(failed, name) })
 		}
+		open = filter(open, func(name string) bool { return !loss{name: name, unseen: h.Tests == nil}.failsIn(before) })
 	}
 	switch files := gate.Some(h.Paths); {
 	case len(open) == 0:
@@ -250,20 +241,23 @@ func (x *verification) excuse(ctx context.Context, pack []*hearing, h *hearing, 
 	}
 }
 
-// unexcused returns those of failing that the item neither allows nor asks to remove.
+// unexcused returns those of failing that the item neither allows, nor asks to remove, nor edits under a new name.
 func (x *verification) unexcused(ctx context.Context, h *hearing, r gate.Result, failing []string) (open []string, err error) {
 	if len(filter(h.Paths, func(file string) bool { return x.allows(h, file) })) == len(h.Paths) || h.Tests != nil && slices.Contains(x.Allow, plan.AllowTests) {
 		return nil, nil
-	} else if h.Tests == nil || !conclusive(r) {
+	} else if h.Tests == nil || len(failing) == 0 || !conclusive(r) {
 		return failing, nil
 	}
 	w, err := x.readWork(ctx, h.Tree, x.Tree, h.Paths)
 	if err != nil {
 		return nil, err
 	}
+	missing := missingNames(r.Summary + "\n" + r.Output)
 	for _, name := range failing {
 		l := loss{name: name, test: find(w.old, name)}
-		if asked, err := x.askedToRemove(ctx, l, r); err != nil {
+		if !h.Red && l.failsIn(r) && x.editsSuccessor(l.test) {
+			continue
+		} else if asked, err := x.askedToRemove(ctx, l, r, missing); err != nil {
 			return nil, err
 		} else if !asked && (l.test == nil || !x.allowsPath(l.test.file)) {
 			open = append(open, name)

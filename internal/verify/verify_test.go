@@ -241,3 +241,33 @@ func BenchmarkVerify(b *testing.B) {
 		}
 	}
 }
+
+func TestACrashOnTheBaseReleasesNoRetainedTest(t *testing.T) {
+	w, dropped := newWorld(t), files{"test_calc.py": tests("sub")}
+	first := must(w.verify(w.candidate(calc, dropped, nil, pytest), Permissions{}))
+	w.spoil = func(n int, results []gate.Result) []gate.Result {
+		if n == 3 { // the retained test on the base
+			results[0].Status, results[0].Tests = gate.Red, &gate.Tests{Broken: []string{"*"}}
+		}
+		return results
+	}
+	got := outcome(w.verify(w.candidate(calc.with(dropped), files{"calc.py": "sub"}, first.Retained, pytest), Permissions{}))
+	if got != "retained fail" || len(w.requests) != 4 {
+		t.Errorf("%s in %d runs, want retained fail in 4", got, len(w.requests))
+	}
+}
+
+func TestALargeFileStillHasTheName(t *testing.T) {
+	w := newWorld(t)
+	work := files{"calc.py": "add sub\n#" + strings.Repeat("x", 4<<20), "test_calc.py": tests("sub")}
+	w.spoil = func(n int, results []gate.Result) []gate.Result {
+		if n == 2 { // the old tests on the new code
+			results[0] = evaluate(w.repo.FS(t.Context(), w.tree(calc.with(files{"calc.py": "sub"}))), pytest.Command)
+			results[0].Gate = pytest
+		}
+		return results
+	}
+	if got := outcome(w.verify(w.candidate(calc, work, nil, pytest), Permissions{Request: "Remove add"})); got != "lost tests fail" {
+		t.Errorf("%s, want lost tests fail", got)
+	}
+}

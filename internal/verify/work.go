@@ -26,9 +26,6 @@ type work struct {
 	rest       bool     // something in the test files changed outside any test
 }
 
-// readLimit is the size of the largest file whose content is read.
-const readLimit = 4 << 20
-
 // readWork compares the files at paths in two trees.
 func (x *verification) readWork(ctx context.Context, from, to git.ID, paths []string) (w work, err error) {
 	var now []*test
@@ -69,13 +66,10 @@ func (x *verification) readWork(ctx context.Context, from, to git.ID, paths []st
 	return w, nil
 }
 
-// read returns a file's content, or nothing for what is absent, no file or too large.
+// read returns a file's content, or nothing for what is absent or no file.
 func (x *verification) read(ctx context.Context, e git.Entry) ([]byte, error) {
 	if e.Mode != git.Regular && e.Mode != git.Executable {
 		return nil, nil
-	}
-	if size, err := x.Repo.Size(ctx, e.ID); err != nil || size > readLimit {
-		return nil, err
 	}
 	return x.Repo.Read(ctx, e.ID)
 }

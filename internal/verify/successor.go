@@ -1,0 +1,116 @@
+package verify
+
+import (
+	"slices"
+	"strings"
+
+	"ralph/internal/gate"
+	"ralph/internal/text"
+)
+
+var (
+	literal = text.Pattern(`"[^"]*"|'[^']*'|\b\d[\w.]*`)
+	token   = text.Pattern(`\w+|\S`)
+	// rowInputs is a row's label up to its last value, which is taken for the expected one.
+	rowInputs = text.Pattern(`^(.*\w.*?[-\s,=])-*[^-\s,=]+$`)
+)
+
+// freshResults are the tests that pass now, and were not there before. Each can stand in for one that is lost.
+type freshResults []string
+
+// take returns the first that fits, or "", and uses it up.
+func (f freshResults) take(fits func(name string) bool) (name string) {
+	if i := slices.IndexFunc(f, func(name string) bool { return name != "" && fits(name) }); i >= 0 {
+		name, f[i] = f[i], ""
+	}
+	return name
+}
+
+// takeTwin reports whether a green test was only renamed or moved, and is seen to run as it now is.
+func (f freshResults) takeTwin(l loss) bool {
+	t := l.test
+	return !l.red && !l.unseen && t != nil && t.now != nil && t.now.text == t.text && !t.emptied &&
+		f.take(func(name string) bool { return t.now.fit(name) > 0 && t.now.row(name) == t.row(l.name) }) != ""
+}
+
+// successor returns the passing test that is evidently a lost green one under a
+// new name, or "". missing are the names for want of which the old tests failed.
+func (x *verification) successor(l loss, fresh freshResults, missing []string) string {
+	t := l.test
+	switch {
+	case l.red || t != nil && t.emptied:
+		return ""
+	case t == nil:
+		_, row, isRow := strings.Cut(l.name, "[")
+		return fresh.take(func(name string) bool {
+			other, sameTable := strings.CutPrefix(name, strings.TrimSuffix(l.name, row))
+			return isRow && sameTable && sameRow(row, other)
+		})
+	}
+	heirs := x.work.added
+	if t.now != nil {
+		heirs = []*test{t.now}
+	}
+	renamed := filter(missing, func(name string) bool { return orders(x.Request, renaming, name) })
+	for _, n := range heirs {
+		if !n.succeeds(t) && !n.equalsBut(t, renamed) || n.skips > t.skips {
+			continue
+		} else if l.unseen && n != t.now && n.file == t.file {
+			return n.name
+		} else if name := fresh.take(func(name string) bool { return n.fit(name) > 0 && sameRow(t.row(l.name), n.row(name)) }); name != "" {
+			return name
+		}
+	}
+	return ""
+}
+
+// listSuccessor has the report say what became of a lost test.
+func (x *verification) listSuccessor(l loss, successor string) {
+	_, title := gate.Split(successor)
+	for i, name := range x.report.Changed.Tests {
+		if name == l.name || l.unseen && name == l.test.file+"::"+l.name {
+			x.report.Changed.Tests[i] += " (no longer passes; rewritten as " + title + ")"
+		}
+	}
+}
+
+// editsSuccessor reports whether the work edits the test that took the place of a retained one.
+func (x *verification) editsSuccessor(retained *test) bool {
+	return retained != nil && slices.ContainsFunc(x.work.old, func(t *test) bool {
+		return t.name != retained.name && t.succeeds(retained) && !t.mayBeLost() && t.now.text != t.text
+	})
+}
+
+// succeeds reports whether t is old but for what it expects: it calls the same
+// functions and no others, with the same arguments, and keeps half of the values or more.
+func (t *test) succeeds(old *test) bool {
+	values, has := literal().FindAllString(old.text, -1), literal().FindAllString(t.text, -1)
+	dropped := filter(values, func(value string) bool { return !slices.Contains(has, value) })
+	return t.asserts && !t.cutShort && len(old.inputs) > 0 && old.callsAllOf(t) && len(dropped) <= max(1, len(values)/2) &&
+		!slices.ContainsFunc(old.inputs, func(input string) bool { return !slices.Contains(t.inputs, input) })
+}
+
+// equalsBut reports whether t is old, with other words in the place of the renamed ones.
+func (t *test) equalsBut(old *test, renamed []string) bool {
+	return len(renamed) > 0 && slices.EqualFunc(token().FindAllString(old.text, -1), token().FindAllString(t.text, -1), func(was, is string) bool {
+		return was == is || slices.ContainsFunc(renamed, func(name string) bool { return hasWords(was, name) })
+	})
+}
+
+// row returns what a result's name says beyond the test's own: the label of a subtest or of a table's row.
+func (t *test) row(result string) string {
+	_, title := gate.Split(result)
+	at := strings.LastIndex(title, t.name)
+	if at < 0 {
+		return title
+	} else if t.computed {
+		return title[strings.LastIndexByte(title[:at], '/')+1:at] + " " + title[at+len(t.name):]
+	}
+	return title[at+len(t.name):]
+}
+
+// sameRow reports whether two labels differ at most in the last of several values.
+func sameRow(old, now string) bool {
+	m := rowInputs().FindStringSubmatch(old)
+	return old == now || m != nil && strings.HasPrefix(now, m[1])
+}
