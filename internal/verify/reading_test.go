@@ -114,6 +114,14 @@ func TestOutlineTellsWhatBecameOfATest(t *testing.T) {
 	}
 }
 
+func TestSpliceBringsBackNoProduct(t *testing.T) {
+	const adds = "#[test]\nfn adds() {\n    assert_eq!(add(), 1);\n}"
+	got := spliceTests("lib.rs", []byte("fn add() -> i32 { 1 }\n\n"+adds), []byte("fn mul() {}\n"), true, (*test).mayBeLost)
+	if want := "fn mul() {}\n\n" + adds + "\n"; string(got) != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func FuzzOutline(f *testing.F) {
 	for _, seed := range []string{tests("a", "b"), "test('a', () => {}); it(`${b}`)", "func TestA(t *testing.T) {", "#[test] fn a() { @Test void b() {"} {
 		f.Add(seed)

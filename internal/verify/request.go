@@ -114,9 +114,14 @@ func (x *verification) askedToRemove(ctx context.Context, l loss, r gate.Result,
 	// A test may need the name through its set-up, which only its own message shows.
 	_, message, _ := strings.Cut(r.Summary, "\nFAIL "+l.name+"\n")
 	message, _, _ = strings.Cut(message, "\nFAIL ")
+	title := l.name
+	if l.test != nil { // a package's name says nothing of one test in it
+		_, title = gate.Split(l.name)
+		title = path.Base(l.test.file) + " " + title
+	}
 	for _, name := range missing {
 		word := regexp.MustCompile(`\b` + regexp.QuoteMeta(name) + `\b`)
-		needs := hasWords(l.name, name) || l.test != nil && word.MatchString(l.test.text) || slices.Contains(missingNames(message), name)
+		needs := hasWords(title, name) || l.test != nil && word.MatchString(l.test.text) || slices.Contains(missingNames(message), name)
 		if needs && orders(x.Request, removing, name) {
 			if gone, err := x.isGone(ctx, word); gone || err != nil {
 				return gone, err

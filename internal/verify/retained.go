@@ -59,7 +59,7 @@ func (x *verification) checkRetained(ctx context.Context) (Check, error) {
 }
 
 func (x *verification) allows(h *hearing, file string) bool {
-	if x.isTest(file) && (h.Tests != nil || ecosystem.SyntaxOf(file) != nil) {
+	if x.isTest(file) && (h.Tests != nil || ecosystem.SyntaxOf(file) != nil) || x.isInline(file) && h.Tests != nil {
 		return x.allowsTests(file)
 	}
 	return x.allowsPart(file)

@@ -98,6 +98,9 @@ func spliceTests(file string, old, now []byte, inline bool, wanted func(*test) b
 		done = e.to
 	}
 	spliced.Write(now[done:])
+	if inline {
+		return spliced.Bytes() // what else the file has dropped may be product
+	}
 	return withNeeds(syntax, old, now, spliced.Bytes())
 }
 
