@@ -8,6 +8,7 @@ import (
 
 	"ralph/internal/config"
 	"ralph/internal/format"
+	"ralph/internal/gate"
 	"ralph/internal/plan"
 	"ralph/internal/ui"
 	"ralph/internal/usage"
@@ -32,10 +33,11 @@ func checkCommand() *cobra.Command {
 			return err
 		}
 		var gates []plan.Gate
+		var setup string
 		if err != nil {
 			src.Plan = &plan.Plan{Path: strings.Join(args, "")}
 		} else {
-			gates, err = checkGates(src, flags)
+			gates, setup, err = checkGates(src, flags)
 			verify.Suggest(src.Plan, gates)
 		}
 		if err != nil && !asJSON {
@@ -46,7 +48,7 @@ func checkCommand() *cobra.Command {
 		if asJSON {
 			err = ui.CheckJSON(cmd.OutOrStdout(), src.Plan, gates)
 		} else {
-			ui.Check(cmd.OutOrStdout(), src.Plan, gates)
+			ui.Check(cmd.OutOrStdout(), src.Plan, gates, setup)
 			err = nil
 		}
 		return errors.Join(err, usage.Wrap(src.Plan.Err()))
@@ -54,14 +56,29 @@ func checkCommand() *cobra.Command {
 	return cmd
 }
 
-// checkGates returns the plan's gates, and adds to its problems those of gates from elsewhere.
-func checkGates(src format.Source, flags *config.Flags) ([]plan.Gate, error) {
+// checkGates returns the plan's gates and setup, and adds to its problems those of gates from elsewhere.
+func checkGates(src format.Source, flags *config.Flags) (gates []plan.Gate, setup string, err error) {
 	c, err := config.Load(src.Workdir, flags)
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	s := c.GateSettings()
-	gates, declared := gatesOf(src, s)
+	found, declared, err := gatesOf(src, s)
+	if err == nil && !declared {
+		found.Notes, err = gateWarnings(src.Workdir, found)
+	}
+	if err != nil {
+		return nil, "", err
+	}
+	gates = withOrigins(found.Gates, src.Plan, s)
+	for _, note := range found.Notes {
+		src.Plan.Warnf(0, "%s", note)
+	}
+	if fsys, dir := gate.OnDisk(src.Workdir); !declared && s.Setup == "" {
+		if err := gate.CheckInstalled(fsys, dir, gates, gate.Installed(src.Workdir)); err != nil {
+			src.Plan.Warnf(0, "%v", err)
+		}
+	}
 	if len(gates) == 0 && !declared {
 		src.Plan.Warnf(0, "no gate was found, and `ralph run` needs one: pass --gate 'COMMAND', or set gate in %s", config.File)
 	}
@@ -70,5 +87,5 @@ func checkGates(src format.Source, flags *config.Flags) ([]plan.Gate, error) {
 			src.Plan.Warnf(0, "the gate `%s` %s", g.Command, why)
 		}
 	}
-	return gates, nil
+	return gates, setupOf(src.Workdir, s), nil
 }

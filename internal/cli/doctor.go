@@ -157,21 +157,25 @@ func (d *doctor) agents(ctx context.Context, c *config.Config) {
 }
 
 func (d *doctor) gates(ctx context.Context, src format.Source, s config.Settings) {
-	manifests, addsPrograms := lane.Manifests(src.Workdir)
+	_, addsPrograms := lane.Manifests(src.Workdir)
 	switch missing := gate.Missing(ctx, s.Setup); {
 	case len(missing) > 0:
 		d.say(ui.Bad, "setup", s.Setup+"\n"+notOnPath(missing, "change setup"))
-	case s.Setup != "":
-		d.say(ui.Good, "setup", s.Setup)
-	case len(manifests) > 0:
-		d.say(ui.Good, "setup", "each lane gets the dependencies of "+strings.Join(manifests, ", "))
 	default:
-		d.say(ui.Good, "setup", "none is set; if a fresh clone needs one, set setup in "+config.File)
+		d.say(ui.Good, "setup", cmp.Or(setupOf(src.Workdir, s), "none is set; if a fresh clone needs one, set setup in "+config.File))
 	}
 
-	gates, declared := gatesOf(src, s)
+	found, declared, err := gatesOf(src, s)
+	if err == nil && !declared {
+		found.Notes, err = gateWarnings(src.Workdir, found)
+	}
+	for _, note := range found.Notes {
+		d.say(ui.Warn, "gate", note)
+	}
 	switch {
-	case len(gates) > 0:
+	case err != nil:
+		d.say(ui.Bad, "gate", err.Error())
+	case len(found.Gates) > 0:
 	case declared:
 		d.say(ui.Warn, "gate", "none, so work lands unchecked")
 	case checkout.IsEmpty(src.Workdir):
@@ -179,14 +183,15 @@ func (d *doctor) gates(ctx context.Context, src format.Source, s config.Settings
 	default:
 		d.say(ui.Bad, "gate", "none was found: pass --gate 'COMMAND', or set gate in "+config.File)
 	}
-	for _, g := range gates {
+	for _, g := range withOrigins(found.Gates, src.Plan, s) {
+		shown := g.Command + "  (from " + g.From + ")"
 		switch missing := gate.Missing(ctx, g.Command); {
 		case len(missing) == 0:
-			d.say(ui.Good, "gate", g.Command)
+			d.say(ui.Good, "gate", shown)
 		case addsPrograms || s.Setup != "":
-			d.say(ui.Warn, "gate", g.Command+"\n"+notOnPath(missing, "make sure that setup does"))
+			d.say(ui.Warn, "gate", shown+"\n"+notOnPath(missing, "make sure that setup does"))
 		default:
-			d.say(ui.Bad, "gate", g.Command+"\n"+notOnPath(missing, "change the gate"))
+			d.say(ui.Bad, "gate", shown+"\n"+notOnPath(missing, "change the gate"))
 		}
 	}
 }

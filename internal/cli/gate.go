@@ -54,11 +54,17 @@ Inside a lane it asks the engine to run them, and a pass is remembered for the l
 		if err != nil {
 			return usage.Wrap(err)
 		}
-		gates, _ := gatesOf(src, c.GateSettings())
-		if len(gates) == 0 {
+		found, _, err := gatesOf(src, c.GateSettings())
+		if err != nil {
+			return err
+		}
+		for _, note := range found.Notes {
+			fmt.Fprintln(cmd.OutOrStdout(), text.OneLine(note, 500))
+		}
+		if len(found.Gates) == 0 {
 			return usage.Errorf("no gate was found: pass --gate 'COMMAND', or set gate in %s", config.File)
 		}
-		return runGates(cmd.Context(), cmd.OutOrStdout(), src.Workdir, gates, c.GateSettings())
+		return runGates(cmd.Context(), cmd.OutOrStdout(), src.Workdir, found.Gates, c.GateSettings())
 	}
 	return cmd
 }

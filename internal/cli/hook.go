@@ -84,7 +84,7 @@ func gateHosted(ctx context.Context, out io.Writer, state *journal.State) error 
 	}
 	gates := state.Start.Gates
 	if state.Start.Growing {
-		if gates, err = gate.Detect(os.DirFS(o.Workdir), "."); err != nil {
+		if gates, err = gate.Detect(gate.OnDisk(o.Workdir)); err != nil {
 			return err
 		}
 	}

@@ -46,7 +46,7 @@ func initialize(out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	gates, err := gate.Detect(os.DirFS(cwd), ".")
+	gates, err := gate.Detect(gate.OnDisk(cwd))
 	if err != nil {
 		return err
 	}

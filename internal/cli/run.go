@@ -133,12 +133,15 @@ func commandLine(argv []string) string {
 }
 
 func dryRun(out io.Writer, src format.Source, o runs.Options) error {
-	gates, _ := gatesOf(src, o.Settings)
-	first, err := turn.FirstPrompt(o.Workdir, o.Plan, o.Settings, gates)
+	found, _, err := gatesOf(src, o.Settings)
 	if err != nil {
 		return err
 	}
-	ui.Check(out, src.Plan, gates)
+	first, err := turn.FirstPrompt(o.Workdir, o.Plan, o.Settings, found.Gates)
+	if err != nil {
+		return err
+	}
+	ui.Check(out, src.Plan, found.Gates, setupOf(src.Workdir, o.Settings))
 	_, err = fmt.Fprintf(out, "\nThe first prompt:\n\n%s", text.Plain(first))
 	return err
 }

@@ -103,7 +103,7 @@ func setUp(ctx context.Context, out io.Writer, l *host.Loop, p *plan.Plan) error
 		ui.Summary(out, s)
 		return outcome(s)
 	}
-	ui.Check(out, p, s.Start.Gates)
+	ui.Check(out, p, s.Start.Gates, "")
 	fmt.Fprintf(out, "\nSet up, and not started: %s, at most %s.\nTo begin, have a conversation run `ralph start`.\n", ui.Where(s), text.Plural(s.Start.MaxIterations, "iteration"))
 	return nil
 }

@@ -18,6 +18,7 @@ import (
 	"ralph/internal/format"
 	"ralph/internal/gate"
 	"ralph/internal/journal"
+	"ralph/internal/lane"
 	"ralph/internal/plan"
 	"ralph/internal/resume"
 	"ralph/internal/text"
@@ -131,11 +132,46 @@ func readText(name string) (string, error) {
 	return string(file.Text), err
 }
 
-// gatesOf returns the gates that a run of the plan would have, by the files as they are now.
-func gatesOf(src format.Source, s config.Settings) (gates []plan.Gate, declared bool) {
-	if gates, declared = s.DeclaredGates(src.Plan); declared {
-		return gates, true
+// gatesOf returns the gates that a run of the plan would have, by the files and programs as they are now.
+func gatesOf(src format.Source, s config.Settings) (found gate.Detection, declared bool, err error) {
+	if found.Gates, declared = s.DeclaredGates(src.Plan); declared {
+		return found, true, nil
 	}
-	gates, _ = gate.Detect(os.DirFS(src.Workdir), ".") // a run reports what cannot be read
-	return gates, false
+	fsys, dir := gate.OnDisk(src.Workdir)
+	installed := gate.Installed(src.Workdir)
+	if s.Setup != "" { // it may install any program
+		installed = nil
+	}
+	found, err = gate.DetectWith(fsys, dir, installed)
+	return found, false, err
+}
+
+// gateWarnings returns what the owner should know of detected gates.
+func gateWarnings(workdir string, found gate.Detection) ([]string, error) {
+	fsys, dir := gate.OnDisk(workdir)
+	languages, err := gate.Uncovered(fsys, dir, found.Gates, nil)
+	if len(languages) == 0 || len(found.Gates) == 0 {
+		return found.Notes, err
+	}
+	return append(found.Notes, fmt.Sprintf("No gate runs %s, the project's main language: name one with --gate, or in %s.", languages[0], config.File)), err
+}
+
+// setupOf says how a lane gets its dependencies, or returns "".
+func setupOf(workdir string, s config.Settings) string {
+	if manifests, _ := lane.Manifests(workdir); s.Setup == "" && len(manifests) > 0 {
+		return "each lane gets the dependencies of " + strings.Join(manifests, ", ")
+	}
+	return s.Setup
+}
+
+// withOrigins returns the gates, each with where it came from.
+func withOrigins(gates []plan.Gate, p *plan.Plan, s config.Settings) []plan.Gate {
+	gates, origin := slices.Clone(gates), "your settings"
+	if len(s.Gates) == 0 && len(p.Gates) > 0 {
+		origin = p.Path
+	}
+	for i := range gates {
+		gates[i].From = cmp.Or(gates[i].From, origin)
+	}
+	return gates
 }

@@ -10,7 +10,9 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/pelletier/go-toml/v2"
+	"github.com/tailscale/hujson"
 	"github.com/tidwall/gjson"
+	"go.yaml.in/yaml/v3"
 )
 
 // A Dir is a folder of a repository. To its methods, what cannot be read is
@@ -43,8 +45,16 @@ func (d Dir) Glob(pattern string) []string {
 }
 
 // Has reports whether anything matches one of the patterns.
-func (d Dir) Has(patterns ...string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool { return len(d.Glob(pattern)) > 0 })
+func (d Dir) Has(patterns ...string) bool { return d.First(patterns...) != "" }
+
+// First returns the first path that matches one of the patterns, or "".
+func (d Dir) First(patterns ...string) string {
+	for _, pattern := range patterns {
+		if names := d.Glob(pattern); len(names) > 0 {
+			return names[0]
+		}
+	}
+	return ""
 }
 
 // Read returns the text of a regular file, without a byte order mark, or "".
@@ -57,13 +67,19 @@ func (d Dir) Read(name string) string {
 	return strings.TrimPrefix(string(data), "\ufeff")
 }
 
-// parse reads a JSON or TOML file. A broken one is left for the project's own tools to report.
+// parse reads a JSON, TOML or YAML file. A broken one is left for the project's own tools to report.
 func (d Dir) parse(name string) gjson.Result {
 	data := []byte(d.Read(name))
-	if path.Ext(name) == ".toml" {
-		var doc any
+	var doc any
+	switch path.Ext(name) {
+	case ".toml":
 		_ = toml.Unmarshal(data, &doc)
 		data, _ = json.Marshal(doc)
+	case ".yml", ".yaml":
+		_ = yaml.Unmarshal(data, &doc)
+		data, _ = json.Marshal(doc)
+	case ".jsonc":
+		data, _ = hujson.Standardize(data)
 	}
 	return gjson.ParseBytes(data)
 }

@@ -13,7 +13,10 @@ import (
 
 // All lists the ecosystems in the order in which detection asks them. Task
 // runners come first, since they hold the project's own choice of commands.
-var All = []*Ecosystem{&makefile, &justfile, &node, &golang, &python, &rust, &maven, &gradle, &others}
+var All = []*Ecosystem{
+	&makefile, &justfile, &taskfile, &mise,
+	&node, &deno, &golang, &python, &rust, &maven, &gradle, &dotnet, &ruby, &php, &elixir, &swift, &dart, &cmake, &others,
+}
 
 // An Ecosystem is a language, a build tool or a task runner. Any field may be left out.
 // Patterns are regular expressions.
@@ -21,20 +24,26 @@ type Ecosystem struct {
 	Name    string
 	Markers []string // globs; a folder that has one is a project of this ecosystem
 
+	Languages map[string]Names // by name, the extensions of those that its programs run
+	Programs  Names            // its programs, besides those of Tools and Wrappers
+
 	// Finding gates. Gates and Task are asked only about a folder with a marker.
-	Gates    func(Dir) []Gate
-	Task     func(d Dir, name string) string     // the command that runs the project's task of that name, or ""
-	Expand   func(d Dir, args []string) []Script // what a command of this ecosystem starts in its turn, or nil
-	Wrappers map[string]string                   // commands that run the rest of their arguments, each with its flags that take a value
-	Tools    map[string]Kind                     // programs, or programs with a subcommand, that are checks
-	OffPath  Names                               // tools that only a wrapper or a task can start
-	Bare     Names                               // tools whose name alone, in prose, is a command and no mere mention
-	Unfit    []string                            // patterns of commands that watch, serve, publish or rewrite files
-	Partial  []string                            // patterns of commands that check only a part of the project
+	Gates     func(Dir) []Gate
+	Task      func(d Dir, name string) string     // the command that runs the project's task of that name, or ""
+	Expand    func(d Dir, args []string) []Script // what a command of this ecosystem starts in its turn, or nil
+	Wrappers  map[string]string                   // commands that run the rest of their arguments, each with its flags that take a value
+	Tools     map[string]Kind                     // programs, or programs with a subcommand, that are checks
+	OffPath   Names                               // tools that only a wrapper or a task can start
+	Bare      Names                               // tools whose name alone, in prose, is a command and no mere mention
+	Unfit     []string                            // patterns of commands that watch, serve, publish or rewrite files
+	Partial   []string                            // patterns of commands that check only a part of the project
+	Routine   func(Dir) string                    // the text that says what its runner of environments, such as tox, runs
+	Provides  func(d Dir, program string) bool    // whether setup installs one of its tools
+	Fallbacks []string                            // in pairs, the start of a command, and what replaces it if its program is not installed
 
 	// Reading results.
 	Shimmed     []string                                             // programs that hooks/shim.sh stands in for
-	HookPath    string                                               // a search path, such as PYTHONPATH, that must lead to Hooks
+	HookEnv     map[string]string                                    // variables that load Hooks; a value that starts with a separator is appended
 	ReadEvents  func(Recorder) Reader                                // for the files that the shim names after this ecosystem
 	ReadOutput  func(Recorder) Reader                                // for the gate's output
 	Reports     []string                                             // globs of the JUnit files that its tools write
@@ -64,7 +73,7 @@ type Ecosystem struct {
 
 // Hooks holds the folder hooks: the shim, and the plugins that make test runners report.
 //
-//go:embed hooks/*.sh hooks/*.cjs hooks/*.py hooks/*.dist-info
+//go:embed hooks/*.sh hooks/*.cjs hooks/*.py hooks/*.dist-info hooks/ralph.*
 var Hooks embed.FS
 
 // A Kind is a sort of check. Gates run in the order of their kinds.

@@ -8,14 +8,15 @@ import (
 )
 
 var golang = Ecosystem{
-	Name:    "go",
-	Markers: []string{"go.mod"},
+	Name:      "go",
+	Markers:   []string{"go.mod"},
+	Languages: map[string]Names{"Go": {".go"}},
 
 	// go vet is left out: go test builds every package and runs vet's surest checks,
 	// and a vet gate could not be worked down while tests do not compile yet.
 	Gates:   func(Dir) []Gate { return []Gate{{Test, "go test ./..."}} },
 	Tools:   map[string]Kind{"go vet": Lint, "golangci-lint run": Lint, "staticcheck": Lint, "go test": Test, "gotestsum": Test, "go build": Build},
-	Unfit:   []string{`^air( |$)`, `^(gofmt|gofumpt|goimports) (.* )?-w( |$)`},
+	Unfit:   []string{`^(air|go get|go mod tidy)( |$)`, `^(gofmt|gofumpt|goimports) (.* )?-w( |$)`},
 	Partial: []string{` -(run|bench|fuzz)([ =]|$)`, `\.go( |$)`, `^go (test|vet|build)( -\S+)*( \./[^.]| \.?$|$)`},
 
 	Shimmed:     []string{"go"},

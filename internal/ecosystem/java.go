@@ -2,9 +2,13 @@ package ecosystem
 
 // Maven and Gradle keep dependencies in the home folder and write JUnit XML, so they need no setup and no hook.
 
+var jvmLanguages = map[string]Names{"Java": {".java"}, "Kotlin": {".kt"}, "Scala": {".scala"}, "Groovy": {".groovy"}}
+
 var maven = Ecosystem{
-	Name:    "maven",
-	Markers: []string{"pom.xml"},
+	Name:      "maven",
+	Markers:   []string{"pom.xml"},
+	Languages: jvmLanguages,
+	Programs:  Names{"java", "sbt"},
 
 	Gates: func(d Dir) []Gate {
 		return []Gate{{Test, wrapperOr(d, "mvnw", "mvn") + " --batch-mode --fail-at-end test"}}
@@ -32,8 +36,9 @@ var javaSyntax = TestSyntax{
 }
 
 var gradle = Ecosystem{
-	Name:    "gradle",
-	Markers: []string{"{build,settings}.gradle{,.kts}"},
+	Name:      "gradle",
+	Markers:   []string{"{build,settings}.gradle{,.kts}"},
+	Languages: jvmLanguages,
 
 	Gates: func(d Dir) []Gate {
 		if d.Has(maven.Markers...) {

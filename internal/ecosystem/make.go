@@ -10,27 +10,36 @@ import (
 )
 
 var (
-	makefile = taskRunner("make", "GNUmakefile", "makefile", "Makefile")
-	justfile = taskRunner("just", "justfile", "Justfile", ".justfile")
+	makefile = taskRunner("make", "make", readMakefile, "GNUmakefile", "makefile", "Makefile")
+	justfile = taskRunner("just", "just", readMakefile, "justfile", "Justfile", ".justfile")
 )
 
-// taskRunner describes a program that reads the first of files that exists, and finds rules in it.
-func taskRunner(program string, files ...string) Ecosystem {
+// taskRunner describes a program that reads the first of files that exists, and finds rules in it. A task's name follows run.
+func taskRunner(program, run string, read func(r *rules, file string), files ...string) Ecosystem {
+	readRules := func(d Dir, files []string) *rules {
+		r := &rules{d, "", map[string][]string{}, map[string][]string{}, map[string]string{"MAKE": "make", "CURDIR": "."}}
+		read(r, d.First(files...))
+		return r
+	}
 	return Ecosystem{
-		Name:    program,
-		Markers: files,
-		Partial: []string{"^" + program + " .*="},
+		Name:     program,
+		Markers:  files,
+		Programs: Names{program},
+		Partial:  []string{"^" + program + " .*="},
 		Task: func(d Dir, name string) string {
 			if _, ok := readRules(d, files).recipes[name]; !ok {
 				return ""
 			}
-			return program + " " + name
+			return run + " " + name
 		},
 		Expand: func(d Dir, args []string) []Script {
 			if args[0] != program {
 				return nil
 			}
 			d, args = d.chdir(args[1:], "-C", "--directory")
+			if len(args) > 0 && run == program+" "+args[0] {
+				args = args[1:]
+			}
 			if i := slices.Index(args, "-f"); i >= 0 && i+1 < len(args) {
 				return readRules(d, args[i+1:i+2]).scripts(slices.Delete(args, i, i+2))
 			}
@@ -39,7 +48,8 @@ func taskRunner(program string, files ...string) Ecosystem {
 	}
 }
 
-// rules is a Makefile or justfile, read by line patterns. Every branch of a conditional counts, and no function is evaluated.
+// rules are a task runner's tasks. A Makefile or justfile is read by line patterns.
+// Every branch of a conditional counts, and no function is evaluated.
 type rules struct {
 	dir            Dir
 	first          string              // the default target
@@ -57,12 +67,7 @@ var (
 	continuation = strings.NewReplacer("\\\r\n", " ", "\\\n", " ", "\r", "")
 )
 
-func readRules(d Dir, files []string) *rules {
-	r := &rules{d, "", map[string][]string{}, map[string][]string{}, map[string]string{"MAKE": "make", "CURDIR": "."}}
-	i := max(0, slices.IndexFunc(files, func(name string) bool { return d.Has(name) }))
-	r.read(files[i], map[string]bool{})
-	return r
-}
+func readMakefile(r *rules, file string) { r.read(file, map[string]bool{}) }
 
 func (r *rules) read(file string, seen map[string]bool) {
 	if seen[path.Clean(file)] {
@@ -97,7 +102,7 @@ func (r *rules) read(file string, seen map[string]bool) {
 
 func (r *rules) add(targets []string, needs, command string) {
 	for _, target := range targets {
-		if r.first == "" && !strings.ContainsAny(target[:1], ".%$") {
+		if r.first == "" && strings.IndexAny(target, ".%$") != 0 {
 			r.first = target
 		}
 		r.needs[target] = append(r.needs[target], needs)
@@ -152,13 +157,13 @@ func (r *rules) scripts(args []string) (scripts []Script) {
 	return scripts
 }
 
-// matching returns the target of that name, or else the patterns, such as test-%, that it matches.
+// matching returns the target of that name, or else the patterns, such as test-%, that it matches, or the targets that match it.
 func (r *rules) matching(name string) (targets []string) {
 	if _, ok := r.recipes[name]; ok || strings.HasPrefix(name, "$") {
 		return []string{name}
 	}
 	for target := range r.recipes {
-		if (Names{strings.Replace(target, "%", "*", 1)}).Match(name) {
+		if (Names{strings.Replace(target, "%", "*", 1)}).Match(name) || (Names{name}).Match(target) {
 			targets = append(targets, target)
 		}
 	}

@@ -3,8 +3,9 @@ package ecosystem
 import "strings"
 
 var node = Ecosystem{
-	Name:    "node",
-	Markers: []string{"package.json"},
+	Name:      "node",
+	Markers:   []string{"package.json"},
+	Languages: map[string]Names{javaScript: nodeSources},
 
 	Task:   nodeTask,
 	Expand: nodeScripts,
@@ -22,6 +23,10 @@ var node = Ecosystem{
 		`^(tsc|vitest|mocha|prettier) (.* )?-w( |$)`, `^(jest|vitest) (.* )?-u( |$)`,
 	},
 	Partial: []string{`\.[cm]?[jt]sx?( |$)`, ` --test[NP]\w+`},
+	Provides: func(_ Dir, program string) bool {
+		return !Names{"node", "npm", "npx", "pnpm", "yarn", "bun", "bunx", "corepack"}.Match(program)
+	},
+	Fallbacks: []string{"pnpm test", "npm test", "pnpm run ", "npm run ", "yarn test", "npm test", "yarn run ", "npm run ", "bun run ", "npm run "},
 
 	Shimmed:     []string{"node"},
 	MissingPath: missingLocalPackage,
@@ -68,6 +73,10 @@ var nodeSyntax = TestSyntax{
 		`\bx(?:it|test|describe|context)\b`, `["'], *\{ *(?:skip|todo)\b`),
 	Overrule: AnyOf(`\b(?:it|test|describe|suite|context)\.only\b`, `^process\.exit\(0?\)`),
 }
+
+const javaScript = "JavaScript or TypeScript"
+
+var nodeSources = Names{".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte"}
 
 var nodeLocks = Names{"pnpm-lock.yaml", "yarn.lock", "bun.lock", "bun.lockb", "package-lock.json", "npm-shrinkwrap.json"}
 

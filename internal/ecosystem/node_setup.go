@@ -24,7 +24,12 @@ func installNode(ctx context.Context, in Installer, p *Project) error {
 	}
 	switch {
 	case wanted && !canCopy:
-		return in.Shell(ctx, command)
+		err := in.Shell(ctx, command)
+		if npm := packageManagers[len(packageManagers)-1]; exitCode(err) == 127 && m.name != npm.name && len(p.Members) == 1 {
+			in.Logf("%s is not installed, so npm installs the dependencies of %s, without the lockfile", m.name, p.Dir)
+			return in.Shell(ctx, npm.unlocked)
+		}
+		return err
 	case wanted && locked:
 		// With a copy to fall back on, an unreachable registry is not worth waiting for.
 		if err := in.Shell(ctx, command, "npm_config_fetch_retries=0", "pnpm_config_fetch_retries=0", "YARN_HTTP_RETRY=0"); exitCode(err) == 0 {

@@ -2,8 +2,10 @@ package ecosystem
 
 // others holds the little that is known of languages whose projects are not detected.
 var others = Ecosystem{
-	Tools:         map[string]Kind{"deno test": Test, "dotnet test": Test, "mix test": Test, "swift test": Test},
-	Checkers:      Names{"rspec", "rubocop", "phpunit"},
-	Manifests:     Names{"Gemfile*", "composer.json", "composer.lock", "mix.exs", "mix.lock", "*.prisma"},
-	PathVariables: []string{"RUBYLIB", "BUNDLE_GEMFILE", "PERL5LIB"},
+	Languages: map[string]Names{
+		"Clojure": {".clj"}, "Haskell": {".hs"}, "Julia": {".jl"}, "Lua": {".lua"}, "OCaml": {".ml"}, "Perl": {".pm"}, "Zig": {".zig"},
+	},
+	Programs:      Names{"lein", "clojure", "cabal", "stack", "julia", "lua", "busted", "nvim", "dune", "prove", "zig"},
+	Manifests:     Names{"*.prisma"},
+	PathVariables: []string{"PERL5LIB"},
 }

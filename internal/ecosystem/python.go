@@ -2,6 +2,7 @@ package ecosystem
 
 import (
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -10,14 +11,17 @@ import (
 
 const (
 	pythonSettings = "{pyproject.toml,setup.py,setup.cfg,tox.ini,mypy.ini,.mypy.ini,Pipfile,requirements*.txt,requirements/*.txt}"
+	pythonNeeds    = "{pyproject.toml,setup.py,setup.cfg,Pipfile,*requirements*.txt,requirements/*.txt}"
 	pytestSettings = "{pytest.ini,pytest.toml,conftest.py,tests/conftest.py}"
 	ruffSettings   = "{,.}ruff.toml"
 	pythonTests    = "{,tests/,test/,tests/*/}{test_*,*_test}.py"
 )
 
 var python = Ecosystem{
-	Name:    "python",
-	Markers: []string{pythonSettings, pytestSettings, ruffSettings, pythonTests},
+	Name:      "python",
+	Markers:   []string{pythonSettings, pytestSettings, ruffSettings, pythonTests},
+	Languages: map[string]Names{"Python": {".py"}},
+	Programs:  Names{"python", "python3", "tox", "nox", "hatch"},
 
 	Gates:  pythonGates,
 	Expand: pythonModule,
@@ -31,10 +35,18 @@ var python = Ecosystem{
 	},
 	Bare:    Names{"pytest"},
 	Unfit:   []string{` --(pdb|looponfail)( |$)`, `^(ptw|twine|black|isort|ruff format)( |$)`},
-	Partial: []string{`\.py( |$)`, ` --collect-only`},
+	Partial: []string{`\.py( |$)`, ` --collect-only`, `^(\S+=\S+ )*uv run .*--python[ =]`},
+	Routine: func(d Dir) string {
+		return d.Read("tox.ini") + d.Read("noxfile.py") + d.Read("tox.toml") + d.parse("pyproject.toml").Get("tool.[tox,hatch.envs].0").Raw
+	},
+	Provides: func(d Dir, program string) bool {
+		return program == "unittest" || !Names{"uv", "poetry", "pipenv", "pdm", "python*"}.Match(program) &&
+			regexp.MustCompile(`(?m)(^|[\s"'])`+regexp.QuoteMeta(program)+`([\s"'=<>~\[]|$)`).MatchString(readAll(d, pythonNeeds))
+	},
+	Fallbacks: []string{"python ", "python3 ", "uv run python ", "python3 ", "uv run ", "python3 -m ", "poetry run python ", "python3 ", "poetry run ", "python3 -m "},
 
-	Shimmed:  []string{"pytest", "python", "python3", "uv", "poetry"},
-	HookPath: "PYTHONPATH",
+	Shimmed: []string{"pytest", "python", "python3", "uv", "poetry"},
+	HookEnv: map[string]string{"PYTHONPATH": ":{hooks}"},
 	NoTests: func(command string, exit int, lastLine string) bool {
 		return exit == 5 && lastLine == "NO TESTS RAN" && !strings.Contains(command, " -k")
 	},
@@ -91,11 +103,15 @@ var pythonSyntax = TestSyntax{
 
 var mypyTargets = text.Pattern(`(?m)^\[(tool\.)?mypy\][^\[]*^(files|packages|modules) *=`)
 
-func pythonGates(d Dir) (gates []Gate) {
-	settings := ""
-	for _, name := range d.Glob(pythonSettings) {
-		settings += d.Read(name) + "\n"
+func readAll(d Dir, pattern string) (all string) {
+	for _, name := range d.Glob(pattern) {
+		all += d.Read(name) + "\n"
 	}
+	return all
+}
+
+func pythonGates(d Dir) (gates []Gate) {
+	settings := readAll(d, pythonSettings)
 	run := "python3 -m "
 	if d.Has("uv.lock") {
 		run = "uv run "

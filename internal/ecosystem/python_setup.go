@@ -7,8 +7,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"mvdan.cc/sh/v3/syntax"
 )
 
 // devExtras are the names that projects give to what their tests need.
@@ -80,10 +78,17 @@ func installPython(ctx context.Context, in Installer, p *Project) error {
 	}
 	full := filepath.Join(p.Lane, venv)
 	vars := append(venvVariables(full), "UV_PROJECT_ENVIRONMENT="+full, "PIP_DISABLE_PIP_VERSION_CHECK=1")
-	if !same {
-		return in.Shell(ctx, command, append(vars, "PIP_RETRIES=1")...)
+	retries := []string{"PIP_RETRIES=1"}
+	if same {
+		retries = []string{"PIP_RETRIES=0", "UV_HTTP_RETRIES=0"}
 	}
-	if err := in.Shell(ctx, command, append(vars, "PIP_RETRIES=0", "UV_HTTP_RETRIES=0")...); exitCode(err) == 0 || source == "" && uv {
+	err := in.Shell(ctx, command, append(vars, retries...)...)
+	if isLock := (Names{"*.lock"}).Match; exitCode(err) == 127 && slices.ContainsFunc(p.Files, isLock) {
+		in.Logf("pip installs the dependencies of %s, without the lockfile", p.Dir)
+		p.Files = slices.DeleteFunc(p.Files, isLock)
+		return installPython(ctx, in, p)
+	}
+	if exitCode(err) == 0 || !same || source == "" && uv {
 		return err
 	}
 	in.Logf("using the packages that you have installed for %s", p.Dir)
@@ -123,8 +128,7 @@ func pythonCommand(p *Project, isPackage bool, extras []string) string {
 		rel := strings.TrimPrefix(file, p.Dir+"/")
 		kind := strings.Trim(strings.NewReplacer("requirements", "", ".txt", "").Replace(rel), "-_/")
 		if strings.HasSuffix(rel, ".txt") && (kind == "" || kind == "base" || slices.Contains(devExtras, kind)) {
-			quoted, _ := syntax.Quote(rel, syntax.LangPOSIX)
-			args += " -r " + quoted
+			args += " -r " + quote(rel)
 		}
 	}
 	if isPackage {

@@ -1,5 +1,13 @@
 package ecosystem
 
+import (
+	"cmp"
+	"regexp"
+	"strings"
+
+	"ralph/internal/text"
+)
+
 // An Outcome is a set of the ways in which one test ended; a retry adds another.
 type Outcome uint8
 
@@ -38,4 +46,40 @@ func (n *note) add(line string) {
 	if len(*n) < limit {
 		*n = append(append(*n, line...), '\n')
 	}
+}
+
+// resultLines returns a ReadOutput for a runner that prints a line for each test. The pattern's
+// groups are unit, which holds until the next, name, passed and skipped; any other named test has failed.
+func resultLines(pattern, unit string) func(Recorder) Reader {
+	re := text.Pattern(pattern)
+	return func(r Recorder) Reader { return &lineReader{r, re(), unit} }
+}
+
+type lineReader struct {
+	results Recorder
+	pattern *regexp.Regexp
+	unit    string
+}
+
+func (*lineReader) End() {}
+
+func (r *lineReader) Line(line string) {
+	if !strings.Contains(line, "est") && !strings.Contains(line, " ... ") { // most output is passed over quickly
+		return
+	}
+	groups := map[string]string{}
+	for i, value := range r.pattern.FindStringSubmatch(text.Plain(line)) {
+		groups[r.pattern.SubexpNames()[i]] += value
+	}
+	o := Failed
+	switch {
+	case groups["name"] == "":
+		r.unit = cmp.Or(groups["unit"], r.unit)
+		return
+	case groups["passed"] != "":
+		o = Passed
+	case groups["skipped"] != "":
+		o = Skipped
+	}
+	r.results.Record(cmp.Or(groups["unit"], r.unit), groups["name"], o, "")
 }

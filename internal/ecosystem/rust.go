@@ -3,8 +3,9 @@ package ecosystem
 import "strings"
 
 var rust = Ecosystem{
-	Name:    "rust",
-	Markers: []string{"Cargo.toml"},
+	Name:      "rust",
+	Markers:   []string{"Cargo.toml"},
+	Languages: map[string]Names{"Rust": {".rs"}},
 
 	Gates:   rustGates,
 	Tools:   map[string]Kind{"cargo check": Typecheck, "cargo clippy": Lint, "cargo fmt": Lint, "cargo test": Test, "cargo nextest": Test, "cargo build": Build},

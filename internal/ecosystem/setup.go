@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+	"mvdan.cc/sh/v3/syntax"
 )
 
 // Setup says how an ecosystem installs dependencies into a project's folder.
@@ -99,4 +100,34 @@ func (p *Project) needs(root, file string) (asked string) {
 		}
 	}
 	return asked
+}
+
+// copyThenRun returns the Setup of a tool that completes what is there. The lane gets a copy of
+// the paths that the user's install made, the last of which holds the packages, and then runs the command.
+func copyThenRun(manifest string, command func(Dir) string, paths ...string) *Setup {
+	install := func(ctx context.Context, in Installer, p *Project) error {
+		for _, name := range paths {
+			if err := in.Copy(ctx, path.Join(p.Dir, name)); err != nil {
+				return err
+			}
+		}
+		// A manifest with no tests beside it is there for tooling, such as a Gemfile for the documentation.
+		d := OnDisk(p.Lane, p.Dir)
+		if p.CopyOnly || len(p.Gates(d)) == 0 && (p.Task == nil || p.Task(d, "test") == "") {
+			return nil
+		}
+		err := in.Shell(ctx, command(d))
+		if exitCode(err) == 127 || exitCode(err) != 0 && p.sameNeeds() && len(paths) > 0 && d.Has(paths[len(paths)-1]) {
+			in.Logf("using the packages that you have installed for %s", p.Dir) // a gate that needs more says so
+			return nil
+		}
+		return err
+	}
+	return &Setup{Roots: Names{manifest}, Install: install}
+}
+
+// quote returns s as one word of a shell command.
+func quote(s string) string {
+	quoted, _ := syntax.Quote(s, syntax.LangBash) // a file's name cannot hold the NUL that it refuses
+	return quoted
 }

@@ -69,14 +69,14 @@ func (s *TestSyntax) Blank(source []byte) (text, code []byte) {
 }
 
 var (
-	testFolders    = Names{"test", "tests", "__tests__", "__mocks__"}
+	testFolders    = Names{"test", "tests", "Tests", "__tests__", "__mocks__"}
 	fixtureFolders = Names{"testdata", "__fixtures__", "__snapshots__"}
 	// These hold tests only in source files, and those below only in others: spec/openapi.yaml and snapshots/store.go are product.
 	testSourceFolders = Names{"spec", "e2e"}
 	testDataFolders   = Names{"fixtures", "golden", "snapshots"}
 	testDataTypes     = Names{".golden", ".snap", ".expected", ".txtar"}
 	// otherTestFiles are named as tests in a language that has no TestSyntax.
-	otherTestFiles = Names{"*_spec.rb", "*_test.rb", "*_test.exs", "*Test.php", "*Test.kt", "*Tests.cs", "*.bats"}
+	otherTestFiles = Names{"*Test.kt", "*.bats"}
 )
 
 // NamedAsTest reports whether a file's name alone makes it a file of tests.

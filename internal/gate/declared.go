@@ -46,7 +46,7 @@ func declared(d ecosystem.Dir) []candidate {
 			command, comment, _ := strings.Cut(strings.TrimPrefix(strings.TrimSpace(line), "$ "), " #")
 			command = strings.TrimSpace(command)
 			if kind := kindOfLine(d, command); kind != 0 && !forbidding().MatchString(comment) {
-				found = append(found, newCandidate(d, ecosystem.Gate{Kind: kind, Command: command}))
+				found = append(found, newCandidate(d, ecosystem.Gate{Kind: kind, Command: command}, name))
 			}
 		}
 	}

@@ -2,13 +2,11 @@ package gate
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io/fs"
 	"path"
 	"slices"
 	"strings"
-	"syscall"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -20,80 +18,127 @@ import (
 type candidate struct {
 	ecosystem.Gate
 	*expansion
+	from  string // the file that it came from
+	guess bool   // it is the usual command of its ecosystem, and not one that the project wrote
 }
 
-func newCandidate(d ecosystem.Dir, g ecosystem.Gate) candidate {
-	return candidate{g, expandCommand(d, g.Command)}
+func newCandidate(d ecosystem.Dir, g ecosystem.Gate, from string) candidate {
+	return candidate{g, expandCommand(d, g.Command), from, false}
 }
 
 // fit reports whether c does more than echo, and nothing that a gate must not.
 func (c candidate) fit() bool { return len(c.programs) > 0 && !c.unfit }
 
-// Detect returns a project's gates in the order type check, lint, test, build,
-// e2e. If dir has none, it returns those of the folders in it. It runs nothing.
-// With an error, gates may be missing from the list.
+func (c candidate) fast() bool { return c.Kind <= ecosystem.Lint }
+
+func (c candidate) tests() bool { return c.Kind == ecosystem.Test }
+
+// A Detection is a project's gates on one machine.
+type Detection struct {
+	Gates []plan.Gate
+	Notes []string // sentences on the checks that were left out or replaced for want of a program
+}
+
+// Detect returns a project's gates on a machine that has every program.
 func Detect(fsys fs.FS, dir string) ([]plan.Gate, error) {
+	found, err := DetectWith(fsys, dir, nil)
+	return found.Gates, err
+}
+
+// DetectWith returns a project's gates in the order type check, lint, test, build, e2e. If dir has no
+// tests, those of the folders in it count too. It runs nothing. A nil installed stands for every program.
+// With an error, gates may be missing from the list.
+func DetectWith(fsys fs.FS, dir string, installed func(program string) bool) (Detection, error) {
 	files := &checkedFS{FS: fsys}
 	d := ecosystem.Dir{FS: files, Path: path.Clean(dir)}
-	found := detect(d)
-	if len(found) == 0 {
-		found = detectBelow(d)
+	s := &search{ci: readCI(files), installed: installed}
+	found := s.in(d)
+	if !slices.ContainsFunc(found, candidate.tests) {
+		found = append(found, s.below(d, "")...)
 	}
 	slices.SortStableFunc(found, func(a, b candidate) int { return cmp.Compare(a.Kind, b.Kind) })
-	var gates []plan.Gate
+	result := Detection{Notes: s.notes}
 	seen := map[ecosystem.Kind]int{}
 	for _, c := range found {
 		name := c.Kind.String()
 		if seen[c.Kind]++; seen[c.Kind] > 1 {
 			name = fmt.Sprintf("%s-%d", name, seen[c.Kind])
 		}
-		gates = append(gates, plan.Gate{Name: name, Command: c.Command, Fast: c.Kind <= ecosystem.Lint})
+		result.Gates = append(result.Gates, plan.Gate{Name: name, Command: c.Command, Fast: c.fast(), From: c.from})
 	}
 	if files.err != nil {
-		return gates, fmt.Errorf("detect the gates: %w", files.err)
+		return result, fmt.Errorf("detect the gates: %w", files.err)
 	}
-	return gates, nil
+	return result, nil
 }
 
-// notProjects are folders in which no gates are looked for.
-var notProjects = append(ecosystem.Gather(func(e *ecosystem.Ecosystem) ecosystem.Names { return e.Dependencies }),
-	".*", "_*", "-*", "vendor", "third_party", "testdata", "fixtures", "example", "examples", "docs", "doc", "venv", "test", "tests")
+// A search is one detection.
+type search struct {
+	ci        *ci
+	installed func(string) bool
+	notes     []string
+}
 
-func detectBelow(d ecosystem.Dir) []candidate {
-	var found []candidate
-	entries, _ := fs.ReadDir(d.FS, d.Path) // the FS notes its errors
+var (
+	// notProjects are folders in which no gates are looked for.
+	notProjects = append(ecosystem.Gather(func(e *ecosystem.Ecosystem) ecosystem.Names { return e.Dependencies }),
+		".*", "_*", "-*", "vendor", "third_party", "testdata", "fixtures", "example", "examples", "docs", "doc", "venv", "test", "tests")
+	// projectGroups are folders that hold projects one level further down.
+	projectGroups = ecosystem.Names{"packages", "pkgs", "apps", "services"}
+)
+
+// below returns the checks of the folders in a folder of d.
+func (s *search) below(d ecosystem.Dir, folder string) (found []candidate) {
+	entries, _ := fs.ReadDir(d.FS, d.Sub(folder).Path) // the FS notes its errors
 	for _, entry := range entries {
-		quoted, err := syntax.Quote(entry.Name(), syntax.LangPOSIX)
+		name := path.Join(folder, entry.Name())
+		quoted, err := syntax.Quote(name, syntax.LangPOSIX)
 		if err != nil || !entry.IsDir() || notProjects.Match(entry.Name()) {
 			continue
 		}
-		for _, c := range detect(d.Sub(entry.Name())) {
+		if projectGroups.Match(name) && !d.Has("package.json") { // a workspace's members were asked already
+			found = append(found, s.below(d, name)...)
+		}
+		for _, c := range s.in(d.Sub(name)) {
 			c.Command = "cd " + quoted + " && " + c.Command
+			if !s.ci.isFile(c.from) {
+				c.from = path.Join(name, c.from)
+			}
 			found = append(found, c)
 		}
 	}
 	return found
 }
 
-// detect asks the project's notes for agents and then each ecosystem, and keeps each check once.
-func detect(d ecosystem.Dir) []candidate {
-	found := declared(d)
+// in returns the checks of one folder, each once: those of the notes for agents, the usual
+// tasks, the linters of CI, and each ecosystem's own. What the project runs itself decides.
+func (s *search) in(d ecosystem.Dir) []candidate {
+	var tasks, guesses []candidate
 	for _, e := range ecosystem.All {
-		if !d.Has(e.Markers...) {
-			continue
+		marker := d.First(e.Markers...)
+		if marker != "" && e.Task != nil {
+			tasks = append(tasks, s.usualTasks(d, e, marker)...)
 		}
-		if e.Task != nil {
-			found = append(found, usualTasks(d, e)...)
-		}
-		if e.Gates != nil {
+		if marker != "" && e.Gates != nil {
 			for _, g := range e.Gates(d) {
-				found = append(found, newCandidate(d, g))
+				guesses = append(guesses, candidate{g, expandCommand(d, g.Command), marker, true})
 			}
 		}
 	}
-	var kept []candidate
+	lints, tests := s.ci.checksIn(d)
+	found := slices.Concat(tasks, lints, guesses)
+	found = slices.Concat(declared(d), slices.DeleteFunc(found, s.ci.unused(d, found)))
+	found = slices.DeleteFunc(found, func(c candidate) bool { return !c.fit() })
+	if !slices.ContainsFunc(found, candidate.tests) {
+		found = append(found, tests[:min(1, len(tests))]...)
+	}
+	return once(s.runnable(d, found))
+}
+
+// once drops each candidate whose work others do.
+func once(found []candidate) (kept []candidate) {
 	for _, c := range found {
-		if c.fit() && !c.coveredBy(kept) {
+		if !c.coveredBy(kept) {
 			kept = append(kept, c)
 		}
 	}
@@ -106,7 +151,7 @@ func detect(d ecosystem.Dir) []candidate {
 	return kept
 }
 
-// taskNames are the usual names of scripts and targets. Of each row, the first that is fit is taken.
+// taskNames are the usual names of scripts and targets. Of each row one is taken: the first that CI runs, or else the first.
 var taskNames = []struct {
 	kind  ecosystem.Kind
 	names string
@@ -119,16 +164,19 @@ var taskNames = []struct {
 	{ecosystem.E2E, "test:e2e e2e test-e2e"},
 }
 
-func usualTasks(d ecosystem.Dir, e *ecosystem.Ecosystem) (found []candidate) {
+func (s *search) usualTasks(d ecosystem.Dir, e *ecosystem.Ecosystem, from string) (found []candidate) {
 	for _, row := range taskNames {
+		var fit []candidate
 		for name := range strings.FieldsSeq(row.names) {
-			if c := newCandidate(d, ecosystem.Gate{Kind: row.kind, Command: e.Task(d, name)}); c.fit() {
+			if c := newCandidate(d, ecosystem.Gate{Kind: row.kind, Command: e.Task(d, name)}, from); c.fit() {
 				if name == "check" {
 					c.Kind = c.checkKind()
 				}
-				found = append(found, c)
-				break
+				fit = append(fit, c)
 			}
+		}
+		if fit != nil {
+			found = append(found, fit[max(0, slices.IndexFunc(fit, s.ci.runsTask))])
 		}
 	}
 	return found
@@ -151,45 +199,12 @@ func (c candidate) coveredBy(others []candidate) bool {
 		return !slices.ContainsFunc(others, func(other candidate) bool {
 			alike := kind != 0 && (c.Kind == other.Kind || max(c.Kind, other.Kind) <= ecosystem.Test)
 			return slices.ContainsFunc(other.programs, func(theirs program) bool {
-				theirTool, _ := theirs.tool()
+				theirTool, theirKind := theirs.tool()
+				if c.guess && kind == ecosystem.Test && theirKind == kind && owners()[theirs.args[0]] == owners()[mine.args[0]] {
+					theirTool = tool // another runner of the same tests
+				}
 				return mine.dir.Path == theirs.dir.Path && (alike && tool == theirTool || slices.Equal(mine.args, theirs.args))
 			})
 		})
 	})
-}
-
-// A checkedFS keeps the first error that means more than "no such file".
-type checkedFS struct {
-	fs.FS
-	err error
-}
-
-func (c *checkedFS) Stat(name string) (fs.FileInfo, error) {
-	info, err := fs.Stat(c.FS, name)
-	return info, c.noteLookup(err)
-}
-
-func (c *checkedFS) ReadDir(name string) ([]fs.DirEntry, error) {
-	entries, err := fs.ReadDir(c.FS, name)
-	if err != nil {
-		if info, _ := fs.Stat(c.FS, name); info != nil && !info.IsDir() {
-			return nil, err // a glob tried a file
-		}
-	}
-	return entries, c.noteLookup(err)
-}
-
-func (c *checkedFS) ReadFile(name string) ([]byte, error) {
-	data, err := fs.ReadFile(c.FS, name)
-	c.err = cmp.Or(c.err, err)
-	return data, err
-}
-
-// noteLookup also passes over a folder that is closed to us, such as a database's, which holds no project of the user's.
-func (c *checkedFS) noteLookup(err error) error {
-	absent := []error{fs.ErrNotExist, fs.ErrInvalid, fs.ErrPermission, syscall.ENOTDIR, syscall.ELOOP, syscall.ENAMETOOLONG}
-	if !slices.ContainsFunc(absent, func(kind error) bool { return errors.Is(err, kind) }) {
-		c.err = cmp.Or(c.err, err)
-	}
-	return err
 }

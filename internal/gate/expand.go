@@ -16,9 +16,11 @@ import (
 // tasks and shell scripts are opened by name, and nothing is evaluated.
 type expansion struct {
 	programs []program
-	tasks    []string // the tasks, and the scripts with their arguments, that the command itself names
-	texts    []string // the command, and every task and script on the way
-	unfit    bool     // something in it watches, serves, publishes or rewrites files
+	tasks    []string  // the tasks, and the scripts with their arguments, that the command itself names
+	within   []string  // every task on the way
+	started  []program // every command on the way, with its wrappers
+	texts    []string  // the command, and every task and script on the way
+	unfit    bool      // something in it watches, serves, publishes, rewrites files or acts on the machine
 	seen     map[[2]string]bool
 }
 
@@ -37,6 +39,7 @@ func expandCommand(d ecosystem.Dir, command string) *expansion {
 
 // script adds every simple command of s, whatever branch it is in; inTask says that s lies within a task.
 func (x *expansion) script(s ecosystem.Script, inTask bool) {
+	x.within = append(x.within, s.Task)
 	if s.Task != "" && !inTask {
 		x.tasks, inTask = append(x.tasks, s.Task), true
 	}
@@ -84,12 +87,21 @@ var (
 
 	unfitFlag    = text.Pattern(` --(watch|fix|write)(=true)?( |$)`)
 	unfitProgram = ecosystem.AnyOf(append(ecosystem.Gather(func(e *ecosystem.Ecosystem) []string { return e.Unfit }),
-		`^(watchexec|sudo|ssh|scp|kubectl|terraform|xdg-open)( |$)`, `^(\S+ )?(watch|dev|serve|open|deploy|publish|push|release|fmt)( |$)`)...)
-	onlyChecks = text.Pattern(` (--check|--check-only|--diff)( |$)`)
+		`^(watchexec|sudo|ssh|scp|kubectl|terraform|xdg-open|docker|docker-compose|podman|apt|apt-get|brew|dropdb|pkill|killall|fuser)( |$)`,
+		`^xargs (.* )?kill`, `^(ba)?sh( -s.*)?$`, `^git (push|commit|reset|clean|stash)( |$)`, `^npm (.* )?(-g|--global)( |$)`,
+		`^(\S+ )?(watch|dev|serve|open|deploy|publish|push|release|fmt)( |$)`)...)
+	onlyChecks   = text.Pattern(` (--check\S*|--?diff|--dry-run|--test|--lint|--verify-no-changes|--output=none)( |$)`)
+	outsideFiles = text.Pattern(`^rm (.* )?(~|\$\{?HOME\b|/(usr|etc|var|opt|home)\b)`)
 )
 
 // command adds one simple command: the scripts that it runs, or else the program itself.
 func (x *expansion) command(d ecosystem.Dir, args []string, inTask bool) {
+	if len(args) > 0 {
+		x.started = append(x.started, program{d, args[0], args})
+	}
+	// Only a script that noted the id of its own child is known to kill nothing else.
+	x.unfit = x.unfit || outsideFiles().MatchString(strings.Join(args, " ")) ||
+		slices.Contains(args[:min(1, len(args))], "kill") && !slices.ContainsFunc(x.texts, func(s string) bool { return strings.Contains(s, "$!") })
 	if args = withoutWrappers(args); len(args) == 0 || builtins.Match(args[0]) {
 		return
 	}

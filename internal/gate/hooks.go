@@ -47,9 +47,18 @@ func installHooks(dir, events string, env []string) ([]string, error) {
 	if path != "" {
 		env = proc.Setenv(env, "PATH="+bin+":"+path)
 	}
+	folders := strings.NewReplacer("{hooks}", hooks, "{events}", events)
 	for _, e := range ecosystem.All {
-		if e.HookPath != "" {
-			env = proc.Setenv(env, e.HookPath+"="+strings.TrimPrefix(proc.Getenv(env, e.HookPath)+":"+hooks, ":"))
+		for name, value := range e.HookEnv {
+			if value[0] == ' ' && strings.Contains(hooks, " ") {
+				continue // a list of options has no quoting
+			}
+			if old := proc.Getenv(env, name); old != "" && strings.ContainsAny(value[:1], " :;") {
+				value = old + value
+			} else if strings.ContainsAny(value[:1], " :;") {
+				value = value[1:]
+			}
+			env = proc.Setenv(env, name+"="+folders.Replace(value))
 		}
 	}
 	return proc.Setenv(env, "RALPH_TEST_EVENTS="+events), nil

@@ -58,11 +58,7 @@ func withReports(direct *tally, dir, glob string, stale reports) *tally {
 		if old != nil && os.SameFile(old, now) && old.ModTime().Equal(now.ModTime()) && old.Size() == now.Size() {
 			continue
 		}
-		f, err := os.Open(name)
-		if err != nil {
-			return direct
-		}
-		if errors.Join(reported.readJUnit(f), f.Close()) != nil {
+		if reported.readReport(name) != nil {
 			return direct
 		}
 	}
@@ -84,6 +80,22 @@ type junitCase struct {
 type junitProblem struct {
 	Message string `xml:"message,attr"`
 	Detail  string `xml:",chardata"`
+}
+
+func (t *tally) readReport(name string) error {
+	f, err := os.Open(name)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	return t.readJUnit(io.LimitReader(f, reportLimit))
+}
+
+// trxResult is one test in TRX, which .NET writes in place of JUnit.
+type trxResult struct {
+	Name    string `xml:"testName,attr"`
+	Outcome string `xml:"outcome,attr"`
+	Message string `xml:"Output>ErrorInfo>Message"`
 }
 
 func (t *tally) readJUnit(r io.Reader) error {
@@ -111,6 +123,12 @@ func (t *tally) readJUnit(r io.Reader) error {
 				return err
 			}
 			c.record(t, suite)
+		case "UnitTestResult":
+			var r trxResult
+			if err := decoder.DecodeElement(&r, &start); err != nil {
+				return err
+			}
+			t.Record("dotnet", r.Name, cmp.Or(map[string]outcome{"Passed": passed, "NotExecuted": skipped}[r.Outcome], failed), r.Message)
 		}
 	}
 }

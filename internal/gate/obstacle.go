@@ -2,6 +2,7 @@ package gate
 
 import (
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -28,14 +29,17 @@ func obstacle(dir string, r Result, output string) string {
 	}
 	// If tests ran and failed, the message is one that a test printed.
 	if program != "" && (r.Tests == nil || len(r.Tests.Failed) == 0) {
-		return fmt.Sprintf("%s is not installed, or not on PATH: install it, have --setup install it, or choose other gates with --gate",
-			text.OneLine(program, 100))
+		return installAdvice(program)
 	}
 	if path := outsideDependency(dir, r.Gate.Command, output); path != "" {
 		return fmt.Sprintf("the project depends on %s, which lies outside the repository and so is not in a lane: "+
 			"run with --in-place, or move the dependency into the repository", text.OneLine(path, 300))
 	}
 	return ""
+}
+
+func installAdvice(program string) string {
+	return text.OneLine(program, 100) + " is not installed, or not on PATH: install it, have --setup install it, or choose other gates with --gate"
 }
 
 // outsideDependency returns a missing path that the output blames, if it lies
@@ -69,6 +73,13 @@ func outsideDependency(dir, command, output string) string {
 		return ""
 	}
 	return path
+}
+
+// OnDisk returns the files of the repository that holds workdir, and workdir's path in them.
+func OnDisk(workdir string) (fsys fs.FS, dir string) {
+	root := repositoryRoot(workdir)
+	dir, _ = filepath.Rel(root, workdir) // root is workdir or above it
+	return os.DirFS(root), dir
 }
 
 func repositoryRoot(dir string) string {

@@ -103,7 +103,7 @@ func (t *tally) tests(succeeded bool) *Tests {
 	return tests
 }
 
-// readEvents reads what the hooks left in dir. A file named after an ecosystem goes to its reader.
+// readEvents reads what the hooks left in dir. A file named after an ecosystem goes to its reader, and XML is a report.
 func (t *tally) readEvents(dir string) error {
 	entries, err := os.ReadDir(dir)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -116,8 +116,12 @@ func (t *tally) readEvents(dir string) error {
 				reader = e.ReadEvents(t)
 			}
 		}
-		if entry.Type().IsRegular() {
-			err = errors.Join(err, readLines(filepath.Join(dir, entry.Name()), reader))
+		switch name := filepath.Join(dir, entry.Name()); {
+		case !entry.Type().IsRegular():
+		case ecosystem.Names{"*.xml", "*.trx"}.Match(name):
+			_ = t.readReport(name) // one that was cut short leaves the verdict to the exit status
+		default:
+			err = errors.Join(err, readLines(name, reader))
 		}
 	}
 	return err

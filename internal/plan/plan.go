@@ -117,6 +117,7 @@ type Gate struct {
 	Command string `json:"command"`
 	Fast    bool   `json:"fast,omitempty"`  // a lint or a type check
 	JUnit   string `json:"junit,omitempty"` // a glob of the reports that it writes
+	From    string `json:"from,omitempty"`  // the file in which it was detected
 }
 
 // A Check is a box that only the engine ticks.

@@ -36,7 +36,7 @@ func (s *session) tell(e exchange) {
 
 func (s *session) show(d *draft) {
 	s.sayf("")
-	ui.Check(s.Out, d.plan, d.plan.Gates)
+	ui.Check(s.Out, d.plan, d.plan.Gates, "")
 	s.sayf("")
 }
 

@@ -160,6 +160,9 @@ func (r *Run) announce(ctx context.Context) error {
 		Command: r.opts.Command, Agent: s.Agent.String(), Jobs: s.Jobs, MaxIterations: r.engine.MaxIterations(), MaxAttempts: s.MaxAttempts,
 		Gates: gates, Detected: !declared, Growing: r.growing, InPlace: s.InPlace, Commit: s.Commit, Hosted: s.Hosted, Settings: recorded,
 	}})
+	for _, note := range r.gateNotes {
+		err = cmp.Or(err, r.log.Warnf(ctx, "%s", note))
+	}
 	if err != nil || !s.Commit || leftInPlace(r.State()) {
 		return err
 	}

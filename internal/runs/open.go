@@ -165,13 +165,21 @@ func (r *Run) detectGates(ctx context.Context, earlier *journal.State) error {
 	if earlier != nil && earlier.Start.Detected {
 		r.detected, r.growing = earlier.Start.Gates, earlier.Start.Growing
 	}
-	found, err := gate.Detect(files, r.InRoot("."))
-	r.detected = slices.Concat(r.detected, plan.Besides(found, r.detected))
+	// A setup command may install any program, and other machines have their own.
+	installed := gate.Installed(r.opts.Workdir)
+	if r.opts.Settings.Setup != "" || r.opts.Serve != nil {
+		installed = nil
+	}
+	found, err := gate.DetectWith(files, r.InRoot("."), installed)
+	r.detected, r.gateNotes = slices.Concat(r.detected, plan.Besides(found.Gates, r.detected)), found.Notes
 	r.growing = r.growing || r.opts.Plan.DetectGates || unbuilt
+	if err == nil && installed != nil {
+		err = gate.CheckInstalled(files, r.InRoot("."), found.Gates, installed)
+	}
 	if err != nil || len(r.detected) > 0 || r.growing {
 		return err
 	}
-	if found, err = gate.Detect(onDisk, r.InRoot(".")); err != nil {
+	if found, err := gate.Detect(onDisk, r.InRoot(".")); err != nil {
 		return err
 	} else if len(found) > 0 {
 		return usage.Errorf("the project's files are not committed, so no lane would have them: commit them, or pass --in-place")

@@ -62,9 +62,10 @@ type Run struct {
 	engine  *engine.Engine
 	closers []io.Closer
 
-	detected []plan.Gate
-	growing  bool   // the project began empty, so gates are detected on each candidate
-	guard    string // a digest of the repository's config and hooks, where agents could change them
+	detected  []plan.Gate
+	gateNotes []string // on checks that detection left out or replaced
+	growing   bool     // the project began empty, so gates are detected on each candidate
+	guard     string   // a digest of the repository's config and hooks, where agents could change them
 }
 
 // Open finds or creates the run for a plan, on its branch. A usage error or a

@@ -10,8 +10,8 @@ import (
 )
 
 // Check prints a plan as ralph reads it: its items in the order of work, its
-// gates, and last its problems.
-func Check(w io.Writer, pl *plan.Plan, gates []plan.Gate) {
+// gates and setup, and last its problems.
+func Check(w io.Writer, pl *plan.Plan, gates []plan.Gate, setup string) {
 	p := newPrinter(w)
 	defer p.done()
 	p.linef("%s  %s", p.bold(oneLine(pl.Path)), Join(", ", pl.Format, text.Plural(len(pl.Items), "item"), title(pl.Title)))
@@ -21,8 +21,15 @@ func Check(w io.Writer, pl *plan.Plan, gates []plan.Gate) {
 		if len(gates) == 0 {
 			p.linef("  none")
 		}
-		for _, line := range gateLines(gates) {
+		for i, line := range gateLines(gates) {
+			if from := gates[i].From; from != "" {
+				line += p.paint(Quiet, "  (from "+oneLine(from)+")")
+			}
 			p.linef("  %s", line)
+		}
+		if setup != "" {
+			p.heading("Setup")
+			p.linef("  %s", oneLine(setup))
 		}
 		p.validation(pl.Checks)
 	}

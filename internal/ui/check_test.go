@@ -20,7 +20,7 @@ func TestCheckShowsOrderGatesAndProblems(t *testing.T) {
 	}, Checks: []plan.Check{{Text: "tests pass", Commands: []string{"make test"}}, {Text: "looks right"}}}
 	p.Warnf(12, "item 4 has no criteria")
 	var out strings.Builder
-	ui.Check(&out, p, []plan.Gate{{Name: "lint", Command: "make lint"}})
+	ui.Check(&out, p, []plan.Gate{{Name: "lint", Command: "make lint"}}, "")
 	uitest.Want(t, out.String(), "plans/a.md", "4 items", "Behind us", "First", "Last  after 2", "Beside",
 		"Critical path: 2 → 1 (2 items)", "2 lanes (-j 2)", "lint  make lint",
 		"command  tests pass", "$ make test", "manual   looks right", "plans/a.md:12: warning: item 4 has no criteria")
@@ -31,7 +31,7 @@ func TestCheckOfABrokenPlanShowsOnlyWhy(t *testing.T) {
 	p := &plan.Plan{Format: "prd", Path: "prd.json"}
 	p.Errorf(0, "it has no items")
 	var out bytes.Buffer
-	ui.Check(&out, p, nil)
+	ui.Check(&out, p, nil, "")
 	uitest.Want(t, out.String(), "prd.json: error: it has no items")
 	uitest.Refuse(t, out.String(), "Gates")
 

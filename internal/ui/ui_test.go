@@ -227,7 +227,7 @@ func TestNoEscapeSequenceReachesTheTerminal(t *testing.T) {
 	ui.Check(&out, &plan.Plan{
 		Path: x, Title: x, Items: []plan.Item{{ID: x, Title: x, State: plan.Open, DependsOn: []string{x + "2"}}},
 		Checks: []plan.Check{{Text: x, Commands: []string{x}}}, Problems: []plan.Problem{{Severity: plan.Warning, Message: x}},
-	}, []plan.Gate{{Name: x, Command: "c" + x}})
+	}, []plan.Gate{{Name: x, Command: "c" + x, From: x}}, x)
 	uitest.Want(t, out.String(), "<script>")
 	uitest.Refuse(t, out.String(), "\x1b", "\a", "\u202e")
 }

@@ -1,6 +1,6 @@
 #!/bin/sh
-# Stands on PATH for go, node and Python's launchers while a gate runs, so that a
-# test runner leaves its results in $RALPH_TEST_EVENTS however deep it is called.
+# Stands on PATH for go, node, mix, dart and Python's launchers while a gate runs,
+# so that a test runner leaves its results in $RALPH_TEST_EVENTS however deep it is called.
 # The caller sees the exit status and the kind of output that it asked for.
 bin=${0%/*} program=${0##*/} events=${RALPH_TEST_EVENTS-}
 hooks=${bin%/*} rest=$PATH
@@ -113,6 +113,19 @@ node)
 	*"$hooks/preload.cjs"*) ;;
 	*) [ "$testing" ] || export NODE_OPTIONS="${NODE_OPTIONS:+$NODE_OPTIONS }--require \"$hooks/preload.cjs\"" ;;
 	esac
+	;;
+mix)
+	if [ "${1-}" = test ] && out=$(mktemp "$events/events.XXXXXX"); then
+		claim
+		RALPH_MIX_EVENTS=$out exec elixir -r "$hooks/ralph.exs" -S mix "$@"
+	fi
+	;;
+dart | flutter)
+	if [ "${1-}" = test ] && out=$(mktemp "$events/dart.XXXXXX"); then
+		claim
+		shift
+		exec "$real" test --file-reporter "json:$out" "$@"
+	fi
 	;;
 *) # A script may have set PYTHONPATH anew, which hides the hooks for pytest and unittest.
 	case :${PYTHONPATH-}: in

@@ -1,0 +1,164 @@
+package gate
+
+import (
+	"io/fs"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"ralph/internal/ecosystem"
+	"ralph/internal/text"
+)
+
+// A ci is what a project's GitHub workflows and GitLab pipeline run, whatever their conditions.
+type ci struct {
+	*expansion // of all steps
+	steps      []step
+	words      string // names of actions, their inputs, and the values of matrices
+	lastLine   int    // of the latest step
+}
+
+type step struct {
+	ecosystem.Script
+	file string
+}
+
+var (
+	onChange   = text.Pattern(`\b(push|pull_request|merge_group|workflow_call)\b`)
+	expression = text.Pattern(`\$\{\{.*?\}\}`)
+)
+
+func readCI(fsys fs.FS) *ci {
+	root := ecosystem.Dir{FS: fsys, Path: "."}
+	c := &ci{expansion: expandCommand(root, "")}
+	for _, file := range root.Glob("{.github/workflows/*.y{,a}ml,.github/actions/*/action.y{,a}ml,.gitlab-ci.yml,.gitlab/{,ci/}*.yml}") {
+		var doc yaml.Node
+		// A broken file is left for the forge to report.
+		if source := root.Read(file); (!strings.Contains(file, "/workflows/") || onChange().MatchString(source)) && yaml.Unmarshal([]byte(source), &doc) == nil {
+			c.read(&doc, "", step{ecosystem.Script{Dir: root}, file})
+		}
+	}
+	for _, s := range c.steps {
+		c.script(s.Script, false)
+	}
+	return c
+}
+
+// read gathers the steps below n, which is the value of key.
+func (c *ci) read(n *yaml.Node, key string, at step) {
+	switch {
+	case n.Kind == yaml.MappingNode:
+		for _, way := range [][]string{{"defaults", "run", "working-directory"}, {"working-directory"}} {
+			if dir := valueAt(n, way); dir != "" {
+				at.Dir.Path = ecosystem.Dir{}.Sub(dir).Path
+			}
+		}
+		for i := 1; i < len(n.Content); i += 2 {
+			if key == "with" || key == "matrix" {
+				c.read(n.Content[i], key, at)
+			} else {
+				c.read(n.Content[i], n.Content[i-1].Value, at)
+			}
+		}
+	case n.Kind != yaml.ScalarNode:
+		for _, child := range n.Content {
+			c.read(child, key, at)
+		}
+	case key == "run" || key == "script":
+		at.Text = expression().ReplaceAllLiteralString(n.Value, "$CI_VALUE")
+		// GitLab runs a job's lines in one shell.
+		if last := len(c.steps) - 1; key == "script" && last >= 0 && n.Line == c.lastLine+1 {
+			c.steps[last].Text += "\n" + at.Text
+		} else {
+			c.steps = append(c.steps, at)
+		}
+		c.lastLine = n.Line
+	case key == "uses" || key == "with" || key == "matrix":
+		c.words += n.Value + "\n"
+	}
+}
+
+func valueAt(n *yaml.Node, keys []string) string {
+	if len(keys) == 0 {
+		return n.Value
+	}
+	for i := 1; i < len(n.Content); i += 2 {
+		if n.Content[i-1].Value == keys[0] {
+			return valueAt(n.Content[i], keys[1:])
+		}
+	}
+	return ""
+}
+
+func (c *ci) isFile(name string) bool {
+	return slices.ContainsFunc(c.steps, func(s step) bool { return s.file == name })
+}
+
+// checksIn returns the lines of CI that can be gates of d as they stand.
+func (c *ci) checksIn(d ecosystem.Dir) (lints, tests []candidate) {
+	seen := map[string]bool{}
+	for _, s := range c.steps {
+		for line := range strings.SplitSeq(strings.NewReplacer("\\\n", " ", "&&", "\n").Replace(s.Text), "\n") {
+			line = strings.Join(strings.Fields(line), " ")
+			if s.Dir.Path != d.Path || changesContext().MatchString(line) {
+				break
+			} else if seen[line] {
+				continue
+			}
+			seen[line] = true
+			kind := kindOfLine(d, line)
+			if kind == 0 || kind > ecosystem.Test {
+				continue
+			}
+			if found := newCandidate(d, ecosystem.Gate{Kind: kind, Command: line}, s.file); found.fit() && found.tests() {
+				tests = append(tests, found)
+			} else if found.fit() && slices.ContainsFunc(found.programs, program.isCheck) {
+				lints = append(lints, found)
+			}
+		}
+	}
+	return lints, tests
+}
+
+var changesContext = text.Pattern(`^(cd|pushd|if|for|while|case|source|\.) `)
+
+func (p program) isCheck() bool {
+	_, kind := p.tool()
+	return kind != 0
+}
+
+func (c *ci) runsTask(x candidate) bool {
+	return slices.ContainsFunc(x.tasks, func(task string) bool { return slices.Contains(c.within, task) })
+}
+
+// unused returns a test for the candidates of d that the project does not run itself. Where neither CI nor
+// a runner such as tox says what it runs, that is none. Its tests always count, unless they are a sideline's.
+func (c *ci) unused(d ecosystem.Dir, found []candidate) func(candidate) bool {
+	routine := ""
+	for _, e := range ecosystem.All {
+		if e.Routine != nil && len(found) > 0 {
+			routine += e.Routine(d)
+		}
+	}
+	words := c.words + routine + d.Read(".pre-commit-config.yaml")
+	named := func(word string) bool { // but not as the heading of its settings
+		return strings.Contains(words, word) && regexp.MustCompile(`(^|[^\w\[.])`+regexp.QuoteMeta(word)+`\b`).MatchString(words)
+	}
+	runs := func(x candidate) bool {
+		return c.runsTask(x) || slices.ContainsFunc(x.tasks, named) || slices.ContainsFunc(x.programs, func(mine program) bool {
+			tool, kind := mine.tool()
+			return kind != 0 && (named(strings.TrimSuffix(strings.TrimSuffix(tool, " run"), " check")) ||
+				x.Kind != ecosystem.Build && slices.ContainsFunc(c.programs, func(theirs program) bool { name, _ := theirs.tool(); return name == tool }))
+		})
+	}
+	known := slices.ContainsFunc(found, runs)
+	tested := slices.ContainsFunc(found, func(x candidate) bool { return x.tests() && runs(x) })
+	return func(x candidate) bool {
+		if x.tests() {
+			return tested && !runs(x) && (slices.Contains(x.tasks, "check") || !x.covers(mainLanguage(d)))
+		}
+		return known && !runs(x)
+	}
+}

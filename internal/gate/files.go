@@ -1,0 +1,64 @@
+package gate
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"slices"
+	"syscall"
+)
+
+// A checkedFS keeps the first error that means more than "no such file". It asks each thing once.
+type checkedFS struct {
+	fs.FS
+	err     error
+	answers map[[2]string]answer
+}
+
+type answer struct {
+	value any
+	err   error
+}
+
+func ask[T any](c *checkedFS, verb, name string, read func(fs.FS, string) (T, error)) (T, error) {
+	a, known := c.answers[[2]string{verb, name}]
+	if !known {
+		if c.answers == nil {
+			c.answers = map[[2]string]answer{}
+		}
+		a.value, a.err = read(c.FS, name)
+		c.answers[[2]string{verb, name}] = a
+	}
+	value, _ := a.value.(T)
+	return value, a.err
+}
+
+func (c *checkedFS) Stat(name string) (fs.FileInfo, error) {
+	info, err := ask(c, "stat", name, fs.Stat)
+	return info, c.noteLookup(err)
+}
+
+func (c *checkedFS) ReadDir(name string) ([]fs.DirEntry, error) {
+	entries, err := ask(c, "list", name, fs.ReadDir)
+	if err != nil {
+		if info, _ := fs.Stat(c.FS, name); info != nil && !info.IsDir() {
+			return nil, err // a glob tried a file
+		}
+	}
+	return entries, c.noteLookup(err)
+}
+
+func (c *checkedFS) ReadFile(name string) ([]byte, error) {
+	data, err := ask(c, "read", name, fs.ReadFile)
+	c.err = cmp.Or(c.err, err)
+	return slices.Clone(data), err
+}
+
+// noteLookup also passes over a folder that is closed to us, such as a database's, which holds no project of the user's.
+func (c *checkedFS) noteLookup(err error) error {
+	absent := []error{fs.ErrNotExist, fs.ErrInvalid, fs.ErrPermission, syscall.ENOTDIR, syscall.ELOOP, syscall.ENAMETOOLONG}
+	if !slices.ContainsFunc(absent, func(kind error) bool { return errors.Is(err, kind) }) {
+		c.err = cmp.Or(c.err, err)
+	}
+	return err
+}

@@ -1,0 +1,104 @@
+package gate
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"ralph/internal/ecosystem"
+	"ralph/internal/plan"
+)
+
+// Uncovered names the languages of the paths that none of the gates runs; with no paths, the
+// main language of the project in dir. A gate whose programs cannot be told counts for every language.
+func Uncovered(fsys fs.FS, dir string, gates []plan.Gate, paths []string) ([]string, error) {
+	files := &checkedFS{FS: fsys}
+	d := ecosystem.Dir{FS: files, Path: path.Clean(dir)}
+	var languages []string
+	if len(paths) == 0 {
+		languages = append(languages, mainLanguage(d))
+	}
+	for _, name := range paths {
+		languages = append(languages, languageOf(name))
+	}
+	slices.Sort(languages)
+	languages = slices.DeleteFunc(slices.Compact(languages), func(language string) bool { return language == "" })
+	for _, g := range gates {
+		if len(languages) > 0 {
+			x := expandCommand(d, g.Command)
+			languages = slices.DeleteFunc(languages, func(language string) bool { return x.covers(language) || !g.Fast && x.opaque() })
+		}
+	}
+	if files.err != nil {
+		return nil, fmt.Errorf("read what the gates run: %w", files.err)
+	}
+	return languages, nil
+}
+
+// owners gives the ecosystem of each program that one of them names.
+var owners = sync.OnceValue(func() map[string]*ecosystem.Ecosystem {
+	owners := map[string]*ecosystem.Ecosystem{}
+	for _, e := range ecosystem.All {
+		for _, command := range slices.Concat(e.Programs, slices.Collect(maps.Keys(e.Tools)), slices.Collect(maps.Keys(e.Wrappers))) {
+			owners[strings.Fields(command)[0]] = e
+		}
+	}
+	return owners
+})
+
+func (p program) languages() map[string]ecosystem.Names {
+	return cmp.Or(owners()[path.Base(p.file)], &ecosystem.Ecosystem{}).Languages
+}
+
+func (x *expansion) covers(language string) bool {
+	return slices.ContainsFunc(slices.Concat(x.started, x.programs), func(p program) bool { return p.languages()[language] != nil })
+}
+
+// opaque reports whether x starts a program of the project's own, or no program of a known language.
+func (x *expansion) opaque() bool {
+	return !slices.ContainsFunc(slices.Concat(x.started, x.programs), func(p program) bool { return p.languages() != nil }) ||
+		slices.ContainsFunc(x.programs, func(p program) bool {
+			return strings.Contains(p.file, "/") && p.languages() == nil && languageOf(p.file) == ""
+		})
+}
+
+var languageByExtension = sync.OnceValue(func() map[string]string {
+	byExtension := map[string]string{}
+	for _, e := range ecosystem.All {
+		for language, extensions := range e.Languages {
+			for _, extension := range extensions {
+				byExtension[extension] = language
+			}
+		}
+	}
+	return byExtension
+})
+
+func languageOf(file string) string { return languageByExtension()[path.Ext(file)] }
+
+// notSources are folders whose files say nothing of a project's language.
+var notSources = append(ecosystem.Names{"build", "dist", "target", "deps", "public", "static", "assets"}, notProjects...)
+
+// mainLanguage returns the language of most files in the folders nearest to d, or "".
+func mainLanguage(d ecosystem.Dir) (main string) {
+	const folderLimit = 300
+	counts := map[string]int{}
+	for i, folders := 0, []string{d.Path}; i < min(len(folders), folderLimit); i++ {
+		entries, _ := fs.ReadDir(d.FS, folders[i]) // the FS notes its errors
+		for _, entry := range entries {
+			if entry.IsDir() && !notSources.Match(entry.Name()) {
+				folders = append(folders, path.Join(folders[i], entry.Name()))
+			} else if language := languageOf(entry.Name()); language != "" && !entry.IsDir() {
+				if counts[language]++; counts[language] > counts[main] {
+					main = language
+				}
+			}
+		}
+	}
+	return main
+}
