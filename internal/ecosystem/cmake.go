@@ -37,7 +37,7 @@ var cSyntax = TestSyntax{
 
 var (
 	cmakeTests      = text.Pattern(`(?i)\b(enable_testing|add_test)\s*\(|\binclude\s*\(\s*CTest\b`)
-	cmakeTestOption = text.Pattern(`(?i)option\s*\(\s*((?:\w+_)?(?:BUILD|ENABLE|WITH)_?(?:UNIT_?)?TEST(?:S|ING)?|[A-Z\d]+_TESTS?)\s`)
+	cmakeTestOption = text.Pattern(`(?i)option\s*\(\s*((?:\w+_)?(?:BUILD|ENABLE|WITH)_?(?:UNIT_?)?TEST(?:S|ING)?|(?:ENABLE_|BUILD_)?[A-Z\d]+_TESTS?)\s`)
 )
 
 // cmakeGates builds in a folder of its own, with the options that turn the project's tests on.

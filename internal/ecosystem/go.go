@@ -16,7 +16,7 @@ var golang = Ecosystem{
 	// and a vet gate could not be worked down while tests do not compile yet.
 	Gates:   func(Dir) []Gate { return []Gate{{Test, "go test ./..."}} },
 	Tools:   map[string]Kind{"go vet": Lint, "golangci-lint run": Lint, "staticcheck": Lint, "go test": Test, "gotestsum": Test, "go build": Build},
-	Unfit:   []string{`^(air|go get|go mod tidy)( |$)`, `^(gofmt|gofumpt|goimports) (.* )?-w( |$)`},
+	Unfit:   []string{`^(air|go get|go install|go mod tidy)( |$)`, `^(gofmt|gofumpt|goimports) (.* )?-w( |$)`},
 	Partial: []string{` -(run|bench|fuzz)([ =]|$)`, `\.go( |$)`, `^go (test|vet|build)( -\S+)*( \./[^.]| \.?$|$)`},
 
 	Shimmed:     []string{"go"},

@@ -1,5 +1,7 @@
 package ecosystem
 
+import "strings"
+
 // Maven and Gradle keep dependencies in the home folder and write JUnit XML, so they need no setup and no hook.
 
 var jvmLanguages = map[string]Names{"Java": {".java"}, "Kotlin": {".kt"}, "Scala": {".scala"}, "Groovy": {".groovy"}}
@@ -44,9 +46,13 @@ var gradle = Ecosystem{
 		if d.Has(maven.Markers...) {
 			return nil // both builds run the same tests
 		}
+		tasks := "cleanTest test"
+		if strings.Contains(readAll(d, "{,*/}build.gradle{,.kts}"), "multiplatform") {
+			tasks = "check" // each platform has a test task of its own
+		}
 		// Without cleanTest, tests that are up to date write no report. A daemon
 		// that the user started would run the tests outside the lane's confinement.
-		return []Gate{{Test, wrapperOr(d, "gradlew", "gradle") + " --no-daemon --continue cleanTest test"}}
+		return []Gate{{Test, wrapperOr(d, "gradlew", "gradle") + " --no-daemon --continue " + tasks}}
 	},
 	Tools:   map[string]Kind{"gradle test": Test, "gradlew test": Test, "gradle check": Test, "gradlew check": Test},
 	Unfit:   []string{`^gradlew? (.* )?(--continuous|-t|run|bootRun|publish\w*|\w+Apply|\w+Format)( |$)`},

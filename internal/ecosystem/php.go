@@ -38,8 +38,8 @@ var php = Ecosystem{
 	Unfit:   []string{`^(phpcbf|php-cs-fixer|pint|rector|composer (update|require)|artisan (migrate\S*|db:\w+))( |$)`},
 	Partial: []string{`\.php( |$)`},
 
-	// An empty entry stands for PHP's own folder of settings.
-	HookEnv: map[string]string{"PHP_INI_SCAN_DIR": "::{hooks}", "RALPH_PHP_HOOK": "{hooks}/ralph.php"},
+	// An empty entry stands for PHP's own folder of settings. Composer would end a script after five minutes.
+	HookEnv: map[string]string{"COMPOSER_PROCESS_TIMEOUT": "0", "PHP_INI_SCAN_DIR": "::{hooks}", "RALPH_PHP_HOOK": "{hooks}/ralph.php"},
 
 	Tests:    &phpSyntax,
 	Checkers: Names{"phpunit", "phpstan", "psalm", "phpcs"},

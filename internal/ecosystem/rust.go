@@ -9,6 +9,7 @@ var rust = Ecosystem{
 
 	Gates:   rustGates,
 	Tools:   map[string]Kind{"cargo check": Typecheck, "cargo clippy": Lint, "cargo fmt": Lint, "cargo test": Test, "cargo nextest": Test, "cargo build": Build},
+	Unfit:   []string{`^cargo install `},
 	Partial: []string{`\.rs( |$)`, `^cargo test [^-]`},
 
 	ReadOutput:  func(r Recorder) Reader { return &cargoReader{results: r} },

@@ -64,10 +64,13 @@ func TestInstall(t *testing.T) {
 		"nothing to install":   {&node, files{"package.json": `{"dependencies": {}}`}, nil, false, false, nil},
 		"a declared manager": {&node, files{"package.json": `{"packageManager": "pnpm@9", "dependencies": {"a": "1"}}`, "yarn.lock": ""},
 			nil, false, false, []string{"pnpm install --no-lockfile"}},
-		"pip":             {&python, files{"requirements.txt": "a"}, nil, false, false, []string{"make .venv from python3", "pip install -r requirements.txt"}},
-		"the user's venv": {&python, files{"requirements.txt": "a"}, venv, false, false, []string{"make venv from /"}},
-		"uv":              {&python, uv, nil, false, false, []string{"uv sync --frozen --inexact --all-packages --extra test"}},
-		"uv offline":      {&python, uv, venv, true, false, []string{"make .venv from /", "uv sync", "UV_NO_SYNC=1"}},
+		"pip":                 {&python, files{"requirements.txt": "a"}, nil, false, false, []string{"make .venv from python3", "pip install -r requirements.txt"}},
+		"the user's venv":     {&python, files{"requirements.txt": "a"}, venv, false, false, []string{"make venv from /"}},
+		"uv":                  {&python, uv, nil, false, false, []string{"uv sync --frozen --inexact --all-packages --extra test"}},
+		"composer":            {&php, files{"composer.json": "{}", "phpunit.xml": ""}, nil, false, false, []string{"composer install"}},
+		"bundler offline":     {&ruby, files{"Gemfile": "", ".rspec": ""}, nil, true, true, []string{"bundle install"}},
+		"a Gemfile for tools": {&ruby, files{"Gemfile": ""}, nil, false, false, nil},
+		"uv offline":          {&python, uv, venv, true, false, []string{"make .venv from /", "uv sync", "UV_NO_SYNC=1"}},
 	} {
 		root, user := t.TempDir(), maps.Clone(c.lane)
 		maps.Copy(user, c.userChanges)

@@ -46,6 +46,7 @@ func TestWhatTheProjectRunsDecides(t *testing.T) {
 		"a task that kills":  {files{"phpunit.xml": "", "Makefile": "test: stop\n\tphpunit\nstop:\n\tPID=$(shell pgrep node) && kill $$PID"}, list("phpunit < phpunit.xml")},
 		"its own server":     {files{"Makefile": "test:\n\t./server & pid=$$!; ./unit; kill $$pid"}, list("make test < Makefile")},
 		"two solutions":      {files{"My App.sln": "", "My App.Samples.sln": "", "b.csproj": ""}, list("dotnet test 'My App.sln' < My App.Samples.sln")},
+		"multiplatform":      {files{"settings.gradle": "", "a/build.gradle.kts": `kotlin("multiplatform")`}, list("gradle --no-daemon --continue check < settings.gradle")},
 		"swift":              {files{"Package.swift": ".testTarget("}, list("swift test < Package.swift")},
 		"flutter packages":   {files{"packages/a/pubspec.yaml": "sdk: flutter", "packages/a/test/a_test.dart": ""}, list("cd packages/a && flutter test < packages/a/pubspec.yaml")},
 		"a Gemfile for docs": {files{"go.mod": "", "Gemfile": "gem 'jekyll'"}, list("go test ./... < go.mod")},

@@ -84,7 +84,7 @@ var (
 	notProjects = append(ecosystem.Gather(func(e *ecosystem.Ecosystem) ecosystem.Names { return e.Dependencies }),
 		".*", "_*", "-*", "vendor", "third_party", "testdata", "fixtures", "example", "examples", "docs", "doc", "venv", "test", "tests")
 	// projectGroups are folders that hold projects one level further down.
-	projectGroups = ecosystem.Names{"packages", "pkgs", "apps", "services"}
+	projectGroups = ecosystem.Names{"packages", "pkgs", "apps", "services", "plugins"}
 )
 
 // below returns the checks of the folders in a folder of d.

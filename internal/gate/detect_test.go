@@ -111,12 +111,17 @@ func TestUnfitCommandsNeverBecomeGates(t *testing.T) {
 		"a canned recipe":     {"Makefile": "define step\n\tCMD\nendef\ntest:\n\t./unit\n\t$(call step,a)\n"},
 		"another makefile":    {"Makefile": "test:\n\t$(MAKE) -C sub -j 4\n", "sub/Makefile": "all:\n\tCMD\n"},
 		"a shell script":      {"Makefile": "test:\n\tbash -eo pipefail ci/a.sh\n", "ci/a.sh": `. "$HERE/b.sh"`, "ci/b.sh": "f() { sh -c 'CMD'; }; f"},
+		"a Taskfile":          {"Taskfile.yml": "vars: {RUN: CMD}\ntasks:\n  test:\n    cmds: [./unit, {task: a}]\n  a:\n    cmd: '{{.RUN}}'"},
+		"mise":                {"mise.toml": "[tasks.test]\ndepends = ['a']\nrun = './unit'\n[tasks.a]\nrun = 'CMD'"},
+		"composer":            {"composer.json": `{"scripts": {"test": ["./unit", "@a"], "a": "CMD"}}`},
+		"deno":                {"deno.json": `{"tasks": {"test": {"command": "./unit", "dependencies": ["a"]}, "a": "CMD"}}`},
 		"a recipe's #! block": {"justfile": "test:\n  #!/bin/sh\n  if true; then CMD\n  fi\n"},
 	}
 	for name, route := range routes {
 		for command, fit := range map[string]bool{
 			"jest --ci": true, "prettier --check .": true, "python3 -m black --check .": true,
 			"jest --watch": false, "next dev": false, "npm publish": false, "gofmt -w .": false, "python3 -m black .": false, "mvn deploy": false,
+			"pkill node": false, "kill 1": false, "docker compose up": false, "go get -u a": false, "rm -r ~/.a": false, "git reset --hard": false,
 		} {
 			project := files{}
 			for file, content := range route {
@@ -160,10 +165,12 @@ func TestUnreadableFilesAreNotTakenForAbsent(t *testing.T) {
 
 func FuzzDetect(f *testing.F) {
 	f.Add("A = $(A) $(A) $(A) $(A)\ninclude Makefile\ntest: test $(A)\n\t$(MAKE) test $(A); cd ..; sh x.sh\n", `{"workspaces": ["../*", "."], "scripts": {"test": "yarn yarn test"}}`)
+	f.Add("on: push\ntasks: {'': a, test: {deps: ['', '*'], dir: ..}}\nrun: task test\nworking-directory: /\n", `{"scripts": {"test": "@test"}}`)
 	f.Add(agentNotes, `{"scripts": {"test": "cd a && npm test"}}`)
 	f.Add("test:\n\tcd a && make -f ../Makefile test; env; sh -c; python -m\n", "")
 	f.Fuzz(func(t *testing.T, text, manifest string) {
-		project := files{"Makefile": text, "justfile": text, "x.sh": text, "AGENTS.md": text, "package.json": manifest}
+		project := files{"Makefile": text, "justfile": text, "x.sh": text, "AGENTS.md": text, "package.json": manifest,
+			"Taskfile.yml": text, "mise.toml": text, workflow: text, "composer.json": manifest, "deno.json": manifest}
 		gates, err := Detect(project.fs(), ".")
 		if err != nil || slices.ContainsFunc(gates, func(g plan.Gate) bool { return g.Name == "" || g.Command == "" }) {
 			t.Errorf("got %v, %v", gates, err)

@@ -21,7 +21,7 @@ const samplePOM = `<project><modelVersion>4.0.0</modelVersion><groupId>a</groupI
 func TestToolchains(t *testing.T) {
 	t.Parallel()
 	if os.Getenv("RALPH_TEST_TOOLCHAINS") == "" {
-		t.Skip("needs Maven, Ruby, PHP, Elixir, CMake, Deno, Task, Yarn and bun: set RALPH_TEST_TOOLCHAINS=1")
+		t.Skip("needs Maven, Ruby, PHP, Elixir, CMake, Deno, Task, mise, Yarn and bun: set RALPH_TEST_TOOLCHAINS=1")
 	}
 	const rakefile = "require 'rake/testtask'\nRake::TestTask.new"
 	const nodeTest = "const { test } = require('node:test'), assert = require('assert')\n" +
@@ -66,6 +66,7 @@ endif()`}, "ctest ", "ctest::"},
 			"a_test.js": `Deno.test("good", () => {}); Deno.test.ignore("later", () => {}); Deno.test("sum", () => { if (1 + 1 != WANT) throw Error() })`},
 			"deno task test", "a_test.js::"},
 		"task": {files{"Taskfile.yml": "version: '3'\ntasks:\n  test: {deps: [unit]}\n  unit: node --test", "a.test.js": nodeTest}, "task --force test", "a.test.js::"},
+		"mise": {files{"mise.toml": "[tasks]\ntest = 'node --test'", "a.test.js": nodeTest}, "mise run test", "a.test.js::"},
 		"yarn": {files{"yarn.lock": "", "package.json": `{"scripts": {"test": "node --test"}}`, "a.test.js": nodeTest}, "yarn test", ""},
 		"bun": {files{"bun.lock": "", "package.json": `{"scripts": {"test": "bun test"}}`,
 			"a.test.js": `import { test, expect } from "bun:test"; test("sum", () => expect(1 + 1).toBe(WANT))`}, "bun run test", ""},
@@ -89,7 +90,7 @@ endif()`}, "ctest ", "ctest::"},
 					r.Tests = nil
 				}
 				j := job(t, project, gates[0].Command)
-				j.Env = append(j.Env, "LANG=C.UTF-8", "DENO_NO_UPDATE_CHECK=1", "DO_NOT_TRACK=1")
+				j.Env = append(j.Env, "LANG=C.UTF-8", "DENO_NO_UPDATE_CHECK=1", "DO_NOT_TRACK=1", "MISE_OFFLINE=1")
 				wantResult(t, run(t, j), r.Status, r.Tests)
 			}
 		})
