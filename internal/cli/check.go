@@ -25,7 +25,7 @@ func checkCommand() *cobra.Command {
   ralph check plans/prd.json --json`,
 		Args: cobra.MaximumNArgs(1),
 	}
-	flags := config.AddFlags(cmd.Flags(), "gate", "no_gates")
+	flags := config.AddFlags(cmd.Flags(), "gate", "no_gates", "setup")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		src, err := findPlan(cmd.Context(), strings.Join(args, ""))

@@ -99,10 +99,11 @@ func (x *expansion) command(d ecosystem.Dir, args []string, inTask bool) {
 	if len(args) > 0 {
 		x.started = append(x.started, program{d, args[0], args})
 	}
+	args = withoutWrappers(args)
 	// Only a script that noted the id of its own child is known to kill nothing else.
 	x.unfit = x.unfit || outsideFiles().MatchString(strings.Join(args, " ")) ||
 		slices.Contains(args[:min(1, len(args))], "kill") && !slices.ContainsFunc(x.texts, func(s string) bool { return strings.Contains(s, "$!") })
-	if args = withoutWrappers(args); len(args) == 0 || builtins.Match(args[0]) {
+	if len(args) == 0 || builtins.Match(args[0]) {
 		return
 	}
 	p := program{d, args[0], append([]string{path.Base(args[0])}, args[1:]...)}
