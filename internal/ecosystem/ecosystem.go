@@ -24,8 +24,9 @@ type Ecosystem struct {
 	Name    string
 	Markers []string // globs; a folder that has one is a project of this ecosystem
 
-	Languages map[string]Names // by name, the extensions of those that its programs run
-	Programs  Names            // its programs, besides those of Tools and Wrappers
+	Languages   map[string]Names // by name, the extensions of those that its programs run
+	Programs    Names            // its programs, besides those of Tools and Wrappers
+	Interpreter string           // what its tools need when the project has its own copy of them
 
 	// Finding gates. Gates and Task are asked only about a folder with a marker.
 	Gates     func(Dir) []Gate

@@ -6,10 +6,11 @@ import (
 )
 
 var php = Ecosystem{
-	Name:      "php",
-	Markers:   []string{"composer.json", phpunitSettings},
-	Languages: map[string]Names{"PHP": {".php"}},
-	Programs:  Names{"php", "composer"},
+	Name:        "php",
+	Markers:     []string{"composer.json", phpunitSettings},
+	Languages:   map[string]Names{"PHP": {".php"}},
+	Programs:    Names{"php", "composer"},
+	Interpreter: "php",
 
 	Gates: func(d Dir) []Gate {
 		if d.Has("tests/Pest.php") {
@@ -33,13 +34,15 @@ var php = Ecosystem{
 		"phpstan": Typecheck, "psalm": Typecheck, "phpcs": Lint, "phpunit": Test, "pest": Test, "paratest": Test, "artisan test": Test,
 	},
 	Provides: func(d Dir, program string) bool {
-		return strings.Contains(d.parse("composer.json").Get("require-dev").Raw, strings.Replace(program, "phpcs", "codesniffer", 1))
+		return program != "php" && program != "composer" &&
+			strings.Contains(d.parse("composer.json").Get("require-dev").Raw, strings.Replace(program, "phpcs", "codesniffer", 1))
 	},
 	Unfit:   []string{`^(phpcbf|php-cs-fixer|pint|rector|composer (update|require)|artisan (migrate\S*|db:\w+))( |$)`},
 	Partial: []string{`\.php( |$)`},
 
 	// An empty entry stands for PHP's own folder of settings. Composer would end a script after five minutes.
-	HookEnv: map[string]string{"COMPOSER_PROCESS_TIMEOUT": "0", "PHP_INI_SCAN_DIR": "::{hooks}", "RALPH_PHP_HOOK": "{hooks}/ralph.php"},
+	HookEnv:     map[string]string{"COMPOSER_PROCESS_TIMEOUT": "0", "PHP_INI_SCAN_DIR": "::{hooks}", "RALPH_PHP_HOOK": "{hooks}/ralph.php"},
+	MissingTool: []string{`: (vendor/bin/\w+): (?:not found|No such file or directory)$`},
 
 	Tests:    &phpSyntax,
 	Checkers: Names{"phpunit", "phpstan", "psalm", "phpcs"},

@@ -75,6 +75,7 @@ func TestDetectionMakesDoWithWhatIsInstalled(t *testing.T) {
 		"a linter":  {golang, "go make", list("make test"), "golangci-lint is not installed, so `make lint` is left out.", ""},
 		"make":      {golang, "go", list("go test ./..."), "make is not installed, so `make test` is left out.", ""},
 		"the tests": {files{"mix.exs": ""}, "", list("mix test"), "", "mix is not installed"},
+		"php":       {files{"phpunit.xml": "", "composer.json": `{"require-dev": {"phpunit/phpunit": "*"}}`}, "", list("vendor/bin/phpunit"), "", "php is not installed"},
 		"mypy":      {python, "uv", list("uv run ruff check .", "uv run pytest"), "mypy is not installed", ""},
 		"uv":        {python, "python3", list("python3 -m ruff check .", "python3 -m pytest"), "`uv run pytest` is run as `python3 -m pytest`", ""},
 		"pnpm":      {files{"pnpm-lock.yaml": "", "package.json": `{"scripts": {"test": "jest"}}`}, "npm", list("npm test"), "pnpm is not installed", ""},

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
@@ -55,7 +56,7 @@ func Installed(workdir string) func(program string) bool {
 func CheckInstalled(fsys fs.FS, dir string, gates []plan.Gate, installed func(string) bool) error {
 	for _, g := range gates {
 		for _, name := range lacking(expandCommand(ecosystem.Dir{FS: fsys, Path: path.Clean(dir)}, g.Command).direct(), installed) {
-			if slices.Contains(strings.Fields(g.Command), name) {
+			if slices.Contains(strings.Fields(g.Command), name) || name == owners()[name].Interpreter {
 				return fmt.Errorf("the gate `%s` cannot run: %s", g.Command, installAdvice(name))
 			}
 		}
@@ -72,8 +73,11 @@ func (x *expansion) direct() []program {
 // lacking names those of the programs that an ecosystem knows, and that neither the machine nor setup supplies.
 func lacking(programs []program, installed func(string) bool) (names []string) {
 	for _, p := range programs {
-		e := owners()[p.file]
-		if e != nil && !slices.Contains(names, p.file) && !installed(p.file) && (e.Provides == nil || !e.Provides(p.dir, p.file)) {
+		e := owners()[path.Base(p.file)]
+		if e != nil && strings.Contains(p.file, "/") {
+			p.file = e.Interpreter
+		}
+		if e != nil && p.file != "" && !slices.Contains(names, p.file) && !installed(p.file) && (e.Provides == nil || !e.Provides(p.dir, p.file)) {
 			names = append(names, p.file)
 		}
 	}
@@ -112,10 +116,14 @@ func (s *search) runnable(d ecosystem.Dir, found []candidate) (kept []candidate)
 			stuck = append(stuck, c)
 		}
 	}
+	var required []string
+	slices.SortStableFunc(stuck, func(a, b candidate) int { return cmp.Compare(b.Kind, a.Kind) }) // tests before linters
 	for _, c := range stuck {
 		language := mainLanguage(d)
 		testsLanguage := func(c candidate) bool { return c.tests() && (c.covers(language) || language == "" || c.opaque()) }
 		if c.tests() && !slices.ContainsFunc(kept, testsLanguage) && (testsLanguage(c) || !slices.ContainsFunc(kept, candidate.tests)) {
+			kept, required = append(kept, c), append(required, lacks(c)...)
+		} else if c.fast() && slices.Contains(required, lacks(c)[0]) {
 			kept = append(kept, c)
 		} else {
 			note(c, "is left out")
