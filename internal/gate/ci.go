@@ -96,7 +96,7 @@ func (c *ci) isFile(name string) bool {
 	return slices.ContainsFunc(c.steps, func(s step) bool { return s.file == name })
 }
 
-// checksIn returns the lines of CI that can be gates of d as they stand.
+// checksIn returns the lines of CI that can be gates of d as they stand: its linters, and its first tests.
 func (c *ci) checksIn(d ecosystem.Dir) (lints, tests []candidate) {
 	seen := map[string]bool{}
 	for _, s := range c.steps {
@@ -109,12 +109,14 @@ func (c *ci) checksIn(d ecosystem.Dir) (lints, tests []candidate) {
 			}
 			seen[line] = true
 			kind := kindOfLine(d, line)
-			if kind == 0 || kind > ecosystem.Test {
+			if kind == 0 || kind > ecosystem.Test || kind == ecosystem.Test && tests != nil {
 				continue
 			}
-			if found := newCandidate(d, ecosystem.Gate{Kind: kind, Command: line}, s.file); found.fit() && found.tests() {
+			if found := newCandidate(d, ecosystem.Gate{Kind: kind, Command: line}, s.file); !found.fit() {
+				continue
+			} else if found.tests() {
 				tests = append(tests, found)
-			} else if found.fit() && slices.ContainsFunc(found.programs, program.isCheck) {
+			} else if slices.ContainsFunc(found.programs, program.isCheck) {
 				lints = append(lints, found)
 			}
 		}

@@ -108,7 +108,9 @@ func blockLines(block ast.Node, source []byte) []string {
 // kindOfLine returns the kind of a command line that checks the whole project and
 // does nothing else, and zero for any other.
 func kindOfLine(d ecosystem.Dir, line string) (kind ecosystem.Kind) {
-	if _, err := syntax.NewParser().Parse(strings.NewReader(line), ""); err != nil || strings.ContainsAny(strings.ReplaceAll(line, "&&", ""), "|;>`(&") {
+	if strings.ContainsAny(strings.ReplaceAll(line, "&&", ""), "|;>`(&$") {
+		return 0
+	} else if _, err := syntax.NewParser().Parse(strings.NewReader(line), ""); err != nil {
 		return 0
 	}
 	for command := range strings.SplitSeq(line, "&&") {

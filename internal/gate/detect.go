@@ -27,7 +27,7 @@ func newCandidate(d ecosystem.Dir, g ecosystem.Gate, from string) candidate {
 }
 
 // fit reports whether c does more than echo, and nothing that a gate must not.
-func (c candidate) fit() bool { return len(c.programs) > 0 && !c.unfit }
+func (c candidate) fit() bool { return len(c.programs) > 0 && !c.unfit() }
 
 func (c candidate) fast() bool { return c.Kind <= ecosystem.Lint }
 
@@ -130,7 +130,7 @@ func (s *search) in(d ecosystem.Dir) []candidate {
 	found = slices.Concat(declared(d), slices.DeleteFunc(found, s.ci.unused(d, found)))
 	found = slices.DeleteFunc(found, func(c candidate) bool { return !c.fit() })
 	if !slices.ContainsFunc(found, candidate.tests) {
-		found = append(found, tests[:min(1, len(tests))]...)
+		found = append(found, tests...)
 	}
 	return once(s.runnable(d, found))
 }

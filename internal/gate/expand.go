@@ -20,7 +20,6 @@ type expansion struct {
 	within   []string  // every task on the way
 	started  []program // every command on the way, with its wrappers
 	texts    []string  // the command, and every task and script on the way
-	unfit    bool      // something in it watches, serves, publishes, rewrites files or acts on the machine
 	seen     map[[2]string]bool
 }
 
@@ -84,14 +83,6 @@ var (
 	shells        = ecosystem.Names{"sh", "bash", "dash", "zsh", "ksh", "source", "."}
 	shellWrappers = map[string]string{"env": "-u", "exec": "", "time": "", "nice": "-n", "nohup": "", "timeout": "-k -s", "xvfb-run": "-s"}
 	wrapperOption = text.Pattern(`^-|=|^[\d.]+[smh]?$`)
-
-	unfitFlag    = text.Pattern(` --(watch|fix|write)(=true)?( |$)`)
-	unfitProgram = ecosystem.AnyOf(append(ecosystem.Gather(func(e *ecosystem.Ecosystem) []string { return e.Unfit }),
-		`^(watchexec|sudo|ssh|scp|kubectl|terraform|xdg-open|docker|docker-compose|podman|apt|apt-get|brew|dropdb|pkill|killall|fuser)( |$)`,
-		`^xargs (.* )?kill`, `^(ba)?sh( -s.*)?$`, `^git (push|commit|reset|clean|stash)( |$)`, `^npm (.* )?(-g|--global)( |$)`,
-		`^(\S+ )?(watch|dev|serve|open|deploy|publish|push|release|fmt)( |$)`)...)
-	onlyChecks   = text.Pattern(` (--check\S*|--?diff|--dry-run|--test|--lint|--verify-no-changes|--output=none)( |$)`)
-	outsideFiles = text.Pattern(`^rm (.* )?(~|\$\{?HOME\b|/(usr|etc|var|opt|home)\b)`)
 )
 
 // command adds one simple command: the scripts that it runs, or else the program itself.
@@ -99,22 +90,14 @@ func (x *expansion) command(d ecosystem.Dir, args []string, inTask bool) {
 	if len(args) > 0 {
 		x.started = append(x.started, program{d, args[0], args})
 	}
-	args = withoutWrappers(args)
-	// Only a script that noted the id of its own child is known to kill nothing else.
-	x.unfit = x.unfit || outsideFiles().MatchString(strings.Join(args, " ")) ||
-		slices.Contains(args[:min(1, len(args))], "kill") && !slices.ContainsFunc(x.texts, func(s string) bool { return strings.Contains(s, "$!") })
-	if len(args) == 0 || builtins.Match(args[0]) {
+	if args = withoutWrappers(args); len(args) == 0 || builtins.Match(args[0]) {
 		return
 	}
 	p := program{d, args[0], append([]string{path.Base(args[0])}, args[1:]...)}
-	line := strings.Join(p.args, " ")
 	// A known check is not opened, although it may look like a task (bun test) or be a script (./gradlew test).
 	var scripts []ecosystem.Script
 	if _, kind := p.tool(); kind == 0 {
 		scripts = scriptsOf(p)
-	}
-	if unfitFlag().MatchString(line) || scripts == nil && unfitProgram().MatchString(line) {
-		x.unfit = x.unfit || !onlyChecks().MatchString(line)
 	}
 	// What a script does with its arguments is not known, so such a call also counts as a program.
 	if scripts == nil || strings.Contains(scripts[0].Task, " ") {

@@ -1,0 +1,32 @@
+package gate
+
+import (
+	"slices"
+	"strings"
+
+	"ralph/internal/ecosystem"
+	"ralph/internal/text"
+)
+
+var (
+	unfitFlag    = text.Pattern(` --(watch|fix|write)(=true)?( |$)`)
+	unfitProgram = ecosystem.AnyOf(append(ecosystem.Gather(func(e *ecosystem.Ecosystem) []string { return e.Unfit }),
+		`^(watchexec|sudo|ssh|scp|kubectl|terraform|xdg-open|docker|docker-compose|podman|apt|apt-get|brew|dropdb|pkill|killall|fuser)( |$)`,
+		`^xargs (.* )?kill`, `^(ba)?sh( -s.*)?$`, `^git (push|commit|reset|clean|stash)( |$)`, `^npm (.* )?(-g|--global)( |$)`,
+		`^(\S+ )?(watch|dev|serve|open|deploy|publish|push|release|fmt)( |$)`)...)
+	onlyChecks   = text.Pattern(` (--check\S*|--?diff|--dry-run|--test|--lint|--verify-no-changes|--output=none)( |$)`)
+	outsideFiles = text.Pattern(`^rm (.* )?(~|\$\{?HOME\b|/(usr|etc|var|opt|home)\b)`)
+)
+
+// unfit reports whether something in x watches, serves, publishes, rewrites files or acts on the machine.
+func (x *expansion) unfit() bool {
+	// Only a script that noted the id of its own child is known to kill nothing else.
+	hasChild := slices.ContainsFunc(x.texts, func(s string) bool { return strings.Contains(s, "$!") })
+	return slices.ContainsFunc(x.started, func(p program) bool {
+		line := strings.Join(p.args, " ")
+		return unfitFlag().MatchString(line) && !onlyChecks().MatchString(line) || outsideFiles().MatchString(strings.Join(withoutWrappers(p.args), " "))
+	}) || slices.ContainsFunc(x.programs, func(p program) bool {
+		line := strings.Join(p.args, " ")
+		return p.args[0] == "kill" && !hasChild || unfitProgram().MatchString(line) && !onlyChecks().MatchString(line)
+	})
+}
