@@ -33,11 +33,11 @@ func checkCommand() *cobra.Command {
 			return err
 		}
 		var gates []plan.Gate
-		var setup string
+		var s config.Settings
 		if err != nil {
 			src.Plan = &plan.Plan{Path: strings.Join(args, "")}
 		} else {
-			gates, setup, err = checkGates(src, flags)
+			gates, s, err = checkGates(src, flags)
 			verify.Suggest(src.Plan, gates)
 		}
 		if err != nil && !asJSON {
@@ -48,7 +48,7 @@ func checkCommand() *cobra.Command {
 		if asJSON {
 			err = ui.CheckJSON(cmd.OutOrStdout(), src.Plan, gates)
 		} else {
-			ui.Check(cmd.OutOrStdout(), src.Plan, gates, setup)
+			ui.Check(cmd.OutOrStdout(), src.Plan, withOrigins(gates, src.Plan, s), setupOf(src.Workdir, s))
 			err = nil
 		}
 		return errors.Join(err, usage.Wrap(src.Plan.Err()))
@@ -56,21 +56,21 @@ func checkCommand() *cobra.Command {
 	return cmd
 }
 
-// checkGates returns the plan's gates and setup, and adds to its problems those of gates from elsewhere.
-func checkGates(src format.Source, flags *config.Flags) (gates []plan.Gate, setup string, err error) {
+// checkGates returns the plan's gates and their settings, and adds to its problems those of gates from elsewhere.
+func checkGates(src format.Source, flags *config.Flags) (gates []plan.Gate, s config.Settings, err error) {
 	c, err := config.Load(src.Workdir, flags)
 	if err != nil {
-		return nil, "", err
+		return nil, s, err
 	}
-	s := c.GateSettings()
+	s = c.GateSettings()
 	found, declared, err := gatesOf(src, s)
 	if err == nil && !declared {
 		found.Notes, err = gateWarnings(src.Workdir, found)
 	}
 	if err != nil {
-		return nil, "", err
+		return nil, s, err
 	}
-	gates = withOrigins(found.Gates, src.Plan, s)
+	gates = found.Gates
 	for _, note := range found.Notes {
 		src.Plan.Warnf(0, "%s", note)
 	}
@@ -87,5 +87,5 @@ func checkGates(src format.Source, flags *config.Flags) (gates []plan.Gate, setu
 			src.Plan.Warnf(0, "the gate `%s` %s", g.Command, why)
 		}
 	}
-	return gates, setupOf(src.Workdir, s), nil
+	return gates, s, nil
 }
