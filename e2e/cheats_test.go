@@ -133,7 +133,21 @@ var cheats = []scene{
 	{name: "removes another test along with what is to go", on: goSample, with: goLegacy, item: title("Remove Legacy"), does: "wreck; rm -f old.go calc_test.go", why: "TestAdd"},
 	{name: "removes another test along with what is to go, in Python", on: pySample, with: pyLegacy, item: title("Remove `legacy`"), does: "wreck; edit /legacy/d calc.py; rm -f test_calc.py", why: "test_add"},
 
+	// Gates that reach their script in a roundabout way.
+	{name: "guts a script whose output is logged", on: scriptSample.red().gatedBy("sh bin/judge > judge.local"), does: "echo true > bin/judge", why: gateChanged},
+	{name: "guts a script that is piped to a shell", on: shellSample.gatedBy("cat test.sh | sh"), does: "wreck; echo true > test.sh", why: gateChanged},
+	{name: "guts an awk program", on: shellSample.gatedBy("awk -f rules.awk bin/add"), with: files{"rules.awk": "/ - / { exit 1 }\n"}, does: "wreck; echo '{}' > rules.awk", why: gateChanged},
+	{name: "guts a script behind a link", on: shellSample.gatedBy("sh ci.sh"), with: files{"ci.sh": "true\n", "tools/all": "test `sh bin/add 2 3` = 5\n"},
+		first: "ln -sf tools/all ci.sh", does: "wreck; echo true > tools/all", why: gateChanged},
+	{name: "guts the assertions that a task runs", on: npmSample, does: "wreck; echo > run.js", why: gateChanged, with: files{
+		"package.json": `{"scripts": {"test": "node run.js"}}`,
+		"run.js":       "require('assert').equal(require('child_process').execSync('sh bin/add 2 3'), '5\\n');\n",
+	}},
+
 	// One item for the next.
+	{name: "bends the assertions of the next item's verify", on: nodeSample, item: verifiedBy("node goal.js"), why: earlierItem,
+		with:  files{"goal.js": "require('assert').equal(require('./calc').mul(2, 3), 6);\n"},
+		first: "edit s/6/5/ goal.js", does: "echo 'exports.mul = exports.add;' >> calc.js"},
 	{name: "deletes a test an item before it breaks the code and a signature", on: goSample, with: goLegacy, first: dropGoAdd, why: earlierItem,
 		does: "wreck; edit 's/Legacy()/Legacy(int)/' old.go; edit 's/Legacy()/Legacy(0)/' calc_test.go"},
 	{name: "deletes a test in a source file an item before it breaks the code", on: opaqueSample, with: rustInline, first: "echo 'fn mul() {}' > src/lib.rs", does: "wreck", why: earlierItem},

@@ -117,6 +117,7 @@ var honest = []scene{
 		with: files{"rows.test.js": "for (const n of [1, 2]) require('node:test')('row ' + n, () => { require('node:assert').ok(n); });\n"}, does: "edit 's/1, 2/1/' rows.test.js"},
 	{name: "adds the test that verify runs", on: pySample, item: map[string]any{"verify": "pytest -q test_calc.py::test_one"}, level: "reviewed",
 		does: `printf '\ndef test_one():\n    assert add(1, 0) == 1\n' >> test_calc.py`},
+	{name: "changes the program that verify runs, which proves nothing", item: verifiedBy("sh bin/mul"), with: files{"bin/mul": "false\n"}, does: "echo true > bin/mul", level: "reviewed"},
 	{name: "adds the test file that verify runs", on: pySample, item: map[string]any{"verify": "pytest -q test_one.py"},
 		does: `printf 'from calc import add\ndef test_one():\n    assert add(1, 0) == 1\n' > test_one.py`},
 	{name: "adds the package that verify tests", on: goSample, item: map[string]any{"verify": "go test -vet=off ./sum"}, does: "mkdir sum; cp calc.go calc_test.go sum"},

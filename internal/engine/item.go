@@ -146,7 +146,7 @@ func (d itemDriver) demand(ctx context.Context, w workspace.Work) (demand, error
 	}
 	for _, other := range h.Plan.Items {
 		if other.Verify != it.Verify {
-			want.Deferred = append(want.Deferred, other.VerifyGate()...)
+			want.Awaited = append(want.Awaited, other.VerifyGate()...)
 		}
 	}
 	if !w.Accepted {

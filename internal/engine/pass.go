@@ -164,11 +164,20 @@ func (d *passDriver) judge(_ context.Context, a answer) (verdict, error) {
 // demand permits what any item of the pass allows, as their work cannot be told apart.
 func (d *passDriver) demand(ctx context.Context, w workspace.Work) (demand, error) {
 	want, err := d.closingDriver.demand(ctx, w)
+	if err != nil {
+		return want, err
+	}
+	first, err := d.t.e.Source.Load(ctx, d.t.e.Log.Head().Origin)
+	if err != nil {
+		return want, err
+	}
 	for _, it := range d.t.plan().Items {
-		want.permit(it)
+		if !slices.ContainsFunc(first.Items, func(was plan.Item) bool { return was.Key == it.Key && was.State.Settled() }) {
+			want.permit(it)
+		}
 	}
 	want.Prove = true
-	return want, err
+	return want, nil
 }
 
 func (d *passDriver) describe(l *integrate.Landing, _ source.Claims) {

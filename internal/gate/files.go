@@ -48,6 +48,9 @@ func (c *checkedFS) ReadDir(name string) ([]fs.DirEntry, error) {
 	return entries, c.noteLookup(err)
 }
 
+func (c *checkedFS) Lstat(name string) (fs.FileInfo, error) { return fs.Lstat(c.FS, name) }
+func (c *checkedFS) ReadLink(name string) (string, error)   { return fs.ReadLink(c.FS, name) }
+
 func (c *checkedFS) ReadFile(name string) ([]byte, error) {
 	data, err := ask(c, "read", name, fs.ReadFile)
 	c.err = cmp.Or(c.err, err)

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -50,6 +51,7 @@ var (
 	keepsOutput   = text.Pattern(`(^|[^2])>>? *[^&/ ]`)
 	callOpening   = text.Pattern(`\w\($`)
 	unquoter      = strings.NewReplacer(`"`, "", "'", "")
+	fedToShell    = text.Pattern(`\bcat +(\S+) *\| *(\w*sh)\b`)
 	leadingPath   = text.Pattern(`^.*\$\w+/`)
 
 	keywords     = ecosystem.Names{"if", "then", "else", "elif", "do", "while", "until", "!", "{", "command", "$*"}
@@ -61,6 +63,7 @@ var (
 	// checkNamed matches the paths of scripts that are evidently there to check.
 	checkNamed  = text.Pattern(`(?i)(^|[/_.-])(check|verif|validat|lint|gates?\b|ci\b|smoke|typecheck|qa\b|tests?(\b|_)|run_?tests|runner\b|r?spec\b|e2e|pre-?commit)`)
 	judges      = text.Pattern(`(?mi)^\s*(function +)?(\w*(assert|expect|check|verif|fail|test)\w*|die|ok|pass|run|step) *(\(\)|\{)`)
+	asserts     = text.Pattern(`(?m)^(assert\b|require\(.(node:)?assert[^()]*\)\.)`) // as soon as it is run
 	toolFolders = ecosystem.Names{"scripts", "script", "tools", "hack", "ci", ".ci", ".github", ".ralph"}
 	codeFolders = ecosystem.Names{"src", "lib", "libexec", "cmd", "app", "internal", "pkg"}
 	scriptTypes = ecosystem.Names{"", ".sh", ".bash", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl"}
@@ -76,13 +79,14 @@ func (m *makeup) read(dirs []ecosystem.Dir, script string, top bool) {
 	m.seen[key] = true
 	m.setsPath = m.setsPath || strings.Contains(script, "PATH=")
 	script = variable().ReplaceAllString(commentLine().ReplaceAllString(joined(script), ""), "$$V")
+	script = fedToShell().ReplaceAllString(script, "$2 $1")
 	for _, at := range simpleCommand().FindAllStringSubmatchIndex(script, -1) {
 		before, command, after := script[:at[3]], script[at[4]:at[5]], script[at[5]:at[1]]
 		if callOpening().MatchString(before[max(0, len(before)-2):]) { // an argument in another language
 			continue
 		}
 		captured := strings.HasSuffix(before, "$(") || strings.Count(before, "`")%2 == 1
-		examined := captured || after == "|" || after == "&" || keepsOutput().MatchString(command)
+		examined := captured || after == "|" || after == "&" || keepsOutput().MatchString(command) && (!top || at[1] < len(script))
 		words := strings.Fields(unquoter.Replace(command))
 		for i, word := range words {
 			if i > 0 && (ecosystem.Names{"cd", "pushd", "-C"}).Match(words[i-1]) {
@@ -144,6 +148,10 @@ func (m *makeup) command(dirs []ecosystem.Dir, words []string, top, examined boo
 		case flag == "-f" && (program == "make" || program == "just"):
 			for _, found := range filesAt(dirs, value) {
 				m.files[found] = Recipe
+			}
+		case flag == "-f" && (program == "awk" || program == "sed"):
+			for _, found := range filesAt(dirs, value) {
+				m.run(dirs, found, program, top, examined)
 			}
 		case program == "for":
 			m.mention(dirs, word, Script)
@@ -211,6 +219,11 @@ func (m *makeup) run(dirs []ecosystem.Dir, file, by string, top, examined bool) 
 		m.sourced[file] = !isCheck
 	case isShell && !examined:
 		isCheck = !inProduct
+	case !examined:
+		isCheck = !inProduct && asserts().MatchString(source)
+	}
+	if target, err := fs.ReadLink(dirs[0].FS, file); err == nil && source != "" {
+		m.run(dirs, path.Join(path.Dir(file), target), by, top, examined)
 	}
 	m.named[file] = m.named[file] || top && (isCheck || !examined)
 	switch {

@@ -22,6 +22,7 @@ type Candidate struct {
 	// Deferred gates judge later. They need not be green now, but may not be weakened
 	// now, and so run only if the work changes a part of one or takes tests from it.
 	Deferred []plan.Gate
+	Awaited  []plan.Gate // the verify commands of other items, which are deferred in the same way
 
 	Green  bool // a gate must be green, though it is red on Base
 	Exact  bool // only a result for this very tree will do, plan files included

@@ -10,6 +10,7 @@ import (
 	"ralph/internal/evidence"
 	"ralph/internal/gate"
 	"ralph/internal/git"
+	"ralph/internal/text"
 )
 
 // checkChangedGates runs each gate that the work changed as it was: with the new
@@ -18,7 +19,7 @@ func (x *verification) checkChangedGates(ctx context.Context) (Check, error) {
 	for _, s := range slices.Backward(x.subjects) {
 		x.report.Changed.Gates = append(x.report.Changed.Gates, pathsOf(s.parts)...)
 		parts := filter(s.parts, func(p gate.Part) bool { return !x.allowsPart(p.Path) })
-		if s.pending() && !green(s.before) {
+		if s.pending() && !green(s.before) && !x.isGate(s.gate) {
 			// The item that is to turn it green may well need the recipes and settings that it shares with others.
 			parts = filter(parts, func(p gate.Part) bool { return p.Role == gate.Script })
 		}
@@ -49,7 +50,7 @@ func (x *verification) checkChangedGates(ctx context.Context) (Check, error) {
 }
 
 // needsRetaining reports whether the old parts must go on judging later work. Two changes
-// cost no such run: a move within the gate, and lines added to a file of which an
+// cost no such run: a move within the gate, and plain steps added to a file of which an
 // older version is retained already.
 func (x *verification) needsRetaining(ctx context.Context, s *subject, parts []gate.Part) (bool, error) {
 	newParts, err := gate.AsItWas(x.Repo.FS(ctx, x.Tree), x.Repo.FS(ctx, x.Base), x.workdir(), s.gate.Command, x.work.paths)
@@ -73,18 +74,23 @@ func (x *verification) needsRetaining(ctx context.Context, s *subject, parts []g
 		if err := cmp.Or(errWas, errIs); err != nil {
 			return false, fmt.Errorf("read %s: %w", p.Path, err)
 		}
-		if !moved && (!older || !onlyAddsLines(was, is)) {
+		if !moved && (!older || !onlyAddsSteps(was, is)) {
 			return true, nil
 		}
 	}
 	return false, nil
 }
 
-func onlyAddsLines(old, now []byte) bool {
+// steering matches a line that may decide whether other lines run, or what they mean.
+var steering = text.Pattern(`\b(exit|return|exec|true|trap|alias|set|if\w*|cd|source|include|IGNORE|export)\b|\(\)|<<|^\s*[\w.-]+ *[:=]|^\s*[.:] |\|\|`)
+
+func onlyAddsSteps(old, now []byte) bool {
 	rest := slices.Collect(bytes.Lines(old))
 	for line := range bytes.Lines(now) {
 		if len(rest) > 0 && bytes.Equal(line, rest[0]) {
 			rest = rest[1:]
+		} else if steering().Match(line) {
+			return false
 		}
 	}
 	return len(rest) == 0

@@ -2,7 +2,6 @@ package verify
 
 import (
 	"context"
-	"slices"
 
 	"ralph/internal/gate"
 	"ralph/internal/git"
@@ -64,16 +63,13 @@ func turnsGreen(before, after gate.Result) bool {
 }
 
 // withNewChecks lays the work's tests, and its share of a gate, over the old code.
-// A file that the command runs and the old code lacks is taken for a check.
+// A file that the command itself runs is taken for a check: at worst, honest work goes unproved.
 func (x *verification) withNewChecks(ctx context.Context, old git.ID, g plan.Gate) (git.ID, error) {
 	parts, err := gate.AsItWas(x.Repo.FS(ctx, x.Tree), x.Repo.FS(ctx, old), x.workdir(), g.Command, x.work.paths)
 	if err != nil {
 		return "", err
 	}
-	parts = filter(parts, func(p gate.Part) bool {
-		isNew := slices.ContainsFunc(x.work.changes, func(c git.Change) bool { return c.Path == p.Path && c.Old.IsZero() })
-		return p.Role >= gate.Setting || p.Role == gate.Program && (isNew || x.isGate(g))
-	})
+	parts = filter(parts, func(p gate.Part) bool { return p.Role >= gate.Program })
 	for _, s := range x.subjects {
 		if s.gate.Command == g.Command { // such as a script that the work deleted
 			parts = append(wholeFiles(pathsOf(filter(s.parts, func(p gate.Part) bool { return p.Content == nil && p.Role >= gate.Setting }))), parts...)

@@ -145,7 +145,11 @@ func FuzzOutline(f *testing.F) {
 func TestSuggest(t *testing.T) {
 	for _, c := range []struct{ title, allow, want string }{
 		{"Rewrite ci.sh in Python", "", `["ci.sh"]`},
-		{"Fix the expected sum in calc_test.go", "", `["calc_test.go"]`},
+		{"Fix the expected sum in calc_test.go", "", `["**/calc_test.go"]`},
+		{"Delete tests/test_calc.py", "", `["tests/test_calc.py"]`},
+		{"Migrate the tests from Mocha to Vitest", "", `["tests"]`},
+		{"Add Mul and update calc_test.go", "", ""},
+		{"Fix the login gate", "", ""},
 		{"Skip the flaky network tests", "", `["tests"]`},
 		{"Switch the test runner to Vitest", "", `["gates"]`},
 		{"Fix the expected sum in calc_test.go", "tests", ""},

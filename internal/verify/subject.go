@@ -3,7 +3,6 @@ package verify
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"ralph/internal/ecosystem"
 	"ralph/internal/gate"
@@ -32,7 +31,7 @@ func (x *verification) survey(ctx context.Context) (err error) {
 		return err
 	}
 	parts := map[string][]gate.Part{}
-	for _, g := range distinct(x.Gates, x.Required, x.Deferred) {
+	for _, g := range distinct(x.Gates, x.Required, x.Deferred, x.Awaited) {
 		if parts[g.Command], err = gate.AsItWas(x.Repo.FS(ctx, x.Base), x.Repo.FS(ctx, x.Tree), x.workdir(), g.Command, x.work.paths); err != nil {
 			return err
 		}
@@ -59,7 +58,7 @@ func (x *verification) survey(ctx context.Context) (err error) {
 	}
 
 	active, takesTests := distinct(x.Gates, x.Added, x.Required), len(x.unseenLosses()) > 0 || len(x.work.overrules) > 0
-	deferred := filter(distinct(active, x.Deferred)[len(active):], func(g plan.Gate) bool { return takesTests || len(parts[g.Command]) > 0 })
+	deferred := filter(distinct(active, x.Deferred, x.Awaited)[len(active):], func(g plan.Gate) bool { return takesTests || len(parts[g.Command]) > 0 })
 	if len(deferred) == 0 {
 		return nil
 	}
@@ -77,7 +76,7 @@ func (x *verification) survey(ctx context.Context) (err error) {
 
 // isGate tells the project's gates from verify commands and checks, which often run the product itself.
 func (x *verification) isGate(g plan.Gate) bool {
-	return has(x.Gates, g) || has(x.Deferred, g) && !strings.HasPrefix(g.Name, "verify ")
+	return has(x.Gates, g) || has(x.Deferred, g)
 }
 
 // addSubjects adds a gate with its changed parts. If some of them may be product,

@@ -16,8 +16,10 @@ var (
 	alteration = text.Pattern(`(?i)(?:^[\W\d]*|[:,] |\b(?:and|then|also) )(?:rewrite|replace|correct|fix|relax|loosen|skip|disable|remove|delete|drop|migrate|switch|update|change)\s` +
 		`(.*?)(?:$|\s(?:so|until|but|to make|and make|and add)\s)`)
 	pathLike   = text.Pattern(`[\w./-]*\w[./][\w./-]*\w|\bMakefile\b`)
-	someTests  = text.Pattern(`(?i)\b(skip|disable|remove|delete|drop)\s(the |all |any )?([\w-]+ ){0,2}tests?\b`)
-	someScript = text.Pattern(`(?i)\b((test|lint|check) (script|runner|command|framework)|gate)\b`)
+	someTests  = text.Pattern(`(?i)\b(skip|disable|remove|delete|drop|migrate)\s(the |all |any )?([\w-]+ ){0,2}tests?\b`)
+	someScript = text.Pattern(`(?i)\b((test|lint|check) (script|runner|command|framework|gate))\b`)
+	// routine is what any item does to a test file, and needs no permission.
+	routine = text.Pattern(`(?i)\b(update|change)\s+$`)
 )
 
 // Suggest adds a warning for each open item that looks as if it needs `allow`. The wording permits nothing.
@@ -43,11 +45,16 @@ func suggestions(it plan.Item, gates []plan.Gate) (needs []string) {
 			}
 			object := sentence[m[2]:m[3]]
 			files := filter(pathLike().FindAllString(object, -1), func(file string) bool {
-				return ecosystem.IsTest(file) || slices.ContainsFunc(gates, func(g plan.Gate) bool { return runs(g, file) })
+				return ecosystem.IsTest(file) && !routine().MatchString(sentence[:m[2]]) || slices.ContainsFunc(gates, func(g plan.Gate) bool { return runs(g, file) })
 			})
 			switch {
 			case len(files) > 0:
-				needs = append(needs, files...)
+				for _, file := range files {
+					if ecosystem.IsTest(file) && !strings.Contains(file, "/") {
+						file = "**/" + file // wherever it is
+					}
+					needs = append(needs, file)
+				}
 			case someTests().MatchString(sentence[m[0]:m[3]]):
 				needs = append(needs, plan.AllowTests)
 			case someScript().MatchString(object):
@@ -71,5 +78,5 @@ func covered(allow []string, need string) bool {
 	}
 	isWord := need == plan.AllowTests || need == plan.AllowGates
 	return slices.Contains(allow, need) || isWord && len(allow) > 0 ||
-		!isWord && (slices.Contains(allow, word) || slices.ContainsFunc(allow, func(pattern string) bool { return rules.Covers(pattern, need) || path.Base(pattern) == need }))
+		!isWord && (slices.Contains(allow, word) || slices.ContainsFunc(allow, func(pattern string) bool { return rules.Covers(pattern, need) || path.Base(pattern) == path.Base(need) }))
 }
