@@ -65,7 +65,7 @@ func checkGates(src format.Source, flags *config.Flags) (gates []plan.Gate, s co
 	s = c.GateSettings()
 	found, declared, err := gatesOf(src, s)
 	if err == nil && !declared {
-		found.Notes, err = gateWarnings(src.Workdir, found)
+		found.Notes, err = found.Warnings(gate.OnDisk(src.Workdir))
 	}
 	if err != nil {
 		return nil, s, err

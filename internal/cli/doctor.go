@@ -167,7 +167,7 @@ func (d *doctor) gates(ctx context.Context, src format.Source, s config.Settings
 
 	found, declared, err := gatesOf(src, s)
 	if err == nil && !declared {
-		found.Notes, err = gateWarnings(src.Workdir, found)
+		found.Notes, err = found.Warnings(gate.OnDisk(src.Workdir))
 	}
 	for _, note := range found.Notes {
 		d.say(ui.Warn, "gate", note)

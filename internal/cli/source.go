@@ -146,16 +146,6 @@ func gatesOf(src format.Source, s config.Settings) (found gate.Detection, declar
 	return found, false, err
 }
 
-// gateWarnings returns what the owner should know of detected gates.
-func gateWarnings(workdir string, found gate.Detection) ([]string, error) {
-	fsys, dir := gate.OnDisk(workdir)
-	languages, err := gate.Uncovered(fsys, dir, found.Gates, nil)
-	if len(languages) == 0 || len(found.Gates) == 0 {
-		return found.Notes, err
-	}
-	return append(found.Notes, fmt.Sprintf("No gate runs %s, the project's main language: name one with --gate, or in %s.", languages[0], config.File)), err
-}
-
 // setupOf says how a lane gets its dependencies, or returns "".
 func setupOf(workdir string, s config.Settings) string {
 	if manifests, _ := lane.Manifests(workdir); s.Setup == "" && len(manifests) > 0 {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 
+	"ralph/internal/gate"
 	"ralph/internal/gatepool"
 	"ralph/internal/git"
 	"ralph/internal/integrate"
@@ -102,10 +103,14 @@ func (s *submission) try(ctx context.Context) (verdict, error) {
 // commit lands work that has just passed, with all that it claims.
 func (s *submission) commit(ctx context.Context) error {
 	t, e, d, report := s.t, s.t.e, s.demand, s.report
+	seen, err := s.evidence(ctx)
+	if err != nil {
+		return err
+	}
 	l := integrate.Landing{
 		Key: t.Key, Onto: d.Base, Tree: d.Tree, Changes: d.Changes, Update: e.claimedUpdate(s.answer.Claims),
 		Message:  integrate.Message{Own: t.Message, Gates: report.Green, Setup: e.Settings.Setup},
-		Evidence: s.evidence(), Changed: report.Changed, Retained: report.Retained,
+		Evidence: seen, Changed: report.Changed, Retained: report.Retained,
 	}
 	t.driver.describe(&l, s.answer.Claims)
 	if err := cmp.Or(e.Guard(), context.Cause(ctx)); err != nil {
@@ -132,16 +137,23 @@ func (s *submission) commit(ctx context.Context) error {
 }
 
 // evidence grades work that has passed.
-func (s *submission) evidence() journal.Evidence {
+func (s *submission) evidence(ctx context.Context) (journal.Evidence, error) {
 	switch {
 	case s.t.Accepted || !s.demand.checks(s.t.plan()):
-		return journal.Unchecked
+		return journal.Unchecked, nil
 	case s.report.Proved:
-		return journal.Proved
-	case s.t.Approved:
-		return journal.Approved
+		return journal.Proved, nil
 	}
-	return journal.Gated
+	if d, c := s.demand, s.t.e.Checkout; d.Guessed && len(d.Gates)+len(d.Added) > 0 && len(d.Changes) > 0 {
+		languages, err := gate.Uncovered(c.Repo.FS(ctx, d.Tree), c.InRoot("."), slices.Concat(d.Gates, d.Added, d.Required), git.Paths(d.Changes))
+		if err != nil || len(languages) > 0 {
+			return journal.Unchecked, err
+		}
+	}
+	if s.t.Approved {
+		return journal.Approved, nil
+	}
+	return journal.Gated, nil
 }
 
 // claimedUpdate returns an agent's notes, and what it found regressed or blocked.

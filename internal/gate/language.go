@@ -14,6 +14,15 @@ import (
 	"ralph/internal/plan"
 )
 
+// Warnings returns what the owner should know of the gates that were detected in dir.
+func (d Detection) Warnings(fsys fs.FS, dir string) ([]string, error) {
+	languages, err := Uncovered(fsys, dir, d.Gates, nil)
+	if len(languages) == 0 || len(d.Gates) == 0 {
+		return d.Notes, err
+	}
+	return append(d.Notes, fmt.Sprintf("No gate runs %s, the project's main language: name one with --gate, or in ralph.toml.", languages[0])), err
+}
+
 // Uncovered names the languages of the paths that none of the gates runs; with no paths, the
 // main language of the project in dir. A gate whose programs cannot be told counts for every language.
 func Uncovered(fsys fs.FS, dir string, gates []plan.Gate, paths []string) ([]string, error) {

@@ -171,7 +171,10 @@ func (r *Run) detectGates(ctx context.Context, earlier *journal.State) error {
 		installed = nil
 	}
 	found, err := gate.DetectWith(files, r.InRoot("."), installed)
-	r.detected, r.gateNotes = slices.Concat(r.detected, plan.Besides(found.Gates, r.detected)), found.Notes
+	if err == nil {
+		r.gateNotes, err = found.Warnings(files, r.InRoot("."))
+	}
+	r.detected = slices.Concat(r.detected, plan.Besides(found.Gates, r.detected))
 	r.growing = r.growing || r.opts.Plan.DetectGates || unbuilt
 	if err == nil && installed != nil {
 		err = gate.CheckInstalled(files, r.InRoot("."), found.Gates, installed)

@@ -23,7 +23,7 @@ func Levels(s *journal.State) []Level {
 		{Evidence: journal.Proved, Meaning: "a check was red before the change and is green after"},
 		{Evidence: journal.Approved, Meaning: "gates green or no worse, and a fresh read-only agent found the criteria met"},
 		{Evidence: journal.Gated, Meaning: "gates green or no worse on a real change, which shows only that nothing broke"},
-		{Evidence: journal.Unchecked, Meaning: "there were no gates, or you accepted it"},
+		{Evidence: journal.Unchecked, Meaning: "no gate runs it, or you accepted it"},
 	} {
 		for _, it := range s.Items {
 			if it.Evidence == level.Evidence {
