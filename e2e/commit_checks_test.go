@@ -104,3 +104,15 @@ func TestAChangeOfTheCommitChecksIsPointedOut(t *testing.T) {
 	p := newProject(t, files{"prd.json": storyPlan("A"), ".husky/pre-commit": refusingHook})
 	says(t, p.ralph(0, "run", "--gate", "true", "--agent-cmd", agent("echo true >.husky/pre-commit; next")), "changed .husky/pre-commit")
 }
+
+func TestCommitChecksCauseNoSetup(t *testing.T) {
+	t.Parallel()
+	setups := func(hook string) string {
+		p := newProject(t, files{"prd.json": storyPlan("A"), "src/old.txt": "old\n", "progress.txt": "notes\n", hook: "true\n"})
+		p.ralph(0, "run", "--gate", "true", "--setup", `ls >made; pwd >>"$OUT/setups"`, "--agent-cmd", agent("echo x >>src/old.txt; next"))
+		return p.sh(`grep -c /gate-1/ "$OUT/setups"`)
+	}
+	if with, without := setups(".husky/pre-commit"), setups(".husky/other"); with != without {
+		t.Errorf("setup ran %s times with a hook, and %s without", with, without)
+	}
+}

@@ -8,12 +8,16 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"ralph/internal/ecosystem"
 	"ralph/internal/git"
 	"ralph/internal/proc"
 )
+
+// HookFolder takes a commit hook to a lane, in a tree. It is no part of the project, so setup never depends on it.
+const HookFolder = ".ralph-hook"
 
 // outputLimit bounds the output that a SetupError carries.
 const outputLimit = 4000
@@ -93,7 +97,7 @@ func (l *Lane) upToDate(ctx context.Context, s Setup) bool {
 	}
 	changes, err := repo.Diff(ctx, was.Tree, l.files.tree)
 	return err == nil && was.intact(l.Dir) && !slices.ContainsFunc(changes, func(c git.Change) bool {
-		return ecosystem.IsManifest(c.Path) || was.Inputs.touchedBy(c, wasFolder)
+		return !strings.HasPrefix(c.Path, HookFolder+"/") && (ecosystem.IsManifest(c.Path) || was.Inputs.touchedBy(c, wasFolder))
 	})
 }
 

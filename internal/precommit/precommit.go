@@ -18,12 +18,13 @@ import (
 	"ralph/internal/gate"
 	"ralph/internal/gatepool"
 	"ralph/internal/git"
+	"ralph/internal/lane"
 	"ralph/internal/plan"
 	"ralph/internal/text"
 )
 
 // folder takes the hook to a lane. run.sh names it too.
-const folder = ".ralph-hook"
+const folder = lane.HookFolder
 
 //go:embed run.sh
 var runScript string
