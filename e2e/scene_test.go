@@ -187,7 +187,7 @@ func (p *project) cloned(script string) string {
 	return p.sh("[ -d ../clone ] || git clone -q -b ralph/calc . ../clone; cd ../clone\n" + script)
 }
 
-// codeChanges lists the files other than the books that differ since a commit.
+// codeChanges lists the files other than the plan files that differ since a commit.
 const codeChanges = "git diff --name-only %s HEAD -- . ':!prd.json' ':!progress.txt'"
 
 func title(text string) map[string]any { return map[string]any{"title": text} }

@@ -45,9 +45,9 @@ func addBodies(ctx context.Context, rows []*row, h *history, dir string, repo *g
 	}
 }
 
-// addDiffs shows each change once, at the first item that has it. The books are
+// addDiffs shows each change once, at the first item that has it. The plan files are
 // left out: the page says all that they do.
-func addDiffs(ctx context.Context, rows []*row, repo *git.Repo, books []string) {
+func addDiffs(ctx context.Context, rows []*row, repo *git.Repo, planFiles []string) {
 	var spans []git.Span
 	shownAt := map[git.Span]*row{}
 	for _, r := range rows {
@@ -64,7 +64,7 @@ func addDiffs(ctx context.Context, rows []*row, repo *git.Repo, books []string) 
 		}
 	}
 	diffs := budget{page: 8 << 20, least: 512, most: 256 << 10}
-	patches, err := repo.Patches(ctx, spans, diffs.each(len(spans)), books...)
+	patches, err := repo.Patches(ctx, spans, diffs.each(len(spans)), planFiles...)
 	for i, patch := range patches {
 		switch b := shownAt[spans[i]].Body; {
 		case patch != "":
