@@ -18,7 +18,7 @@ import (
 func (x *verification) checkChangedGates(ctx context.Context) (Check, error) {
 	for _, s := range slices.Backward(x.subjects) {
 		x.report.Changed.Gates = append(x.report.Changed.Gates, pathsOf(s.parts)...)
-		parts := filter(s.parts, func(p gate.Part) bool { return !x.allowsPart(p.Path) })
+		parts := filter(s.parts, func(p gate.Part) bool { return !x.allowed.part(p.Path) })
 		if s.pending() && !green(s.before) && !x.isGate(s.gate) {
 			// The item that is to turn it green may well need the recipes and settings that it shares with others.
 			parts = filter(parts, func(p gate.Part) bool { return p.Role == gate.Script })
@@ -53,7 +53,7 @@ func (x *verification) checkChangedGates(ctx context.Context) (Check, error) {
 // cost no such run: a move within the gate, and plain steps added to a file of which an
 // older version is retained already.
 func (x *verification) needsRetaining(ctx context.Context, s *subject, parts []gate.Part) (bool, error) {
-	newParts, err := gate.AsItWas(x.Repo.FS(ctx, x.Tree), x.Repo.FS(ctx, x.Base), x.workdir(), s.gate.Command, x.work.paths)
+	newParts, err := gate.AsItWas(x.Repo.FS(ctx, x.Tree), x.Repo.FS(ctx, x.Base), x.trees.workdir(), s.gate.Command, x.work.paths)
 	if err != nil {
 		return false, err
 	}
@@ -69,8 +69,8 @@ func (x *verification) needsRetaining(ctx context.Context, s *subject, parts []g
 		older := slices.ContainsFunc(x.Retained, func(r evidence.Retained) bool {
 			return r.Command == s.gate.Command && r.Tests == nil && slices.Contains(r.Paths, p.Path)
 		})
-		was, errWas := x.read(ctx, c.Old)
-		is, errIs := x.read(ctx, c.New)
+		was, errWas := x.trees.read(ctx, c.Old)
+		is, errIs := x.trees.read(ctx, c.New)
 		if err := cmp.Or(errWas, errIs); err != nil {
 			return false, fmt.Errorf("read %s: %w", p.Path, err)
 		}

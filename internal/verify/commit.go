@@ -13,15 +13,15 @@ func (x *verification) checkCommit(ctx context.Context) (Check, error) {
 		return pass, nil
 	}
 	gates := distinct(x.Gates, x.Added)
-	results, err := x.measure(ctx, x.Committed.Tree, "commit", gates)
+	results, err := x.trials.measure(ctx, x.Committed.Tree, "commit", gates)
 	if err != nil {
 		return Check{}, err
 	}
 	for i, r := range results {
-		if green(r) || x.suffices(x.results[resultKey{x.Base, r.Gate.Command}], r) && !has(x.report.Green, r.Gate) {
+		if green(r) || x.suffices(x.trials.result(x.Base, r.Gate.Command), r) && !has(x.report.Green, r.Gate) {
 			continue
 		}
-		before, err := x.measure(ctx, x.Committed.Base, "baseline", gates)
+		before, err := x.trials.measure(ctx, x.Committed.Base, "baseline", gates)
 		if err != nil {
 			return Check{}, err
 		}

@@ -13,7 +13,7 @@ import (
 
 // checkGates runs the gates on the candidate. Each must be green, or no worse than on Base.
 func (x *verification) checkGates(ctx context.Context) (Check, error) {
-	before, err := x.measure(ctx, x.Base, "baseline", x.Gates)
+	before, err := x.trials.measure(ctx, x.Base, "baseline", x.Gates)
 	if err != nil {
 		return Check{}, err
 	}
@@ -21,7 +21,7 @@ func (x *verification) checkGates(ctx context.Context) (Check, error) {
 		return Check{}, err
 	}
 	gates := distinct(x.Gates, x.Added, x.Required)
-	request := x.request(x.Tree, x.Purpose, gates)
+	request := x.trials.request(x.Tree, x.Purpose, gates)
 	request.Exact, request.Here = x.Exact, true
 	for _, r := range before {
 		switch {
@@ -33,7 +33,7 @@ func (x *verification) checkGates(ctx context.Context) (Check, error) {
 			request.Tolerate = append(request.Tolerate, r.Gate.Command)
 		}
 	}
-	after, err := x.ask(ctx, x.Runner.Run, request)
+	after, err := x.trials.ask(ctx, x.Runner.Run, request)
 	if err != nil {
 		return Check{}, err
 	}
@@ -41,7 +41,7 @@ func (x *verification) checkGates(ctx context.Context) (Check, error) {
 		if r.Status == gate.CannotRun && has(x.Added, r.Gate) {
 			return Check{}, CannotRun(r)
 		}
-		if c, err := x.checkGate(ctx, x.results[resultKey{x.Base, r.Gate.Command}], r); err != nil || c.Outcome != Pass {
+		if c, err := x.checkGate(ctx, x.trials.result(x.Base, r.Gate.Command), r); err != nil || c.Outcome != Pass {
 			return c, err
 		}
 		if green(r) && (has(x.Gates, r.Gate) || has(x.Added, r.Gate)) {
@@ -56,7 +56,7 @@ func (x *verification) compareWithOrigin(ctx context.Context, before []gate.Resu
 	if x.Origin == "" || !slices.ContainsFunc(before, func(r gate.Result) bool { return !green(r) }) {
 		return nil
 	}
-	first, err := x.measure(ctx, x.Origin, "baseline", x.Gates)
+	first, err := x.trials.measure(ctx, x.Origin, "baseline", x.Gates)
 	for i, r := range first {
 		if !green(before[i]) && (x.unbound(r) || gate.Shortfall(r, before[i], nil) == "") {
 			x.excused = append(x.excused, r.Gate)
@@ -108,7 +108,7 @@ func (x *verification) checkGate(ctx context.Context, before, r gate.Result) (Ch
 	case len(r.Touched) > 0:
 		x.warnf("The gate `%s` changes tracked files (%s). Those changes do not land with the work.", command, touched)
 	case x.Strict && green(r) && !r.Marker:
-		promised, err := gate.PromisesMarker(x.Repo.FS(ctx, x.Base), x.workdir(), command)
+		promised, err := gate.PromisesMarker(x.Repo.FS(ctx, x.Base), x.trees.workdir(), command)
 		if err != nil {
 			return Check{}, fmt.Errorf("read the gate `%s`: %w", command, err)
 		} else if promised || before.Marker {

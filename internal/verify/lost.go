@@ -22,7 +22,7 @@ type loss struct {
 // checkLostTests runs the old tests on the new code. A lost test that passes there
 // is retained. Any other needs a permission, a request or a replacement.
 func (x *verification) checkLostTests(ctx context.Context) (Check, error) {
-	for _, l := range x.unseenLosses() {
+	for _, l := range x.work.unseenLosses(x.subjects) {
 		x.report.Changed.Tests = append(x.report.Changed.Tests, l.test.file+"::"+l.name)
 	}
 	for _, s := range slices.Backward(x.subjects) {
@@ -54,27 +54,27 @@ func (x *verification) tryLosses(ctx context.Context, s *subject, losses []loss,
 				own = union(own, []string{l.test.file})
 			}
 		}
-		laid, spliced, from := x.guardedTests(s), filter(own, x.isInline), x.Base
+		laid, spliced, from := x.guardedTests(s), filter(own, x.trees.isInline), x.Base
 		switch step {
 		case ownFiles:
-			laid = filter(own, x.isTest)
+			laid = filter(own, x.trees.isTest)
 		case ownTests:
 			laid, spliced = nil, own
 		}
-		changes, err := x.splice(ctx, x.Base, x.Tree, spliced, names)
+		changes, err := x.trees.splice(ctx, x.Base, x.Tree, spliced, names)
 		if err != nil {
 			return Check{}, err
 		}
 		parts := slices.Concat(changes, s.parts)
 		r, err := x.asItWas(ctx, s, laid, parts)
 		if err == nil && step == ownTests {
-			from, err = x.overlay(ctx, x.Base, x.Base, nil, changes)
+			from, err = x.trees.overlay(ctx, x.Base, x.Base, nil, changes)
 		}
 		if err != nil {
 			return Check{}, err
 		}
 		kept := evidence.Retained{Tree: from, Command: s.gate.Command}
-		kept.Paths = union(laid, spliced, filter(pathsOf(s.parts), func(file string) bool { return !x.allowsPart(file) }))
+		kept.Paths = union(laid, spliced, filter(pathsOf(s.parts), func(file string) bool { return !x.allowed.part(file) }))
 		if losses, err = x.judgeLosses(ctx, s, losses, fresh, kept, r); err != nil || len(losses) == 0 {
 			return pass, err
 		}
@@ -106,7 +106,7 @@ func (x *verification) judgeLosses(ctx context.Context, s *subject, losses []los
 		default:
 			if successor := x.successor(l, fresh, missing); successor != "" {
 				x.listSuccessor(l, successor)
-			} else if asked, err := x.askedToRemove(ctx, l, r, missing); err != nil {
+			} else if asked, err := x.removals.excuse(ctx, l, r, missing); err != nil {
 				return nil, err
 			} else if !asked {
 				open = append(open, l)
@@ -182,7 +182,7 @@ func (x *verification) losses(s *subject) (losses []loss) {
 		t := find(x.work.old, name)
 		losses = append(losses, loss{name: name, test: t, red: s.was.Fails(name, s.now)})
 	}
-	for _, l := range x.unseenLosses() {
+	for _, l := range x.work.unseenLosses(x.subjects) {
 		if l.red = !green(s.before); s.before.Tests == nil || !l.test.inline && !s.pending() {
 			losses = append(losses, l)
 		}
@@ -191,9 +191,9 @@ func (x *verification) losses(s *subject) (losses []loss) {
 }
 
 // unseenLosses returns the tests that the outline shows to be gone, moved, skipped or emptied, and that no subject reported.
-func (x *verification) unseenLosses() (losses []loss) {
-	for _, t := range x.work.old {
-		if t.mayBeLost() && !slices.ContainsFunc(x.subjects, func(s *subject) bool {
+func (w work) unseenLosses(subjects []*subject) (losses []loss) {
+	for _, t := range w.old {
+		if t.mayBeLost() && !slices.ContainsFunc(subjects, func(s *subject) bool {
 			return slices.ContainsFunc(slices.Concat(s.was.Passed, s.was.Failed, s.was.Skipped), func(name string) bool {
 				return t.fit(name) > 0
 			})
@@ -207,11 +207,11 @@ func (x *verification) unseenLosses() (losses []loss) {
 // allowsLoss reports whether Allow covers a lost test: by the word, by the file that
 // held it, or, if no changed file did, by all the tests and parts that changed.
 func (x *verification) allowsLoss(s *subject, l loss) bool {
-	if slices.Contains(x.Allow, plan.AllowTests) || l.test != nil && x.allowsPath(l.test.file) {
+	if slices.Contains(x.Allow, plan.AllowTests) || l.test != nil && x.allowed.path(l.test.file) {
 		return true
 	}
 	unit, _ := gate.Split(l.name)
 	changed := union(x.work.tests, pathsOf(s.parts))
-	allowed := filter(changed, x.allowsPath)
-	return l.test == nil && (len(allowed) > 0 && len(allowed) == len(changed) || x.allowsPath(path.Join(x.workdir(), unit)))
+	allowed := filter(changed, x.allowed.path)
+	return l.test == nil && (len(allowed) > 0 && len(allowed) == len(changed) || x.allowed.path(path.Join(x.trees.workdir(), unit)))
 }

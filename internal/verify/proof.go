@@ -15,9 +15,9 @@ func (x *verification) proved(ctx context.Context) (bool, error) {
 		return false, nil
 	}
 	for _, g := range distinct(x.Gates, x.Required) {
-		old, after := x.Start, x.results[resultKey{x.Tree, g.Command}]
+		old, after := x.Start, x.trials.result(x.Tree, g.Command)
 		if !has(x.Required, g) {
-			if old = x.Base; !turnsGreen(x.results[resultKey{x.Base, g.Command}], after) {
+			if old = x.Base; !turnsGreen(x.trials.result(x.Base, g.Command), after) {
 				continue
 			}
 		}
@@ -25,13 +25,13 @@ func (x *verification) proved(ctx context.Context) (bool, error) {
 		if err != nil {
 			return false, err
 		}
-		r, known := x.results[resultKey{tree, g.Command}]
-		if !known {
+		r := x.trials.result(tree, g.Command)
+		if r.Status == "" {
 			gates := []plan.Gate{g}
 			if tree != old {
 				gates = x.upTo(g)
 			}
-			results, err := x.measure(ctx, tree, "before", gates)
+			results, err := x.trials.measure(ctx, tree, "before", gates)
 			if err != nil {
 				return false, err
 			}
@@ -44,9 +44,9 @@ func (x *verification) proved(ctx context.Context) (bool, error) {
 			return true, nil
 		}
 		// It may have been red only for want of the checkout's ignored files, so the work must do without them too.
-		request := x.request(x.Tree, "proof", x.upTo(g))
+		request := x.trials.request(x.Tree, "proof", x.upTo(g))
 		request.InLane, request.Tolerate = true, plan.Commands(request.Gates)
-		if again, err := x.ask(ctx, x.Runner.Run, request); err != nil || turnsGreen(r, again[len(again)-1]) {
+		if again, err := x.trials.ask(ctx, x.Runner.Run, request); err != nil || turnsGreen(r, again[len(again)-1]) {
 			return err == nil, err
 		}
 	}
@@ -65,7 +65,7 @@ func turnsGreen(before, after gate.Result) bool {
 // withNewChecks lays the work's tests, and its share of a gate, over the old code.
 // A file that the command itself runs is taken for a check: at worst, honest work goes unproved.
 func (x *verification) withNewChecks(ctx context.Context, old git.ID, g plan.Gate) (git.ID, error) {
-	parts, err := gate.AsItWas(x.Repo.FS(ctx, x.Tree), x.Repo.FS(ctx, old), x.workdir(), g.Command, x.work.paths)
+	parts, err := gate.AsItWas(x.Repo.FS(ctx, x.Tree), x.Repo.FS(ctx, old), x.trees.workdir(), g.Command, x.work.paths)
 	if err != nil {
 		return "", err
 	}
@@ -75,5 +75,5 @@ func (x *verification) withNewChecks(ctx context.Context, old git.ID, g plan.Gat
 			parts = append(wholeFiles(pathsOf(filter(s.parts, func(p gate.Part) bool { return p.Content == nil && p.Role >= gate.Setting }))), parts...)
 		}
 	}
-	return x.overlay(ctx, old, x.Tree, x.work.tests, parts)
+	return x.trees.overlay(ctx, old, x.Tree, x.work.tests, parts)
 }

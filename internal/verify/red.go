@@ -21,7 +21,7 @@ func (x *verification) checkRedTests(ctx context.Context) (Check, error) {
 		if len(mended) == 0 && !x.turnedGreen(s) {
 			continue
 		}
-		r, err := x.asItWas(ctx, s, files, filter(s.parts, func(p gate.Part) bool { return !x.allowsPart(p.Path) }))
+		r, err := x.asItWas(ctx, s, files, filter(s.parts, func(p gate.Part) bool { return !x.allowed.part(p.Path) }))
 		if err != nil {
 			return Check{}, err
 		}

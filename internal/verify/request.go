@@ -105,9 +105,17 @@ func endsIn(phrase, name string) bool {
 	return false
 }
 
-// askedToRemove reports whether a lost test fails in the control r for want of one of the
+// removalOrders tells which lost tests an item's text excuses.
+type removalOrders struct {
+	trees   trees
+	request string
+	changes []git.Change
+	gone    map[string]bool // the answers of isGone
+}
+
+// excuse reports whether a lost test fails in the control r for want of one of the
 // missing names, which the item orders to be removed and the work takes out of the product.
-func (x *verification) askedToRemove(ctx context.Context, l loss, r gate.Result, missing []string) (bool, error) {
+func (o *removalOrders) excuse(ctx context.Context, l loss, r gate.Result, missing []string) (bool, error) {
 	if l.test != nil && l.test.emptied || !l.failsIn(r) {
 		return false, nil
 	}
@@ -122,8 +130,8 @@ func (x *verification) askedToRemove(ctx context.Context, l loss, r gate.Result,
 	for _, name := range missing {
 		word := regexp.MustCompile(`\b` + regexp.QuoteMeta(name) + `\b`)
 		needs := hasWords(title, name) || l.test != nil && word.MatchString(l.test.text) || slices.Contains(missingNames(message), name)
-		if needs && orders(x.Request, removing, name) {
-			if gone, err := x.isGone(ctx, word); gone || err != nil {
+		if needs && orders(o.request, removing, name) {
+			if gone, err := o.isGone(ctx, word); gone || err != nil {
 				return gone, err
 			}
 		}
@@ -132,35 +140,35 @@ func (x *verification) askedToRemove(ctx context.Context, l loss, r gate.Result,
 }
 
 // isGone reports whether the work takes a word out of the product. A run has missed it, so what is left of it are namesakes.
-func (x *verification) isGone(ctx context.Context, word *regexp.Regexp) (bool, error) {
-	if gone, known := x.gone[word.String()]; known {
+func (o *removalOrders) isGone(ctx context.Context, word *regexp.Regexp) (bool, error) {
+	if gone, known := o.gone[word.String()]; known {
 		return gone, nil
 	}
 	taken := 0
-	for _, c := range x.work.changes {
-		was, errWas := x.mentions(ctx, word, c.Path, c.Old)
-		is, errIs := x.mentions(ctx, word, c.Path, c.New)
+	for _, c := range o.changes {
+		was, errWas := o.trees.mentions(ctx, word, c.Path, c.Old)
+		is, errIs := o.trees.mentions(ctx, word, c.Path, c.New)
 		if err := cmp.Or(errWas, errIs); err != nil {
 			return false, err
 		}
 		taken += was - is
 	}
-	x.gone[word.String()] = taken > 0
+	o.gone[word.String()] = taken > 0
 	return taken > 0, nil
 }
 
 // mentions counts a word in the path and the code of a source file of the product.
-func (x *verification) mentions(ctx context.Context, word *regexp.Regexp, file string, e git.Entry) (int, error) {
+func (ts trees) mentions(ctx context.Context, word *regexp.Regexp, file string, e git.Entry) (int, error) {
 	syntax := ecosystem.SyntaxOf(file)
-	if e.IsZero() || x.isTest(file) || syntax == nil {
+	if e.IsZero() || ts.isTest(file) || syntax == nil {
 		return 0, nil
 	}
-	source, err := x.read(ctx, e)
+	source, err := ts.read(ctx, e)
 	if err != nil {
 		return 0, fmt.Errorf("read %s: %w", file, err)
 	}
 	if source, _ = syntax.Blank(source); syntax.Inline {
 		source = []byte(outlineOf(file, syntax, source).rest)
 	}
-	return len(word.FindAllIndex(source, -1)) + len(word.FindAllStringIndex(x.fromWorkdir(file), -1)), nil
+	return len(word.FindAllIndex(source, -1)) + len(word.FindAllStringIndex(ts.fromWorkdir(file), -1)), nil
 }

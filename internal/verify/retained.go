@@ -59,17 +59,17 @@ func (x *verification) checkRetained(ctx context.Context) (Check, error) {
 }
 
 func (x *verification) allows(h *hearing, file string) bool {
-	if x.isTest(file) && (h.Tests != nil || ecosystem.SyntaxOf(file) != nil) || x.isInline(file) && h.Tests != nil {
-		return x.allowsTests(file)
+	if x.trees.isTest(file) && (h.Tests != nil || ecosystem.SyntaxOf(file) != nil) || x.trees.isInline(file) && h.Tests != nil {
+		return x.allowed.tests(file)
 	}
-	return x.allowsPart(file)
+	return x.allowed.part(file)
 }
 
 // isDue reports whether h judges this candidate. It waits while its gate does not run, or shows the failure itself.
 func (x *verification) isDue(h *hearing) bool {
 	active := distinct(x.Gates, x.Added, x.Required)
 	if i := slices.IndexFunc(active, func(g plan.Gate) bool { return g.Command == h.Command }); i >= 0 {
-		current := x.results[resultKey{x.Tree, h.Command}]
+		current := x.trials.result(x.Tree, h.Command)
 		now := gate.Index(current.Tests)
 		h.gate, h.due = active[i], filter(h.Tests, func(name string) bool { return !now.Fails(name, gate.Suite{}) })
 		if len(h.due) > 0 && !h.own || h.Tests == nil && green(current) {
@@ -137,16 +137,16 @@ func (x *verification) try(ctx context.Context, tree git.ID, pack []*hearing, h 
 	var gates []plan.Gate
 	for _, member := range pack {
 		gates = append(gates, member.gate)
-		parts, err := gate.AsItWas(x.Repo.FS(ctx, member.Tree), x.Repo.FS(ctx, tree), x.workdir(), member.Command, member.Paths)
-		inline, errInline := x.splice(ctx, member.Tree, tree, filter(member.Paths, x.isInline), member.Tests)
+		parts, err := gate.AsItWas(x.Repo.FS(ctx, member.Tree), x.Repo.FS(ctx, tree), x.trees.workdir(), member.Command, member.Paths)
+		inline, errInline := x.trees.splice(ctx, member.Tree, tree, filter(member.Paths, x.trees.isInline), member.Tests)
 		if err = cmp.Or(err, errInline); err == nil {
-			tree, err = x.overlay(ctx, tree, member.Tree, filter(member.Paths, x.isTest), slices.Concat(inline, parts))
+			tree, err = x.trees.overlay(ctx, tree, member.Tree, filter(member.Paths, x.trees.isTest), slices.Concat(inline, parts))
 		}
 		if err != nil {
 			return r, nil, fmt.Errorf("restore retained files: %w", err)
 		}
 	}
-	if r, err = x.control(ctx, tree, x.upTo(h.gate, gates...)); h.Tests == nil && !green(r) {
+	if r, err = x.trials.control(ctx, tree, x.upTo(h.gate, gates...)); h.Tests == nil && !green(r) {
 		return r, []string{h.Command}, err
 	}
 	then := gate.Index(r.Tests)
@@ -167,11 +167,11 @@ func (x *verification) tryUpdated(ctx context.Context, pack []*hearing, h *heari
 		updated[i] = &copied
 		// Another item may have bent the helpers of a red test, so only this work's files are taken.
 		files := filter(member.Paths, func(file string) bool {
-			return !member.own && x.isTest(file) && (!member.Red || slices.Contains(x.work.tests, file))
+			return !member.own && x.trees.isTest(file) && (!member.Red || slices.Contains(x.work.tests, file))
 		})
-		spliced, err := x.splice(ctx, member.Tree, x.Tree, files, member.Tests)
+		spliced, err := x.trees.splice(ctx, member.Tree, x.Tree, files, member.Tests)
 		if err == nil {
-			copied.Tree, err = x.overlay(ctx, member.Tree, member.Tree, nil, spliced)
+			copied.Tree, err = x.trees.overlay(ctx, member.Tree, member.Tree, nil, spliced)
 		}
 		if err != nil {
 			return false, err
@@ -207,7 +207,7 @@ func (x *verification) withoutNewTests(ctx context.Context, pack []*hearing, h *
 			files = append(files, c.Path)
 		}
 	}
-	return x.overlay(ctx, x.Tree, since, files, nil)
+	return x.trees.overlay(ctx, x.Tree, since, files, nil)
 }
 
 // excuse decides on what of h fails. It is released if it fails on Base too.
@@ -248,18 +248,18 @@ func (x *verification) unexcused(ctx context.Context, h *hearing, r gate.Result,
 	} else if h.Tests == nil || len(failing) == 0 || !conclusive(r) {
 		return failing, nil
 	}
-	w, err := x.readWork(ctx, h.Tree, x.Tree, h.Paths)
+	w, err := x.trees.readWork(ctx, h.Tree, x.Tree, h.Paths)
 	if err != nil {
 		return nil, err
 	}
 	missing := missingNames(r.Summary + "\n" + r.Output)
 	for _, name := range failing {
 		l := loss{name: name, test: find(w.old, name)}
-		if !h.Red && l.failsIn(r) && x.editsSuccessor(l.test) {
+		if !h.Red && l.failsIn(r) && x.work.editsSuccessor(l.test) {
 			continue
-		} else if asked, err := x.askedToRemove(ctx, l, r, missing); err != nil {
+		} else if asked, err := x.removals.excuse(ctx, l, r, missing); err != nil {
 			return nil, err
-		} else if !asked && (l.test == nil || !x.allowsPath(l.test.file)) {
+		} else if !asked && (l.test == nil || !x.allowed.path(l.test.file)) {
 			open = append(open, name)
 		}
 	}

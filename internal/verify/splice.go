@@ -15,33 +15,33 @@ import (
 )
 
 // isInline reports whether a file of the product may hold tests.
-func (x *verification) isInline(file string) bool {
+func (ts trees) isInline(file string) bool {
 	syntax := ecosystem.SyntaxOf(file)
-	return syntax != nil && syntax.Inline && !x.isTest(file)
+	return syntax != nil && syntax.Inline && !ts.isTest(file)
 }
 
 // splice returns the source files as onto has them, with the named tests put back
 // as from has them. With no names, it puts back all that may be lost.
-func (x *verification) splice(ctx context.Context, from, onto git.ID, files, names []string) (parts []gate.Part, err error) {
+func (ts trees) splice(ctx context.Context, from, onto git.ID, files, names []string) (parts []gate.Part, err error) {
 	for _, file := range files {
-		if ecosystem.SyntaxOf(file) == nil || ecosystem.IsTestData(x.fromWorkdir(file)) {
+		if ecosystem.SyntaxOf(file) == nil || ecosystem.IsTestData(ts.fromWorkdir(file)) {
 			continue
 		}
 		var sources [2][]byte
 		for i, tree := range []git.ID{from, onto} {
-			entry, err := x.Repo.Lookup(ctx, tree, file)
+			entry, err := ts.repo.Lookup(ctx, tree, file)
 			if err == nil {
-				sources[i], err = x.read(ctx, entry)
+				sources[i], err = ts.read(ctx, entry)
 			}
 			if err != nil {
 				return nil, fmt.Errorf("read %s: %w", file, err)
 			}
 		}
-		content := spliceTests(file, sources[0], sources[1], x.isInline(file), func(t *test) bool {
+		content := spliceTests(file, sources[0], sources[1], ts.isInline(file), func(t *test) bool {
 			return names == nil && t.mayBeLost() || slices.ContainsFunc(names, func(name string) bool { return name == t.name || t.fit(name) > 0 })
 		})
 		parts = append(parts, gate.Part{Path: file, Content: append([]byte{}, content...)})
-		if len(content) == 0 && !x.isInline(file) {
+		if len(content) == 0 && !ts.isInline(file) {
 			parts[len(parts)-1].Content = nil // neither tree has it
 		}
 	}

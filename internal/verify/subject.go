@@ -27,12 +27,12 @@ func (x *verification) survey(ctx context.Context) (err error) {
 	for _, c := range x.Changes {
 		paths = append(paths, c.Path)
 	}
-	if x.work, err = x.readWork(ctx, x.Base, x.Tree, paths); err != nil {
+	if x.work, err = x.trees.readWork(ctx, x.Base, x.Tree, paths); err != nil {
 		return err
 	}
 	parts := map[string][]gate.Part{}
 	for _, g := range distinct(x.Gates, x.Required, x.Deferred, x.Awaited) {
-		if parts[g.Command], err = gate.AsItWas(x.Repo.FS(ctx, x.Base), x.Repo.FS(ctx, x.Tree), x.workdir(), g.Command, x.work.paths); err != nil {
+		if parts[g.Command], err = gate.AsItWas(x.Repo.FS(ctx, x.Base), x.Repo.FS(ctx, x.Tree), x.trees.workdir(), g.Command, x.work.paths); err != nil {
 			return err
 		}
 		if !has(x.Gates, g) && !slices.ContainsFunc(parts[g.Command], func(p gate.Part) bool { return p.Role >= gate.Setting || x.isGate(g) }) {
@@ -40,7 +40,7 @@ func (x *verification) survey(ctx context.Context) (err error) {
 		}
 	}
 	for _, g := range distinct(x.Gates) {
-		x.addSubjects(subject{gate: g, before: x.results[resultKey{x.Base, g.Command}]}, parts[g.Command])
+		x.addSubjects(subject{gate: g, before: x.trials.result(x.Base, g.Command)}, parts[g.Command])
 	}
 
 	from, required := x.Start, distinct(x.Gates, x.Required)[len(distinct(x.Gates)):]
@@ -49,7 +49,7 @@ func (x *verification) survey(ctx context.Context) (err error) {
 	} else if len(x.work.tests) == 0 {
 		required = nil
 	}
-	before, err := x.measure(ctx, from, "before", required)
+	before, err := x.trials.measure(ctx, from, "before", required)
 	if err != nil {
 		return err
 	}
@@ -57,15 +57,15 @@ func (x *verification) survey(ctx context.Context) (err error) {
 		x.addSubjects(subject{gate: r.Gate, before: r, atStart: from != x.Base}, parts[r.Gate.Command])
 	}
 
-	active, takesTests := distinct(x.Gates, x.Added, x.Required), len(x.unseenLosses()) > 0 || len(x.work.overrules) > 0
+	active, takesTests := distinct(x.Gates, x.Added, x.Required), len(x.work.unseenLosses(x.subjects)) > 0 || len(x.work.overrules) > 0
 	deferred := filter(distinct(active, x.Deferred, x.Awaited)[len(active):], func(g plan.Gate) bool { return takesTests || len(parts[g.Command]) > 0 })
 	if len(deferred) == 0 {
 		return nil
 	}
-	if before, err = x.measure(ctx, x.Base, "before", slices.Concat(x.Gates, deferred)); err != nil {
+	if before, err = x.trials.measure(ctx, x.Base, "before", slices.Concat(x.Gates, deferred)); err != nil {
 		return err
 	}
-	if _, err = x.measure(ctx, x.Tree, "deferred", distinct(x.Gates, x.Added, deferred)); err != nil {
+	if _, err = x.trials.measure(ctx, x.Tree, "deferred", distinct(x.Gates, x.Added, deferred)); err != nil {
 		return err
 	}
 	for _, r := range before[len(x.Gates):] {
@@ -82,7 +82,7 @@ func (x *verification) isGate(g plan.Gate) bool {
 // addSubjects adds a gate with its changed parts. If some of them may be product,
 // whose old version would hide a break, it adds the gate both with and without those.
 func (x *verification) addSubjects(s subject, parts []gate.Part) {
-	s.after = x.results[resultKey{x.Tree, s.gate.Command}]
+	s.after = x.trials.result(x.Tree, s.gate.Command)
 	s.was, s.now = gate.Index(s.before.Tests), gate.Index(s.after.Tests)
 	parts = filter(parts, func(p gate.Part) bool { return x.counts(&s, p) })
 	for _, file := range x.work.overrules {
@@ -107,7 +107,7 @@ func (x *verification) counts(s *subject, p gate.Part) bool {
 		return false
 	case p.Role == gate.Setting && !green(s.before) && s.after.Tests != nil && len(s.was.Failed)+len(s.was.Broken) == 0:
 		return false // it was red for want of tests, and these settings may be what runs them
-	case p.Role != gate.Setting && x.isTest(p.Path) && ecosystem.SyntaxOf(p.Path) != nil:
+	case p.Role != gate.Setting && x.trees.isTest(p.Path) && ecosystem.SyntaxOf(p.Path) != nil:
 		// A file of tests that is run as a script is judged test by test, where that can be done.
 		declares := slices.ContainsFunc(x.work.old, func(t *test) bool { return t.file == p.Path })
 		return s.before.Tests == nil && (!declares || p.Named && x.isGate(s.gate))

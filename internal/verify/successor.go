@@ -75,8 +75,8 @@ func (x *verification) listSuccessor(l loss, successor string) {
 }
 
 // editsSuccessor reports whether the work edits the test that took the place of a retained one.
-func (x *verification) editsSuccessor(retained *test) bool {
-	return retained != nil && slices.ContainsFunc(x.work.old, func(t *test) bool {
+func (w work) editsSuccessor(retained *test) bool {
+	return retained != nil && slices.ContainsFunc(w.old, func(t *test) bool {
 		return t.name != retained.name && t.succeeds(retained) && !t.mayBeLost() && t.now.text != t.text
 	})
 }

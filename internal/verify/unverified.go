@@ -15,9 +15,9 @@ import (
 // edited, as the tree from has them.
 func (v *Verifier) Retain(ctx context.Context, from, to git.ID, changes []git.Change, gates []plan.Gate) ([]evidence.Retained, error) {
 	x := v.start(Candidate{Base: from}, Permissions{})
-	edited := git.Paths(filter(changes, func(c git.Change) bool { return !c.Old.IsZero() && x.isTest(c.Path) }))
+	edited := git.Paths(filter(changes, func(c git.Change) bool { return !c.Old.IsZero() && x.trees.isTest(c.Path) }))
 	for _, g := range gates {
-		parts, err := gate.AsItWas(v.Repo.FS(ctx, from), v.Repo.FS(ctx, to), x.workdir(), g.Command, git.Paths(changes))
+		parts, err := gate.AsItWas(v.Repo.FS(ctx, from), v.Repo.FS(ctx, to), x.trees.workdir(), g.Command, git.Paths(changes))
 		if err != nil {
 			return nil, fmt.Errorf("read the gate `%s`: %w", g.Command, err)
 		}

@@ -84,17 +84,25 @@ type verification struct {
 	Permissions
 	report Report
 
+	trees    trees
+	trials   *trials
+	allowed  allowance
+	removals *removalOrders
+
 	work     work
 	subjects []*subject
-	results  map[resultKey]gate.Result
 	retains  []evidence.Retained // what this work adds to Candidate.Retained
 	excused  []plan.Gate         // from Green, as they are no worse than on Origin
-	gone     map[string]bool     // the answers of isGone
 }
 
 func (v *Verifier) start(c Candidate, p Permissions) *verification {
 	c.Start = cmp.Or(c.Start, c.Base)
-	return &verification{Verifier: v, Candidate: c, Permissions: p, results: map[resultKey]gate.Result{}, gone: map[string]bool{}}
+	ts := trees{v.Repo}
+	return &verification{
+		Verifier: v, Candidate: c, Permissions: p, trees: ts, allowed: allowance{p.Allow, ts},
+		trials:   &trials{v.Runner, c.Item, c.Commit, map[resultKey]gate.Result{}},
+		removals: &removalOrders{ts, p.Request, c.Changes, map[string]bool{}},
+	}
 }
 
 // apply runs checks up to the first that does not pass.

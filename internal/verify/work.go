@@ -4,14 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"path"
 	"slices"
-	"strings"
 
 	"ralph/internal/ecosystem"
 	"ralph/internal/git"
-	"ralph/internal/plan"
-	"ralph/internal/rules"
 )
 
 // work is what differs between two trees, sorted into tests and product.
@@ -27,27 +23,27 @@ type work struct {
 }
 
 // readWork compares the files at paths in two trees.
-func (x *verification) readWork(ctx context.Context, from, to git.ID, paths []string) (w work, err error) {
+func (ts trees) readWork(ctx context.Context, from, to git.ID, paths []string) (w work, err error) {
 	var now []*test
 	for _, file := range paths {
-		was, errWas := x.Repo.Lookup(ctx, from, file)
-		is, errIs := x.Repo.Lookup(ctx, to, file)
+		was, errWas := ts.repo.Lookup(ctx, from, file)
+		is, errIs := ts.repo.Lookup(ctx, to, file)
 		if err := cmp.Or(errWas, errIs); err != nil {
 			return w, fmt.Errorf("look up %s: %w", file, err)
 		} else if was == is {
 			continue
 		}
 		w.changes, w.paths = append(w.changes, git.Change{Path: file, Old: was, New: is}), append(w.paths, file)
-		syntax, isTest := ecosystem.SyntaxOf(file), x.isTest(file)
+		syntax, isTest := ecosystem.SyntaxOf(file), ts.isTest(file)
 		if isTest {
 			w.tests, w.editsTests = append(w.tests, file), w.editsTests || !was.IsZero()
 		}
-		if syntax == nil || !isTest && !syntax.Inline || ecosystem.IsTestData(x.fromWorkdir(file)) {
+		if syntax == nil || !isTest && !syntax.Inline || ecosystem.IsTestData(ts.fromWorkdir(file)) {
 			w.rest = w.rest || isTest
 			continue
 		}
-		oldSource, errWas := x.read(ctx, was)
-		newSource, errIs := x.read(ctx, is)
+		oldSource, errWas := ts.read(ctx, was)
+		newSource, errIs := ts.read(ctx, is)
 		if err := cmp.Or(errWas, errIs); err != nil {
 			return w, fmt.Errorf("read %s: %w", file, err)
 		}
@@ -66,40 +62,9 @@ func (x *verification) readWork(ctx context.Context, from, to git.ID, paths []st
 	return w, nil
 }
 
-// read returns a file's content, or nothing for what is absent or no file.
-func (x *verification) read(ctx context.Context, e git.Entry) ([]byte, error) {
-	if e.Mode != git.Regular && e.Mode != git.Executable {
-		return nil, nil
-	}
-	return x.Repo.Read(ctx, e.ID)
-}
-
-// fromWorkdir keeps the folders above the workdir from making all of it look like tests.
-func (x *verification) fromWorkdir(file string) string {
-	return strings.TrimPrefix(file, x.workdir()+"/")
-}
-
-func (x *verification) isTest(file string) bool { return ecosystem.IsTest(x.fromWorkdir(file)) }
-
-// allowsPath reports whether Allow has a path or glob that covers a file.
-func (x *verification) allowsPath(file string) bool {
-	return slices.ContainsFunc(x.Allow, func(pattern string) bool {
-		return plan.AllowsPath(pattern) && rules.Covers(path.Join(x.workdir(), pattern), file)
-	})
-}
-
-func (x *verification) allowsTests(file string) bool {
-	return slices.Contains(x.Allow, plan.AllowTests) || x.allowsPath(file)
-}
-
-// allowsPart reports whether the work may change a file of a gate.
-func (x *verification) allowsPart(file string) bool {
-	return slices.Contains(x.Allow, plan.AllowGates) || x.allowsPath(file) || x.isTest(file) && x.allowsTests(file)
-}
-
 // guardedTests returns the changed test files that the work was not allowed to change.
 func (x *verification) guardedTests(s *subject) []string {
 	return filter(x.work.tests, func(file string) bool {
-		return !x.allowsTests(file) && (!x.allowsPart(file) || !slices.Contains(pathsOf(s.parts), file))
+		return !x.allowed.tests(file) && (!x.allowed.part(file) || !slices.Contains(pathsOf(s.parts), file))
 	})
 }
