@@ -84,9 +84,12 @@ func gateHosted(ctx context.Context, out io.Writer, state *journal.State) error 
 	}
 	gates := state.Start.Gates
 	if state.Start.Growing {
-		if gates, err = gate.Detect(gate.OnDisk(o.Workdir)); err != nil {
+		fsys, dir := gate.OnDisk(o.Workdir)
+		found, err := gate.DetectWith(fsys, dir, o.Settings.Installed(o.Workdir))
+		if err != nil {
 			return err
 		}
+		gates = found.Gates
 	}
 	// A plan that the agent has broken is for the hook to refuse.
 	asked := state.Hosted()

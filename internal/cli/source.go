@@ -138,11 +138,7 @@ func gatesOf(src format.Source, s config.Settings) (found gate.Detection, declar
 		return found, true, nil
 	}
 	fsys, dir := gate.OnDisk(src.Workdir)
-	installed := gate.Installed(src.Workdir)
-	if s.Setup != "" { // it may install any program
-		installed = nil
-	}
-	found, err = gate.DetectWith(fsys, dir, installed)
+	found, err = gate.DetectWith(fsys, dir, s.Installed(src.Workdir))
 	return found, false, err
 }
 

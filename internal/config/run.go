@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"ralph/internal/agent"
+	"ralph/internal/gate"
 	"ralph/internal/plan"
 	"ralph/internal/prompt"
 )
@@ -68,6 +69,14 @@ type Price struct {
 	Input  float64 `json:"input"  toml:"input"  doc:"tokens read, less the cached ones"`
 	Cached float64 `json:"cached" toml:"cached" doc:"tokens read from the provider's cache"`
 	Output float64 `json:"output" toml:"output" doc:"tokens written"`
+}
+
+// Installed tells which programs the gates in workdir can count on. It is nil, for all of them, if a setup command may install any.
+func (s Settings) Installed(workdir string) func(program string) bool {
+	if s.Setup != "" {
+		return nil
+	}
+	return gate.Installed(workdir)
 }
 
 // DeclaredGates returns the gates that the owner gave for p. If they gave none,

@@ -43,6 +43,7 @@ type Parts struct {
 	Gates     *gatepool.Pool
 	Verifier  *verify.Verifier
 	Prompts   *prompt.Set
+	Installed func(program string) bool // for detecting the gates of a project that grows
 	// Guard comes after each turn and before each landing. Its error ends the run.
 	Guard func() error
 }

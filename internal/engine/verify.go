@@ -64,10 +64,14 @@ func (t *task) candidate(ctx context.Context, w workspace.Work, onto git.ID, pur
 	d.Item, d.Purpose, d.Commit, d.Retained = h.Spec(w.Key).ID, purpose, h.Tip, h.Retained
 	d.Base, d.Start, d.Tree, d.Changes = onto, m.Start, m.Tree, m.Changes
 	if runlog.Get(e.Log, func(s *journal.State) bool { return s.Start.Growing }) {
-		if d.Added, err = gate.Detect(e.Checkout.Repo.FS(ctx, m.Tree), e.Checkout.InRoot(".")); err != nil {
+		found, err := gate.DetectWith(e.Checkout.Repo.FS(ctx, m.Tree), e.Checkout.InRoot("."), e.Installed)
+		for _, note := range found.Notes {
+			err = cmp.Or(err, e.Log.Warnf(ctx, "%s", note))
+		}
+		if err != nil {
 			return d, nil, err
 		}
-		d.Added = plan.Besides(d.Added, e.allGates())
+		d.Added = plan.Besides(found.Gates, e.allGates())
 	}
 	commit, err := e.Branch.Preview(ctx, m.Changes)
 	if commit != nil && len(m.Changes) > 0 {

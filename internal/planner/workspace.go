@@ -46,7 +46,8 @@ func openWorkspace(ctx context.Context, o Options) (_ *workspace, err error) {
 		return nil, err
 	}
 	for _, step := range []func(context.Context) error{
-		w.readHead,
+		func(ctx context.Context) error { return w.readHead(ctx, o.Settings.Installed(o.Workdir)) },
+
 		w.checkClean,
 		func(ctx context.Context) error { return w.checkSources(ctx, o) },
 		func(ctx context.Context) error { return checkReplace(ctx, o) },
@@ -68,7 +69,7 @@ func (w *workspace) close(ctx context.Context) (err error) {
 	return errors.Join(err, w.Close())
 }
 
-func (w *workspace) readHead(ctx context.Context) (err error) {
+func (w *workspace) readHead(ctx context.Context, installed func(string) bool) (err error) {
 	if w.current, w.head, err = w.Repo.Head(ctx); err != nil {
 		return err
 	}
@@ -80,9 +81,11 @@ func (w *workspace) readHead(ctx context.Context) (err error) {
 	}
 	w.unbuilt = w.unbuilt && w.Repo.Prefix == ""
 	w.bare = !w.unbuilt && w.Bare(ctx, w.base)
-	if w.detected, err = gate.Detect(w.Repo.FS(ctx, w.base), w.InRoot(".")); err != nil {
+	found, err := gate.DetectWith(w.Repo.FS(ctx, w.base), w.InRoot("."), installed)
+	if err != nil {
 		return err
 	}
+	w.detected = found.Gates
 	w.guard, err = w.Repo.GuardDigest()
 	return err
 }

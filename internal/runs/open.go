@@ -165,11 +165,7 @@ func (r *Run) detectGates(ctx context.Context, earlier *journal.State) error {
 	if earlier != nil && earlier.Start.Detected {
 		r.detected, r.growing = earlier.Start.Gates, earlier.Start.Growing
 	}
-	// A setup command may install any program, and other machines have their own.
-	installed := gate.Installed(r.opts.Workdir)
-	if r.opts.Settings.Setup != "" || r.opts.Serve != nil {
-		installed = nil
-	}
+	installed := r.installed()
 	found, err := gate.DetectWith(files, r.InRoot("."), installed)
 	if err == nil {
 		r.gateNotes, err = found.Warnings(files, r.InRoot("."))
@@ -188,4 +184,12 @@ func (r *Run) detectGates(ctx context.Context, earlier *journal.State) error {
 		return usage.Errorf("the project's files are not committed, so no lane would have them: commit them, or pass --in-place")
 	}
 	return usage.Errorf("no gate was found, so nothing could check the work: pass --gate 'COMMAND', or set gate in ralph.toml; --no-gates runs unchecked")
+}
+
+// installed tells which programs the gates can count on, as gate.DetectWith takes it.
+func (r *Run) installed() func(string) bool {
+	if r.opts.Serve != nil { // other machines have their own
+		return nil
+	}
+	return r.opts.Settings.Installed(r.opts.Workdir)
 }

@@ -144,7 +144,7 @@ func (r *Run) assemble(ctx context.Context, prompts *prompt.Set) (err error) {
 	}
 	r.engine = engine.New(engine.Parts{
 		Settings: s, Checkout: r.Checkout, Log: r.log, Source: r.source, Branch: r.branch, Workspace: space, Agents: agents, Gates: runner,
-		Verifier: verifier, Prompts: prompts, Guard: r.checkGuard,
+		Verifier: verifier, Prompts: prompts, Guard: r.checkGuard, Installed: r.installed(),
 	})
 	return r.branch.Load(ctx)
 }
