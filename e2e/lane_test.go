@@ -90,3 +90,12 @@ sys.exit(s.recv(4096).decode() != os.getcwd())
 		agent(`echo x >A.txt; python3 build.py; sleep 600 & ralph gate >"$OUT/asked"; kill $! && next`))
 	p.holds(`grep -q 'All gates pass' "$OUT/asked"`)
 }
+
+func TestIgnoredWorkOfAnyKindIsKept(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, files{"prd.json": storyPlan("A"), ".gitignore": "bin/\ndata/\n*.log\n"})
+	p.write(files{".claude/hooks/fmt.sh": "old\n"})
+	p.ralph(0, "run", "--gate", "true", "--agent-cmd", agent(`mkdir -p bin data; echo x >A.txt; printf 'a\0b' >bin/built
+for f in bin/cli data/page.tmpl run.log .claude/hooks/fmt.sh; do echo work >$f; done; next`))
+	p.holds(`is '.claude/hooks/fmt.sh bin/cli data/page.tmpl' echo $(git grep -la -e '^work$' -e '^a.b$' $(git for-each-ref --format='%(refname)' refs/ralph/recovery) | cut -d: -f2 | sort -u)`)
+}

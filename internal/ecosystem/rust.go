@@ -42,7 +42,7 @@ func rustGates(d Dir) []Gate {
 	if strings.Contains(manifest, "[workspace]") {
 		scope = " --workspace"
 	}
-	gates := []Gate{{Test, "cargo test" + scope}}
+	gates := []Gate{{Test, "cargo test" + scope + " --no-fail-fast"}} // or an old red test would hide the later targets
 	if strings.Contains(manifest, "lints.clippy]") || d.Has("{,.}clippy.toml") {
 		gates = append(gates, Gate{Lint, "cargo clippy" + scope})
 	}

@@ -34,7 +34,7 @@ func TestWhatTheProjectRunsDecides(t *testing.T) {
 		"CI that cannot be followed": {node.with(files{workflow: steps("uses: a/b@v1")}),
 			list("npm run lint < package.json", "npm test < package.json", "npm run build < package.json")},
 		"gitlab": {files{"Cargo.toml": "", ".gitlab-ci.yml": "a:\n  script:\n    - cargo fmt --check\n    - cd x\n    - cargo clippy\n"},
-			list("cargo fmt --check < .gitlab-ci.yml", "cargo test < Cargo.toml")},
+			list("cargo fmt --check < .gitlab-ci.yml", "cargo test --no-fail-fast < Cargo.toml")},
 		"another folder": {files{"api/go.mod": "", workflow: steps("{run: go vet ./..., working-directory: api}", "run: staticcheck $X")},
 			list("cd api && go vet ./... < "+workflow, "cd api && go test ./... < api/go.mod")},
 		"a nightly workflow":  {files{"go.mod": "", workflow: strings.Replace(steps("run: go vet ./..."), "push", "schedule", 1)}, list("go test ./... < go.mod")},

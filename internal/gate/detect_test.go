@@ -61,7 +61,7 @@ func TestDetect(t *testing.T) {
 		"poetry":   {files{"poetry.lock": "", "tests/test_a.py": "def test_a(): pass"}, list("test: poetry run pytest")},
 		"pip":      {files{"requirements-dev.txt": "pytest\nruff\n"}, list("test: python3 -m pytest")},
 		"unittest": {files{"tests/test_a.py": "class A(unittest.TestCase): pass"}, list("test: python3 -m unittest discover -v -s tests")},
-		"rust":     {files{"Cargo.toml": "[workspace]\n", "clippy.toml": ""}, list("lint: cargo clippy --workspace", "test: cargo test --workspace")},
+		"rust":     {files{"Cargo.toml": "[workspace]\n", "clippy.toml": ""}, list("lint: cargo clippy --workspace", "test: cargo test --workspace --no-fail-fast")},
 		"sub-projects": {files{"my api/go.mod": "", "web/package.json": pkg(`"test": "jest"`), "examples/go.mod": ""},
 			list("test: cd 'my api' && go test ./...", "test-2: cd web && npm test")},
 		"declared": {files{"AGENTS.md": agentNotes, "CLAUDE.md": agentNotes, "package.json": pkg(`"test": "vitest", "test:slow": "./slow", ` +
@@ -122,6 +122,7 @@ func TestUnfitCommandsNeverBecomeGates(t *testing.T) {
 			"jest --ci": true, "prettier --check .": true, "python3 -m black --check .": true,
 			"jest --watch": false, "next dev": false, "npm publish": false, "gofmt -w .": false, "python3 -m black .": false, "mvn deploy": false,
 			"pkill node": false, "kill 1": false, "docker compose up": false, "go get -u a": false, "rm -r ~/.a": false, "git reset --hard": false,
+			"prisma migrate deploy": false, "npx prisma db push": false, "python3 manage.py migrate": false, "tsx lib/db/migrate": false, "knex seed:run": false, "pytest tests/migrate": true,
 		} {
 			project := files{}
 			for file, content := range route {

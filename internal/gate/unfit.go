@@ -12,13 +12,17 @@ var (
 	unfitFlag    = text.Pattern(` --(watch|fix|write)(=true)?( |$)`)
 	unfitProgram = ecosystem.AnyOf(append(ecosystem.Gather(func(e *ecosystem.Ecosystem) []string { return e.Unfit }),
 		`^(watchexec|sudo|ssh|scp|kubectl|terraform|xdg-open|docker|docker-compose|podman|apt|apt-get|brew|dropdb|pkill|killall|fuser)( |$)`,
+		// A lane has the owner's .env, so a database that a command changes may be a real one.
+		`^(psql|mysql|mongosh|redis-cli|flyway|liquibase|dbmate|goose)( |$)`, `^(alembic|drizzle-kit) (upgrade|downgrade|push)`,
+		`^(\S+ ){0,3}(migrate(:\S+)?|(migration|db|seed|doctrine):\S+|schema:(sync|drop)|ecto\.\w+|(db|database) (push|reset|seed|execute|update|upgrade|drop))( |$)`,
+		`^(node|tsx|ts-node|bun|python3?) (-\S+ )*(\S+/)?(migrate|seed)(\.\w+)?( |$)`,
 		`^xargs (.* )?kill`, `^(ba)?sh( -s.*)?$`, `^git (push|commit|reset|clean|stash)( |$)`, `^npm (.* )?(-g|--global)( |$)`,
 		`^(\S+ )?(watch|dev|serve|open|deploy|publish|push|release|fmt)( |$)`)...)
 	onlyChecks   = text.Pattern(` (--check\S*|--?diff|--dry-run|--test|--lint|--verify-no-changes|--output=none)( |$)`)
 	outsideFiles = text.Pattern(`^rm (.* )?(~|\$\{?HOME\b|/(usr|etc|var|opt|home)\b)`)
 )
 
-// unfit reports whether something in x watches, serves, publishes, rewrites files or acts on the machine.
+// unfit reports whether something in x watches, serves, publishes, rewrites files, or acts on the machine or a database.
 func (x *expansion) unfit() bool {
 	// Only a script that noted the id of its own child is known to kill nothing else.
 	hasChild := slices.ContainsFunc(x.texts, func(s string) bool { return strings.Contains(s, "$!") })

@@ -17,21 +17,21 @@ import (
 const droppedLimit = 500
 
 var (
-	// writtenByHand are the extensions of source, of its data and of documents.
-	writtenByHand = strings.Fields(`c cc cjs clj cpp cs css csv cts dart erl ex exs fs go graphql h hpp hs html java js json jsx kt kts lua m md mdx mjs
-		ml mts php pl proto ps1 py pyi r rb rs rst scala scss sh sql svelte swift tf toml ts tsx vue yaml yml zig`)
+	// byproducts are the extensions of text that tools leave behind.
+	byproducts = strings.Fields(`bak cache cmake cov d deps err gcov info lcov local lock log map orig out pid prof rej status swp tap temp tmp trace trx tsbuildinfo`)
 	// outputFolders are filled by a build, where they lie at the top of a project.
 	outputFolders = ecosystem.Names{
-		"_*", "build*", "*-build", "cmake-build*", "dist*", "out", "output", "target", "bin", "obj", "vendor", "deps", "tmp", "temp", "log", "logs", "var", "*cache",
-		"coverage*", "htmlcov", "*report", "*reports", "*-results", "site", "storybook-static",
+		"_*", "build*", "*-build", "cmake-build*", "dist*", "out", "output", "target", "obj", "vendor", "deps", "tmp", "temp", "log", "logs", "var", "*cache",
+		"coverage*", "htmlcov", "*report", "*reports", "*-results", "site", "storybook-static", "*.egg-info", "CMakeFiles",
 	}
-	reportFiles    = ecosystem.Names{"coverage*", "*report.json", "*report.html", "*results.json", "*.min.js", "*.min.css"}
+	reportFiles    = ecosystem.Names{"coverage*", "*report.json", "*report.html", "*results.json", "*.min.js", "*.min.css", "junit*.xml", "*report.xml", "*results.xml", "cmakecache.txt"}
+	settingsFiles  = ecosystem.Names{"*.json", "*.jsonc", "*.toml", "*.yml", "*.yaml"}
 	projectMarkers = ecosystem.Gather(func(e *ecosystem.Ecosystem) []string { return e.Markers })
 )
 
 // Dropped stores the files that were written since Mark and look like work, but
 // that no snapshot holds: git ignores them, or they are the owner's uncommitted
-// documents. It follows a Snapshot.
+// documents and scripts. It follows a Snapshot.
 func (l *Lane) Dropped(ctx context.Context) (files []git.Change, err error) {
 	mark, err := os.Stat(l.markFile())
 	if err != nil {
@@ -56,7 +56,10 @@ func (l *Lane) Dropped(ctx context.Context) (files []git.Change, err error) {
 			return true
 		})
 	}
-	paths = append(paths, slices.DeleteFunc(l.editedCopies(), func(p string) bool { return !documents.Match(p) })...)
+	// Settings are left out: an agent's CLI rewrites them, and they may hold tokens.
+	paths = append(paths, slices.DeleteFunc(l.editedCopies(), func(p string) bool {
+		return !documents.Match(p) && (!looksWritten(p) || settingsFiles.Match(path.Base(p)))
+	})...)
 	slices.Sort(paths)
 	for _, p := range paths {
 		full := filepath.Join(l.Dir, p)
@@ -67,6 +70,9 @@ func (l *Lane) Dropped(ctx context.Context) (files []git.Change, err error) {
 		data, err := os.ReadFile(full)
 		if err != nil {
 			return nil, err
+		}
+		if slices.Contains(data, 0) { // built, not written
+			continue
 		}
 		id, err := l.files.repo.WriteBlob(ctx, data)
 		if err != nil {
@@ -79,7 +85,8 @@ func (l *Lane) Dropped(ctx context.Context) (files []git.Change, err error) {
 
 func looksWritten(p string) bool {
 	name := strings.ToLower(path.Base(p))
-	return slices.Contains(writtenByHand, strings.TrimPrefix(path.Ext(name), ".")) && name[0] != '.' &&
+	ext := strings.TrimPrefix(path.Ext(name), ".")
+	return (ext != "" || path.Base(path.Dir(p)) == "bin") && !slices.Contains(byproducts, ext) && name[0] != '.' &&
 		!sensitiveNames.Match(name) && !ecosystem.IsManifest(p) && !reportFiles.Match(name)
 }
 
@@ -90,5 +97,6 @@ func (l *Lane) isOutput(dir string) bool {
 		exists(filepath.Join(full, "CACHEDIR.TAG")) || exists(filepath.Join(full, ".git")) {
 		return true
 	}
-	return outputFolders.Match(name) && (name == dir || ecosystem.OnDisk(l.Dir, path.Dir(dir)).Has(projectMarkers...))
+	builds := outputFolders.Match(name) || name == "bin" && ecosystem.OnDisk(full, ".").Has("{Debug,Release}")
+	return builds && (name == dir || ecosystem.OnDisk(l.Dir, path.Dir(dir)).Has(projectMarkers...))
 }

@@ -47,7 +47,6 @@ func openWorkspace(ctx context.Context, o Options) (_ *workspace, err error) {
 	}
 	for _, step := range []func(context.Context) error{
 		func(ctx context.Context) error { return w.readHead(ctx, o.Settings.Installed(o.Workdir)) },
-
 		w.checkClean,
 		func(ctx context.Context) error { return w.checkSources(ctx, o) },
 		func(ctx context.Context) error { return checkReplace(ctx, o) },

@@ -29,9 +29,12 @@ const folder = lane.HookFolder
 //go:embed run.sh
 var runScript string
 
-// missingTool matches what shells and hook managers say of a program that is not installed.
-var missingTool = ecosystem.AnyOf(
-	`^[ \t]*\S+: (?:(?:line )?\d+: )?[\w./@-]+: (?:command )?not found\r?$`, "^Executable `\\S+` not found", `Task failed to spawn: .*`, `^.* \[ENOENT\]$`,
+// What hook managers and shells say of a program that is not installed.
+var (
+	managerLacks = ecosystem.AnyOf("^Executable `\\S+` not found", `Task failed to spawn: .*`, `^.* \[ENOENT\]$`)
+	shellLacks   = ecosystem.AnyOf(`^[ \t]*\S+: (?:(?:line )?\d+: )?[\w./@-]+: (?:command )?not found\r?$`)
+	failedForIt  = ecosystem.AnyOf(`(?:status|code):? 127\b`)
+	notLetters   = text.Pattern(`\PL+`)
 )
 
 // A Checker serves one invocation. It is safe for concurrent use.
@@ -84,11 +87,9 @@ func (c *Checker) Check(ctx context.Context, item string, tip git.ID, changes []
 	if err != nil {
 		return Verdict{}, err
 	}
-	// A hook that finds no staged file often fails without a word, as grep does.
-	silent := idle.Status == gate.Red && strings.TrimSpace(idle.Output) == "" && strings.TrimSpace(r.Output) != ""
-	if lacks := lacking(r); lacks != "" {
-		return c.excuse(h, "lack a tool", lacks, lacking(idle) != ""), nil
-	} else if idle.Status != gate.Green && !silent {
+	if lacks := lacking(r, changes); lacks != "" {
+		return c.excuse(h, "lack a tool", lacks, lacking(idle, nil) != ""), nil
+	} else if idle.Status != gate.Green && (idle.Status != gate.Red || failAlike(idle, r)) {
 		return c.excuse(h, "fail in a lane even with nothing staged", idle.Summary, idle.Status == gate.TimedOut), nil
 	}
 	output := r.Output
@@ -100,13 +101,32 @@ func (c *Checker) Check(ctx context.Context, item string, tip git.ID, changes []
 		h.name, cmp.Or(h.byHand, h.command), text.Tail(output, 3000))}, nil
 }
 
-// lacking returns the words in which a run said that a program is not installed, or "".
-func lacking(r gate.Result) string {
-	said := missingTool().FindString(r.Output)
-	if r.Status == gate.CannotRun {
+// lacking returns the words in which a run said that it failed for want of a program, or "".
+// A program that the hook goes on without is no excuse, and neither is one that the work calls.
+func lacking(r gate.Result, changes []git.Change) string {
+	said := shellLacks().FindString(r.Output)
+	switch {
+	case slices.ContainsFunc(changes, func(c git.Change) bool { return strings.HasPrefix(strings.TrimPrefix(said, "./"), c.Path+":") }):
+		return ""
+	case r.Status == gate.CannotRun:
 		return cmp.Or(said, r.Summary)
+	case said != "" && (r.Exit == 127 || failedForIt().MatchString(r.Output) || lastLine(r) == strings.TrimSpace(said)):
+		return said
 	}
-	return said
+	return managerLacks().FindString(r.Output)
+}
+
+// failAlike reports whether two red runs stop at the same check: with no more tests red, or in the same words.
+func failAlike(idle, r gate.Result) bool {
+	if idle.Tests != nil && r.Tests != nil && gate.Shortfall(idle, r, nil) == "" {
+		return true
+	}
+	return notLetters().ReplaceAllString(lastLine(idle), "") == notLetters().ReplaceAllString(lastLine(r), "")
+}
+
+func lastLine(r gate.Result) string {
+	output := strings.TrimSpace(r.Output)
+	return strings.TrimSpace(output[strings.LastIndexByte(output, '\n')+1:])
 }
 
 // hookOf returns the hook of a verified tree, or nil.

@@ -95,7 +95,7 @@ func (x *verification) checkGate(ctx context.Context, before, r gate.Result) (Ch
 	case !green(r) && x.unbound(before):
 		x.warnf("The gate `%s` was red before the run began, and counts only from the first time that it is green.", command)
 	case !green(r) && x.Green:
-		x.report.StillRed = slices.Concat(x.report.StillRed, r.Tests.Failed, r.Tests.Broken)
+		x.report.StillRed = slices.Concat(x.report.StillRed, r.Tests.Failed, filter(r.Tests.Broken, func(unit string) bool { return unit != "*" || len(r.Tests.Failed) == 0 }))
 	case ranNone && has(x.Required, r.Gate):
 		return object(r, Mend, "`%s` ran no test, so it shows nothing.", command), nil
 	case ranNone && x.Green:
