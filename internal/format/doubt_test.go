@@ -47,6 +47,7 @@ func TestWorkThatIsWrittenUnlikeTheItemsIsNamed(t *testing.T) {
 	}{
 		{"TODO.md", "## Soon\n### 1. Store\nText.\n### 2. Page ✅\n### 3. Mail\n- [x] Send\n", []string{`"Store"`}},
 		{"TODO.md", "- [x] Store\n  - a remark\n- Page\n- ✅ Mail\n- ~~Fax~~\n- Later:\n  - [ ] Ship\n\nNotes:\n- Prices include tax\n", []string{`"Page"`}},
+		{"a.yaml", "tasks:\n  - title: Store\n    completed: false\nlater_tasks:\n  - title: Page\nowners:\n  - name: Sales\n", []string{`"Page"`}},
 		{"a.md", "- [ ] 1. Store\n- 2. Page\n-\n", []string{`"Page"`}},
 		{"a.md", "## Implementation\n### 1. Store\nText.\n## Tasks before merging\n- [x] Lint\n", []string{`"Store"`}},
 		{"a.md", "# Task 1: Store\nText.\n# Task 2: Page\n- [ ] List\n", []string{`"Task 1: Store"`}},
@@ -56,6 +57,14 @@ func TestWorkThatIsWrittenUnlikeTheItemsIsNamed(t *testing.T) {
 		if _, p := find(t, files{tt.name: tt.content}, tt.name); !slices.EqualFunc(leftOut(p), tt.want, strings.HasPrefix) {
 			t.Errorf("%q: left out %q, want %q", tt.content, leftOut(p), tt.want)
 		}
+	}
+}
+
+func TestBacklogTasksInASubfolderAreNamed(t *testing.T) {
+	const later = "backlog/tasks/later/task-2 - Page.md"
+	_, p := find(t, files{"backlog/tasks/task-1 - Store.md": backlogTask("1", "To Do", "", ""), later: backlogTask("2", "To Do", "", "")}, "")
+	if got := leftOut(p); !slices.Equal(got, []string{later}) {
+		t.Errorf("left out %q", got)
 	}
 }
 
@@ -76,6 +85,7 @@ func TestAPlanThatCannotBeReadIsNotPassedOver(t *testing.T) {
 	for name, content := range (files{
 		".taskmaster/tasks/tasks.json": `{"master": {"tasks": [{"title": "a"}}}`,
 		".beads/issues.jsonl":          "{\"title\": \"a\"}\n<<<<<<< HEAD\n",
+		"tasks.yaml":                   "tasks:\n  - title: a: b\n",
 		".ralphy/tasks.yaml":           "tasks:\n  - title: a: b\n",
 	}) {
 		if _, p := find(t, files{name: content, "TODO.md": boxes}, ""); p.Path != name || p.Err() == nil {

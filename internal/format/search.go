@@ -114,6 +114,9 @@ func meant(p *plan.Plan, own bool) bool {
 	}
 	// A tracker's file is broken if it has a bad line or names other work, and else only empty.
 	tracker, _, _ := strings.Cut(p.Path, "/")
+	if tracker == "tasks.yaml" || tracker == "tasks.yml" { // other tools use the name too, for valid YAML
+		return p.Err() != nil && strings.Contains(p.Err().Error(), "invalid YAML")
+	}
 	return slices.Contains([]string{".taskmaster", ".beads", ".ralphy"}, tracker) &&
 		slices.ContainsFunc(p.Problems, func(pr plan.Problem) bool { return pr.Line > 0 || len(pr.LeftOut) > 0 })
 }

@@ -204,6 +204,8 @@ func (Format) Parse(name string, data []byte, workdir fs.FS) *plan.Plan {
 		p.Omit(0, slices.DeleteFunc(others, func(file string) bool {
 			return fileName().MatchString(path.Base(file)) || strings.EqualFold(path.Base(file), "readme.md")
 		}), "this file is not named as a task is, like `task-7 - Title.md`")
+		below, _ := fs.Glob(workdir, plan.Literal(dir)+"/*/*.md")
+		p.Omit(0, below, "it is in a subfolder: to run it, move it up")
 	}
 	p.DropUnknownDependencies()
 	p.Nest(parents)

@@ -14,7 +14,11 @@ func (f *file) account(p *plan.Plan) {
 	for _, other := range f.ignored {
 		var open []jsonedit.Node
 		for _, e := range other.entries {
-			open = append(open, f.unfinished(e.node)...)
+			if other.tracked {
+				open = append(open, f.unfinished(e.node)...)
+			} else if f.has(e.node, id, title) {
+				open = append(open, e.node)
+			}
 		}
 		f.omit(p, open, fmt.Sprintf("the items are under %q, and not under %q: move any that are work", f.list.key, other.key))
 	}

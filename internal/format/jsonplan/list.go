@@ -3,6 +3,7 @@ package jsonplan
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"ralph/internal/format/jsonedit"
 )
@@ -55,7 +56,7 @@ func (f *file) findItems() {
 		case tracks(flag):
 			l.rank = len(listKeys)
 			lists = append(lists, l)
-		case l.tracked && value.Kind() == jsonedit.Array:
+		case value.Kind() == jsonedit.Array && (l.tracked || strings.HasSuffix(fold(key), "tasks")):
 			f.ignored = append(f.ignored, l)
 		}
 	}
@@ -64,7 +65,7 @@ func (f *file) findItems() {
 	}
 	slices.SortStableFunc(lists, func(a, b list) int { return cmp.Compare(a.order(), b.order()) })
 	f.list = lists[0]
-	f.ignored = append(slices.DeleteFunc(lists[1:], func(l list) bool { return !l.tracked }), f.ignored...)
+	f.ignored = append(slices.DeleteFunc(lists[1:], func(l list) bool { return !l.tracked && !strings.HasSuffix(fold(l.key), "tasks") }), f.ignored...)
 }
 
 func (l list) order() int {
