@@ -60,9 +60,10 @@ func (f *fixture) restart() {
 func (f *fixture) Check(ctx context.Context, c worker.Check) (results []gate.Result, err error) {
 	f.mu.Lock()
 	f.checks = append(f.checks, c)
+	run := f.gate
 	f.mu.Unlock()
 	for _, g := range c.Gates {
-		r := f.gate(ctx, c, g.Command)
+		r := run(ctx, c, g.Command)
 		r.Gate = g
 		if results = append(results, r); r.Status != gate.Green && !slices.Contains(c.Tolerate, g.Command) {
 			break

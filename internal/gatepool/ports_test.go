@@ -139,7 +139,9 @@ func TestARunWaitsForAnAgentsServerAndThatAgentIsStillAnswered(t *testing.T) {
 	equal(t, "it says what to do", strings.Contains(results[0].Summary, "If that server is yours, stop it"), true)
 	equal(t, "the runs", f.runs(), 4)
 
+	f.mu.Lock()
 	f.gate = func(context.Context, worker.Check, string) gate.Result { return with(gate.Red) }
+	f.mu.Unlock()
 	_ = server.Close()
 	equal(t, "the landing's results", <-landing, "red red")
 	f.wantSaid()

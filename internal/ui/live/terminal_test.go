@@ -59,6 +59,7 @@ func view(home journal.Home) {
 		},
 	})
 	fmt.Println("ended:", err)
+	<-ctx.Done() // a session's leader that exits at once may take its last words with it
 }
 
 // A terminal is a real pseudo-terminal with the view on it. It answers no query.
@@ -84,7 +85,6 @@ func watch(tb testing.TB, run *uitest.Run, env ...string) *terminal {
 	t.view = exec.CommandContext(tb.Context(), os.Args[0])
 	t.view.Env = append([]string{"TERM=xterm-256color", "VIEW_HOME=" + string(run.Home), "VIEW_RUN=" + run.ID}, env...)
 	t.view.ExtraFiles = []*os.File{tell}
-	// We keep the view's end open too, or a view that exits at once may take its last words with it.
 	var tty *os.File
 	t.pty, tty, err = pty.Open()
 	must(tb, err)
