@@ -143,6 +143,8 @@ func (s *submission) evidence(ctx context.Context) (journal.Evidence, error) {
 		return journal.Unchecked, nil
 	case s.report.Proved:
 		return journal.Proved, nil
+	case s.report.Partial:
+		return journal.Unchecked, nil
 	}
 	if d, c := s.demand, s.t.e.Checkout; d.Guessed && len(d.Gates)+len(d.Added) > 0 && len(d.Changes) > 0 {
 		languages, err := gate.Uncovered(c.Repo.FS(ctx, d.Tree), c.InRoot("."), slices.Concat(d.Gates, d.Added, d.Required), git.Paths(d.Changes))

@@ -47,6 +47,15 @@ func (x *verification) checkGates(ctx context.Context) (Check, error) {
 		if green(r) && (has(x.Gates, r.Gate) || has(x.Added, r.Gate)) {
 			x.report.Green = append(x.report.Green, r.Gate)
 		}
+		if green(r) || r.Tests == nil {
+			continue
+		}
+		if short, err := gate.StoppedShort(x.Repo.FS(ctx, x.Tree), x.trees.workdir(), r); err != nil {
+			return Check{}, fmt.Errorf("read the gate `%s`: %w", r.Gate.Command, err)
+		} else if short {
+			x.report.Partial = true
+			x.warnf("The gate `%s` may stop at an old failure before all its checks have run, so work is unchecked until it is green.", r.Gate.Command)
+		}
 	}
 	return pass, x.survey(ctx)
 }

@@ -45,6 +45,7 @@ type Report struct {
 	Checks   []Check             // in order, up to the first that did not pass
 	Green    []plan.Gate         // of Gates and Added, those that the commit may record as passed
 	Proved   bool                // a check that the old code fails passes on the new
+	Partial  bool                // a failure from before the work may have kept checks from running
 	Changed  evidence.Changed    // to list with the landing
 	Retained []evidence.Retained // the whole list once the work has landed
 	StillRed []string            // what Green excused: tests, by name
