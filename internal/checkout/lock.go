@@ -55,7 +55,7 @@ func acquire(gitDir string) (_ *lock, err error) {
 	if l.family, err = os.OpenFile(filepath.Join(home, "family.lock"), os.O_RDWR|os.O_CREATE, 0o600); err != nil {
 		return nil, fmt.Errorf("take the lock: %w", err)
 	}
-	err = syscall.Flock(int(l.engine.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+	err = l.takeEngine()
 	// A pid that is in both files is our own leftover, whoever has that number now.
 	pid := recordedPID(l.engine.Name())
 	if errors.Is(err, syscall.EWOULDBLOCK) || pid != 0 && pid != recordedPID(l.family.Name()) && proc.Alive(pid) {
@@ -72,6 +72,20 @@ func acquire(gitDir string) (_ *lock, err error) {
 	}
 	l.unshare = proc.Share(l.family)
 	return l, nil
+}
+
+// takeEngine locks ralph.lock. A child that a killed engine had just forked holds
+// that file until it starts its program, so a lock whose pid is dead gets some time.
+func (l *lock) takeEngine() error {
+	for deadline := time.Now().Add(5 * time.Second); ; time.Sleep(10 * time.Millisecond) {
+		err := syscall.Flock(int(l.engine.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+		if !errors.Is(err, syscall.EWOULDBLOCK) || time.Now().After(deadline) {
+			return err
+		}
+		if pid := recordedPID(l.engine.Name()); pid == 0 || proc.Alive(pid) {
+			return err
+		}
+	}
 }
 
 // WaitForOrphans waits for the children of a run that died in the checkout that holds
