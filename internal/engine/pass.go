@@ -171,8 +171,12 @@ func (d *passDriver) demand(ctx context.Context, w workspace.Work) (demand, erro
 	if err != nil {
 		return want, err
 	}
+	settled := map[string]bool{} // before the run began
+	for _, it := range first.Items {
+		settled[it.Key] = it.State.Settled()
+	}
 	for _, it := range d.t.plan().Items {
-		if !slices.ContainsFunc(first.Items, func(was plan.Item) bool { return was.Key == it.Key && was.State.Settled() }) {
+		if !settled[it.Key] {
 			want.permit(it)
 		}
 	}

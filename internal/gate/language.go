@@ -111,20 +111,3 @@ func mainLanguage(d ecosystem.Dir) (main string) {
 	}
 	return main
 }
-
-// StoppedShort reports whether a red result may leave checks unrun: its runner stopped
-// at a failure, or its command has another check after its first tests.
-func StoppedShort(fsys fs.FS, dir string, r Result) (bool, error) {
-	if r.Tests != nil && slices.Contains(r.Tests.Broken, "*") {
-		return true, nil
-	}
-	files, tested := &checkedFS{FS: fsys}, false
-	for _, p := range expandCommand(ecosystem.Dir{FS: files, Path: path.Clean(dir)}, r.Gate.Command).programs {
-		_, kind := p.tool()
-		if tested && kind != 0 {
-			return true, nil
-		}
-		tested = tested || kind == ecosystem.Test
-	}
-	return false, files.err
-}

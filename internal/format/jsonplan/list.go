@@ -56,7 +56,7 @@ func (f *file) findItems() {
 		case tracks(flag):
 			l.rank = len(listKeys)
 			lists = append(lists, l)
-		case value.Kind() == jsonedit.Array && (l.tracked || strings.HasSuffix(fold(key), "tasks")):
+		case value.Kind() == jsonedit.Array && l.looksLikeWork():
 			f.ignored = append(f.ignored, l)
 		}
 	}
@@ -65,8 +65,11 @@ func (f *file) findItems() {
 	}
 	slices.SortStableFunc(lists, func(a, b list) int { return cmp.Compare(a.order(), b.order()) })
 	f.list = lists[0]
-	f.ignored = append(slices.DeleteFunc(lists[1:], func(l list) bool { return !l.tracked && !strings.HasSuffix(fold(l.key), "tasks") }), f.ignored...)
+	f.ignored = append(slices.DeleteFunc(lists[1:], func(l list) bool { return !l.looksLikeWork() }), f.ignored...)
 }
+
+// looksLikeWork reports whether a list must be named if it is not the one that runs.
+func (l list) looksLikeWork() bool { return l.tracked || strings.HasSuffix(fold(l.key), "tasks") }
 
 func (l list) order() int {
 	switch {
