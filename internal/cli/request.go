@@ -84,23 +84,6 @@ func acceptCommand() *cobra.Command {
 	}
 }
 
-// controlsFor lets a view make the same requests as the commands do.
-func controlsFor(ctx context.Context) ui.Controls {
-	send := func(r control.Request) error { return request(ctx, io.Discard, r) }
-	return ui.Controls{
-		Stop:   func(now bool) error { return send(stopRequest(now)) },
-		Retry:  func(item string) error { return send(control.Request{Verb: control.Retry, Items: []string{item}}) },
-		Accept: func(item string) error { return send(control.Request{Verb: control.Accept, Items: []string{item}}) },
-		Steer:  func(note string) error { return send(control.Request{Verb: control.Steer, Text: note}) },
-		Pause: func(paused bool) error {
-			if paused {
-				return send(control.Request{Verb: control.Pause})
-			}
-			return send(control.Request{Verb: control.Resume})
-		},
-	}
-}
-
 // request hands r to the live engine, or with none, opens the run to carry it out.
 func request(ctx context.Context, out io.Writer, r control.Request) (err error) {
 	home, state, err := latestRun()
@@ -125,7 +108,7 @@ func request(ctx context.Context, out io.Writer, r control.Request) (err error) 
 		}
 		fmt.Fprintln(out, "The conversation's loop was stopped for this.")
 	}
-	if r.Verb != control.Retry && r.Verb != control.Accept && r.Verb != control.Steer {
+	if r.Verb != control.Retry && r.Verb != control.Accept && r.Verb != control.Steer && r.Verb != control.Unsteer {
 		fmt.Fprintln(out, "No run is under way.")
 		return nil
 	}

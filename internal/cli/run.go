@@ -194,30 +194,6 @@ func printProblems(of *plan.Plan) {
 	}
 }
 
-// runOnScreen runs the engine under the live view. The run outlasts a view that fails.
-func runOnScreen(ctx context.Context, e *forge.Run) error {
-	ctx, interrupt := context.WithCancel(ctx)
-	defer interrupt()
-	controls := controlsFor(ctx)
-	stop := controls.Stop
-	controls.Stop = func(now bool) error {
-		if now { // the terminal is raw, so Ctrl+C arrives as a key
-			interrupt()
-			return nil
-		}
-		return stop(false)
-	}
-	viewing, closeView := context.WithCancel(context.WithoutCancel(ctx))
-	viewed, id := make(chan error, 1), e.State().ID
-	go func() { viewed <- live.Run(viewing, e.Home, id, controls) }()
-	err := e.Execute(ctx)
-	closeView()
-	if viewErr := <-viewed; viewErr != nil {
-		fmt.Fprintln(os.Stderr, "ralph: the live view failed:", viewErr)
-	}
-	return err
-}
-
 // outcome is the exit for how a run ended.
 func outcome(s *journal.State) error {
 	switch s.End.Status {

@@ -27,7 +27,7 @@ The commands come from the commits: verify only a branch whose tests you would r
   ralph verify main..ralph/csv-export`,
 		Args: cobra.MaximumNArgs(1),
 	}
-	flags := config.AddFlags(cmd.Flags(), "setup", "gate_timeout", "pass_env", "no_sandbox")
+	flags := config.AddFlags(cmd.Flags(), "setup", "gate_timeout", "pass_env", "allow_path", "no_sandbox")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		out := cmd.OutOrStdout()
 		return withRepo(cmd.Context(), func(repo *git.Repo) error {

@@ -36,11 +36,13 @@ type Config struct {
 	InPlace    bool `toml:"in_place" help:"work in this checkout instead of a lane (default for checklists)"`
 	Commit     bool `toml:"commit" help:"commit each item (default, except for checklists)"`
 
-	PassEnv   List `toml:"pass_env" owner:"" help:"let the variable [NAME] through to agents and gates (repeatable)"`
-	NoSandbox bool `toml:"no_sandbox" owner:"" help:"let agents and gates write anywhere"`
-	PR        bool `toml:"pr" owner:"" help:"push the branch and open a draft pull request (implies --commit)"`
-	DryRun    bool `toml:"dry_run" help:"show the order, the gates and the first prompt, and run nothing"`
-	JSON      bool `toml:"json" help:"print the journal's events, one JSON object a line"`
+	PassEnv   List   `toml:"pass_env" owner:"" help:"let the variable [NAME] through to agents and gates (repeatable)"`
+	AllowPath List   `toml:"allow_path" owner:"" help:"let agents and gates read and write [PATH] (repeatable)"`
+	Hidden    string `toml:"hidden" owner:"" help:"a folder [DIR] of tests that no agent sees, and that the run must pass"`
+	NoSandbox bool   `toml:"no_sandbox" owner:"" help:"let agents and gates write anywhere"`
+	PR        bool   `toml:"pr" owner:"" help:"push the branch and open a draft pull request (implies --commit)"`
+	DryRun    bool   `toml:"dry_run" help:"show the order, the gates and the first prompt, and run nothing"`
+	JSON      bool   `toml:"json" help:"print the journal's events, one JSON object a line"`
 
 	NoCommitChecks bool             `toml:"no_commit_checks" doc:"do not run the project's pre-commit hook on each item's work"`
 	JUnit          string           `toml:"junit" doc:"a glob of the JUnit reports that the gates write"`

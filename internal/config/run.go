@@ -12,6 +12,7 @@ import (
 	"ralph/internal/gate"
 	"ralph/internal/plan"
 	"ralph/internal/prompt"
+	"ralph/internal/worker"
 )
 
 // The roles that an agent is called in.
@@ -51,13 +52,15 @@ type Settings struct {
 	GateTimeout   time.Duration `json:"gate_timeout"`
 	WaitTimeout   time.Duration `json:"wait_timeout"`
 
-	Review   bool     `json:"review,omitempty"`
-	Validate bool     `json:"validate,omitempty"`
-	InPlace  bool     `json:"in_place,omitempty"`
-	Commit   bool     `json:"commit,omitempty"` // without it, InPlace is set
-	Sandbox  bool     `json:"sandbox,omitempty"`
-	PassEnv  []string `json:"pass_env,omitempty"`
-	PR       bool     `json:"pr,omitempty"` // recorded for `ralph start`; the engine never pushes
+	Review     bool     `json:"review,omitempty"`
+	Validate   bool     `json:"validate,omitempty"`
+	InPlace    bool     `json:"in_place,omitempty"`
+	Commit     bool     `json:"commit,omitempty"` // without it, InPlace is set
+	Sandbox    bool     `json:"sandbox,omitempty"`
+	PassEnv    []string `json:"pass_env,omitempty"`
+	AllowPaths []string `json:"allow_paths,omitempty"`
+	Hidden     string   `json:"hidden,omitempty"` // an absolute path
+	PR         bool     `json:"pr,omitempty"`     // recorded for `ralph start`; the engine never pushes
 
 	// A conversation of the owner's that answers the turns sets these anew in each process.
 	Hosted       bool `json:"-"`
@@ -77,6 +80,11 @@ func (s Settings) Installed(workdir string) func(program string) bool {
 		return nil
 	}
 	return gate.Installed(workdir)
+}
+
+// Access returns what agents and gates may reach.
+func (s Settings) Access() worker.Access {
+	return worker.Access{Sandbox: s.Sandbox, PassEnv: s.PassEnv, AllowPaths: s.AllowPaths, Hidden: s.Hidden}
 }
 
 // DeclaredGates returns the gates that the owner gave for p. If they gave none,

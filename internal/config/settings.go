@@ -64,7 +64,7 @@ func (c *Config) check() error {
 func (c *Config) GateSettings() Settings {
 	s := Settings{
 		NoGates: c.NoGates, Setup: c.Setup, JUnit: c.JUnit, GateTimeout: c.GateTimeout.Duration, Sandbox: !c.NoSandbox, PassEnv: c.PassEnv,
-		NoCommitChecks: c.NoCommitChecks,
+		NoCommitChecks: c.NoCommitChecks, AllowPaths: c.AllowPath, Hidden: c.Hidden,
 	}
 	for _, g := range c.Gate {
 		s.DefaultGates = append(s.DefaultGates, g.planned())

@@ -22,8 +22,13 @@ const (
 	Pause   Verb = "pause"
 	Resume  Verb = "resume"
 	Steer   Verb = "steer"
-	Retry   Verb = "retry" // with no items: all that are blocked or held
-	Accept  Verb = "accept"
+	Retry   Verb = "retry"   // with no items: all that are blocked or held
+	Accept  Verb = "accept"  // held items, or proposals
+	Unsteer Verb = "unsteer" // Text is the note to take back
+	Answer  Verb = "answer"  // one blocked or held item
+	Revise  Verb = "revise"  // one item that is done
+	Add     Verb = "add"     // Text is the new item
+	Dismiss Verb = "dismiss" // proposals
 )
 
 // A Request is the owner's word to a run, live or not.

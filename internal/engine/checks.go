@@ -50,6 +50,7 @@ func (d *passDriver) checkByStatus(ctx context.Context, _ plan.Check, gates []pl
 		return verdict{}, err
 	}
 	want.Gates, want.Added, want.Required, want.Committed, want.Retained = nil, nil, gates, nil, nil
+	want.Prove = false
 	report, err := d.t.verify(ctx, want)
 	return verdictOf(report).AsFault(), err
 }

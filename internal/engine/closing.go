@@ -81,7 +81,7 @@ func (d closingDriver) runGates(ctx context.Context) (verdict, error) {
 	if err != nil {
 		return verdict{}, err
 	}
-	want.Exact = true
+	want.Exact, want.Prove = true, false
 	report, err := t.verify(ctx, want)
 	t.StillRed = report.StillRed
 	return verdictOf(report).AsFault(), err

@@ -110,7 +110,7 @@ func (s *submission) commit(ctx context.Context) error {
 	l := integrate.Landing{
 		Key: t.Key, Onto: d.Base, Tree: d.Tree, Changes: d.Changes, Update: e.claimedUpdate(s.answer.Claims),
 		Message:  integrate.Message{Own: t.Message, Gates: report.Green, Setup: e.Settings.Setup},
-		Evidence: seen, Changed: report.Changed, Retained: report.Retained,
+		Evidence: seen, Proof: report.Proof, Changed: report.Changed, Retained: report.Retained,
 	}
 	t.driver.describe(&l, s.answer.Claims)
 	if err := cmp.Or(e.Guard(), context.Cause(ctx)); err != nil {

@@ -18,7 +18,7 @@ func verdictOf(r verify.Report) verdict {
 	switch {
 	case !objects:
 		return passed
-	case c.Remedy == verify.Mend:
+	case c.Remedy == verify.Mend, c.Remedy == verify.Advise:
 		return workflow.Verdictf(workflow.Refuse, "%s", c.Reason)
 	case c.Remedy == verify.Approval:
 		return verdict{Outcome: workflow.Escalate, Clean: true,

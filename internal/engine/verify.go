@@ -15,6 +15,7 @@ import (
 	"ralph/internal/runlog"
 	"ralph/internal/text"
 	"ralph/internal/verify"
+	"ralph/internal/workflow"
 	"ralph/internal/workspace"
 )
 
@@ -63,6 +64,7 @@ func (t *task) candidate(ctx context.Context, w workspace.Work, onto git.ID, pur
 	}
 	d.Item, d.Purpose, d.Commit, d.Retained = h.Spec(w.Key).ID, purpose, h.Tip, h.Retained
 	d.Base, d.Start, d.Tree, d.Changes = onto, m.Start, m.Tree, m.Changes
+	d.Advised = w.Advised || w.Corrections >= workflow.MaxCorrections // advice never costs an attempt
 	if runlog.Get(e.Log, func(s *journal.State) bool { return s.Start.Growing }) {
 		found, err := gate.DetectWith(e.Checkout.Repo.FS(ctx, m.Tree), e.Checkout.InRoot("."), e.Installed)
 		for _, note := range found.Notes {
@@ -86,7 +88,6 @@ func (t *task) probe(ctx context.Context, w workspace.Work, purpose string) (dem
 	if len(conflicts) > 0 {
 		d, _, err = t.candidate(ctx, w, w.From, purpose)
 	}
-	d.Prove = false
 	return d, err
 }
 
@@ -94,6 +95,7 @@ func (t *task) probe(ctx context.Context, w workspace.Work, purpose string) (dem
 func (t *task) verify(ctx context.Context, d demand) (verify.Report, error) {
 	report, err := t.e.Verifier.Verify(ctx, d.Candidate, d.Permissions)
 	t.red, _ = report.Objection()
+	t.Advised = t.Advised || t.red.Remedy == verify.Advise
 	for _, warning := range report.Warnings {
 		err = cmp.Or(err, t.e.Log.Warnf(ctx, "%s", warning))
 	}
@@ -125,7 +127,7 @@ func (t *task) answerGate(ctx context.Context, tree git.ID) (ok bool, text strin
 	w.Tree = tree
 	var report verify.Report
 	d, err := t.probe(ctx, w, "asked")
-	if err == nil {
+	if d.Advised = false; err == nil {
 		report, err = t.e.Verifier.Verify(ctx, d.Candidate, d.Permissions)
 	}
 	if err != nil {

@@ -22,3 +22,17 @@ type Changed struct {
 	Tests []string `json:"tests,omitempty"` // the names of tests that it removed, skipped, renamed or emptied
 	Gates []string `json:"gates,omitempty"` // the files of gates that it changed
 }
+
+// A Proof is what the experiments on a change found.
+type Proof struct {
+	ShownBy   []string  `json:"shown_by,omitempty"`  // tests that pass with the change, and fail without it
+	Broken    []Failure `json:"broken,omitempty"`    // earlier tests that no longer pass as they were written
+	Unnoticed []string  `json:"unnoticed,omitempty"` // changed code that can be broken with no test failing, as "file:line"
+	NotTried  []string  `json:"not_tried,omitempty"` // experiments that were left out, each with the reason
+}
+
+// A Failure is a test that failed, and the gist of what it said.
+type Failure struct {
+	Test   string `json:"test"`
+	Output string `json:"output,omitempty"`
+}

@@ -83,7 +83,7 @@ On Ctrl+C or SIGTERM it ends its agents, and hands in what they had done.`,
 		if err != nil {
 			return usage.Errorf("%w", err)
 		}
-		o.Sandbox, o.PassEnv, o.Protect = !c.NoSandbox, c.PassEnv, []string{w.home}
+		o.Access, o.Protect = c.GateSettings().Access(), []string{w.home}
 		return w.run(cmd.Context(), cmd.OutOrStdout(), cmd.ErrOrStderr())
 	}
 	return cmd

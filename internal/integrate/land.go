@@ -34,6 +34,7 @@ type Landing struct {
 	Message Message
 
 	Evidence journal.Evidence
+	Proof    evidence.Proof
 	Changed  evidence.Changed
 	Retained []evidence.Retained
 }
@@ -162,7 +163,7 @@ func (b *Branch) record(ctx context.Context, l Landing, message string, ids []st
 	if err != nil {
 		return fmt.Errorf("update the plan: %w", err)
 	}
-	landed := journal.Landing{Verified: tree, Before: h.Verified, Done: ids, Evidence: l.Evidence, Changed: l.Changed, Retained: l.Retained}
+	landed := journal.Landing{Verified: tree, Before: h.Verified, Done: ids, Evidence: l.Evidence, Proof: l.Proof, Changed: l.Changed, Retained: l.Retained}
 	landed.Subject, _, _ = strings.Cut(message, "\n")
 	if landed.Commit, err = b.commit(ctx, l, tree, message); err != nil {
 		return fmt.Errorf("commit %q: %w", landed.Subject, err)

@@ -41,6 +41,11 @@ const (
 	FastForwarded Type = "published"     // Landing: the owner's branch and files have it; or Text: why not
 	Waiting       Type = "waiting"       // Until, Text: for a usage limit
 	Steered       Type = "steered"       // Text: the owner's note to later prompts
+	Unsteered     Type = "unsteered"     // Text: a note that the owner took back
+	Noted         Type = "noted"         // Item, Note
+	Proposed      Type = "proposed"      // Proposal
+	Decided       Type = "decided"       // Proposal: it became an item, or was dismissed
+	Stopping      Type = "stopping"      // the owner asked for a stop, and work is winding down
 	Paused        Type = "paused"        // no new turn starts
 	Resumed       Type = "resumed"       // ends Paused
 	Flaky         Type = "flaky"         // Text: a gate was both red and green on one tree
@@ -77,6 +82,8 @@ type Event struct {
 	Check    *Check      `json:"check,omitempty"`
 	Review   *Review     `json:"review,omitempty"`
 	Landing  *Landing    `json:"landing,omitempty"`
+	Note     *Note       `json:"note,omitempty"`
+	Proposal *Proposal   `json:"proposal,omitempty"`
 	Streak   *Streak     `json:"streak,omitempty"` // no longer written, as the fold counts it
 	End      *End        `json:"end,omitempty"`
 	Idle     bool        `json:"idle,omitempty"` // the failed attempt changed nothing
@@ -162,6 +169,7 @@ type Task struct {
 	Dropped   bool `json:"dropped,omitempty"`    // work was put aside, so what was claimed of it is void
 	Approved  bool `json:"approved,omitempty"`   // by a review of this work
 	Accepted  bool `json:"accepted,omitempty"`   // by the owner
+	Advised   bool `json:"advised,omitempty"`    // it has had its one correction on advice
 	FreeRetry bool `json:"free_retry,omitempty"` // it has had its one
 }
 
@@ -271,7 +279,8 @@ type Landing struct {
 	Before    git.ID   `json:"before,omitempty"`    // the tree that it changed
 	Unwritten int      `json:"unwritten,omitempty"` // the latest lessons, which came too late for its plan files
 
-	Trusted  bool                `json:"new_bar,omitempty"`  // no longer written: it made its tree State.Trusted
+	Trusted  bool                `json:"new_bar,omitempty"` // no longer written: it made its tree State.Trusted
+	Proof    evidence.Proof      `json:"proof,omitzero"`
 	Changed  evidence.Changed    `json:"changed,omitzero"`   // what it did to tests and gates
 	Retained []evidence.Retained `json:"retained,omitempty"` // all that is retained from here on
 }
@@ -317,6 +326,7 @@ const (
 	Errored       Reason = "error"
 
 	AlreadyDone Reason = "already_done" // its dependants go on
+	Asked       Reason = "asked"        // its agent put a question to the owner
 )
 
 // An End says how an invocation ended, and why.

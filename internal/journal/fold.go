@@ -19,6 +19,7 @@ func (s *State) Apply(e Event) {
 	s.Plan = cmp.Or(e.Parsed, s.Plan)
 	s.applyToRun(e)
 	s.applyToTrust(e)
+	s.applyToNotes(e)
 	if it := s.Item(e.Item); it != nil {
 		s.applyToItem(it, e)
 		s.Streak.apply(it, e)
@@ -32,16 +33,16 @@ func (s *State) applyToRun(e Event) {
 	case e.Type == Started && e.Start != nil:
 		s.Start, s.StartedAt, s.End = *e.Start, e.Time, End{Status: Running}
 		s.Iterations, s.Checks, s.Paused, s.WaitUntil = 0, nil, false, time.Time{}
-		s.Streak, s.RedGates = Streak{}, nil
+		s.Streak, s.RedGates, s.Stopping = Streak{}, nil, false
 		for _, it := range s.All() {
 			it.IdleAttempts = 0
 		}
 	case e.Type == Yielded && e.Streak != nil:
 		s.Streak = *e.Streak
 	case e.Type == Ended && e.End != nil:
-		s.End, s.Checks = *e.End, nil
+		s.End, s.Checks, s.Stopping = *e.End, nil, false
 	case e.Type == Abandoned:
-		s.End, s.Checks = End{Status: Interrupted}, nil
+		s.End, s.Checks, s.Stopping = End{Status: Interrupted}, nil, false
 	case e.Type == Planned && e.Plan != nil:
 		s.replan(e.Plan)
 	case e.Type == Landed && e.Landing != nil:
@@ -74,8 +75,8 @@ func (s *State) applyToRun(e Event) {
 		s.WaitUntil, s.WaitReason = e.Until, e.Text
 	case e.Type == Paused, e.Type == Resumed:
 		s.Paused = e.Type == Paused
-	case e.Type == Steered:
-		s.Notes = append(s.Notes, e.Text)
+	case e.Type == Stopping:
+		s.Stopping = true
 	case e.Type == Warned && !slices.Contains(s.Warnings, e.Text):
 		s.Warnings = append(s.Warnings, e.Text)
 	case e.Type == Flaky && !slices.Contains(s.Flaky, e.Text):
@@ -180,7 +181,7 @@ func (it *Item) mark(state plan.State) {
 	it.State, it.Why, it.Reason, it.IdleAttempts = state, "", "", 0
 	if state != plan.Done {
 		it.Commit, it.Before, it.After, it.Evidence, it.Validated = "", "", "", "", false
-		it.Changed = evidence.Changed{}
+		it.Changed, it.Proof = evidence.Changed{}, evidence.Proof{}
 	}
 }
 
@@ -217,7 +218,7 @@ func (s *State) land(l *Landing) {
 		if it := s.byID[id]; it != nil {
 			it.mark(plan.Done)
 			it.Commit, it.Before, it.After, it.Evidence = l.Commit, l.Before, l.Verified, l.Evidence
-			it.Changed = l.Changed
+			it.Changed, it.Proof = l.Changed, l.Proof
 			it.Task.Position = workflow.Position{Step: workflow.Done, Attempts: it.Task.Attempts + 1}
 		}
 	}

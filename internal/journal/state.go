@@ -36,14 +36,16 @@ type State struct {
 	Usage      Usage
 	Unpriced   int // turns whose cost is unknown
 
-	Lessons     []Lesson // failed attempts that the plan files do not show yet
-	Notes       []string // the owner's, for prompts
+	Lessons     []Lesson   // failed attempts that the plan files do not show yet
+	Notes       []string   // the owner's, for prompts
+	Proposals   []Proposal // that wait for the owner
 	Warnings    []string
 	Flaky       []string
 	RedGates    []string // the notices of gates that were red when the latest invocation began
 	PullRequest string
 
 	Paused     bool
+	Stopping   bool // the owner has asked the live run to stop
 	WaitUntil  time.Time
 	WaitReason string
 
@@ -87,7 +89,7 @@ type Item struct {
 	IdleAttempts int       // its latest attempts of this invocation that changed nothing
 	Since        time.Time // when its step began
 
-	Why      string // it is blocked, held or reopened
+	Why      string // it is blocked, held or reopened; with the Reason Asked, its agent's whole question
 	Reason   Reason
 	Recovery string // the latest ref that keeps its unlanded work
 
@@ -95,7 +97,9 @@ type Item struct {
 	Before, After git.ID // the verified trees on either side of its landing
 	Evidence      Evidence
 	Changed       evidence.Changed
-	Validated     bool // it has had its closing look
+	Proof         evidence.Proof
+	Notes         []Note // in the order in which they were made
+	Validated     bool   // it has had its closing look
 	Reviews       []Review
 	Notified      []string // what its tracker has heard
 	Usage         Usage

@@ -102,7 +102,7 @@ func Plan(ctx context.Context, o Options) (_ Result, err error) {
 		return Result{}, err
 	}
 	defer func() { err = errors.Join(err, s.close(ctx)) }()
-	s.local, err = worker.NewLocal(ctx, worker.Options{Repo: s.Repo, Sandbox: o.Settings.Sandbox, PassEnv: o.Settings.PassEnv})
+	s.local, err = worker.NewLocal(ctx, worker.Options{Repo: s.Repo, Access: o.Settings.Access()})
 	if err != nil {
 		return Result{}, err
 	}

@@ -49,7 +49,7 @@ func Run(ctx context.Context, repo *git.Repo, revRange string, s config.Settings
 			}
 			defer at.Close()
 			at.Prefix = workdir // which the checkout need not have
-			if workers[workdir], err = worker.NewLocal(ctx, worker.Options{Repo: at, Sandbox: s.Sandbox, PassEnv: s.PassEnv}); err != nil {
+			if workers[workdir], err = worker.NewLocal(ctx, worker.Options{Repo: at, Access: s.Access()}); err != nil {
 				return err
 			}
 			defer workers[workdir].Close()

@@ -18,13 +18,15 @@ func (r *Run) handle(ctx context.Context, req control.Request) error {
 	switch req.Verb {
 	case control.Stop:
 		r.engine.Halt(req.Verb.Halt())
-		return r.log.Noticef(ctx, "Stopping after the items under way.")
+		return cmp.Or(r.log.Append(ctx, journal.Event{Type: journal.Stopping}), r.log.Noticef(ctx, "Stopping after the items under way."))
 	case control.Pause:
 		return r.log.Append(ctx, journal.Event{Type: journal.Paused})
 	case control.Resume:
 		return r.log.Append(ctx, journal.Event{Type: journal.Resumed})
 	case control.Steer:
 		return r.log.Append(ctx, journal.Event{Type: journal.Steered, Text: req.Text})
+	case control.Unsteer:
+		return r.log.Append(ctx, journal.Event{Type: journal.Unsteered, Text: req.Text})
 	case control.Accept:
 		_, err := r.accept(ctx, req.Items)
 		return err

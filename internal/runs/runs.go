@@ -101,7 +101,7 @@ func Open(ctx context.Context, o Options) (_ *Run, err error) {
 // assemble makes the engine's parts.
 func (r *Run) assemble(ctx context.Context, prompts *prompt.Set) (err error) {
 	s, state := r.opts.Settings, r.State()
-	r.local, err = worker.NewLocal(ctx, worker.Options{Repo: r.Repo, InPlace: s.InPlace, Sandbox: s.Sandbox, PassEnv: s.PassEnv, Jobs: s.Jobs, GateJobs: s.GateJobs})
+	r.local, err = worker.NewLocal(ctx, worker.Options{Repo: r.Repo, InPlace: s.InPlace, Access: s.Access(), Jobs: s.Jobs, GateJobs: s.GateJobs})
 	if err != nil {
 		return err
 	}

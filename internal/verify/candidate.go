@@ -27,7 +27,9 @@ type Candidate struct {
 	Green  bool // a gate must be green, though it is red on Base
 	Exact  bool // only a result for this very tree will do, plan files included
 	Strict bool // a gate keeps to its closing line, and changes no tracked file
-	Prove  bool // fill Report.Proved
+	Prove  bool // run the experiments, and fill Report.Proved and Report.Proof
+	// Advised says that the work has had the one correction that a check with the remedy Advise asks for.
+	Advised bool
 
 	// Origin, if set, is the tree that the run began with. What is red there is excused from Green.
 	Origin git.ID

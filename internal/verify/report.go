@@ -28,6 +28,7 @@ const (
 	Approval               // one correction, then the owner decides
 	Stop                   // no work can pass until the owner has mended the gate
 	Owner                  // only the owner can help, so it is held at once
+	Advise                 // one correction; with Candidate.Advised the check passes
 )
 
 // A Check is the result of one check.
@@ -46,6 +47,7 @@ type Report struct {
 	Green    []plan.Gate         // of Gates and Added, those that the commit may record as passed
 	Proved   bool                // a check that the old code fails passes on the new
 	Partial  bool                // a failure from before the work may have kept checks from running
+	Proof    evidence.Proof      // what the experiments found
 	Changed  evidence.Changed    // to list with the landing
 	Retained []evidence.Retained // the whole list once the work has landed
 	StillRed []string            // what Green excused: tests, by name

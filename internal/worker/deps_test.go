@@ -73,7 +73,7 @@ func TestOfflineNodeModulesComeFromTheCheckout(t *testing.T) {
 		"lib/package.json", "{}", "lib/index.js", "old\n")
 	user.Write("node_modules/dep/index.js", "dep\n", "lib/node_modules/inner/index.js", "inner\n", "node_modules/.cache/stale", "x\n",
 		"node_modules/.bin/shim", "#!/bin/sh\ncat "+user.Path("lib/index.js")+"\n")
-	b := fixtureOn(user, worker.Options{Sandbox: true})
+	b := fixtureOn(user, worker.Options{Access: worker.Access{Sandbox: true}})
 	b.must(os.Symlink("../lib", user.Path("node_modules/relative")))
 	b.must(os.Symlink(user.Path("lib"), user.Path("node_modules/absolute")))
 
@@ -102,7 +102,7 @@ func TestPythonImportsTheLanesCode(t *testing.T) {
 	user.Write(".venv/bin/legacy", "#!"+user.Path(".venv/bin/python")+"\nimport app; app.main()\n")
 	t.Setenv("VIRTUAL_ENV", user.Path(".venv"))
 	t.Setenv("PATH", user.Path(".venv/bin")+":"+os.Getenv("PATH"))
-	b := fixtureOn(user, worker.Options{Sandbox: true})
+	b := fixtureOn(user, worker.Options{Access: worker.Access{Sandbox: true}})
 
 	for _, word := range []string{"one", "two"} {
 		// The same size and time as before would let stale bytecode pass for it.

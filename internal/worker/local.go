@@ -22,11 +22,18 @@ const ProtectVariable = "RALPH_PROTECT"
 type Options struct {
 	Repo    *git.Repo // its Prefix is the workdir
 	InPlace bool      // agents work in the user's checkout, and so do gates on what it holds
-	Sandbox bool      // confine writes, where the OS can
-	PassEnv []string  // variables to let through, although they look secret
+	Access
 	// Jobs and GateJobs are how many lanes Warm makes.
 	Jobs, GateJobs int
 	Protect        []string // more paths that no agent or gate may write
+}
+
+// Access is what the owner lets agents and gates reach.
+type Access struct {
+	Sandbox    bool     // confine them, where the OS can
+	PassEnv    []string // variables to let through, although they look secret
+	AllowPaths []string // more paths that they may read and write
+	Hidden     string   // a folder of tests that only a Check with Hidden may see
 }
 
 // Local serves Agents and Gates from lanes on this machine. It is safe for concurrent use.

@@ -67,7 +67,7 @@ func newFixture(t testing.TB, files ...string) *fixture {
 	t.Helper()
 	user := gittest.New(t)
 	user.Commit("Start", files...)
-	return fixtureOn(user, worker.Options{Sandbox: true})
+	return fixtureOn(user, worker.Options{Access: worker.Access{Sandbox: true}})
 }
 
 func fixtureOn(user *gittest.Repo, o worker.Options) *fixture {

@@ -109,7 +109,7 @@ func TestGitWorksInALane(t *testing.T) {
 	user.Commit("First", "a", "one\n")
 	user.Git("tag", "-a", "v1", "-m", "One")
 	user.Git("remote", "add", "origin", "../elsewhere")
-	b := fixtureOn(user, worker.Options{Sandbox: true})
+	b := fixtureOn(user, worker.Options{Access: worker.Access{Sandbox: true}})
 	reply := b.turn(b.with(b.tree, "b", "two\n"), `
 		git status --porcelain; git describe; git log --format=%s main; git remote
 		git commit -qm 'Add b' -m 'It was missing.'; git log -1 --format=%ce; git branch -qD main`)
@@ -162,7 +162,7 @@ func TestUnusualRepositories(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		b := fixtureOn(user, worker.Options{Repo: repo, Sandbox: true})
+		b := fixtureOn(user, worker.Options{Repo: repo, Access: worker.Access{Sandbox: true}})
 		b.wantDiff(b.tree, b.turn(b.tree, "git log >../log; echo x >a").Tree, "~in/a +log")
 		b.wantGate(b.tree, gate.Green, `test -f a && test "$PWD" = "$(pwd -P)"`)
 	})
@@ -174,7 +174,7 @@ func TestSubmodules(t *testing.T) {
 	library.Commit("Library", "lib.txt", "old\n")
 	user.Git("-c", "protocol.file.allow=always", "submodule", "add", "-q", library.Dir, "vendor/lib")
 	user.Commit("Start", "a", "one\n")
-	b := fixtureOn(user, worker.Options{Sandbox: true})
+	b := fixtureOn(user, worker.Options{Access: worker.Access{Sandbox: true}})
 
 	reply := b.turn(b.tree, `test -z "$(git status --porcelain)"; echo x >a; cd vendor/lib; echo new >lib.txt; git commit -qam Edit`)
 	b.wantDiff(b.tree, reply.Tree, "~a")

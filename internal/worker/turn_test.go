@@ -26,7 +26,7 @@ func TestEnvironment(t *testing.T) {
 	t.Setenv("DEPLOY_TOKEN", "Withheld-1234")
 	t.Setenv("PASSED_TOKEN", "Passed-12345")
 	t.Setenv("RALPH_ITEM", "outer")
-	b := fixtureOn(user, worker.Options{PassEnv: []string{"PASSED_TOKEN"}})
+	b := fixtureOn(user, worker.Options{Access: worker.Access{PassEnv: []string{"PASSED_TOKEN"}}})
 
 	// A gate's PYTHONPATH also names the hook that reads its tests.
 	common := `test -z "$DEPLOY_TOKEN$STRIPE_KEY" && test "$(echo "$PYTHONPATH" | tr : '\n' | grep -Fx -e "$PWD" -e ` + user.Dir + `)" = "$PWD" && test "$(command -v tool)" = "$PWD/bin/tool" && echo $PASSED_TOKEN && cat .env && `
@@ -169,7 +169,7 @@ func TestRalphGate(t *testing.T) {
 			t.Parallel()
 			user := gittest.New(t)
 			user.Commit("Start", "a", "bad\n")
-			b := fixtureOn(user, worker.Options{InPlace: inPlace, Sandbox: true})
+			b := fixtureOn(user, worker.Options{InPlace: inPlace, Access: worker.Access{Sandbox: true}})
 			listener := worker.Listener{Gate: func(_ context.Context, tree git.ID) (bool, string) {
 				r := b.check(tree, "cat a; grep -q good a")[0]
 				return r.Status == gate.Green, r.Output
@@ -218,7 +218,7 @@ func TestInPlace(t *testing.T) {
 	user := gittest.New(t)
 	user.Commit("Start", "a", "one\n", "b", "two\n", ".gitignore", ".env\n")
 	user.Write("mine", "draft\n", ".env", "A=1\n")
-	b := fixtureOn(user, worker.Options{InPlace: true, Sandbox: true})
+	b := fixtureOn(user, worker.Options{InPlace: true, Access: worker.Access{Sandbox: true}})
 	before, err := b.Snapshot(t.Context())
 	b.must(err)
 	b.wantDiff(b.tree, before, "+mine")
