@@ -7,12 +7,12 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
-	"github.com/creack/pty"
-
 	"ralph/internal/mockmodel"
+	"ralph/internal/proc/proctest"
 )
 
 // A planDialogue is ralph on a pseudo-terminal.
@@ -25,8 +25,12 @@ type planDialogue struct {
 
 func (p *project) planDialogue(args ...string) *planDialogue {
 	cmd := p.command("ralph", args...)
-	terminal, err := pty.Start(cmd)
+	terminal, tty, err := proctest.OpenTerminal()
 	must(p.t, err)
+	defer tty.Close()
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = tty, tty, tty
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
+	must(p.t, cmd.Start())
 	hung := time.AfterFunc(time.Minute, func() { _ = cmd.Process.Kill() }) // so that a failure shows the screen
 	p.t.Cleanup(func() { _, _, _ = hung.Stop(), cmd.Process.Kill(), terminal.Close() })
 	return &planDialogue{p.t, cmd, terminal, bufio.NewReader(terminal)}

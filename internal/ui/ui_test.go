@@ -11,10 +11,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/creack/pty"
-
 	"ralph/internal/journal"
 	"ralph/internal/plan"
+	"ralph/internal/proc/proctest"
 	"ralph/internal/ui"
 	"ralph/internal/ui/uitest"
 	"ralph/internal/workflow"
@@ -67,7 +66,7 @@ func TestPlainTellsTheRunWithoutTheChatter(t *testing.T) {
 }
 
 func TestColourIsForTerminalsThatWantIt(t *testing.T) {
-	screen, terminal, err := pty.Open()
+	screen, terminal, err := proctest.OpenTerminal()
 	must(t, err)
 	defer screen.Close()
 	defer terminal.Close()
