@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"ralph/internal/proc/proctest"
+	"github.com/creack/pty"
 )
 
 // tickAll is how an agent ticks the boxes that start with "Add", whatever the line ends.
@@ -176,7 +176,7 @@ func TestModelIsSettledOnce(t *testing.T) {
 			}{{tt.flags, tt.answers}, {[]string{"--model", "later"}, "3\nunasked\nunasked\n"}} {
 				cmd := p.command("ralph", append([]string{"run", "--json", "--agent-cmd", "echo '<promise>BLOCKED</promise>'"}, call.flags...)...)
 				if call.answers != "" {
-					keys, terminal, err := proctest.OpenTerminal()
+					keys, terminal, err := pty.Open()
 					must(t, err)
 					defer keys.Close()
 					defer terminal.Close()

@@ -7,12 +7,12 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
+	"github.com/creack/pty"
+
 	"ralph/internal/mockmodel"
-	"ralph/internal/proc/proctest"
 )
 
 // A planDialogue is ralph on a pseudo-terminal.
@@ -25,12 +25,8 @@ type planDialogue struct {
 
 func (p *project) planDialogue(args ...string) *planDialogue {
 	cmd := p.command("ralph", args...)
-	terminal, tty, err := proctest.OpenTerminal()
+	terminal, err := pty.Start(cmd)
 	must(p.t, err)
-	defer tty.Close()
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = tty, tty, tty
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
-	must(p.t, cmd.Start())
 	hung := time.AfterFunc(time.Minute, func() { _ = cmd.Process.Kill() }) // so that a failure shows the screen
 	p.t.Cleanup(func() { _, _, _ = hung.Stop(), cmd.Process.Kill(), terminal.Close() })
 	return &planDialogue{p.t, cmd, terminal, bufio.NewReader(terminal)}

@@ -11,9 +11,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/creack/pty"
+
 	"ralph/internal/journal"
 	"ralph/internal/plan"
-	"ralph/internal/proc/proctest"
 	"ralph/internal/ui"
 	"ralph/internal/ui/uitest"
 	"ralph/internal/workflow"
@@ -66,7 +67,7 @@ func TestPlainTellsTheRunWithoutTheChatter(t *testing.T) {
 }
 
 func TestColourIsForTerminalsThatWantIt(t *testing.T) {
-	screen, terminal, err := proctest.OpenTerminal()
+	screen, terminal, err := pty.Open()
 	must(t, err)
 	defer screen.Close()
 	defer terminal.Close()

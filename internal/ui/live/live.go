@@ -59,7 +59,7 @@ func Run(ctx context.Context, home journal.Home, run string, c ui.Controls) erro
 	var followErr error
 	readers.Go(func() {
 		followErr = follow(ctx, home.Dir(run), program.Send)
-		program.Quit()
+		program.Send(tea.Quit()) // Quit would do nothing before the program has started
 	})
 
 	_, err := program.Run()

@@ -17,10 +17,9 @@ import (
 	"time"
 
 	"github.com/charmbracelet/x/vt"
-	"golang.org/x/sys/unix"
+	"github.com/creack/pty"
 
 	"ralph/internal/journal"
-	"ralph/internal/proc/proctest"
 	"ralph/internal/ui"
 	"ralph/internal/ui/uitest"
 )
@@ -87,19 +86,15 @@ func watch(tb testing.TB, run *uitest.Run, env ...string) *terminal {
 	t.view.Env = append([]string{"TERM=xterm-256color", "VIEW_HOME=" + string(run.Home), "VIEW_RUN=" + run.ID}, env...)
 	t.view.ExtraFiles = []*os.File{tell}
 	var tty *os.File
-	t.pty, tty, err = proctest.OpenTerminal()
+	t.pty, tty, err = pty.Open()
 	must(tb, err)
 	t.view.Stdin, t.view.Stdout, t.view.Stderr = tty, tty, tty
 	t.view.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
-	must(tb, errors.Join(t.setSize(80, 24), t.view.Start()))
+	must(tb, errors.Join(pty.Setsize(t.pty, &pty.Winsize{Cols: 80, Rows: 24}), t.view.Start()))
 	tb.Cleanup(func() { _, _, _, _ = t.view.Wait(), tty.Close(), t.pty.Close(), asked.Close() })
 	go func() { _, _ = io.Copy(io.Discard, t.screen) }() // its answers
 	go func() { _, _ = io.Copy(t, t.pty) }()
 	return t
-}
-
-func (t *terminal) setSize(width, height int) error {
-	return unix.IoctlSetWinsize(int(t.pty.Fd()), unix.TIOCSWINSZ, &unix.Winsize{Col: uint16(width), Row: uint16(height)})
 }
 
 func must(tb testing.TB, err error) {
@@ -163,7 +158,7 @@ func (t *terminal) resize(width, height int) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.screen.Resize(width, height)
-	must(t.tb, t.setSize(width, height))
+	must(t.tb, pty.Setsize(t.pty, &pty.Winsize{Cols: uint16(width), Rows: uint16(height)}))
 }
 
 func shop(tb testing.TB) *uitest.Run {
