@@ -16,8 +16,9 @@ import (
 
 // anyACP is the adapter of a command that speaks the Agent Client Protocol.
 func anyACP(command string) adapter {
+	known := startedBy(command)
 	return adapter{
-		name: command, login: loginOf(command), acp: true,
+		name: command, login: known.login, clouds: known.clouds, acp: true,
 		launch: func(Spec, Request) launch { return launch{argv: proc.Shell(command)} },
 	}
 }

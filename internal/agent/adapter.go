@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -23,6 +22,9 @@ type adapter struct {
 	minimum string   // the oldest version known to take our flags
 	login   []string // the variables that hold its login; a prefix ends in *
 	priced  bool     // it reports what a turn cost
+
+	// clouds, if set, returns the clouds through which the CLI is set up to log in.
+	clouds func(s Spec) []cloud
 
 	// launch says how to start a turn. r.Prompt is the text to send, and
 	// r.Session is set only if that session is to be resumed.
@@ -58,15 +60,6 @@ const commandTimeout = 65 * time.Minute
 // adapters lists the known CLIs in the order in which they are looked for.
 func adapters() []adapter {
 	return []adapter{claude(), codex(), gemini(), opencode(), pi(), copilot(), cursor()}
-}
-
-// providerKeys are the logins of a CLI that works with many providers.
-func providerKeys() []string {
-	return []string{
-		"ANTHROPIC_*", "OPENAI_*", "AZURE_OPENAI_*", "GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY",
-		"AWS_BEARER_TOKEN_BEDROCK", "OPENROUTER_API_KEY", "OPENCODE_API_KEY", "XAI_API_KEY", "GROQ_API_KEY",
-		"MISTRAL_API_KEY", "DEEPSEEK_API_KEY", "CEREBRAS_API_KEY",
-	}
 }
 
 // Names lists the agents that can be chosen by name.
@@ -168,25 +161,8 @@ func numbers(version string) (parts []int) {
 	return parts
 }
 
-// Login lists the variables that hold the agent's own login, for proc.Scrub.
-func (s Spec) Login() []string {
-	a, _ := s.adapter()
-	return a.login
-}
-
 // ReportsCost tells whether the agent says what its turns cost.
 func (s Spec) ReportsCost() bool {
 	a, _ := s.adapter()
 	return a.priced
-}
-
-// loginOf returns the login of the known CLI that command starts, if any.
-func loginOf(command string) []string {
-	program := filepath.Base(strings.Fields(command)[0])
-	for _, a := range adapters() {
-		if a.program == program {
-			return a.login
-		}
-	}
-	return nil
 }

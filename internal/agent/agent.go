@@ -50,6 +50,9 @@ type Request struct {
 	Dir     string
 	Scratch string // a writable folder outside the tree, for policy and settings files
 	Env     []string
+	// Root is the top of the lane that holds Dir, and Checkout that of the user's
+	// checkout, for which it stands. Both are "" in place.
+	Root, Checkout string
 
 	// Log gets a readable account of what the agent said and did, and its stderr.
 	Log io.Writer

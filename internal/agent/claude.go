@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"path/filepath"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -12,8 +13,8 @@ import (
 func claude() adapter {
 	return adapter{
 		name: "claude", program: "claude", install: "npm install -g @anthropic-ai/claude-code", minimum: "2.1",
-		login:  []string{"ANTHROPIC_*", "CLAUDE_CODE_OAUTH_TOKEN", "CLAUDE_CODE_USE_*", "CLAUDE_CONFIG_DIR", "AWS_BEARER_TOKEN_BEDROCK"},
-		priced: true, launch: launchClaude, decode: decodeClaude,
+		login:  []string{"ANTHROPIC_*", "CLAUDE_CODE_OAUTH_TOKEN", "CLAUDE_CODE_CLIENT_*", "CLAUDE_CODE_USE_*", "CLAUDE_CODE_SKIP_*", "CLAUDE_CONFIG_DIR", "AWS_BEARER_TOKEN_BEDROCK"},
+		clouds: claudeClouds, priced: true, launch: launchClaude, decode: decodeClaude,
 	}
 }
 
@@ -38,6 +39,11 @@ func launchClaude(s Spec, r Request) launch {
 	} else {
 		const tools = "Bash,Read,Edit,Write,NotebookEdit,Grep,Glob,WebFetch,WebSearch,Skill"
 		l.argv = append(l.argv, "--permission-mode", "acceptEdits", "--tools", tools, "--allowedTools", tools)
+	}
+	if settings := claudeLaneSettings(r); settings != "" {
+		file := filepath.Join(r.Scratch, "claude-settings.json")
+		l.files = map[string]string{file: settings}
+		l.option("--settings", file)
 	}
 	l.option("--model", s.Model)
 	l.option("--effort", s.Effort)

@@ -3,7 +3,8 @@ package agent
 import (
 	"os"
 	"path/filepath"
-	"strings"
+
+	"ralph/internal/proc"
 
 	"github.com/tidwall/gjson"
 )
@@ -12,7 +13,7 @@ func codex() adapter {
 	return adapter{
 		name: "codex", program: "codex", install: "npm install -g @openai/codex", minimum: "0.177",
 		login:  []string{"OPENAI_*", "AZURE_OPENAI_*", "CODEX_API_KEY", "CODEX_ACCESS_TOKEN", "CODEX_HOME"},
-		launch: launchCodex, decode: decodeCodex,
+		clouds: codexClouds, launch: launchCodex, decode: decodeCodex,
 	}
 }
 
@@ -37,6 +38,7 @@ func launchCodex(s Spec, r Request) launch {
 			l.option("--add-dir", dir)
 		}
 	}
+	l.option("-c", codexLaneTrust(r))
 	l.option("-C", r.Dir)
 	l.option("-m", s.Model)
 	if s.Effort != "" {
@@ -49,12 +51,7 @@ func launchCodex(s Spec, r Request) launch {
 
 // buildCaches lists the folders under HOME that ordinary builds write to.
 func buildCaches(env []string) (dirs []string) {
-	var home string
-	for _, entry := range env {
-		if value, ok := strings.CutPrefix(entry, "HOME="); ok {
-			home = value
-		}
-	}
+	home := proc.Getenv(env, "HOME")
 	for _, name := range []string{
 		".cache", "Library/Caches", "go", ".npm", ".yarn", ".bun", ".local/share/pnpm", ".local/share/uv",
 		"Library/pnpm", ".cargo", ".gradle", ".m2",

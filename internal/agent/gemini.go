@@ -11,7 +11,7 @@ func gemini() adapter {
 	return adapter{
 		name: "gemini", program: "gemini", install: "npm install -g @google/gemini-cli", minimum: "0.72",
 		login:  []string{"GEMINI_API_KEY", "GEMINI_CLI_HOME", "GOOGLE_API_KEY", "GOOGLE_APPLICATION_CREDENTIALS", "GOOGLE_GENAI_*", "GOOGLE_GEMINI_*"},
-		launch: launchGemini, decode: decodeGemini, decodeLog: decodeGeminiLog,
+		clouds: geminiClouds, launch: launchGemini, decode: decodeGemini, decodeLog: decodeGeminiLog,
 		// It exits with the HTTP status, of which the low byte arrives.
 		status: func(exit int) int { return exit + 256 },
 	}
@@ -35,6 +35,9 @@ func launchGemini(s Spec, r Request) launch {
 		argv:  []string{"gemini", "-o", "stream-json", "--skip-trust", "--approval-mode", mode, "--policy", policy},
 		stdin: strings.ReplaceAll(r.Prompt, "@", `\@`), // or it would read the files so named
 		files: map[string]string{policy: geminiPolicy},
+	}
+	for _, own := range geminiPolicies(r) {
+		l.option("--policy", own)
 	}
 	l.option("-m", s.Model)
 	l.option("--resume", r.Session)

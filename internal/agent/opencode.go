@@ -13,14 +13,14 @@ func opencode() adapter {
 	return adapter{
 		name: "opencode", program: "opencode", install: "npm install -g opencode-ai", minimum: "1.19",
 		login:  append(providerKeys(), "OPENCODE_CONFIG*"),
-		priced: true, launch: launchOpencode, decode: decodeOpencode, decodeLog: decodeOpencodeLog,
+		clouds: opencodeClouds, priced: true, launch: launchOpencode, decode: decodeOpencode, decodeLog: decodeOpencodeLog,
 	}
 }
 
 func launchOpencode(s Spec, r Request) launch {
-	permissions := `{"task":"deny","question":"deny"}`
+	denied := []string{"task", "question"}
 	if r.ReadOnly {
-		permissions = `{"task":"deny","question":"deny","edit":"deny","bash":"deny"}`
+		denied = append(denied, "edit", "bash")
 	}
 	l := launch{
 		// Without --auto a path outside the project ends the turn; without
@@ -28,7 +28,7 @@ func launchOpencode(s Spec, r Request) launch {
 		argv:  []string{"opencode", "run", "--format", "json", "--auto", "--title", "ralph", "--print-logs", "--log-level", "ERROR"},
 		stdin: r.Prompt,
 		env: []string{
-			"OPENCODE_PERMISSION=" + permissions,
+			"OPENCODE_PERMISSION=" + opencodePermissions(r, denied),
 			fmt.Sprint("OPENCODE_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS=", commandTimeout.Milliseconds()),
 		},
 	}

@@ -6,7 +6,7 @@ func pi() adapter {
 	return adapter{
 		name: "pi", program: "pi", install: "npm install -g @earendil-works/pi-coding-agent", minimum: "1.11",
 		login:  append(providerKeys(), "PI_CODING_AGENT_DIR"),
-		priced: true, launch: launchPi, decode: decodePi,
+		clouds: piClouds, priced: true, launch: launchPi, decode: decodePi,
 	}
 }
 

@@ -3,6 +3,8 @@ package proc
 import (
 	"slices"
 	"strings"
+
+	"ralph/internal/secret"
 )
 
 // dropped are the variables that would point a command at the user's repository
@@ -35,16 +37,29 @@ func Scrub(environ, keep []string) (env []string, withheld []Secret) {
 		case slices.Contains(keep, name):
 			env = append(env, entry)
 		case listed(dropped, name):
-		case listed(keep, name) || isProxy(name) || !looksSecret(name, value):
+		case listed(keep, name) || isProxy(name) || !secret.Is(name, value):
 			env = append(env, entry)
 		default:
-			withheld = append(withheld, secretsOf(name, value)...)
+			withheld = append(withheld, Secrets([]string{entry})...)
 			if strings.HasPrefix(name, "GIT_CONFIG_VALUE_") {
 				env = append(env, name+"=") // git refuses to start when one is missing
 			}
 		}
 	}
 	return env, withheld
+}
+
+// Withheld returns the sorted names of what Scrub takes out of environ and a
+// command may miss: secrets, and the SSH agent.
+func Withheld(environ, keep []string) (names []string) {
+	env, _ := Scrub(environ, keep)
+	for _, entry := range environ {
+		if name, _, _ := strings.Cut(entry, "="); !slices.Contains(env, entry) && (!listed(dropped, name) || name == "SSH_AUTH_SOCK") {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
 }
 
 func listed(patterns []string, name string) bool {
@@ -59,5 +74,5 @@ func listed(patterns []string, name string) bool {
 func isProxy(name string) bool {
 	name = strings.ToUpper(name)
 	return strings.HasSuffix(name, "PROXY") ||
-		listed([]string{"PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "UV_INDEX_URL", "UV_DEFAULT_INDEX", "NPM_CONFIG_REGISTRY"}, name)
+		listed([]string{"PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "UV_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL", "UV_DEFAULT_INDEX", "NPM_CONFIG_REGISTRY"}, name)
 }

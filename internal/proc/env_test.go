@@ -30,6 +30,12 @@ func TestScrub(t *testing.T) {
 		{"DATABASE_URL=postgres://localhost:5432/app", true, ""},
 		{"REMOTE=ssh://git@example.com/repo", true, ""},
 		{"https_proxy=http://me:s3cr3t-pass@proxy.example:8080", true, "s3cr3t-pass"},
+		{"SKIP_AUTH=1", true, ""},
+		{"AUTH_URL=http://localhost:3000", true, ""},
+		{"AWS_ACCESS_KEY_ID=test", true, ""},
+		{"JWT_EXPIRES_IN=7d", true, ""},
+		{"BUNDLE_WITHOUT=development:test", true, ""},
+		{"UV_INDEX=https://me:s3cr3t-pass@pypi.example/simple", true, "s3cr3t-pass"},
 		{"KEPT_TOKEN=0123456789abcdef", true, "0123456789abcdef"},
 		{"LOGIN_API_KEY=0123456789abcdef", true, "0123456789abcdef"},
 
@@ -41,6 +47,13 @@ func TestScrub(t *testing.T) {
 		{"DATABASE_URL=postgres://app:Tr0ub4dor@db/app", false, "Tr0ub4dor"},
 		{"SLACK_WEBHOOK_URL=https://example.com/T0/B0/x1", false, "https://example.com/T0/B0/x1"},
 		{"DATABASE_URL=postgres://postgres:postgres@db/app", false, ""},
+		{"BW_SESSION=MadeUp0123456789==", false, "MadeUp0123456789=="},
+		{"OP_SESSION_my=MadeUp0123456789", false, "MadeUp0123456789"},
+		{"BUNDLE_GEMS__EXAMPLE__COM=me:MadeUp012345", false, "MadeUp012345"},
+		{"OTEL_EXPORTER_OTLP_HEADERS=team=MadeUp012345", false, "team=MadeUp012345"},
+		{"MNEMONIC=some made up words", false, "some made up words"},
+		{"stripeKey=MadeUp012345", false, "MadeUp012345"},
+		{"AWS_CONTAINER_CREDENTIALS_FULL_URI=http://localhost/login", false, ""},
 		{"PGPASSWORD=postgres", false, ""},
 		{"GOOGLE_APPLICATION_CREDENTIALS=/home/Me/key.json", false, ""},
 		{"SSH_AUTH_SOCK=/tmp/ssh-Ab12/agent.1", false, ""},
@@ -56,7 +69,7 @@ func TestScrub(t *testing.T) {
 		}
 		var want []Secret
 		if name, _, _ := strings.Cut(c.entry, "="); c.secret != "" {
-			want = []Secret{{name, c.secret}}
+			want = []Secret{{Name: name, Value: c.secret}}
 		}
 		if got := Secrets(environ); !slices.Equal(got, want) {
 			t.Errorf("%s: Secrets = %v, want %v", c.entry, got, want)

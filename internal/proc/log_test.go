@@ -30,7 +30,7 @@ func contents(t *testing.T, path string) string {
 func TestMask(t *testing.T) {
 	t.Parallel()
 	line := strings.Repeat("Qk", 32)
-	secrets := []Secret{{"A", "secret12"}, {"B", "secret1234"}, {"C", `say "this"`}, {"D", "first\n" + line + "\n"}, {"E", ""}}
+	secrets := []Secret{{Name: "A", Value: "secret12"}, {Name: "B", Value: "secret1234"}, {Name: "C", Value: `say "this"`}, {Name: "D", Value: "first\n" + line + "\n"}, {Name: "E", Value: ""}}
 	for text, want := range map[string]string{
 		"secret12 secret1234 secret1": "[masked A] [masked B] secret1",
 		`{"text":"say \"this\""}`:     `{"text":"[masked C]"}`,
@@ -56,7 +56,7 @@ func TestALogIsMaskedAlikeHoweverItsWritesAreCut(t *testing.T) {
 	for range 300 {
 		long, short, text := word(5), word(3), word(40)
 		want := strings.NewReplacer(long, "[masked L]", short, "[masked S]").Replace(text)
-		l := openLog(t, path, Secret{"S", short}, Secret{"L", long})
+		l := openLog(t, path, Secret{Name: "S", Value: short}, Secret{Name: "L", Value: long})
 		for rest := text; rest != ""; {
 			n := 1 + random.IntN(min(7, len(rest)))
 			_, _ = io.WriteString(l, rest[:n])
@@ -72,7 +72,7 @@ func TestALogIsMaskedAlikeHoweverItsWritesAreCut(t *testing.T) {
 // Not parallel: it counts the process's allocations.
 func TestAHugeLineKeepsHeadAndTailInFlatMemory(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "log")
-	l := openLog(t, path, Secret{"A", "secret12"})
+	l := openLog(t, path, Secret{Name: "A", Value: "secret12"})
 	defer func() { _ = l.Close() }()
 	megabyte := bytes.Repeat([]byte("x"), 1<<20)
 	var before, after runtime.MemStats
@@ -100,7 +100,7 @@ func TestAHugeLineKeepsHeadAndTailInFlatMemory(t *testing.T) {
 func BenchmarkLog(b *testing.B) {
 	var secrets []Secret
 	for _, c := range "abcdefgh" {
-		secrets = append(secrets, Secret{"NAME", string(c) + "-0123456789abcdef"})
+		secrets = append(secrets, Secret{Name: "NAME", Value: string(c) + "-0123456789abcdef"})
 	}
 	l := openLog(b, filepath.Join(b.TempDir(), "log"), secrets...)
 	defer func() { _ = l.Close() }()

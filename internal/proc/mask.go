@@ -7,6 +7,9 @@ import (
 	"strings"
 )
 
+// minLine is the length from which one line of a secret is masked by itself.
+const minLine = 24
+
 // Mask replaces each secret in s with the name of its variable.
 func Mask(s string, secrets []Secret) string {
 	m := newMasker(secrets)
@@ -31,7 +34,7 @@ func newMasker(secrets []Secret) masker {
 		quoted, _ := json.Marshal(s.Value) // as an agent's event stream has it
 		add(s.Name, string(quoted[1:len(quoted)-1]))
 		for line := range strings.Lines(s.Value) { // a key may be printed with each line indented
-			if line = strings.TrimSpace(line); len(line) >= 2*minPhrase && !strings.HasPrefix(line, "-----") {
+			if line = strings.TrimSpace(line); len(line) >= minLine && !strings.HasPrefix(line, "-----") {
 				add(s.Name, line)
 			}
 		}

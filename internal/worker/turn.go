@@ -126,7 +126,7 @@ func (l *Local) work(ctx context.Context, s *slot, t Turn, listener Listener, lo
 	}
 	defer mail.close()
 
-	result := agent.Run(limited, s.supervisor, t.Agent, agent.Request{
+	request := agent.Request{
 		Prompt: t.Prompt, Session: t.Session, FollowUp: t.FollowUp, Spent: t.Spent,
 		ReadOnly: t.ReadOnly, Confined: l.confined(), Dir: dir, Scratch: s.lane.Scratch, Env: env, Log: log,
 		Pulse: func(activity string) {
@@ -136,7 +136,14 @@ func (l *Local) work(ctx context.Context, s *slot, t Turn, listener Listener, lo
 				listener.Activity(activity)
 			}
 		},
-	})
+	}
+	if !s.inPlace() {
+		request.Root, request.Checkout = s.lane.Dir, l.opts.Repo.Root
+	}
+	result := agent.Run(limited, s.supervisor, t.Agent, request)
+	if result.End == agent.Unavailable {
+		result.Detail += l.withheldFrom(t.Agent)
+	}
 	if late, ok := errors.AsType[timeout](context.Cause(limited)); ok && result.End == agent.Interrupted {
 		result.End, result.Detail = agent.TimedOut, string(late)
 		fmt.Fprintln(log, "ralph:", late)
