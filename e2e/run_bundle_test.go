@@ -93,8 +93,7 @@ func TestRunBundleRefusals(t *testing.T) {
 	for name, faults := range map[string][3][2]string{
 		"items": {
 			{`flip Second`, "2 items were marked"},
-			{`edit '2i\
-{"description": "Extra", "passes": false},' .ralph/items.json`, "added or removed"},
+			{`edit 's/"description": "Second"/"verify": "true", &/' .ralph/items.json`, "reworded"},
 			{`edit s/Second/Easier/ .ralph/items.json`, "reworded"},
 		},
 		"contract": {
@@ -117,6 +116,16 @@ func TestRunBundleRefusals(t *testing.T) {
 		})
 	}
 	playLoopScenes(t, chosenBundle(usualContract), []string{"--max-iterations", "1"}, scenes)
+}
+
+func TestRunBundleDropsAnAddedItem(t *testing.T) {
+	playLoopScenes(t, chosenBundle(usualContract), []string{"--max-iterations", "1"}, []loopScene{{
+		name: "and the item's work lands",
+		agent: bundleVerbs + `edit '2i\
+{"description": "Extra", "passes": false},' .ralph/items.json; finish First`,
+		exit: 3, stop: "max_iterations", calls: ".1", items: "1:done:1:gated 2:open:0",
+		after: `! grep -q Extra .ralph/items.json`,
+	}})
 }
 
 func TestRunScopedBundle(t *testing.T) {

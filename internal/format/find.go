@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -96,7 +97,10 @@ func resolve(cwd, arg string) (found, passed []Source, err error) {
 				return found, passed, err
 			}
 		default:
-			return loadAll(planBeside(filepath.Clean(name)))
+			if found, _, err = loadAll(planBeside(filepath.Clean(name))); err == nil {
+				found = prompted(cwd, found[0])
+			}
+			return found, nil, err
 		}
 	}
 	if found, _, err = loadAll(under(cwd, epic.Locate(os.DirFS(cwd), arg))...); len(found) > 0 || !filepath.IsLocal(arg) {
@@ -136,6 +140,24 @@ func planBeside(file string) string {
 		return dir + owner
 	}
 	return file
+}
+
+// prompted returns the plans whose prompt s is, if it has no items of its own, and else s.
+func prompted(cwd string, s Source) []Source {
+	if len(s.Plan.Items) > 0 || !slices.Contains(plan.Prompts, path.Base(s.Plan.Path)) {
+		return []Source{s}
+	}
+	dir := filepath.Dir(s.onDisk(s.Plan.Path))
+	found, passed, _ := search(cwd, dir, slices.Concat(places, placesInFolder)) // with none, s says what it lacks
+	for _, plans := range [][]Source{found, passed} {
+		plans = slices.DeleteFunc(plans, func(other Source) bool {
+			return other.Plan.Files.Prompt == "" || other.onDisk(other.Plan.Files.Prompt) != s.onDisk(s.Plan.Path)
+		})
+		if len(plans) > 0 {
+			return plans
+		}
+	}
+	return []Source{s}
 }
 
 func exists(name string) bool {

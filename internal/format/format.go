@@ -169,6 +169,10 @@ func load(cwd, file string) (Source, error) {
 // isBacklog reports whether a path is Backlog.md's folder of tasks.
 func isBacklog(dir string) bool {
 	files := backlog.Files(os.DirFS(dir), ".")
+	if info, err := os.Stat(dir); err == nil && info.IsDir() && filepath.Base(dir) == "tasks" && len(files) == 0 {
+		config, _, _ := read(filepath.Join(dir, "../config.yml")) // as below
+		return bytes.Contains(config, []byte("project_name:"))
+	}
 	return filepath.Base(dir) == "tasks" && slices.ContainsFunc(files, func(name string) bool {
 		data, _, _ := read(filepath.Join(dir, name)) // one that cannot be read tells nothing
 		return backlog.Recognize(markdown.NewFile(data)) || bytes.Contains(data, []byte("\nstatus:")) && exists(filepath.Join(dir, "../config.yml"))

@@ -109,8 +109,10 @@ func meant(p *plan.Plan, own bool) bool {
 	switch p.Format {
 	case "prd", "bundle":
 		return own
-	case "checklist", "cursor", "bmad-sprint", "backlog":
+	case "checklist", "cursor", "bmad-sprint":
 		return true
+	case "backlog": // a folder with no task is only empty
+		return !strings.Contains(p.Err().Error(), "has no items")
 	}
 	// A tracker's file is broken if it has a bad line or names other work, and else only empty.
 	tracker, _, _ := strings.Cut(p.Path, "/")

@@ -46,6 +46,13 @@ type SetStatus struct {
 	Why *Impasse
 }
 
+// AddItem appends an open item, with the lowest priority and no dependencies.
+// It is applied alone, and adds again if it is applied again. Add checks the result.
+type AddItem struct {
+	Title string // one line
+	Body  string // may be empty
+}
+
 // An Impasse tells the owner why a run could not go on.
 type Impasse struct {
 	Time    time.Time
@@ -60,3 +67,4 @@ func (SetNotes) edit()    {}
 func (SetAttempts) edit() {}
 func (SetCheck) edit()    {}
 func (SetStatus) edit()   {}
+func (AddItem) edit()     {}

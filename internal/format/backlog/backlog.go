@@ -81,6 +81,11 @@ func Files(workdir fs.FS, dir string) (names []string) {
 	return names
 }
 
+// putAway returns the files of the tasks that have left a folder, and keep their numbers.
+func putAway(workdir fs.FS, dir string) []string {
+	return slices.Concat(Files(workdir, path.Join(dir, "../completed")), Files(workdir, path.Join(dir, "../archive/tasks")))
+}
+
 func fileNumber(name string) string { return number(fileName().FindStringSubmatch(path.Base(name))[1]) }
 
 // load reads a plan's tasks. data is nil for a folder.
@@ -176,7 +181,7 @@ func (Format) Parse(name string, data []byte, workdir fs.FS) *plan.Plan {
 	}
 	c := readColumns(workdir, dir)
 	ids := map[string]string{}
-	for _, file := range slices.Concat(Files(workdir, path.Join(dir, "../completed")), Files(workdir, path.Join(dir, "../archive/tasks"))) {
+	for _, file := range putAway(workdir, dir) {
 		ids[fileNumber(file)] = ""
 	}
 	for _, t := range tasks {
@@ -207,6 +212,7 @@ func (Format) Parse(name string, data []byte, workdir fs.FS) *plan.Plan {
 		below, _ := fs.Glob(workdir, plan.Literal(dir)+"/*/*.md")
 		p.Omit(0, below, "it is in a subfolder: to run it, move it up")
 	}
+	p.FindPrompt(workdir)
 	p.DropUnknownDependencies()
 	p.Nest(parents)
 	return p
@@ -257,6 +263,11 @@ func (Format) ApplyAll(name string, workdir fs.FS, edits ...plan.Edit) (map[stri
 		return nil, fmt.Errorf("edit the plan: %w", err)
 	}
 	c := readColumns(workdir, dir)
+	if item, ok := plan.Addition(edits); ok && data != nil {
+		return nil, fmt.Errorf("it is one task's file: name its folder, %s, as the plan", dir)
+	} else if ok {
+		return add(workdir, dir, tasks, c, item)
+	}
 	changed := map[string][]byte{}
 	for i, isDone := range plan.Flips(edits) {
 		t, err := markdown.At(tasks, i)

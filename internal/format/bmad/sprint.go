@@ -117,6 +117,8 @@ func (Sprint) Parse(name string, data []byte, workdir fs.FS) *plan.Plan {
 		return p
 	}
 	var left, actions []string
+	file, _ := text.Decode(data) // it has been read
+	lines := strings.Split(string(file.Text), "\n")
 	for _, story := range s.stories {
 		item := plan.Item{ID: story.key, State: story.state(), Line: story.status.Line(), Digest: story.key}
 		item.Title = strings.TrimSpace(strings.ReplaceAll(story.key[len(storyKey().FindString(story.key)):], "-", " "))
@@ -124,6 +126,9 @@ func (Sprint) Parse(name string, data []byte, workdir fs.FS) *plan.Plan {
 			item.Title = story.key
 		}
 		item.Body = "Implement story " + story.key + " as the epics describe it."
+		if title, body, ok := story.described(lines); ok {
+			item.Title, item.Body = title, strings.TrimSpace("Implement story "+story.key+". The epics may say more of it.\n\n"+body)
+		}
 		if item.State == plan.Manual || item.State == plan.Skipped {
 			left = append(left, story.String())
 		}
@@ -140,6 +145,7 @@ func (Sprint) Parse(name string, data []byte, workdir fs.FS) *plan.Plan {
 		p.Warnf(0, "no story is ready with a file of its tasks, so each is one item: to run a story task by task, have BMAD create it")
 	}
 	p.AddContext(workdir, documents...)
+	p.FindPrompt(workdir)
 	return p
 }
 
@@ -151,6 +157,9 @@ func (Sprint) Apply(data []byte, edits ...plan.Edit) ([]byte, error) {
 	s, err := readSprint(data)
 	if err != nil {
 		return nil, fmt.Errorf("edit the plan: %w", err)
+	}
+	if item, ok := plan.Addition(edits); ok {
+		return s.add(item)
 	}
 	for i, done := range plan.Flips(edits) {
 		if i < 0 || i >= len(s.stories) {

@@ -73,9 +73,20 @@ func (f Story) ApplyAll(name string, workdir fs.FS, edits ...plan.Edit) (map[str
 		return nil, fmt.Errorf("edit the plan: %w", err)
 	}
 	changed := map[string][]byte{name: data}
-	if file, s, own := sprintOf(workdir, name); file != "" && len(plan.Flips(edits)) > 0 {
-		status := s.stories[own].status
-		status.Replace(jsonedit.Quote(tasks.StoryStatus(strings.TrimSpace(status.Text()), finished(name, data))))
+	file, s, own := sprintOf(workdir, name)
+	if file == "" {
+		return changed, nil
+	}
+	status := s.stories[own].status
+	was := strings.TrimSpace(status.Text())
+	now := was
+	if _, adds := plan.Addition(edits); adds {
+		now = tasks.ReopenedStatus(was)
+	} else if len(plan.Flips(edits)) > 0 {
+		now = tasks.StoryStatus(was, finished(name, data))
+	}
+	if now != was {
+		status.Replace(jsonedit.Quote(now))
 		changed[file], err = s.Bytes()
 	}
 	return changed, err

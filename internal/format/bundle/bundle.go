@@ -58,6 +58,7 @@ func (f Format) Parse(name string, data []byte, workdir fs.FS) *plan.Plan {
 	if p.Files.Prompt != "" && !hasIDs {
 		p.Policy.Pick = plan.AgentPicks
 	}
+	p.FindPrompt(workdir)
 
 	lintLoop(p, workdir)
 	if p.Policy.StrictGates || f.Scoped {

@@ -91,12 +91,12 @@ func (l layout) isOtherWork(box *markdown.Block) bool {
 }
 
 // Parse implements plan.Format.
-func (f Format) Parse(path string, data []byte, _ fs.FS) *plan.Plan {
-	return f.Read(path, markdown.NewFile(data), nil)
+func (f Format) Parse(path string, data []byte, workdir fs.FS) *plan.Plan {
+	return f.Read(path, markdown.NewFile(data), workdir)
 }
 
 // Read is Parse, for a file that may have been parsed already.
-func (Format) Read(path string, f markdown.File, _ fs.FS) *plan.Plan {
+func (Format) Read(path string, f markdown.File, workdir fs.FS) *plan.Plan {
 	p := &plan.Plan{
 		Format: "checklist", Path: path, Status: plan.Status{Phase: plan.Approved},
 		Policy: plan.Policy{Pick: plan.SinglePass, InPlace: true, NoCommit: true, GatesOptional: true, ManyItems: true},
@@ -134,6 +134,7 @@ func (Format) Read(path string, f markdown.File, _ fs.FS) *plan.Plan {
 	d.Account(p, l.items, append(markdown.Boxes(markdown.Outside(nil, l.reports...)...), l.checks...), "if it is work, move it under Implementation")
 	tasks.NameSections(p, d, l.items, nil)
 	p.Frame = l.frame(boxes)
+	p.FindPrompt(workdir)
 	return p
 }
 
@@ -163,7 +164,7 @@ func (l layout) boxes() []*markdown.Block {
 	return boxes
 }
 
-// frame sums up all that a run leaves as it is. The lines around the
+// frame sums up all outside the items that a run leaves as it is. The lines around the
 // frontmatter are left out, as the engine may have to add them.
 func (l layout) frame(boxes []*markdown.Block) string {
 	holes := append(markdown.Marks(boxes), markdown.Span{End: l.Front.Inner.Start}, markdown.Span{Start: l.Front.Inner.End, End: l.Front.End})
@@ -175,5 +176,5 @@ func (l layout) frame(boxes []*markdown.Block) string {
 	for _, s := range l.reports {
 		holes = append(holes, s.Span)
 	}
-	return l.Digest(markdown.Span{End: l.Len()}, holes)
+	return l.Frame(append(holes, markdown.Spans(l.items)...))
 }

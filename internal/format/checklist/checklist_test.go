@@ -150,8 +150,8 @@ func TestFrameSeesAllButTheRunsOwnChanges(t *testing.T) {
 		t.Errorf("after the engine's edits: %+v", edited)
 	}
 	for _, word := range []string{"feature", "Shoppers", "search box", "./search", "npm test"} {
-		if parse(strings.Replace(source, word, "true", 1)).Frame == frame {
-			t.Errorf("the frame missed a change of %q", word)
+		if parse(source).Claims(parse(strings.Replace(source, word, "true", 1))).Tampered == "" {
+			t.Errorf("a change of %q was missed", word)
 		}
 	}
 }

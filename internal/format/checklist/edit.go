@@ -21,6 +21,9 @@ func (Format) Apply(data []byte, edits ...plan.Edit) ([]byte, error) {
 		return nil, err
 	}
 	l := newLayout(d)
+	if item, ok := plan.Addition(edits); ok {
+		return l.add(item)
+	}
 	var status, report *plan.SetStatus // the last of each wins
 	for _, edit := range edits {
 		switch e := edit.(type) {
@@ -53,6 +56,26 @@ func (Format) Apply(data []byte, edits ...plan.Edit) ([]byte, error) {
 		l.placeReport("")
 	}
 	return d.Bytes()
+}
+
+// add appends a box to the work. A plan that was done is in progress again.
+func (l layout) add(item plan.AddItem) ([]byte, error) {
+	switch item.Title = markdown.Literal(item.Title); {
+	case len(l.items) > 0:
+		l.AppendBox(l.items, l.items, item)
+	case len(l.work) > 0:
+		l.StartList(l.work[0], item.Title, item.Body)
+	case len(l.others) > 0:
+		l.StartSection(l.others[0].Start, "## Implementation", item.Title, item.Body)
+	default:
+		l.StartSection(l.Len(), "## Implementation", item.Title, item.Body)
+	}
+	if l.readPhase(&plan.Plan{}) == plan.Finished {
+		if err := l.Set(markdown.Setting{Name: "status", Value: string(plan.InProgress)}); err != nil {
+			return nil, err
+		}
+	}
+	return l.Bytes()
 }
 
 // placeReport leaves section as the plan's only Blocked section, or none if it is empty.

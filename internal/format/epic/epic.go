@@ -103,8 +103,9 @@ func (Format) Read(file string, f markdown.File, workdir fs.FS) *plan.Plan {
 	}
 	p.Policy.Trailers = []string{"Epic: " + text.OneLine(epicID(d, file, tasks), 80)}
 	p.Objective = d.Objective(tasks[0].Start)
-	p.Frame = d.Digest(markdown.Span{End: d.Len()}, markdown.Spans(tasks))
+	p.Frame = d.Frame(markdown.Spans(tasks))
 	p.AddContext(workdir, markdown.Documents...)
+	p.FindPrompt(workdir)
 	stories.account(p, tasks)
 	return p
 }
@@ -131,6 +132,9 @@ func epicID(d *markdown.Doc, file string, tasks []markdown.Unit) string {
 
 // citedIssue returns the issue that a task's line ends with or links to: "(#12)", "issue #12" or an address.
 func citedIssue(title string) string {
+	if title == markdown.AsCode(title) { // all of it is quoted
+		return ""
+	}
 	previous := ""
 	for word := range strings.FieldsSeq(strings.ReplaceAll(title, "](", " ")) {
 		ref := strings.Trim(word, "()[]<>.,;")

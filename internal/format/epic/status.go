@@ -47,6 +47,10 @@ func (Format) Apply(data []byte, edits ...plan.Edit) ([]byte, error) {
 		return nil, err
 	}
 	tasks := findTasks(d)
+	if item, ok := plan.Addition(edits); ok {
+		add(d, tasks, item)
+		return d.Bytes()
+	}
 	for _, edit := range edits {
 		set, ok := edit.(plan.SetState)
 		if !ok || spellings[set.State] == "" {

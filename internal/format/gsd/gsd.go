@@ -21,6 +21,7 @@ type Format struct{}
 var (
 	opening   = text.Pattern(`(?m)(?:^|</task>|^[ \t]*<tasks>)([ \t]*<task(?:\s[^>]*)?>)`)
 	attribute = text.Pattern(` status="([^"]*)"`)
+	noTasks   = text.Pattern(`(?m)^[ \t]*(<tasks>)\s*</tasks>`)
 	number    = text.Pattern(`^Task [\w.]+[:.] *`)
 )
 
@@ -59,13 +60,18 @@ func Recognize(f markdown.File) bool {
 	if err != nil {
 		return false
 	}
-	tasks := findTasks(d)
-	for _, b := range d.Body().Blocks {
-		if len(tasks) > 0 && b.Holds(tasks[0].Start) {
-			return b.Kind != markdown.Code || d.Front.Value("phase") != ""
-		}
+	tasks, phased := findTasks(d), d.Front.Value("phase") != ""
+	if len(tasks) == 0 {
+		return phased && noTasks().MatchString(d.Text(d.Body().Span))
 	}
-	return false
+	start, isTask := tasks[0].Start, false
+	markdown.Walk(d.Body().Blocks, func(b *markdown.Block) bool {
+		if b.Holds(start) {
+			isTask = b.Kind != markdown.Code || phased
+		}
+		return b.Holds(start)
+	})
+	return isTask && !strings.HasSuffix(d.Text(markdown.Span{End: start}), "</task>") // nothing closes before the first
 }
 
 // element returns what the first element of a name holds.
@@ -108,6 +114,7 @@ func (Format) Parse(name string, data []byte, workdir fs.FS) *plan.Plan {
 	p.Objective = element(d.Text(d.Body().Span), "objective")
 	p.Files.Items = []string{summaryOf(name)}
 	p.AddContext(workdir, "*CONTEXT.md", "*RESEARCH.md", "../../PROJECT.md", "../../REQUIREMENTS.md")
+	p.FindPrompt(workdir)
 	var spans []markdown.Span
 	var manual []string
 	over := summarized(workdir, name)
@@ -117,7 +124,7 @@ func (Format) Parse(name string, data []byte, workdir fs.FS) *plan.Plan {
 			ID: strconv.Itoa(i + 1), State: t.state(over), Line: d.Line(t.Start), Digest: d.Digest(t.Span, []markdown.Span{t.status}),
 			Body: strings.TrimSpace(strings.TrimSuffix(body, "</task>")),
 		}
-		item.Title = text.OneLine(cmp.Or(number().ReplaceAllString(element(body, "name"), ""), element(body, "what-built"), item.Body), markdown.MaxTitle)
+		item.Title = text.OneLine(cmp.Or(unescape(number().ReplaceAllString(element(body, "name"), "")), element(body, "what-built"), item.Body), markdown.MaxTitle)
 		for line := range strings.Lines(element(body, "acceptance_criteria") + "\n" + element(body, "done")) {
 			if line = strings.Trim(line, "- \t\n"); line != "" {
 				item.Criteria = append(item.Criteria, line)
@@ -147,6 +154,9 @@ func apply(data []byte, summarized bool, edits []plan.Edit) ([]byte, error) {
 		return nil, err
 	}
 	tasks := findTasks(d)
+	if item, ok := plan.Addition(edits); ok {
+		return add(d, tasks, summarized, item)
+	}
 	for i, done := range plan.Flips(edits) {
 		t, err := markdown.At(tasks, i)
 		if err != nil {

@@ -20,6 +20,7 @@ type Doc struct {
 	splices []splice
 	added   map[Node]bool // the objects that got a new member
 	yaml    *yamlSource   // nil for JSON
+	lines   bool          // the root is an array of the file's lines
 	err     error         // of an edit that could not be made
 
 	lineOffset, newlines int // where Line last counted to

@@ -42,43 +42,58 @@ func (n Node) Add(key, literal string) {
 		n.addYAML(key, literal)
 		return
 	}
-	d, members := n.doc, n.members()
-	last := members[len(members)-1]
-
-	lead := string(last.Name.BeforeExtra)
-	lead = lead[len(strings.TrimRight(lead, " \t\r\n")):]
-	colon := d.source[last.Name.EndOffset:last.Value.StartOffset]
-	if strings.Trim(colon, " \t") != ":" {
-		colon = ": "
-	}
-	at := last.Value.EndOffset
-	trailingComma := last.Value.AfterExtra != nil
-	if i := strings.LastIndexByte(lead, '\n'); i >= 0 {
-		lead = d.file.Newline() + lead[i+1:]
-		tail := string(n.value.Value.(*hujson.Object).AfterExtra)
-		if line, _, ends := strings.Cut(tail, "\n"); ends && hujson.Extra(line+"\n").IsValid() {
-			at = n.value.EndOffset - len("}") - len(tail) + len(strings.TrimSuffix(line, "\r"))
-		}
-	} else if len(members) == 1 && strings.HasSuffix(colon, " ") {
+	members := n.members()
+	last := &members[len(members)-1]
+	colon := n.doc.colon(last)
+	lead := margin(last.Name.BeforeExtra)
+	if !strings.Contains(lead, "\n") && len(members) == 1 && strings.HasSuffix(colon, " ") {
 		lead = " "
 	}
+	n.addAfter(&last.Value, n.value.Value.(*hujson.Object).AfterExtra, lead, Quote(key)+colon+literal)
+}
 
-	member := lead + Quote(key) + colon + literal
-	switch {
-	case at == last.Value.EndOffset:
-		member = "," + member
-	case trailingComma:
-		member += ","
-	case d.added[n]:
-		member = "," + member
-	default:
-		d.splices = append(d.splices, splice{last.Value.EndOffset, last.Value.EndOffset, ","})
+// margin returns the white space before a value, from the last line end on.
+func margin(before hujson.Extra) string {
+	lead := string(before)
+	lead = lead[len(strings.TrimRight(lead, " \t\r\n")):]
+	return lead[max(strings.LastIndexByte(lead, '\n'), 0):]
+}
+
+// colon returns what stands between a member's key and its value.
+func (d *Doc) colon(m *hujson.ObjectMember) string {
+	if colon := d.source[m.Name.EndOffset:m.Value.StartOffset]; strings.Trim(colon, " \t") == ":" {
+		return colon
 	}
-	d.splices = append(d.splices, splice{at, at, member})
+	return ": "
+}
+
+// addAfter puts child behind the last value of an object or an array, whose
+// closing bracket follows tail. lead is the child's margin.
+func (n Node) addAfter(last *hujson.Value, tail hujson.Extra, lead, child string) {
+	d, at := n.doc, last.EndOffset
+	if line, _, ends := strings.Cut(string(tail), "\n"); strings.Contains(lead, "\n") && ends && hujson.Extra(line+"\n").IsValid() {
+		at = n.value.EndOffset - len("}") - len(tail) + len(strings.TrimSuffix(line, "\r"))
+	}
+	switch child = lead + child; {
+	case at == last.EndOffset:
+		child = "," + child
+	case last.AfterExtra != nil: // a trailing comma
+		child += ","
+	case d.added[n]:
+		child = "," + child
+	default:
+		d.insert(last.EndOffset, ",")
+	}
+	d.insert(at, child)
 	if d.added == nil {
 		d.added = map[Node]bool{}
 	}
 	d.added[n] = true
+}
+
+// insert adds text, with the file's own line ends.
+func (d *Doc) insert(at int, text string) {
+	d.splices = append(d.splices, splice{at, at, strings.ReplaceAll(text, "\n", d.file.Newline())})
 }
 
 // Bytes returns the edited file, in the encoding that it came in.

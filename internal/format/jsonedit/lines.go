@@ -35,6 +35,6 @@ func ParseLines(data []byte) (*Doc, error) {
 		}
 		at += len(line)
 	}
-	d.root.Value = array
+	d.root.Value, d.lines = array, true
 	return d, nil
 }

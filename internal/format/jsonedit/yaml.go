@@ -135,7 +135,7 @@ func literal(n *yaml.Node) hujson.Literal {
 func spell(json, old string) string {
 	s, isString := strings.CutPrefix(json, `"`)
 	switch s = strings.TrimSuffix(s, `"`); {
-	case !isString || strings.HasPrefix(old, `"`) || !plain().MatchString(s):
+	case !isString || strings.HasPrefix(old, `"`) || !plain().MatchString(s) || reserved().MatchString(s):
 		return json
 	case strings.HasPrefix(old, "'"):
 		return "'" + s + "'"
@@ -143,7 +143,13 @@ func spell(json, old string) string {
 	return s
 }
 
-var plain = text.Pattern(`^\pL([\pL\d _-]*[\pL\d])?$`)
+var (
+	plain    = text.Pattern(`^\pL([\pL\d _-]*[\pL\d])?$`)
+	reserved = text.Pattern(`(?i)^(true|false|yes|no|on|off|y|n|null)$`)
+)
+
+// QuoteYAML returns s as a YAML string on one line, in quotes only if it may need them.
+func QuoteYAML(s string) string { return spell(Quote(s), "") }
 
 func (n Node) replaceYAML(json string) {
 	d, start, end := n.doc, n.value.StartOffset, n.value.EndOffset
@@ -166,9 +172,16 @@ func (n Node) addYAML(key, json string) {
 		d.splices = append(d.splices, splice{first, first, member + ", "})
 		return
 	}
-	at := strings.LastIndexByte(source[:first], '\n') + 1
-	indent, end := first-at, first
-	for line := range strings.Lines(source[at:]) {
+	indent := d.yaml.column(first)
+	d.insert(d.yaml.blockEnd(first, indent), "\n"+strings.Repeat(" ", indent)+member)
+}
+
+func (y *yamlSource) column(at int) int { return at - strings.LastIndexByte(y.text[:at], '\n') - 1 }
+
+// blockEnd returns the end of the line that holds an offset, or of the last below it that is indented so far.
+func (y *yamlSource) blockEnd(first, indent int) (end int) {
+	at := first - y.column(first)
+	for line := range strings.Lines(y.text[at:]) {
 		words := strings.TrimLeft(line, " ")
 		if inside := at <= first || len(line)-len(words) >= indent; inside && strings.TrimSpace(words) != "" {
 			end = at + len(strings.TrimRight(line, "\r\n"))
@@ -177,5 +190,5 @@ func (n Node) addYAML(key, json string) {
 		}
 		at += len(line)
 	}
-	d.splices = append(d.splices, splice{end, end, d.file.Newline() + strings.Repeat(" ", indent) + member})
+	return end
 }

@@ -26,6 +26,9 @@ func (d Dialect) apply(data []byte, adds Adds, edits []plan.Edit) ([]byte, error
 	if err != nil {
 		return nil, fmt.Errorf("edit the plan: %w", err)
 	}
+	if item, ok := plan.Addition(edits); ok {
+		return d.add(f, item)
+	}
 	words := sync.OnceValue(func() vocabulary { return f.vocabulary(d.words) })
 	states := map[int]plan.State{}
 	type target struct {

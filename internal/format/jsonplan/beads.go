@@ -1,7 +1,11 @@
 package jsonplan
 
 import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
 	"slices"
+	"strings"
 	"time"
 
 	"ralph/internal/format/jsonedit"
@@ -72,5 +76,44 @@ func followBeads(f *file, states map[int]plan.State) {
 			issue.Set("updated_at", now)
 			issue.Set("closed_at", "null")
 		}
+	}
+}
+
+// newIssue writes an issue as Beads exports one. Its lowest priority is 4.
+func newIssue(f *file, item plan.AddItem) []jsonedit.Member {
+	now := jsonedit.Quote(time.Now().UTC().Format(time.RFC3339))
+	members := []jsonedit.Member{
+		{Key: "id", Literal: jsonedit.Quote(issueID(f, item.Title))}, {Key: "title", Literal: jsonedit.Quote(item.Title)},
+		{Key: "description", Literal: jsonedit.Quote(item.Body)}, {Key: "status", Literal: `"open"`}, {Key: "priority", Literal: "4"},
+		{Key: "issue_type", Literal: `"task"`}, {Key: "created_at", Literal: now}, {Key: "updated_at", Literal: now},
+	}
+	if n := len(f.list.entries); n > 0 && f.list.entries[n-1].node.Get("_type").Exists() {
+		members = slices.Insert(members, 0, jsonedit.Member{Key: "_type", Literal: `"issue"`})
+	}
+	return members
+}
+
+// issueID returns the next number where issues are numbered, and else a hash, after
+// the project's prefix. A deleted issue keeps its id.
+func issueID(f *file, title string) string {
+	var ids []string
+	prefix, size, counted := "", 3, true
+	for record := range f.list.node.Elements() {
+		id, _, _ := strings.Cut(record.Get("id").Text(), ".") // a child's id is its parent's and a number
+		if dash := strings.LastIndexByte(id, '-'); dash >= 0 {
+			ids, counted = append(ids, id), counted && strings.Trim(id[dash+1:], "0123456789") == ""
+			if prefix == "" || len(id[:dash+1]) <= len(prefix) {
+				prefix, size = id[:dash+1], min(max(size, len(id)-dash-1), 8)
+			}
+		}
+	}
+	if next, _ := plan.NextID(ids); counted && next != "" {
+		return next
+	}
+	for sum := sha256.Sum256([]byte(title)); ; sum = sha256.Sum256(sum[:]) {
+		if id := cmp.Or(prefix, "bd-") + hex.EncodeToString(sum[:])[:size]; !slices.Contains(ids, id) {
+			return id
+		}
+		size = min(size+1, 2*len(sum))
 	}
 }

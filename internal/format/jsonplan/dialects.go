@@ -18,10 +18,12 @@ type Dialect struct {
 	keys    map[string]role                     // besides the usual ones
 	words   vocabulary                          // the tool's own, whatever the file has used so far
 	ordered bool
-	foreign func(jsonedit.Node) bool        // tells an entry that is no item
-	context []string                        // globs of documents, from the plan's folder
-	read    func(*file, *plan.Plan)         // what else there is to read
-	follow  func(*file, map[int]plan.State) // what else changes with these items' states
+	foreign func(jsonedit.Node) bool                    // tells an entry that is no item
+	context []string                                    // globs of documents, from the plan's folder
+	read    func(*file, *plan.Plan)                     // what else there is to read
+	blank   string                                      // an item as the tool writes it, for a list that has none
+	compose func(*file, plan.AddItem) []jsonedit.Member // a new item, if it is not modelled on the last
+	follow  func(*file, map[int]plan.State)             // what else changes with these items' states
 }
 
 // The dialects. TaskMaster returns another.
@@ -29,13 +31,17 @@ var (
 	Beads = Dialect{
 		Name: "beads", syntax: jsonedit.ParseLines, words: vocabulary{statusKey: "status", open: "open", done: "closed"},
 		keys:    map[string]role{"dependencies": remark, "close_reason": remark, "content_hash": stamp},
-		foreign: isNoIssue, read: readBeads, follow: followBeads,
+		foreign: isNoIssue, read: readBeads, follow: followBeads, compose: newIssue,
 	}
 	Cursor = Dialect{
 		Name: "cursor", syntax: jsonedit.ParseFrontmatter, words: vocabulary{statusKey: "status", open: "pending", done: "completed"},
 		keys: map[string]role{"content": title}, ordered: true, read: readBody,
+		blank: `{"id": "slug", "content": "-", "status": ""}`,
 	}
-	YAML  = Dialect{Name: "yaml", syntax: jsonedit.ParseYAML, words: vocabulary{lastResort: "completed"}, ordered: true, read: readYAML}
+	YAML = Dialect{
+		Name: "yaml", syntax: jsonedit.ParseYAML, words: vocabulary{lastResort: "completed"}, ordered: true, read: readYAML,
+		blank: `{"title": "-", "completed": false}`,
+	}
 	Lines = Dialect{Name: "jsonl", syntax: jsonedit.ParseLines}
 )
 
@@ -44,6 +50,7 @@ func (d Dialect) Parse(name string, data []byte, workdir fs.FS) *plan.Plan {
 	p := &plan.Plan{Format: d.Name, Path: name, Policy: plan.Policy{Ordered: d.ordered}}
 	d.readFile(p, data)
 	p.AddContext(workdir, d.context...)
+	p.FindPrompt(workdir)
 	p.Finish()
 	return p
 }

@@ -31,6 +31,7 @@ type entry struct {
 	node  jsonedit.Node
 	key   string // in a map of items
 	group string
+	in    jsonedit.Node // the array or map that holds it
 }
 
 // findItems chooses the list of items: one that tracks what is done before one
@@ -87,7 +88,7 @@ func (f *file) collect(l *list, node jsonedit.Node, group string) {
 		if name, inner := f.subgroup(l, value); inner.Exists() {
 			f.collect(l, inner, cmp.Or(name, key))
 		} else {
-			l.entries = append(l.entries, entry{value, key, group})
+			l.entries = append(l.entries, entry{value, key, group, node})
 		}
 	}
 	if node.Kind() == jsonedit.Array {

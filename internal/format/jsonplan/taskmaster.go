@@ -21,6 +21,7 @@ func TaskMaster(tag string) Dialect {
 		Name: "taskmaster", tag: cmp.Or(tag, defaultTag), words: vocabulary{statusKey: "status", open: "pending", done: "done"},
 		keys: map[string]role{"testStrategy": criteria}, context: []string{"../docs/*[Pp][Rr][Dd]*"},
 		read: readTags, follow: followSubtasks,
+		blank: `{"id": 0, "title": "-", "description": "", "details": "", "testStrategy": "", "status": "", "dependencies": [], "priority": "low", "subtasks": []}`,
 	}
 	if d.tag != defaultTag {
 		d.Name += ":" + tag

@@ -87,6 +87,9 @@ func (d *Doc) AddItems(p *plan.Plan, units []Unit, state string) [][]Field {
 		}
 		all[i] = d.Fields(u.Blocks...)
 		holes := append(Marks(u.Boxes), u.Signs...)
+		if len(u.Boxes) > 0 && u.Boxes[0].Start == u.Start && u.Boxes[0].Kind == Entry { // its number shifts when an item is added above
+			holes = append(holes, Span{u.Start, u.Boxes[0].Mark.Start})
+		}
 		if f, ok := FindField(all[i], state); ok {
 			holes = append(holes, f.First)
 		}

@@ -100,6 +100,29 @@ func (d *Doc) Digest(span Span, holes []Span) string {
 	return hex.EncodeToString(sum[:12])
 }
 
+// Frame sums up the file less its holes, as plan.Plan's Frame. Each heading, and
+// each of the given lines that group items, is a part of its own.
+func (d *Doc) Frame(holes []Span, groups ...*Block) string {
+	var parts []string
+	all := slices.Clone(holes)
+	slices.SortFunc(holes, bySpan)
+	for _, s := range d.Sections[1:] {
+		groups = append(groups, s.Heading)
+	}
+	slices.SortFunc(groups, func(a, b *Block) int { return a.Start - b.Start })
+	end := 0 // of the holes that start before or with a group
+	for _, g := range groups {
+		for len(holes) > 0 && holes[0].Start <= g.Start {
+			end, holes = max(end, holes[0].End), holes[1:]
+		}
+		if end <= g.Start {
+			inside, _ := slices.BinarySearchFunc(holes, g.End, func(s Span, at int) int { return s.Start - at })
+			parts, all = append(parts, d.Digest(g.Span, holes[:inside])), append(all, g.Span)
+		}
+	}
+	return strings.Join(append(parts, d.Digest(Span{End: d.Len()}, all)), " ")
+}
+
 // TableLine returns the line on which the first table starts, or 0.
 func (d *Doc) TableLine() int {
 	for _, b := range d.Body().Blocks {

@@ -27,6 +27,7 @@ func (Format) Parse(name string, data []byte, workdir fs.FS) *plan.Plan {
 		p.Policy.Subject = "feat({id}): {title}"
 	}
 	p.Files.Prompt = jsonplan.Existing(workdir, path.Join(path.Dir(name), Prompt))
+	p.FindPrompt(workdir)
 	p.Files.Progress = path.Join(path.Dir(name), "progress.txt")
 	p.Finish()
 	return p

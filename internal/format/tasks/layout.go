@@ -16,6 +16,7 @@ type layout struct {
 	outer  []*markdown.Block // the boxes that lie in no other
 	units  []markdown.Unit
 	groups []group
+	last   part                       // where the units are sections, that of the last
 	boxed  bool                       // the units are boxes
 	told   map[*markdown.Section]bool // the sections elsewhere that an item's text includes
 }

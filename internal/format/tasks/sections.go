@@ -134,6 +134,6 @@ func (l *layout) takeSections(k kind, parts []part) {
 		}
 		u.Line = markdown.ReadTitle(heading)
 		u.Label, u.Body = pt.label, strings.TrimSpace(l.Text(markdown.Span{Start: pt.Content, End: pt.End}))
-		l.units = append(l.units, u)
+		l.units, l.last = append(l.units, u), pt
 	}
 }

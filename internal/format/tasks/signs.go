@@ -17,6 +17,7 @@ var (
 	// doneHeading matches what says, at either end of a heading, that its section is done.
 	doneHeading = text.Pattern(`(?i)^` + tick + ` *|^~~|~~$|(?: *(?:` + tick + `(?: *(?:` + doneWord + `.*|\(.*\)|[\d/-]+))?|\[x\]|` +
 		`[(\[](?:` + tick + ` *)?` + doneWord + `\PL*[)\]]| [–—-] ` + doneWord + `\PL*))+$`)
+	codeSpan   = text.Pattern("`[^`]+`")
 	doneStatus = text.Pattern(`(?i)^\PL*(?:` + doneWord + `|x\])|^` + tick)
 	// hedge matches what takes back a sign that a section is done.
 	hedge = text.Pattern(`(?i)\b(partial(ly)?|partly|mostly|except|pending|in.progress)\b|^\PL*\b\d\d?%|` + doneWord + `\PL*\b\d\d?%`)
@@ -30,7 +31,8 @@ func saysDone(status string) bool {
 // it is done. The last is where to say so: its Status, else the end of its heading.
 func (l *layout) readSigns(u *markdown.Unit, s *markdown.Section) (done bool) {
 	heading := s.Heading.Prose
-	for _, m := range doneHeading().FindAllStringIndex(l.Text(heading), -1) {
+	outsideCode := codeSpan().ReplaceAllStringFunc(l.Text(heading), func(code string) string { return strings.Repeat("x", len(code)) })
+	for _, m := range doneHeading().FindAllStringIndex(outsideCode, -1) {
 		if sign := l.Text(heading)[m[0]:m[1]]; hedge().MatchString(sign) {
 			if !strings.HasSuffix(sign, ownSign) {
 				continue

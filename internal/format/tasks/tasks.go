@@ -36,10 +36,17 @@ func (f Format) Read(name string, file markdown.File, workdir fs.FS) *plan.Plan 
 	}
 	d.AddItems(p, l.units, "")
 	holes, others := markdown.Spans(l.units), []*markdown.Block(nil)
+	var heads []*markdown.Block // the boxes outside the items that stand for some
 	for _, u := range l.units {
 		holes = append(append(holes, markdown.Marks(u.Boxes)...), u.Signs...)
+		for _, b := range u.Boxes {
+			if !u.Holds(b.Start) {
+				heads = append(heads, b)
+			}
+		}
 	}
 	for _, g := range l.groups {
+		heads = append(heads, g.box)
 		if holes = append(holes, g.box.Mark); !l.finished(g) {
 			others = append(others, g.box)
 		}
@@ -48,8 +55,9 @@ func (f Format) Read(name string, file markdown.File, workdir fs.FS) *plan.Plan 
 		holes = append(holes, status.First)
 	}
 	p.Objective = d.Objective(l.units[0].Start)
-	p.Frame = d.Digest(markdown.Span{End: d.Len()}, holes)
+	p.Frame = d.Frame(holes, heads...)
 	p.AddContext(workdir, documents(name)...)
+	p.FindPrompt(workdir)
 
 	for _, s := range gateSections(d) {
 		d.AddGates(p, s, s.Own)
@@ -70,6 +78,10 @@ func (f Format) Apply(data []byte, edits ...plan.Edit) ([]byte, error) {
 		return nil, err
 	}
 	l, flips := f.layout(d), plan.Flips(edits)
+	if item, ok := plan.Addition(edits); ok {
+		l.add(f, item)
+		return d.Bytes()
+	}
 	for i, done := range flips {
 		if _, err := markdown.At(l.units, i); err != nil {
 			return nil, err

@@ -1,0 +1,26 @@
+package plan
+
+import (
+	"io/fs"
+	"path"
+	"slices"
+)
+
+// Prompts are what shell loops call the prompt beside a plan. The first that is there counts.
+var Prompts = []string{"PROMPT.md", "prompt.md", "PROMPT_build.md"}
+
+// FindPrompt gives a plan that has no prompt the one beside it. A plan outside
+// the repository takes none, as its folder holds those of other projects too.
+func (p *Plan) FindPrompt(workdir fs.FS) {
+	if workdir == nil || p.Files.Prompt != "" || path.IsAbs(p.Path) {
+		return
+	}
+	// Git tells PROMPT.md from prompt.md, also where the disk does not.
+	entries, _ := fs.ReadDir(workdir, path.Dir(p.Path)) // a folder that cannot be read has no prompt
+	for _, base := range Prompts {
+		if base != path.Base(p.Path) && slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == base && !e.IsDir() }) {
+			p.Files.Prompt = path.Join(path.Dir(p.Path), base)
+			return
+		}
+	}
+}
