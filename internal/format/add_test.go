@@ -263,6 +263,8 @@ func TestARefusedAdditionSaysWhyAndWritesNothing(t *testing.T) {
 		{"a.md", "- [ ] Export **CSV**\n", "export  csv", "item 1, \"Export CSV\", is not finished"},
 		{"a.md", "---\nkind: feature\nstatus: draft\n---\n## Implementation\n- [ ] a\n", "b", "set `status: approved`"},
 		{"a.md", "## Steps\n### 1. a\n### 2. b\n```\nopen", "c", "by hand"},
+		{"a.md", "## Implementation\n1. Store\n2. Page\n", "b", "Start each step with `- [ ]`"},
+		{"a.md", "| Task | Done |\n| --- | --- |\n| Store | no |\n", "b", "a row of a table is not one"},
 		{"a.json", `{"items": [`, "b", "invalid JSON"},
 		{"a.yaml", "development_status:\n", "b", "no items"},
 		{"backlog/tasks/task-1.md", backlogTask("1", "Done", "", ""), "b", "name its folder, backlog/tasks"},

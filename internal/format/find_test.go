@@ -138,3 +138,23 @@ func TestRefusedUnread(t *testing.T) {
 		t.Errorf("a device: err = %v", err)
 	}
 }
+
+func TestAPromptBesideAPlanIsItsPrompt(t *testing.T) {
+	for _, tt := range []struct {
+		files             files
+		arg, plan, prompt string
+	}{
+		{files{"TODO.md": boxes, "PROMPT.md": "Rules.", "PROMPT_build.md": "Rules."}, "", "TODO.md", "PROMPT.md"},
+		{files{"IMPLEMENTATION_PLAN.md": boxes, "PROMPT_build.md": "Rules.", "PROMPT_plan.md": "Plan."}, "@PROMPT_build.md", "IMPLEMENTATION_PLAN.md", "PROMPT_build.md"},
+		{files{"scripts/ralph/prd.json": stories, "scripts/ralph/prompt.md": "Rules."}, "scripts/ralph/prompt.md", "scripts/ralph/prd.json", "scripts/ralph/prompt.md"},
+		{files{"prd.json": stories, "ralph-prompt.md": "Own.", "PROMPT.md": "Rules."}, "", "prd.json", "ralph-prompt.md"},
+		{files{"plans/a.md": boxes, "plans/PROMPT.md": boxes}, "", "plans/a.md", "plans/PROMPT.md"},
+		{files{"plans/a.md": boxes, "PROMPT.md": "Rules."}, "", "plans/a.md", ""},
+		{files{"TODO.md": boxes, "PROMPT.md": boxes}, "PROMPT.md", "PROMPT.md", ""},
+	} {
+		source, err := format.Find(create(t, tt.files), tt.arg)
+		if err != nil || source.Plan.Path != tt.plan || source.Plan.Files.Prompt != tt.prompt {
+			t.Errorf("%q in %q: got %+v, %v, want %s with the prompt %q", tt.arg, tt.files, source.Plan, err, tt.plan, tt.prompt)
+		}
+	}
+}

@@ -67,7 +67,7 @@ func Add(format Format, p *Plan, workdir fs.FS, data []byte, item AddItem) (chan
 		}
 	}
 	changed, next, err = appended(format, p, workdir, data, item)
-	if broken := p.Err(); broken != nil && (err != nil || next.Err() != nil) {
+	if broken := p.Err(); broken != nil && (err != nil || next.Err() != nil || len(next.Items) != len(p.Items)+1) {
 		return nil, nil, Item{}, fmt.Errorf("cannot add to the plan: %w", broken)
 	} else if err != nil {
 		return nil, nil, Item{}, fmt.Errorf("cannot add to %s: %w", p.Path, err)
@@ -144,7 +144,7 @@ func sameBar(a, b *Plan) bool {
 }
 
 // ordinal matches the number that some lists start each title with.
-var ordinal = text.Pattern(`^(?:task|step|phase) \d+(?:\.\d+)*[:.)]? (?:[-–—] )?`)
+var ordinal = text.Pattern(`^(?:task|step|phase) \d+(?:\.\d+)*(?:[:.)]| [-–—])? `)
 
 // titled reports whether an item has a title, apart from what a format does to keep one as text.
 func titled(item Item, title string) bool {

@@ -63,6 +63,8 @@ func (l layout) add(item plan.AddItem) ([]byte, error) {
 	switch item.Title = markdown.Literal(item.Title); {
 	case len(l.items) > 0:
 		l.AppendBox(l.items, l.items, item)
+	case len(l.work) > 0 && slices.ContainsFunc(l.work[0].Blocks, func(b *markdown.Block) bool { return b.Kind == markdown.Entry }):
+		return nil, markdown.ErrUnread
 	case len(l.work) > 0:
 		l.StartList(l.work[0], item.Title, item.Body)
 	case len(l.others) > 0:

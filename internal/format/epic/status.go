@@ -48,6 +48,9 @@ func (Format) Apply(data []byte, edits ...plan.Edit) ([]byte, error) {
 	}
 	tasks := findTasks(d)
 	if item, ok := plan.Addition(edits); ok {
+		if len(tasks) == 0 && d.TableLine() > 0 {
+			return nil, markdown.ErrUnread
+		}
 		add(d, tasks, item)
 		return d.Bytes()
 	}

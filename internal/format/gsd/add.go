@@ -22,7 +22,8 @@ func unescape(s string) string { return strings.NewReplacer("&lt;", "<", "&amp;"
 
 // add puts a task after the last one. Beside a summary, it says itself that it is open.
 func add(d *markdown.Doc, tasks []task, summarized bool, item plan.AddItem) ([]byte, error) {
-	at, margin, before, after := 0, "", "\n\n", ""
+	var at int
+	margin, before, after := "", "\n\n", ""
 	if len(tasks) > 0 {
 		last := tasks[len(tasks)-1]
 		at, margin = last.End, last.tag[:strings.IndexByte(last.tag, '<')]

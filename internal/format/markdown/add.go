@@ -1,6 +1,7 @@
 package markdown
 
 import (
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,6 +11,10 @@ import (
 	"ralph/internal/plan"
 	"ralph/internal/text"
 )
+
+// ErrUnread refuses a first item to a plan that seems to list its work in some
+// other way. With one item it would run, and complete without that work.
+var ErrUnread = errors.New("its work is not written as boxes: start each step with `- [ ]`")
 
 // Literal returns a new item's title, in a code span if any of it would be read as an id, a tag or a field.
 func Literal(title string) string {

@@ -79,6 +79,9 @@ func (f Format) Apply(data []byte, edits ...plan.Edit) ([]byte, error) {
 	}
 	l, flips := f.layout(d), plan.Flips(edits)
 	if item, ok := plan.Addition(edits); ok {
+		if len(l.units) == 0 && d.TableLine() > 0 {
+			return nil, markdown.ErrUnread
+		}
 		l.add(f, item)
 		return d.Bytes()
 	}
