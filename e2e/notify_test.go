@@ -49,7 +49,7 @@ func TestNotifications(t *testing.T) {
 	mu.Lock()
 	defer mu.Unlock()
 	if want := []string{
-		"Cart: T002 blocked: Tell &lt;!channel&gt; &amp; all\nI need a key.\nralph retry T002",
+		"Cart: T002 blocked: Tell &lt;!channel&gt; &amp; all\nI need a key.\nralph answer T002 \"...\", or ralph retry T002",
 		"Cart: Stopped: blocked work needs you (1 of 2 done, 1 blocked)\n1 item is blocked",
 		"Cart: Complete (2 of 2 done)",
 	}; !slices.Equal(texts, want) {

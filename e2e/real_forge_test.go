@@ -207,7 +207,7 @@ func TestRealNtfyShowsTheMessage(t *testing.T) {
 	}
 	p.ralph(3, run...)
 	got, err := poll()
-	if want := "Cart: T002 blocked: Tell <!channel> & all I need a key. ralph retry T002\nCart: Stopped"; err != nil || !strings.HasPrefix(got, want) {
+	if want := "Cart: T002 blocked: Tell <!channel> & all I need a key. ralph answer T002 \"...\", or ralph retry T002\nCart: Stopped"; err != nil || !strings.HasPrefix(got, want) {
 		t.Errorf("the topic has %q (%v), want %q", got, err, want)
 	}
 }

@@ -13,7 +13,7 @@ func serveCommand() *cobra.Command {
 	var addr string
 	cmd := &cobra.Command{
 		Use:     "serve",
-		Short:   "Show the report live in a browser, with stop, retry, accept and steer",
+		Short:   "Show the report live in a browser, where you can answer, accept, revise, steer and stop",
 		Example: "  ralph serve",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -22,7 +22,7 @@ func serveCommand() *cobra.Command {
 				return err
 			}
 			return withRepo(cmd.Context(), func(repo *git.Repo) error {
-				return report.Serve(cmd.Context(), addr, home, repo, controlsFor(cmd.Context()), func(url string) {
+				return report.Serve(cmd.Context(), addr, home, repo, asker(cmd.Context()), func(url string) {
 					fmt.Fprintln(cmd.OutOrStdout(), url)
 				})
 			})

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -11,18 +13,22 @@ import (
 	"ralph/internal/journal"
 	"ralph/internal/text"
 	"ralph/internal/ui"
+	"ralph/internal/ui/live"
 	"ralph/internal/usage"
 )
 
 func statusCommand() *cobra.Command {
-	var asJSON bool
+	var asJSON, onScreen bool
 	cmd := &cobra.Command{
-		Use:   "status",
+		Use:   "status [ITEM]",
 		Short: "Show where the latest run stands, and what it needs from you",
+		Long:  "Show the briefing on the latest run. With an ITEM or a proposal, show all that was said of it, and all its evidence.",
 		Example: `  ralph status
+  ralph status US-001
   ralph status --json`,
-		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: completeItems(func(*journal.Item) bool { return true }),
+		RunE: func(cmd *cobra.Command, args []string) error {
 			home, state, err := latestRun()
 			if err != nil {
 				return err
@@ -30,15 +36,37 @@ func statusCommand() *cobra.Command {
 			if err := noteMoved(cmd.Context(), state); err != nil {
 				return err
 			}
-			if asJSON {
-				return ui.StatusJSON(cmd.OutOrStdout(), home, state)
+			switch out := cmd.OutOrStdout(); {
+			case asJSON && onScreen, len(args) > 0 && (asJSON || onScreen):
+				return usage.Errorf("give only one of an item, --json and --live")
+			case len(args) > 0:
+				return showOne(out, home, state, args[0])
+			case asJSON:
+				return ui.StatusJSON(out, home, state)
+			case onScreen && !live.Suits():
+				return usage.Errorf("--live needs a terminal with colour, in the foreground: `ralph log -f` follows a run anywhere")
+			case onScreen:
+				return live.Visit(cmd.Context(), home, state.ID, asker(cmd.Context()))
 			}
 			ui.Status(cmd.OutOrStdout(), home, state)
 			return nil
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	cmd.Flags().BoolVar(&onScreen, "live", false, "open the live view, on a run that goes on elsewhere or has stopped")
 	return cmd
+}
+
+// showOne prints the item or the proposal with that id.
+func showOne(out io.Writer, home journal.Home, s *journal.State, id string) error {
+	if it := s.Item(id); it != nil {
+		ui.ItemStatus(out, home, s, it)
+	} else if i := slices.IndexFunc(s.Proposals, func(p journal.Proposal) bool { return p.ID == id }); i >= 0 {
+		ui.ProposalStatus(out, s.Proposals[i])
+	} else {
+		return usage.Errorf("the plan has no item %q: `ralph status` lists them", id)
+	}
+	return nil
 }
 
 // noteMoved qualifies the word "complete" where the branch is no longer what passed the gates.

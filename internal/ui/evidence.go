@@ -20,7 +20,7 @@ func (l Level) String() string { return fmt.Sprintf("%d %s: %s", l.Count, l.Evid
 func Levels(s *journal.State) []Level {
 	var levels []Level
 	for _, level := range []Level{
-		{Evidence: journal.Proved, Meaning: "a check was red before the change and is green after"},
+		{Evidence: journal.Proved, Meaning: "a test passes with the change, and fails without it"},
 		{Evidence: journal.Approved, Meaning: "gates green or no worse, and a fresh read-only agent found the criteria met"},
 		{Evidence: journal.Gated, Meaning: "gates green or no worse on a real change, which shows only that nothing broke"},
 		{Evidence: journal.Unchecked, Meaning: "no gate runs it, or you accepted it"},

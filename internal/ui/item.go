@@ -27,16 +27,31 @@ func Standing(s *journal.State, it *journal.Item) string {
 	if Working(s, it) {
 		return Spaced(cmp.Or(it.Step(), "working"))
 	}
+	switch {
+	case asks(it):
+		return "asks"
+	case it.State == plan.Open && it.Task.Accepted:
+		return "accepted"
+	}
 	return Spaced(cmp.Or(string(it.Evidence), string(it.State)))
 }
 
-// Why says why an item is not done, or "" if it is or only awaits its turn.
-func Why(s *journal.State, it *journal.Item) string {
-	if it.State.Settled() {
+// why says why an item is not done, or "" if it is or only awaits its turn. Of a
+// verdict it gives the part that is for the owner, and not the agent's correction.
+func why(s *journal.State, it *journal.Item) string {
+	task := it.Task
+	switch {
+	case it.State.Settled():
 		return ""
-	}
-	if why := cmp.Or(it.Why, Spaced(it.Reason), it.Task.Feedback); why != "" {
-		return oneLine(why)
+	case it.State == plan.Open && task.Accepted:
+		return "it lands once its gates have passed"
+	case it.Why != "" && it.Why == task.Feedback && !asks(it):
+		return gist(it.Why)
+	case it.State == plan.Open && outdated(s, it.Why):
+	case it.Why != "", it.Reason != "":
+		return cmp.Or(it.Why, Spaced(it.Reason))
+	case task.Feedback != "" && task.Attempts+task.Corrections > 0:
+		return "last sent back: " + gist(task.Feedback)
 	}
 	var waits []string
 	for _, id := range it.DependsOn {
@@ -47,7 +62,16 @@ func Why(s *journal.State, it *journal.Item) string {
 	if len(waits) == 0 {
 		return ""
 	}
-	return oneLine("waits for " + strings.Join(waits, ", "))
+	return "waits for " + text.Few(waits, listed)
+}
+
+// wait is how the engine says what held an item up when the run stopped.
+var wait = text.Pattern(`^waits for (.+), which is (\w+)$`)
+
+// outdated reports whether a reason names a wait that the owner has since ended.
+func outdated(s *journal.State, why string) bool {
+	m := wait().FindStringSubmatch(why)
+	return m != nil && s.Item(m[1]) != nil && string(s.Item(m[1]).State) != m[2]
 }
 
 // Budgets says what an item has used of its attempts, fixes and corrections.
@@ -79,6 +103,14 @@ func outOf(step workflow.Step) string {
 		}
 	}
 	return ""
+}
+
+// Subject returns the items of a request about it. One about the plan as a whole names none.
+func Subject(it *journal.Item) []string {
+	if it.ID == "" {
+		return nil
+	}
+	return []string{it.ID}
 }
 
 // InState returns those of the state's All that are in one of the states, in the plan's order.

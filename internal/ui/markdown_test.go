@@ -28,7 +28,7 @@ func TestMarkdownPutsWhatNeedsTheOwnerFirst(t *testing.T) {
 	t.Parallel()
 	run := shop(t)
 	run.End(journal.Stopped, journal.ItemsBlocked)
-	uitest.Want(t, markdown(t, run), "# Checkout flow", "**Stopped", "## Needs you", "`refs/ralph/recovery/US-004-1`", "`ralph accept US-005`",
+	uitest.Want(t, markdown(t, run), "# Checkout flow", "**Stopped", "## Needs you", "`ralph accept US-005`", "`refs/ralph/recovery/US-004-1`",
 		"1 proved", "`go test ./...`", "| US-001 | Keep the cart across sessions | done, proved | af53192 | 1 | \\$0.62 |")
 }
 
@@ -46,7 +46,7 @@ func TestMarkdownFitsAPullRequest(t *testing.T) {
 }
 
 // Whatever the text, the report renders to the same elements as with a harmless
-// word, shows that text, and has nothing outside code that a forge would link.
+// word, line breaks aside, shows that text, and has nothing outside code that a forge would link.
 func TestMarkdownKeepsAnyTextInert(t *testing.T) {
 	t.Parallel()
 	tag, code := regexp.MustCompile(`<[^>]*>`), regexp.MustCompile(`<code>[^<]*</code>`)
@@ -54,7 +54,7 @@ func TestMarkdownKeepsAnyTextInert(t *testing.T) {
 	render := func(x string) string {
 		var page strings.Builder
 		must(t, goldmark.New(goldmark.WithExtensions(extension.GFM)).Convert([]byte(markdown(t, hostile(t, x, nil))), &page))
-		return page.String()
+		return strings.ReplaceAll(page.String(), "<br>", "")
 	}
 	harmless := strings.Join(tag.FindAllString(render("word"), -1), "")
 	pieces := []string{
@@ -74,7 +74,7 @@ func TestMarkdownKeepsAnyTextInert(t *testing.T) {
 			t.Fatalf("%q changed the markup:\n%s", x, page)
 		case reference.MatchString(words):
 			t.Fatalf("%q left the reference %q", x, reference.FindString(words))
-		case !strings.Contains(strings.ReplaceAll(words, "\u2060", ""), "Why: "+text.OneLine(x, 800)):
+		case !strings.Contains(strings.Join(strings.Fields(strings.ReplaceAll(words, "\u2060", "")), " "), text.OneLine(x, 800)+" Needs you"):
 			t.Fatalf("%q is not shown as it is:\n%s", x, words)
 		}
 	}

@@ -61,7 +61,9 @@ func describe(e journal.Event, s *journal.State) (Tone, string) {
 	case e.Type == journal.Reviewed && e.Review != nil && len(e.Review.Findings) == 0:
 		return Quiet, Spaced(e.Review.Step) + ": no finding on this item"
 	case e.Type == journal.Reviewed && e.Review != nil:
-		return Warn, Spaced(e.Review.Step) + ": not approved\n" + strings.Join(e.Review.Findings, "\n")
+		return Warn, Spaced(e.Review.Step) + ": not approved (" + grounds(*e.Review) + ")\n" + strings.Join(e.Review.Findings, "\n")
+	case e.Type == journal.Marked && e.Reason == journal.Asked:
+		return Warn, "blocked, and asks you:\n" + e.Text
 	case e.Type == journal.Marked:
 		return StateTone(e.State), Join(": ", Join(", ", string(e.State), string(e.Evidence)), e.Text)
 	case e.Type == journal.Landed && e.Landing != nil:
@@ -72,6 +74,12 @@ func describe(e journal.Event, s *journal.State) (Tone, string) {
 		return Warn, Join(": ", fmt.Sprintf("waiting %s, until %s", Duration(e.Until.Sub(e.Time)), clock(e.Until, e.Time)), e.Text)
 	case e.Type == journal.Steered:
 		return Quiet, "your note to later prompts: " + e.Text
+	case e.Type == journal.Unsteered:
+		return Quiet, "you took back the note: " + e.Text
+	case e.Type == journal.Noted && e.Note != nil:
+		return noted(e.Note)
+	case e.Type == journal.Proposed && e.Proposal != nil:
+		return Quiet, "proposed as " + e.Proposal.ID + ": " + e.Proposal.Title
 	case e.Type == journal.Paused:
 		return Warn, "paused: no new turn starts"
 	case e.Type == journal.Resumed:
@@ -95,6 +103,19 @@ func describe(e journal.Event, s *journal.State) (Tone, string) {
 func gist(verdict string) string {
 	first, _, _ := strings.Cut(strings.TrimSpace(verdict), "\n\n")
 	return first
+}
+
+// noted leaves the closing words to the briefing.
+func noted(n *journal.Note) (Tone, string) {
+	switch n.Kind {
+	case journal.Assumed:
+		return Warn, "assumed: " + n.Text
+	case journal.Finding:
+		return Quiet, "minor finding: " + n.Text
+	case journal.Answer:
+		return Quiet, "you said: " + n.Text
+	}
+	return "", ""
 }
 
 func turnStarted(t *journal.Turn, it *journal.Item) string {

@@ -3,10 +3,12 @@ package ui
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"ralph/internal/journal"
 	"ralph/internal/plan"
+	"ralph/internal/text"
 )
 
 // Name returns what the run is called: its plan's title, its file or its prompt.
@@ -16,14 +18,19 @@ func Name(s *journal.State) string { return title(cmp.Or(s.Title, s.Path, s.Prom
 func Headline(s *journal.State, now time.Time) (Tone, string) {
 	switch s.End.Status {
 	case journal.Complete:
+		if !complete(s) {
+			return Warn, "Stopped: " + readyToGoOn
+		}
 		return Good, "Complete"
 	case journal.Stopped:
 		if s.End.Reason == journal.Errored {
 			return Bad, "Stopped by an error"
 		}
-		return Warn, Join(": ", "Stopped", stopReason(s.End.Reason))
+		return Warn, Join(": ", "Stopped", stopReason(s))
 	case journal.Running:
 		switch {
+		case s.Stopping:
+			return Warn, "Stopping"
 		case s.Hosted() != nil:
 			return Busy, "Waiting for its conversation since " + clock(s.Hosted().Since, now)
 		case s.Paused:
@@ -36,10 +43,28 @@ func Headline(s *journal.State, now time.Time) (Tone, string) {
 	return Warn, "Interrupted"
 }
 
-func stopReason(r journal.Reason) string {
+const readyToGoOn = "ready to go on"
+
+// complete reports whether the run ended complete, and the owner has asked for nothing since.
+func complete(s *journal.State) bool {
+	return s.End.Status == journal.Complete && !slices.ContainsFunc(s.Items, func(it *journal.Item) bool { return !it.State.Settled() })
+}
+
+// stopReason words why the run stopped. What needs the owner is said as it now stands.
+func stopReason(s *journal.State) string {
+	r := s.End.Reason
+	if r == journal.ItemsBlocked || r == journal.ItemsHeld {
+		switch {
+		case len(InState(s, plan.Blocked)) > 0:
+			return "blocked work needs you"
+		case len(InState(s, plan.Held)) > 0:
+			return "held items need your word"
+		case r == journal.ItemsBlocked && finalWentLast(s):
+			return "the work was blocked"
+		}
+		return readyToGoOn
+	}
 	return cmp.Or(map[journal.Reason]string{
-		journal.ItemsBlocked:  "blocked work needs you",
-		journal.ItemsHeld:     "held items need your word",
 		journal.Stalled:       "stalled, with no change to the code",
 		journal.MaxIterations: "out of iterations",
 		journal.MaxCost:       "the cost limit was reached",
@@ -52,6 +77,22 @@ func stopReason(r journal.Reason) string {
 		journal.NotValidated:  "the closing validation did not approve",
 		journal.BranchBehind:  "the branch could not be moved up to the work",
 	}[r], Spaced(r))
+}
+
+// finalWentLast reports whether nothing has happened to an item since the final task's last step.
+func finalWentLast(s *journal.State) bool {
+	return !s.Final.Since.IsZero() && !slices.ContainsFunc(s.Items, func(it *journal.Item) bool { return it.Since.After(s.Final.Since) })
+}
+
+// mereCount is a detail that the tally gives too, and keeps true as the owner answers.
+var mereCount = text.Pattern(`^\d+ items? (is|are) (blocked|held for your decision)$`)
+
+// stopDetail returns what there is to add to the headline.
+func stopDetail(s *journal.State) string {
+	if mereCount().MatchString(s.End.Detail) {
+		return ""
+	}
+	return s.End.Detail
 }
 
 // Progress returns how many items are done, of those that are the run's to do.
@@ -87,7 +128,21 @@ func TimeLeft(s *journal.State) string {
 // Tally returns the count of items in each state, such as "3 of 5 done, 2 blocked".
 func Tally(s *journal.State) string {
 	done, total := Progress(s)
-	return Join(", ", fmt.Sprintf("%d of %d done", done, total), Undone(s))
+	return Join(", ", fmt.Sprintf("%d of %d done", done, total), Unnoticed(s), Undone(s))
+}
+
+// Unnoticed counts the items that have code which no test notices, or returns "" if none has.
+func Unnoticed(s *journal.State) string {
+	n := 0
+	for _, it := range s.Items {
+		if len(it.Proof.Unnoticed) > 0 {
+			n++
+		}
+	}
+	if n == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%d with code that no test notices", n)
 }
 
 // Undone returns the counts of the items that are not done, or "" if all are.

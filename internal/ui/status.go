@@ -1,10 +1,10 @@
 package ui
 
 import (
-	"encoding/json"
 	"io"
+	"math"
 	"path/filepath"
-	"strings"
+	"slices"
 	"time"
 
 	"ralph/internal/journal"
@@ -12,59 +12,75 @@ import (
 	"ralph/internal/text"
 )
 
-// statusRows is how many items Status lists. Those in hand, blocked or held are
-// listed whatever their number.
-const statusRows = 40
+const (
+	// statusRows is how many items, and entries of a remark, Status lists. What needs
+	// the owner or is in hand is listed whatever its number.
+	statusRows = 40
+	// statusWords is how many rows of each item's closing words it shows.
+	statusWords = 12
+	// pathLimit is more than any path that can be opened.
+	pathLimit = 4096
+)
 
-// pathLimit is more than any path that can be opened.
-const pathLimit = 4096
-
-// Status prints where a run and each of its items stand.
+// Status prints the briefing at more length than Summary, with where each item stands.
 func Status(w io.Writer, home journal.Home, s *journal.State) {
-	p := newPrinter(w)
+	p, b := newPrinter(w), Brief(s, time.Now())
 	defer p.done()
-	p.headline(s)
+	p.headline(b)
 	p.linef("  %s", Where(s))
 	p.linef("  iteration %d of %d · %s", s.Iterations, s.Start.MaxIterations, Spent(s))
+	p.needs(b.Needs, math.MaxInt, true)
+	p.proposals(b.Proposals, math.MaxInt)
+	p.remarks(b.Remarks, statusRows)
 	p.underway(s)
+	p.items(home, s)
+	p.steering(b.Notes, math.MaxInt)
+	p.pullRequest(s)
+	p.next(b.Next)
+}
 
+func (p printer) items(home journal.Home, s *journal.State) {
 	p.heading("Items")
-	var rows [][]string
+	var table [][]string
 	hidden := 0
 	for i, it := range s.All() {
 		switch {
-		case Working(s, it), it.State == plan.Blocked, it.State == plan.Held, len(it.Findings()) > 0:
-		case it == &s.Final && len(it.Reviews) == 0:
-			continue
+		case Working(s, it), len(it.Findings()) > 0:
+		case it == &s.Final:
+			if len(it.Reviews) == 0 && closingWords(it) == "" {
+				continue
+			}
 		case i >= statusRows:
 			hidden++
 			continue
 		}
-		rows = append(rows, []string{p.mark(ItemTone(s, it)) + " " + Label(it.ID), Standing(s, it), p.paint(Quiet, it.Commit.Short()), title(Title(it))})
-		rows = appendNotes(rows, itemNotes(home, s, it)...)
+		a := AccountOf(s, it)
+		table = append(table, p.itemRow(a))
+		if !it.State.Settled() {
+			table = appendNotes(table, Budgets(s, it))
+		}
+		if it.State == plan.Open { // the others that are not done are among the needs
+			table = appendNotes(table, oneLine(a.Why), lastAnswer(a), keptAt(a))
+		}
+		room := statusWords
+		if it == &s.Final { // no other command shows its words
+			room = rows(a.Words)
+		}
+		table = appendNotes(table, slices.Concat(p.outcome(a, room, listed), reviewFiles(home, s, it))...)
 	}
-	p.table(rows)
+	p.table(table)
 	p.more(hidden)
-	p.remarks(s)
-	p.next(s)
 }
 
-func itemNotes(home journal.Home, s *journal.State, it *journal.Item) []string {
-	var notes []string
-	if !it.State.Settled() {
-		notes = append(notes, Budgets(s, it))
-	}
-	notes = append(notes, Why(s, it), keptAt(it))
-	for _, finding := range it.Findings() {
-		notes = append(notes, "open finding: "+oneLine(finding))
-	}
+func (p printer) itemRow(a Account) []string {
+	return []string{p.mark(a.Tone) + " " + a.Label, a.Standing, p.paint(Quiet, a.Item.Commit.Short()), title(a.Title)}
+}
+
+func reviewFiles(home journal.Home, s *journal.State, it *journal.Item) (lines []string) {
 	for _, r := range it.Reviews {
-		notes = append(notes, Spaced(r.Step)+": "+text.OneLine(filepath.Join(home.Dir(s.ID), r.File), pathLimit))
+		lines = append(lines, Spaced(r.Step)+": "+text.OneLine(filepath.Join(home.Dir(s.ID), r.File), pathLimit))
 	}
-	if remedies := Remedies(it); remedies != nil {
-		notes = append(notes, "next: "+strings.Join(remedies, "  or  "))
-	}
-	return notes
+	return lines
 }
 
 func (p printer) underway(s *journal.State) {
@@ -78,61 +94,35 @@ func (p printer) underway(s *journal.State) {
 	}
 }
 
-type statusJSON struct {
-	Run           string           `json:"run"`
-	Plan          string           `json:"plan"`
-	Branch        string           `json:"branch"`
-	State         journal.Status   `json:"state"`
-	StopReason    journal.Reason   `json:"stop_reason"`
-	WaitingFor    string           `json:"waiting_for,omitempty"` // "conversation"
-	Iterations    int              `json:"iterations"`
-	MaxIterations int              `json:"max_iterations"`
-	Cost          *float64         `json:"cost_usd"`
-	Items         []statusItemJSON `json:"items"`
+// ItemStatus prints all that was said of one item, and all its evidence.
+func ItemStatus(w io.Writer, home journal.Home, s *journal.State, it *journal.Item) {
+	p, a := newPrinter(w), AccountOf(s, it)
+	defer p.done()
+	table := appendNotes([][]string{p.itemRow(a)}, slices.Concat(p.quoted(a.Why), p.quoted(a.Words))...)
+	p.table(appendNotes(table, append(reviewFiles(home, s, it), Budgets(s, it), keptAt(a), choices(a.Remedies))...))
+	for _, r := range RemarksOn(it) {
+		p.list(r.Heading, Warn, r.Lines)
+	}
+	p.list("Tests that pass with the change, and fail without it", Good, a.ShownBy)
+	for _, answer := range a.Answers {
+		p.heading("You said")
+		p.table(appendNotes(nil, p.quoted(answer)...))
+	}
 }
 
-type statusItemJSON struct {
-	ID       string           `json:"id"`
-	Title    string           `json:"title"`
-	State    plan.State       `json:"state"`
-	Step     string           `json:"step"`
-	Attempts int              `json:"attempts"`
-	Commit   string           `json:"commit"`
-	Evidence journal.Evidence `json:"evidence"`
-	Reason   string           `json:"reason"`
-	Reviews  []string         `json:"reviews"`
+// ProposalStatus prints a proposal whole.
+func ProposalStatus(w io.Writer, proposal journal.Proposal) {
+	p, found := newPrinter(w), ProposalOf(proposal)
+	defer p.done()
+	row := []string{p.mark(Quiet) + " " + found.Label, "proposed by " + found.From, found.Title}
+	p.table(appendNotes([][]string{row}, append(p.quoted(found.Body), choices(found.Remedies))...))
 }
 
-// StatusJSON prints a run for scripts. Every key but waiting_for is always there; the cost is
-// null until some turn has reported one.
-func StatusJSON(w io.Writer, home journal.Home, s *journal.State) error {
-	out := statusJSON{
-		Run: s.ID, Plan: s.Path, Branch: s.Branch, State: s.End.Status, StopReason: s.End.Reason,
-		Iterations: s.Iterations, MaxIterations: s.Start.MaxIterations,
-		Items: make([]statusItemJSON, len(s.Items)),
+func (p printer) list(heading string, tone Tone, lines []string) {
+	if len(lines) > 0 {
+		p.heading(heading)
 	}
-	if s.End.Status == journal.Running && s.Hosted() != nil {
-		out.WaitingFor = "conversation"
+	for _, line := range lines {
+		p.linef("  %s %s", p.mark(tone), line)
 	}
-	if s.Usage.Priced {
-		out.Cost = &s.Usage.Cost
-	}
-	for i, it := range s.Items {
-		reviews := []string{}
-		for _, r := range it.Reviews {
-			reviews = append(reviews, filepath.Join(home.Dir(s.ID), r.File))
-		}
-		out.Items[i] = statusItemJSON{
-			ID: it.ID, Title: it.Title, State: it.State, Step: it.Step(), Attempts: it.Task.Attempts,
-			Commit: string(it.Commit), Evidence: it.Evidence, Reason: it.Why, Reviews: reviews,
-		}
-	}
-	return writeJSON(w, out)
-}
-
-func writeJSON(w io.Writer, v any) error {
-	enc := json.NewEncoder(w)
-	enc.SetEscapeHTML(false)
-	enc.SetIndent("", "  ")
-	return enc.Encode(v)
 }

@@ -1,115 +1,120 @@
 package ui
 
 import (
+	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strings"
 	"time"
 
 	"ralph/internal/journal"
-	"ralph/internal/plan"
 	"ralph/internal/text"
 )
 
-// listed is how many entries of one kind the summary names.
-const listed = 10
+// What keeps the summary short.
+const (
+	listed       = 10 // entries of one kind
+	questionRows = 60 // after which no further question begins
+	remarkRows   = 36 // which the remarks share
+	wordRows     = 40 // which the closing words share
+	rowWidth     = 100
+)
 
-// Summary prints what a run came to, and last the command to type next. It stays
-// short however long the plan is.
+// Summary prints the briefing, and last the command to type next. It stays short
+// however long the plan is.
 func Summary(w io.Writer, s *journal.State) {
-	p := newPrinter(w)
+	p, b := newPrinter(w), Brief(s, time.Now())
 	defer p.done()
 	p.linef("")
-	p.headline(s)
-	p.landed(s)
-	p.notLanded(s)
-	p.remarks(s)
+	p.headline(b)
+	p.needs(b.Needs, pressing(b.Needs), false)
+	p.proposals(b.Proposals, listed)
+	p.remarks(b.Remarks, min(max(remarkRows/max(len(b.Remarks), 1), 3), listed))
+	p.landed(s, b)
+	p.open(b.Open)
+	p.steering(b.Notes, listed)
+	p.pullRequest(s)
 	p.linef("\n%s", p.paint(Quiet, Spent(s)))
-	p.next(s)
+	p.next(b.Next)
 }
 
-func (p printer) headline(s *journal.State) {
-	tone, headline := Headline(s, time.Now())
-	p.linef("%s %s (%s)", p.mark(tone), p.bold(headline), Tally(s))
-	for line := range strings.Lines(strings.TrimSpace(text.Plain(s.End.Detail))) {
-		p.linef("  %s", strings.TrimRight(line, "\n"))
+// pressing returns how many of the needs the summary has room for. It cuts none short.
+func pressing(needs []Account) (n int) {
+	for used := 0; n < min(len(needs), listed) && used < questionRows; n++ {
+		used += rows(needs[n].Why)
 	}
+	return n
+}
+
+// rows returns about how many rows of a terminal a passage takes.
+func rows(passage string) (n int) {
+	for line := range strings.Lines(passage) {
+		n += 1 + len(line)/rowWidth
+	}
+	return n
 }
 
 // landed lists the items that this run finished, and what their evidence means.
-func (p printer) landed(s *journal.State) {
-	done := Finished(s)
-	if len(done) == 0 {
+func (p printer) landed(s *journal.State, b Briefing) {
+	if len(b.Done) == 0 {
 		return
 	}
 	heading := "Done"
-	if slices.ContainsFunc(done, func(it *journal.Item) bool { return it.Commit != "" }) {
+	if slices.ContainsFunc(b.Done, func(a Account) bool { return a.Item.Commit != "" }) {
 		heading = Join(" on ", "Landed", oneLine(s.Branch))
 	}
 	p.heading(heading)
-	shown, rest := first(done, listed)
-	var rows [][]string
-	for _, it := range shown {
-		rows = append(rows, []string{p.mark(Good) + " " + Label(it.ID), p.paint(Quiet, it.Commit.Short()), Spaced(it.Evidence), title(it.Title)})
+	shown, rest := first(b.Done, listed)
+	var table [][]string
+	for _, a := range shown {
+		table = append(table, []string{p.mark(Good) + " " + a.Label, p.paint(Quiet, a.Item.Commit.Short()), Spaced(a.Item.Evidence), title(a.Title)})
+		table = appendNotes(table, p.outcome(a, wordRows/len(shown), 3)...)
 	}
-	p.table(rows)
+	p.table(table)
 	p.more(rest)
-	for _, level := range Levels(s) {
+	for _, level := range b.Levels {
 		p.linef("  %s", p.paint(Quiet, level.String()))
 	}
 }
 
-func (p printer) notLanded(s *journal.State) {
-	left := slices.Concat(InState(s, plan.Blocked, plan.Held), InState(s, plan.Open))
-	left = slices.DeleteFunc(left, func(it *journal.Item) bool { return it == &s.Final && it.State == plan.Open })
-	if len(left) == 0 {
+// outcome returns an item's closing words in about that many rows, and at most so many of its tests.
+func (p printer) outcome(a Account, room, tests int) []string {
+	words, cut := excerpt(a.Words, room)
+	lines := p.quoted(words)
+	if cut {
+		lines = append(lines, p.paint(Quiet, "… the rest: "+command("status", a.Item.ID)))
+	}
+	if len(a.ShownBy) > 0 {
+		lines = append(lines, "shown by "+text.Few(a.ShownBy, tests))
+	}
+	return lines
+}
+
+// excerpt returns a passage whole if it fits the rows. Otherwise it keeps the two
+// ends, as what is left undone tends to come last.
+func excerpt(passage string, room int) (kept string, cut bool) {
+	if rows(passage) <= room {
+		return passage, false
+	}
+	flat, half := []rune(text.OneLine(passage, math.MaxInt)), room*rowWidth/2
+	if len(flat) <= 2*half {
+		return string(flat), false
+	}
+	return fmt.Sprintf("%s […] %s", string(flat[:half]), string(flat[len(flat)-half:])), true
+}
+
+func (p printer) open(open []Account) {
+	if len(open) == 0 {
 		return
 	}
 	p.heading("Not done")
-	shown, rest := first(left, listed)
-	var rows [][]string
-	for _, it := range shown {
-		rows = append(rows, []string{p.mark(StateTone(it.State)) + " " + Label(it.ID), Spaced(it.State), title(Title(it))})
-		rows = appendNotes(rows, Why(s, it), keptAt(it))
+	shown, rest := first(open, listed)
+	var table [][]string
+	for _, a := range shown {
+		table = append(table, []string{p.mark(a.Tone) + " " + a.Label, a.Standing, title(a.Title)})
+		table = appendNotes(table, oneLine(a.Why), lastAnswer(a), keptAt(a))
 	}
-	p.table(rows)
+	p.table(table)
 	p.more(rest)
-}
-
-func keptAt(it *journal.Item) string {
-	if it.Recovery == "" || it.State.Settled() {
-		return ""
-	}
-	return "work kept at " + oneLine(it.Recovery)
-}
-
-// appendNotes adds those of the notes that are not empty to a table.
-func appendNotes(rows [][]string, notes ...string) [][]string {
-	for _, note := range notes {
-		if note != "" {
-			rows = append(rows, []string{note})
-		}
-	}
-	return rows
-}
-
-func (p printer) remarks(s *journal.State) {
-	for _, r := range Remarks(s) {
-		p.heading(r.Heading)
-		lines, rest := first(r.Lines, listed)
-		for _, line := range lines {
-			p.linef("  %s %s", p.mark(Warn), line)
-		}
-		p.more(rest)
-	}
-	if s.PullRequest != "" {
-		p.linef("\n%s %s", p.bold("Pull request"), oneLine(s.PullRequest))
-	}
-}
-
-func (p printer) next(s *journal.State) {
-	p.heading("Next")
-	for _, advice := range Next(s) {
-		p.linef("  %s\n    %s", p.paint(Quiet, advice.Purpose+":"), advice.Command)
-	}
 }

@@ -6,11 +6,8 @@
 // characters, wherever it came from.
 package ui
 
-// Controls are the owner's requests, which a view passes on to the engine. A
-// view does not offer one that is nil.
-type Controls struct {
-	Stop          func(now bool) error
-	Pause         func(paused bool) error
-	Retry, Accept func(item string) error
-	Steer         func(text string) error
-}
+import "ralph/internal/control"
+
+// Ask carries out a request of the owner's, whether or not the run is live. It
+// may take as long as the gates do. It says what happened, and what to do next.
+type Ask func(control.Request) (said string, err error)

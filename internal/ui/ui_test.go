@@ -13,6 +13,7 @@ import (
 
 	"github.com/creack/pty"
 
+	"ralph/internal/evidence"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
 	"ralph/internal/ui"
@@ -95,9 +96,9 @@ func TestSummaryEndsWithWhatToType(t *testing.T) {
 	run.End(journal.Stopped, journal.ItemsBlocked)
 	summary := shown(ui.Summary, run)
 	uitest.Want(t, summary, "Stopped: blocked work needs you (3 of 8 done, 1 blocked, 1 held, 3 open)",
-		"Landed on ralph/checkout", "US-001  af53192  proved", "1 gated: gates green",
-		"Not done", "US-004  blocked", "test key is not set", "refs/ralph/recovery/US-004-1", "US-005  held", "waits for US-004 (blocked)",
-		"plan: no index on carts", "pay with a real card", "red, then green", "no tests yet", "pull/7",
+		"Needs you", "US-005  held", "US-004  blocked", "test key is not set", "refs/ralph/recovery/US-004-1",
+		"plan: no index on carts", "pay with a real card", "red, then green", "no tests yet",
+		"Landed on ralph/checkout", "US-001  af53192  proved", "1 gated: gates green", "Not done", "waits for US-004 (blocked)", "pull/7",
 		"21m15s", "156.8k in", "$3.92", "ralph retry US-004", "ralph accept US-005")
 	if !strings.HasSuffix(summary, "\n    ralph run plans/prd.json -j 2\n") {
 		t.Errorf("the summary does not end with the command that goes on:\n%s", summary)
@@ -118,11 +119,11 @@ func TestSummaryOfALongPlanIsShort(t *testing.T) {
 	}
 	run.End(journal.Stopped, journal.ItemsBlocked)
 	summary := shown(ui.Summary, run)
-	uitest.Want(t, summary, "and 490 more", "500 gated", "and 490 more", "ralph retry\n")
+	uitest.Want(t, summary, "and 490 more", "and 490 more", "500 gated", "ralph retry\n")
 	if lines := strings.Count(summary, "\n"); lines > 50 {
 		t.Errorf("the summary has %d lines", lines)
 	}
-	uitest.Want(t, status(run), "next: ralph retry 2\n", "next: ralph retry 1000\n", "and 480 more")
+	uitest.Want(t, status(run), "ralph retry 2\n", "ralph retry 1000\n", "and 960 more")
 }
 
 func TestUnknownCostIsNeverZero(t *testing.T) {
@@ -149,8 +150,9 @@ func TestStatusShowsWorkBudgetsAndRemedies(t *testing.T) {
 	run.Add(journal.Event{Type: journal.Stepped, Item: "US-007", Task: &journal.Task{Position: workflow.Position{
 		Step: workflow.Review, Fixing: true, Attempts: 1, Corrections: 1, Fixes: map[workflow.Step]int{workflow.Review: 2},
 	}}})
-	uitest.Want(t, status(run), "Running", "iteration 9 of 50", "agent 1  US-006  implement", "go test ./order/...",
-		"review: "+filepath.Join(run.Home.Dir(run.ID), "reviews/US-003.md"), "next: ralph retry US-004", "next: ralph accept US-005  or  ralph retry US-005",
+	uitest.Want(t, status(run), "Running", "iteration 9 of 50",
+		`next: ralph accept US-005  or  ralph answer US-005 "..."  or  ralph retry US-005`, `next: ralph answer US-004 "..."  or  ralph retry US-004`,
+		"agent 1  US-006  implement", "go test ./order/...", "review: "+filepath.Join(run.Home.Dir(run.ID), "reviews/US-003.md"),
 		"US-007  review fix", "attempt 2 of 3, review fix 2 of 3, correction 1 of 2")
 
 	latest, err := run.Home.Latest() // no engine is alive
@@ -165,24 +167,32 @@ func TestStatusJSONHasEveryKey(t *testing.T) {
 	run := uitest.New(t, time.Now())
 	run.Begin(uitest.Item("a", "A <b>"), uitest.Item("b", "B"), uitest.Item("c", "C"))
 	run.Add(journal.Event{Type: journal.Reviewed, Item: "a", Review: &journal.Review{Approved: true, File: "reviews/1.md"}})
-	run.Land("a", journal.Landing{Commit: "abc", Evidence: journal.Proved})
-	run.Mark("b", plan.Blocked, "no key")
+	run.Land("a", journal.Landing{Commit: "abc", Evidence: journal.Proved, Changed: evidence.Changed{Tests: []string{"TestGone", "TestTotal"}}, Proof: evidence.Proof{
+		ShownBy: []string{"TestNew"}, Broken: []evidence.Failure{{Test: "TestTotal"}}, Unnoticed: []string{"a.go:4"}, NotTried: []string{"no time"},
+	}})
+	run.Note("a", journal.Assumed, "UTC")
+	run.Mark("b", plan.Blocked, "no\n\nkey")
 	run.StartTurn("c", 1, workflow.Implement)
-	status := func(state, reason, cost string) {
+	const nothing = `"notes": [], "proof": {"shown_by": [], "changed_tests": [], "unnoticed": [], "not_tried": []}`
+	status := func(state, reason, cost, proposal, note string) {
 		t.Helper()
 		var out bytes.Buffer
 		must(t, ui.StatusJSON(&out, run.Home, run.State))
 		sameJSON(t, out.Bytes(), fmt.Sprintf(`{"run": "run-1", "plan": "plans/prd.json", "branch": "ralph/checkout",
-			"state": %q, "stop_reason": %q, "iterations": 1, "max_iterations": 50, "cost_usd": %s, "items": [
-			{"id": "a", "title": "A <b>", "state": "done", "step": "", "attempts": 1, "commit": "abc", "evidence": "proved", "reason": "", "reviews": [%q]},
-			{"id": "b", "title": "B", "state": "blocked", "step": "", "attempts": 1, "commit": "", "evidence": "", "reason": "no key", "reviews": []},
-			{"id": "c", "title": "C", "state": "open", "step": "implement", "attempts": 0, "commit": "", "evidence": "", "reason": "", "reviews": []}]}`,
-			state, reason, cost, filepath.Join(run.Home.Dir(run.ID), "reviews/1.md")))
+			"state": %q, "stop_reason": %q, "iterations": 1, "max_iterations": 50, "cost_usd": %s, "proposals": [%s], "steering": [%s], "items": [
+			{"id": "a", "title": "A <b>", "state": "done", "step": "", "attempts": 1, "commit": "abc", "evidence": "proved", "reason": "", "reviews": [%q],
+			 "notes": [{"kind": "assumed", "text": "UTC"}],
+			 "proof": {"shown_by": ["TestNew"], "changed_tests": ["TestTotal", "TestGone"], "unnoticed": ["a.go:4"], "not_tried": ["no time"]}},
+			{"id": "b", "title": "B", "state": "blocked", "step": "", "attempts": 1, "commit": "", "evidence": "", "reason": "no\n\nkey", "reviews": [], %s},
+			{"id": "c", "title": "C", "state": "open", "step": "implement", "attempts": 0, "commit": "", "evidence": "", "reason": "", "reviews": [], %[7]s}]}`,
+			state, reason, cost, proposal, note, filepath.Join(run.Home.Dir(run.ID), "reviews/1.md"), nothing))
 	}
-	status("running", "", "null")
+	status("running", "", "null", "", "")
+	run.Add(journal.Event{Type: journal.Proposed, Proposal: &journal.Proposal{ID: "P1", Title: "More", From: "a"}})
+	run.Say(journal.Steered, "", "mind")
 	run.EndTurn("c", 1.25)
 	run.End(journal.Stopped, journal.ItemsBlocked)
-	status("stopped", "blocked", "1.25")
+	status("stopped", "blocked", "1.25", `{"id": "P1", "title": "More", "from": "a"}`, `"mind"`)
 }
 
 func TestCommandsAreSafeToPaste(t *testing.T) {
@@ -191,8 +201,8 @@ func TestCommandsAreSafeToPaste(t *testing.T) {
 		"US-1": "ralph retry US-1", "a b; $(c)": "ralph retry 'a b; $(c)'", "#3": "ralph retry '#3'",
 		"--now": "ralph retry -- --now", "a\x1b\n": `ralph retry $'a\x1b\n'`, "": "ralph retry",
 	} {
-		if got := ui.Remedies(&journal.Item{Outline: journal.Outline{ID: id, State: plan.Blocked}}); got[0] != want {
-			t.Errorf("for %q: %q, want %q", id, got[0], want)
+		if got := ui.Remedies(&journal.Item{Outline: journal.Outline{ID: id, State: plan.Blocked}}); got[1] != want {
+			t.Errorf("for %q: %q, want %q", id, got[1], want)
 		}
 	}
 }
@@ -203,11 +213,18 @@ func hostile(t *testing.T, x string, each func(journal.Event, *journal.State)) *
 	run.Each = each
 	run.Add(journal.Event{Type: journal.Created, Run: &journal.Run{ID: run.ID, Path: x, Title: x, Branch: x}},
 		journal.Event{Type: journal.Started, Start: &journal.Start{Command: x, Agent: x, Gates: []plan.Gate{{Name: x, Command: x}}}},
-		journal.Event{Type: journal.Planned, Plan: &journal.Plan{Items: []journal.Outline{uitest.Item(x, x)}, Manual: []string{x}}})
+		journal.Event{Type: journal.Planned, Plan: &journal.Plan{Items: []journal.Outline{uitest.Item(x, x), uitest.Item("done", x)}, Manual: []string{x}}})
 	run.Write(run.StartTurn(x, 1, workflow.Implement).Log, x)
 	run.Check(x, 2, x)
 	run.Mark(x, plan.Held, x)
-	for _, kind := range []journal.Type{journal.Activity, journal.Refused, journal.Warned, journal.Flaky, journal.PullRequest} {
+	some := []string{x}
+	run.Land("done", journal.Landing{Evidence: journal.Proved, Changed: evidence.Changed{Tests: []string{x + "2"}},
+		Proof: evidence.Proof{ShownBy: some, Unnoticed: some, NotTried: some, Broken: []evidence.Failure{{Test: x, Output: x}}}})
+	for _, kind := range []journal.NoteKind{journal.Summary, journal.Assumed, journal.Finding, journal.Answer} {
+		run.Note("done", kind, x)
+	}
+	run.Add(journal.Event{Type: journal.Proposed, Proposal: &journal.Proposal{ID: x, Title: x, Body: x, From: x}})
+	for _, kind := range []journal.Type{journal.Activity, journal.Refused, journal.Warned, journal.Flaky, journal.PullRequest, journal.Steered} {
 		run.Say(kind, x, x)
 	}
 	run.Add(journal.Event{Type: journal.Reviewed, Item: x, Review: &journal.Review{Findings: []string{x}, File: x}},
@@ -223,6 +240,8 @@ func TestNoEscapeSequenceReachesTheTerminal(t *testing.T) {
 	run := hostile(t, x, ui.Plain(&out))
 	ui.Summary(&out, run.State)
 	ui.Status(&out, run.Home, run.State)
+	out.WriteString(itemStatus(run, x) + itemStatus(run, "done"))
+	ui.ProposalStatus(&out, run.State.Proposals[0])
 	must(t, ui.Log(t.Context(), &out, run.Home, run.ID, "", false))
 	ui.Check(&out, &plan.Plan{
 		Path: x, Title: x, Items: []plan.Item{{ID: x, Title: x, State: plan.Open, DependsOn: []string{x + "2"}}},

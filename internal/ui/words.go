@@ -2,6 +2,7 @@ package ui
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -9,15 +10,17 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"mvdan.cc/sh/v3/syntax"
 
+	"ralph/internal/control"
 	"ralph/internal/journal"
 	"ralph/internal/text"
 )
 
 // How many characters of someone else's text a line shows.
 const (
-	idLimit    = 40
-	titleLimit = 72
-	lineLimit  = 400
+	idLimit     = 40
+	titleLimit  = 72
+	lineLimit   = 400
+	remarkLimit = 1200
 )
 
 // Duration returns d in its two largest units.
@@ -141,6 +144,11 @@ func clock(t, now time.Time) string {
 		return t.Format("Mon 2 Jan 15:04")
 	}
 	return t.Format(time.TimeOnly)
+}
+
+// Command returns the command that makes a request with text, safe to paste into a shell.
+func Command(r control.Request) string {
+	return command(string(r.Verb), append(slices.Clip(r.Items), r.Text)...)
 }
 
 // command returns a ralph command on items that is safe to paste into a shell.

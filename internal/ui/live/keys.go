@@ -2,13 +2,14 @@ package live
 
 import (
 	"errors"
+	"io"
 	"slices"
-	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
+	"ralph/internal/control"
+	"ralph/internal/journal"
 	"ralph/internal/plan"
-	"ralph/internal/text"
 	"ralph/internal/ui"
 )
 
@@ -19,28 +20,35 @@ type binding struct {
 	do          func() tea.Cmd
 }
 
-// bindings is the one table behind both the keys and the line that lists them.
-func (m *model) bindings() []binding {
-	var keys []binding
+// bindings is the one table behind both the keys and the two lines that list them:
+// those of what is picked or open, and those of the run.
+func (m *model) bindings() (near, run []binding) {
 	switch {
-	case m.note != nil:
-		keys = m.noteKeys()
+	case m.draft != nil:
+		near = m.draftKeys()
 	case m.pager != nil:
-		keys = m.pagerKeys()
+		near = m.pagerKeys()
 	default:
-		keys = slices.Concat(m.listKeys(), m.requestKeys())
+		near, run = m.listKeys(), m.runKeys()
 	}
-	return append(keys, binding{[]string{"ctrl+c"}, "^C", "stop now", m.interrupt})
+	if m.visiting {
+		return near, append(run, binding{[]string{"ctrl+c"}, "^C", "leave", func() tea.Cmd { return tea.Quit }})
+	}
+	return near, append(run, binding{[]string{"ctrl+c"}, "^C", "stop now", m.request(control.Request{Verb: control.StopNow})})
 }
 
-func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
-	for _, b := range m.bindings() {
-		if slices.Contains(b.keys, key.String()) {
+func (m *model) press(pressed tea.KeyPressMsg) tea.Cmd {
+	for _, b := range slices.Concat(m.bindings()) {
+		if slices.Contains(b.keys, pressed.String()) {
 			return b.do()
 		}
 	}
-	m.write(key.Text)
+	m.draft.write(pressed.Text)
 	return nil
+}
+
+func key(name, help string, do func() tea.Cmd) binding {
+	return binding{[]string{name}, name, help, do}
 }
 
 // local makes a binding's action of a change to the view alone.
@@ -48,20 +56,29 @@ func local(change func()) func() tea.Cmd {
 	return func() tea.Cmd { change(); return nil }
 }
 
-// request makes a binding's action of a call to the engine, which may take its time.
-func request(answer outcome, call func() error) func() tea.Cmd {
-	return func() tea.Cmd {
-		return func() tea.Msg { answer.err = call(); return answer }
-	}
+// request makes a binding's action of a request that needs no text.
+func (m *model) request(r control.Request) func() tea.Cmd {
+	return func() tea.Cmd { return m.send(r, nil) }
 }
 
-func (m *model) interrupt() tea.Cmd {
-	return request(outcome{said: "Stopping now", stopping: true, fatal: true}, func() error {
-		if m.controls.Stop == nil {
-			return errors.New("interrupted")
+// compose makes a binding's action of a request whose text is yet to be typed.
+func (m *model) compose(verb control.Verb, prompt string, it *journal.Item) func() tea.Cmd {
+	return local(func() {
+		if m.draft = (&draft{verb: verb, prompt: prompt, item: it}); it != nil {
+			m.openPage(ui.Label(it.ID), m.detail(row{item: it}))
 		}
-		return m.controls.Stop(true)
-	})()
+	})
+}
+
+func (m *model) openPage(title string, render func(io.Writer)) {
+	m.pager = &pager{title: ui.Bold(title), render: render, close: func() {}}
+}
+
+func (m *model) closePager() {
+	if m.pager != nil {
+		m.pager.close()
+	}
+	m.pager = nil
 }
 
 // motionKeys are the keys that move through a list, by lines towards its end.
@@ -81,66 +98,98 @@ func (m *model) motionKeys(help string, move func(by int)) []binding {
 func (m *model) listKeys() []binding {
 	rows := m.rows()
 	at := m.selected(rows)
-	it := rows[at]
-	return append(m.motionKeys("item", func(by int) { m.chosen = rowKey(rows[min(max(at+by, 0), len(rows)-1)]) }),
+	r := rows[at]
+	keys := append(m.motionKeys("pick", func(by int) { m.chosen = rows[min(max(at+by, 0), len(rows)-1)].key() }),
 		binding{keys: []string{"esc"}, do: local(func() { m.chosen = "" })},
-		binding{[]string{"enter", "l"}, "⏎", "log", local(func() {
+		key("i", "read", local(func() { m.openPage(m.account(r).Label, m.detail(r)) })))
+	if it := r.item; it != nil {
+		keys = append(keys, binding{[]string{"enter", "l"}, "⏎", "log", local(func() {
 			m.pager = m.openLog(it.ID)
 			m.pager.title = ui.Bold(ui.Label(it.ID)) + "  " + ui.Title(it)
 		})})
+	}
+	if r.key() != m.chosen { // the cursor moves by itself, so a key might meet a row that was not read
+		return keys
+	}
+	return append(keys, m.rowKeys(r)...)
 }
 
-func (m *model) requestKeys() []binding {
-	rows, c, paused := m.rows(), m.controls, m.state.Paused
-	it := rows[m.selected(rows)]
-	id, pause := it.ID, "pause"
-	if paused {
-		pause = "resume"
+func (m *model) rowKeys(r row) []binding {
+	on := func(verb control.Verb, ids ...string) func() tea.Cmd {
+		return m.request(control.Request{Verb: verb, Items: ids})
 	}
-	var keys []binding
-	offer := func(offered bool, key, help string, do func() tea.Cmd) {
-		if offered {
-			keys = append(keys, binding{[]string{key}, key, help, do})
-		}
+	it := r.item
+	switch {
+	case r.proposal != nil:
+		return []binding{key("a", "accept", on(control.Accept, r.proposal.ID)), key("d", "dismiss", on(control.Dismiss, r.proposal.ID))}
+	case it == nil:
+		return []binding{key("d", "remove", m.request(control.Request{Verb: control.Unsteer, Text: r.note}))}
+	case it.State == plan.Done && it.ID != "":
+		return []binding{key("w", "ask for a change", m.compose(control.Revise, "Change", it))}
+	case it.State != plan.Blocked && it.State != plan.Held:
+		return nil
 	}
-	offer(c.Retry != nil && (it.State == plan.Blocked || it.State == plan.Held), "r", "retry",
-		request(outcome{said: "Asked to retry " + ui.Label(id)}, func() error { return c.Retry(id) }))
-	offer(c.Accept != nil && it.State == plan.Held, "a", "accept",
-		request(outcome{said: "Asked to accept " + ui.Label(id)}, func() error { return c.Accept(id) }))
-	offer(c.Steer != nil, "n", "note", local(func() { m.note = new([]rune) }))
-	offer(c.Pause != nil, "p", pause, request(outcome{}, func() error { return c.Pause(!paused) }))
-	offer(c.Stop != nil, "s", "stop",
-		request(outcome{said: "Stopping after the current items", stopping: true}, func() error { return c.Stop(false) }))
+	keys := []binding{key("w", "answer", m.compose(control.Answer, "Answer", it)), key("r", "retry", on(control.Retry, ui.Subject(it)...))}
+	if it.State == plan.Held {
+		keys = append(keys, key("a", "accept", on(control.Accept, ui.Subject(it)...)))
+	}
+	return keys
+}
+
+func (m *model) runKeys() []binding {
+	s := &m.state
+	keys := []binding{
+		key("v", "briefing", local(func() { m.openPage("Briefing", func(w io.Writer) { ui.Status(w, m.home, s) }) })),
+		key("n", "note", m.compose(control.Steer, "Note", nil)),
+	}
+	if s.Path != "" {
+		keys = append(keys, key("+", "add", m.compose(control.Add, "New item", nil)))
+	}
+	if s.End.Status != journal.Running {
+		return keys
+	}
+	if s.Paused {
+		keys = append(keys, key("p", "resume", m.request(control.Request{Verb: control.Resume})))
+	} else if !s.Stopping {
+		keys = append(keys, key("p", "pause", m.request(control.Request{Verb: control.Pause})))
+	}
+	if !s.Stopping {
+		keys = append(keys, key("s", "stop", m.request(control.Request{Verb: control.Stop})))
+	}
 	return keys
 }
 
 func (m *model) pagerKeys() []binding {
-	return append(m.motionKeys("scroll", func(by int) { m.pager.scroll(by, m.pagerHeight()) }),
-		binding{[]string{"esc", "q", "enter", "l"}, "esc", "back", local(func() {
-			m.pager.close()
-			m.pager = nil
-		})})
+	return append(m.motionKeys("scroll", m.scroll), binding{[]string{"esc", "q", "enter", "l"}, "esc", "back", local(m.closePager)})
 }
 
-func (m *model) noteKeys() []binding {
+func (m *model) scroll(by int) {
+	if m.pager != nil {
+		m.pager.scroll(by, m.pagerHeight())
+	}
+}
+
+func (m *model) draftKeys() []binding {
+	d := m.draft
+	leave := func() {
+		m.draft = nil
+		m.closePager()
+	}
 	send := func() tea.Cmd {
-		note := strings.TrimSpace(string(*m.note))
-		if m.note = nil; note == "" {
+		if leave(); d.request().Text == "" {
 			return nil
 		}
-		return request(outcome{}, func() error { return m.controls.Steer(note) })()
+		if d.item != nil && m.state.Keyed(d.item.Key) != d.item {
+			return m.settle(outcome{draft: d, err: errors.New("the item has left the plan")})
+		}
+		return m.send(d.request(), d)
 	}
 	return []binding{
-		{[]string{"enter"}, "⏎", "add it to later prompts", send},
-		{[]string{"esc"}, "esc", "cancel", local(func() { m.note = nil })},
-		{keys: []string{"backspace"}, do: local(func() { *m.note = (*m.note)[:max(len(*m.note)-1, 0)] })},
-	}
-}
-
-// write adds what was typed or pasted to the note, if one is open.
-func (m *model) write(typed string) {
-	if m.note != nil {
-		oneLine := strings.NewReplacer("\r", " ", "\n", " ", "\t", " ").Replace(typed)
-		*m.note = append(*m.note, []rune(text.Plain(oneLine))...)
+		{[]string{"enter"}, "⏎", "send", send},
+		{[]string{"ctrl+j", "alt+enter"}, "^J", "new line", local(func() { d.write("\n") })},
+		{[]string{"esc"}, "esc", "cancel", local(leave)},
+		{keys: []string{"backspace"}, do: local(func() { d.text = d.text[:max(len(d.text)-1, 0)] })},
+		{keys: []string{"up"}, do: local(func() { m.scroll(-1) })},
+		{keys: []string{"down"}, do: local(func() { m.scroll(1) })},
 	}
 }

@@ -4,6 +4,7 @@ package live
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"sync"
 
@@ -31,10 +32,22 @@ func foreground(f *os.File) bool {
 	return err == nil && group == unix.Getpgrp()
 }
 
-// Run shows a run on standard output until ctx is done, and leaves the screen as
-// it found it. It handles no signal. Ctrl+C calls c.Stop(true); if that fails the
-// view ends with the error, so that the next Ctrl+C is a signal again.
-func Run(ctx context.Context, home journal.Home, run string, c ui.Controls) error {
+// Run shows the run that this process drives on standard output until ctx is done, and leaves
+// the screen as it found it. It handles no signal. Ctrl+C asks to stop now; if that
+// fails the view ends with the error, so that the next Ctrl+C is a signal again.
+func Run(ctx context.Context, home journal.Home, run string, ask ui.Ask) error {
+	return show(ctx, newModel(home, ask), run)
+}
+
+// Visit is Run for the latest run, whether another process drives it or none does.
+// Ctrl+C ends only the view.
+func Visit(ctx context.Context, home journal.Home, run string, ask ui.Ask) error {
+	m := newModel(home, ask)
+	m.visiting = true
+	return show(ctx, m, run)
+}
+
+func show(ctx context.Context, m *model, run string) error {
 	var readers sync.WaitGroup
 	defer readers.Wait()
 	ctx, cancel := context.WithCancel(ctx)
@@ -44,13 +57,12 @@ func Run(ctx context.Context, home journal.Home, run string, c ui.Controls) erro
 	if !foreground(os.Stdin) {
 		options = append(options, tea.WithInput(nil))
 	}
-	m := newModel(c)
 	program := tea.NewProgram(m, options...)
 	m.openLog = func(item string) *pager {
 		ctx, cancel := context.WithCancel(ctx)
 		p := &pager{close: cancel}
 		readers.Go(func() {
-			if err := ui.Log(ctx, pagerFeed{p, program}, home, run, item, true); err != nil {
+			if err := ui.Log(ctx, pagerFeed{p, program}, m.home, run, item, true); err != nil {
 				program.Send(outcome{err: err})
 			}
 		})
@@ -58,13 +70,16 @@ func Run(ctx context.Context, home journal.Home, run string, c ui.Controls) erro
 	}
 	var followErr error
 	readers.Go(func() {
-		followErr = follow(ctx, home.Dir(run), program.Send)
+		followErr = follow(ctx, m.home.Dir(run), program.Send)
 		program.Send(tea.Quit()) // Quit would do nothing before the program has started
 	})
 
 	_, err := program.Run()
 	cancel()
 	readers.Wait()
+	if d := m.draft; d != nil && d.request().Text != "" {
+		fmt.Printf("What you were typing was not sent. To send it:\n  %s\n", ui.Command(d.request()))
+	}
 	return errors.Join(err, followErr, m.err)
 }
 

@@ -1,13 +1,16 @@
 package live
 
 import (
+	"errors"
+	"io"
 	"slices"
+	"strings"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
 
+	"ralph/internal/control"
 	"ralph/internal/journal"
-	"ralph/internal/plan"
 	"ralph/internal/ui"
 )
 
@@ -15,12 +18,14 @@ const (
 	// newsKept is more than any screen shows.
 	newsKept = 100
 	// flashTime is how long the answer to a key stays.
-	flashTime = 5 * time.Second
+	flashTime = 8 * time.Second
 )
 
 // A model is the run's state, and where the person is looking.
 type model struct {
-	controls ui.Controls
+	home     journal.Home
+	ask      ui.Ask
+	visiting bool // the run is not this process's
 	openLog  func(item string) *pager
 
 	state    journal.State
@@ -29,26 +34,28 @@ type model struct {
 	now      time.Time
 
 	width, height int
-	chosen        string  // the key of the item picked with the arrows
-	pager         *pager  // the log that is open
-	note          *[]rune // the note being typed
+	chosen        string // the key of the row picked with the arrows
+	pager         *pager
+	draft         *draft
+	pending       []string // the requests under way, each as its command
 	flash         outcome
 	flashed       time.Time
-	stopping      string // what was asked, until the run ends
 	err           error
 }
 
 // An outcome is the answer to one of the owner's requests.
 type outcome struct {
-	said     string
-	stopping bool
-	fatal    bool // the view must end if the request failed
-	err      error
+	request control.Request
+	draft   *draft // that it was typed in
+	said    string
+	err     error
 }
 
 type tick struct{}
 
-func newModel(c ui.Controls) *model { return &model{controls: c, now: time.Now()} }
+func newModel(home journal.Home, ask ui.Ask) *model {
+	return &model{home: home, ask: ask, now: time.Now()}
+}
 
 func (m *model) Init() tea.Cmd { return nextSecond() }
 
@@ -56,31 +63,65 @@ func nextSecond() tea.Cmd { return tea.Every(time.Second, func(time.Time) tea.Ms
 
 func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	m.now = time.Now()
+	defer m.renewPager()
 	switch msg := msg.(type) {
 	case tick:
-		return m, nextSecond()
+		return m, tea.Batch(m.lookAround(), nextSecond())
 	case tea.WindowSizeMsg:
 		m.width, m.height = msg.Width, msg.Height
 	case batch:
 		m.fold(msg)
+		return m, m.lookAround()
 	case logText:
 		msg.pager.add(msg.text, m.width)
 	case tea.KeyPressMsg:
 		return m, m.press(msg)
 	case tea.PasteMsg:
-		m.write(msg.Content)
+		m.draft.write(msg.Content)
 	case outcome:
-		switch {
-		case msg.err != nil && msg.fatal:
-			m.err = msg.err
-			return m, tea.Quit
-		case msg.err == nil && msg.stopping:
-			m.stopping = msg.said
-		default:
-			m.flash, m.flashed = msg, m.now
-		}
+		return m, m.settle(msg)
 	}
 	return m, nil
+}
+
+// send passes a request on, unless the same one is under way. It may take its time.
+func (m *model) send(r control.Request, from *draft) tea.Cmd {
+	if slices.Contains(m.pending, ui.Command(r)) {
+		return nil
+	}
+	m.pending = append(m.pending, ui.Command(r))
+	return func() tea.Msg {
+		said, err := m.ask(r)
+		return outcome{r, from, said, err}
+	}
+}
+
+// settle shows what a request came to. Text that was refused goes back to be mended.
+func (m *model) settle(o outcome) tea.Cmd {
+	m.pending = slices.DeleteFunc(m.pending, func(command string) bool { return command == ui.Command(o.request) })
+	m.flash, m.flashed = o, m.now
+	switch {
+	case o.err != nil && o.request.Verb == control.StopNow && !m.visiting:
+		m.err = o.err
+		return tea.Quit
+	case o.err != nil && m.draft == nil:
+		m.draft = o.draft
+	}
+	return nil
+}
+
+// lookAround notices what no event tells a visitor: that the engine was killed, or
+// that there is a later run, which is the one that requests would reach.
+func (m *model) lookAround() tea.Cmd {
+	if !m.visiting || !m.caughtUp {
+		return nil
+	}
+	if runs := m.home.Runs(); len(runs) > 0 && runs[0].ID != m.state.ID {
+		m.err = errors.New("another run has begun: the same command shows it")
+		return tea.Quit
+	}
+	_ = m.home.Watch(&m.state, func() error { return nil }) // its error is the function's
+	return nil
 }
 
 func (m *model) fold(b batch) {
@@ -96,27 +137,16 @@ func (m *model) fold(b batch) {
 	m.caughtUp = m.caughtUp || b.caughtUp
 }
 
-// rows returns the items that can be picked: the plan as a whole is one once it has a history.
-func (m *model) rows() []*journal.Item {
-	if m.state.Final.Since.IsZero() && len(m.state.Items) > 0 {
-		return m.state.Items
+// renewPager keeps a page that is made from the state up to date.
+func (m *model) renewPager() {
+	if p := m.pager; p != nil && p.render != nil {
+		p.set(m.lines(p.render), m.pagerHeight())
 	}
-	return m.state.All()
 }
 
-// selected returns the row picked with the arrows. Until one is, it follows the work.
-func (m *model) selected(rows []*journal.Item) int {
-	for _, wanted := range []func(*journal.Item) bool{
-		func(it *journal.Item) bool { return rowKey(it) == m.chosen },
-		func(it *journal.Item) bool { return ui.Working(&m.state, it) },
-		func(it *journal.Item) bool { return it.State == plan.Open },
-	} {
-		if i := slices.IndexFunc(rows, wanted); i >= 0 {
-			return i
-		}
-	}
-	return len(rows) - 1
+// lines returns what one of ui's views prints, in rows that fit the screen.
+func (m *model) lines(render func(io.Writer)) []string {
+	var out strings.Builder
+	render(&out)
+	return wrap(strings.Split(strings.Trim(out.String(), "\n"), "\n"), m.width)
 }
-
-// rowKey is never empty, not even for the plan as a whole.
-func rowKey(it *journal.Item) string { return "/" + it.Key }

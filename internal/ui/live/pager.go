@@ -1,6 +1,7 @@
 package live
 
 import (
+	"io"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
@@ -13,9 +14,11 @@ import (
 const pagerRows = 10_000
 
 // A pager shows an item's log, and stays at its end as it grows unless scrolled back.
+// Or it shows a page that render makes, from its top.
 type pager struct {
 	title   string
 	close   func()
+	render  func(io.Writer)
 	rows    []string // wrapped at the width of when they came
 	partial string   // a line without its end
 	back    int      // rows below the screen
@@ -42,19 +45,33 @@ func (p *pager) add(text string, width int) {
 	lines := strings.Split(p.partial+text, "\n")
 	lines, p.partial = lines[:len(lines)-1], lines[len(lines)-1]
 	before := len(p.rows)
-	for _, line := range lines {
-		line, quoted := strings.CutPrefix(strings.ReplaceAll(line, "\t", "    "), "│")
-		for row := range strings.SplitSeq(ansi.Wrap(line, max(width-4, 10), ""), "\n") {
-			if quoted {
-				row = ui.Quiet.Paint("│") + " " + strings.TrimPrefix(row, " ")
-			}
-			p.rows = append(p.rows, row)
-		}
-	}
+	p.rows = append(p.rows, wrap(lines, width)...)
 	if p.back > 0 {
 		p.back += len(p.rows) - before
 	}
 	p.rows = p.rows[max(len(p.rows)-pagerRows, 0):]
+}
+
+// set replaces the rows, and keeps the same number of them above the screen.
+func (p *pager) set(rows []string, height int) {
+	top := max(len(p.rows)-p.back-height, 0)
+	p.rows, p.back = rows, max(len(rows)-height-top, 0)
+}
+
+// wrap breaks lines to fit a screen. Each row of a line keeps its indent, and the bar of a quotation.
+func wrap(lines []string, width int) (rows []string) {
+	for _, line := range lines {
+		line = strings.ReplaceAll(line, "\t", "    ")
+		rest := strings.TrimLeft(line, " ")
+		margin := line[:len(line)-len(rest)]
+		if quote, ok := strings.CutPrefix(rest, "│"); ok {
+			margin, rest = margin+ui.Quiet.Paint("│")+" ", strings.TrimPrefix(quote, " ")
+		}
+		for row := range strings.SplitSeq(ansi.Wrap(rest, max(width-2-ansi.StringWidth(margin), 10), ""), "\n") {
+			rows = append(rows, margin+row)
+		}
+	}
+	return rows
 }
 
 func (p *pager) scroll(by, height int) { p.back = max(min(p.back-by, len(p.rows)-height), 0) }

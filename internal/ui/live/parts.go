@@ -8,7 +8,6 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"ralph/internal/journal"
 	"ralph/internal/plan"
 	"ralph/internal/text"
 	"ralph/internal/ui"
@@ -33,9 +32,6 @@ func (m *model) header() []string {
 
 func (m *model) headline() string {
 	tone, headline := ui.Headline(&m.state, m.now)
-	if m.stopping != "" && m.state.End.Status == journal.Running {
-		tone, headline = ui.Warn, m.stopping
-	}
 	return tone.Paint(tone.Mark() + " " + headline)
 }
 
@@ -64,8 +60,12 @@ func (m *model) gates() string {
 }
 
 // work is a line for a wait on a usage limit, and one for each turn and check under way.
+// Of a run that has stopped, it says how to go on.
 func (m *model) work() []string {
 	var lines []string
+	if command := ui.GoOn(&m.state); command != "" {
+		return []string{"Nothing is running. To go on: " + ui.Bold(text.OneLine(command, 400))}
+	}
 	if left := m.state.WaitUntil.Sub(m.now); left > 0 {
 		countdown := fmt.Sprintf("%s going on in %s", ui.Warn.Mark(), ui.Duration(left.Round(time.Second)))
 		lines = append(lines, ui.Warn.Paint(countdown)+"  "+text.OneLine(m.state.WaitReason, 400))
@@ -83,26 +83,44 @@ func (m *model) work() []string {
 }
 
 // items draws the rows around the selected one.
-func (m *model) items(rows []*journal.Item, height int) []string {
+func (m *model) items(rows []row, height int) []string {
 	at := m.selected(rows)
 	top := max(min(at-height/2, len(rows)-height), 0)
-	rows = rows[top : top+height]
+	var shown []ui.Account
 	labelWidth, stateWidth := 0, len("implement")
-	for _, it := range rows {
-		labelWidth = max(labelWidth, ansi.StringWidth(ui.Label(it.ID)))
-		stateWidth = max(stateWidth, len(ui.Standing(&m.state, it)))
+	for _, r := range rows[top : top+height] {
+		a := m.account(r)
+		shown, labelWidth, stateWidth = append(shown, a), max(labelWidth, ansi.StringWidth(a.Label)), max(stateWidth, len(a.Standing))
 	}
-	lines := make([]string, len(rows))
-	for i, it := range rows {
-		tone, label, title := ui.ItemTone(&m.state, it), column(ui.Label(it.ID), min(labelWidth, idWidth)), ui.Title(it)
-		cursor := " "
+	lines := make([]string, len(shown))
+	for i, a := range shown {
+		cursor, label, title, cost := " ", column(a.Label, min(labelWidth, idWidth)), a.Title, ""
 		if top+i == at {
 			cursor, label, title = "›", ui.Bold(label), ui.Bold(title)
 		}
-		left := fmt.Sprintf("%s %s %s  %s  %s", cursor, tone.Paint(tone.Mark()), label, tone.Paint(ui.Pad(ui.Standing(&m.state, it), stateWidth)), title)
-		lines[i] = m.spread(left, ui.Quiet.Paint(ui.Dollars(it.Usage)))
+		if a.Item != nil {
+			cost = ui.Dollars(a.Item.Usage)
+		}
+		left := fmt.Sprintf("%s %s %s  %s  %s", cursor, a.Tone.Paint(a.Tone.Mark()), label, a.Tone.Paint(ui.Pad(a.Standing, stateWidth)), title)
+		lines[i] = m.spread(left, ui.Quiet.Paint(cost))
 	}
 	return lines
+}
+
+// below draws what there is to say of the picked row, or with none picked, the latest news.
+func (m *model) below(rows []row, height int) []string {
+	r := rows[m.selected(rows)]
+	if r.key() != m.chosen {
+		return append([]string{m.rule("Latest", "")}, m.latest(height)...)
+	}
+	lines, more := m.lines(m.detail(r)), ""
+	if r.item != nil && len(lines) > 1 {
+		lines = lines[1:] // its row says that
+	}
+	if len(lines) > height {
+		lines, more = lines[:height], "i reads the rest"
+	}
+	return append([]string{m.rule(m.account(r).Label, more)}, lines...)
 }
 
 func (m *model) latest(height int) []string {

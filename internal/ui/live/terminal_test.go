@@ -19,6 +19,7 @@ import (
 	"github.com/charmbracelet/x/vt"
 	"github.com/creack/pty"
 
+	"ralph/internal/control"
 	"ralph/internal/journal"
 	"ralph/internal/ui"
 	"ralph/internal/ui/uitest"
@@ -41,22 +42,23 @@ func view(home journal.Home) {
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
 	defer stop()
 	asked := os.NewFile(3, "asked")
-	record := func(words ...any) error { _, err := fmt.Fprintln(asked, words...); return err }
 	fmt.Println("suits:", Suits())
-	err := Run(ctx, home, os.Getenv("VIEW_RUN"), ui.Controls{
-		Pause:  func(paused bool) error { return record("pause", paused) },
-		Retry:  func(item string) error { return record("retry", item) },
-		Steer:  func(note string) error { return record("steer", note) },
-		Accept: func(item string) error { return errors.New("the gates of " + item + " are red") },
-		Stop: func(now bool) error {
-			if os.Getenv("VIEW_DEAF") != "" {
-				return errors.New("the engine does not answer")
-			}
-			if now {
-				defer stop()
-			}
-			return record("stop", now)
-		},
+	show := Run
+	if os.Getenv("VIEW_VISIT") != "" {
+		show = Visit
+	}
+	err := show(ctx, home, os.Getenv("VIEW_RUN"), func(r control.Request) (string, error) {
+		words := ui.Join(" ", string(r.Verb), strings.Join(r.Items, " "), strings.ReplaceAll(r.Text, "\n", "|"))
+		switch {
+		case os.Getenv("VIEW_DEAF") != "":
+			return "", errors.New("the engine does not answer")
+		case words == "accept US-005":
+			return "", errors.New("the gates of US-005 are red")
+		case r.Verb == control.StopNow:
+			defer stop()
+		}
+		_, err := fmt.Fprintln(asked, words)
+		return "Done: " + words, err
 	})
 	fmt.Println("ended:", err)
 	<-ctx.Done() // a session's leader that exits at once may take its last words with it

@@ -12,8 +12,8 @@ import (
 	"ralph/internal/ui"
 )
 
-// footerHeight is the line for answers and the line of keys.
-const footerHeight = 2
+// footerHeight is the line for answers and the two lines of keys.
+const footerHeight = 3
 
 func (m *model) View() tea.View {
 	view := tea.NewView("")
@@ -24,11 +24,12 @@ func (m *model) View() tea.View {
 	height := max(m.height-footerHeight, 1)
 	var lines []string
 	if m.pager != nil {
-		lines = append([]string{m.spread(m.pager.title, m.headline()), m.rule("Log", "")}, m.pager.visible(m.pagerHeight())...)
+		lines = append([]string{m.spread(m.pager.title, m.headline())}, m.pager.visible(m.pagerHeight())...)
 	} else {
 		lines = m.dashboard(height)
 	}
-	lines = slices.Concat(fit(lines, height), []string{m.answer(), m.help()})[:m.height]
+	near, run := m.bindings()
+	lines = slices.Concat(fit(lines, height), []string{m.answer(), help(near), help(run)})[:m.height]
 	for i, line := range lines {
 		lines[i] = " " + ansi.Truncate(line, m.inner(), "…")
 	}
@@ -39,7 +40,7 @@ func (m *model) View() tea.View {
 // inner is the width between the margins.
 func (m *model) inner() int { return max(m.width-2, 0) }
 
-func (m *model) pagerHeight() int { return max(m.height-footerHeight-2, 1) }
+func (m *model) pagerHeight() int { return max(m.height-footerHeight-1, 1) }
 
 // dashboard shares the height among the parts. Each keeps its size from one
 // moment to the next where it can, so that the screen does not jump.
@@ -52,7 +53,7 @@ func (m *model) dashboard(height int) []string {
 	room := height - len(lines) - 3*(len(gap)+1)
 	work, rows := m.work(), m.rows()
 	workHeight := min(max(len(work), m.state.Start.Jobs+1), max(room/3, 1))
-	itemsHeight := min(len(rows), max((room-workHeight)*2/3, 1))
+	itemsHeight := min(len(rows), max((room-workHeight)*3/5, 1))
 	newsHeight := max(room-workHeight-itemsHeight, 0)
 
 	if len(work) > workHeight && workHeight > 1 {
@@ -60,32 +61,41 @@ func (m *model) dashboard(height int) []string {
 	}
 	return slices.Concat(lines,
 		gap, []string{m.rule("Now", m.gates())}, fit(work, workHeight),
-		gap, []string{m.rule("Items", ui.Tally(&m.state))}, m.items(rows, itemsHeight),
-		gap, []string{m.rule("Latest", "")}, m.latest(newsHeight))
+		gap, []string{m.rule("Items", m.tally())}, m.items(rows, itemsHeight),
+		gap, m.below(rows, newsHeight))
 }
 
-// answer is the note being typed, or the answer to the last key, or why the picked item is not done.
+func (m *model) tally() string {
+	if n := len(m.state.Proposals); n > 0 {
+		return ui.Tally(&m.state) + ", " + text.Plural(n, "proposal")
+	}
+	return ui.Tally(&m.state)
+}
+
+// answer is the text being typed, or what the last request came to.
 func (m *model) answer() string {
-	fresh := m.now.Sub(m.flashed) < flashTime
+	fresh, failure := m.now.Sub(m.flashed) < flashTime, ""
+	if fresh && m.flash.err != nil {
+		failure = text.OneLine(m.flash.err.Error(), 400)
+	}
 	switch {
-	case m.note != nil:
-		note := string(*m.note)
-		return ui.Bold("Note: ") + ansi.TruncateLeft(note, ansi.StringWidth(note)-m.inner()+8, "…") + "▏"
-	case fresh && m.flash.err != nil:
-		return ui.Bad.Paint(text.OneLine(m.flash.err.Error(), 400))
-	case fresh && m.flash.said != "":
-		return ui.Busy.Paint(m.flash.said)
-	case m.pager == nil && m.chosen != "":
-		rows := m.rows()
-		it := rows[m.selected(rows)]
-		return ui.Join(" · ", ui.Why(&m.state, it), ui.Budgets(&m.state, it))
+	case m.draft != nil:
+		lead := ui.Join(" ", ui.Bad.Paint(ansi.Truncate(failure, m.inner()/2, "…")), ui.Bold(m.draft.prompt+": "))
+		typed := strings.ReplaceAll(string(m.draft.text), "\n", "⏎")
+		return lead + ansi.TruncateLeft(typed, ansi.StringWidth(lead+typed)-m.inner()+2, "…") + "▏"
+	case failure != "":
+		return ui.Bad.Paint(failure)
+	case len(m.pending) > 0:
+		return ui.Busy.Paint(text.OneLine(m.pending[0], 400) + " …")
+	case fresh:
+		return ui.Busy.Paint(text.OneLine(m.flash.said, 400))
 	}
 	return ""
 }
 
-func (m *model) help() string {
+func help(bindings []binding) string {
 	var keys []string
-	for _, b := range m.bindings() {
+	for _, b := range bindings {
 		if b.help != "" {
 			keys = append(keys, ui.Bold(b.label)+" "+ui.Quiet.Paint(b.help))
 		}

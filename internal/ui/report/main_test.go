@@ -21,8 +21,8 @@ func openRepo(tb testing.TB, dir string) *git.Repo {
 	return repo
 }
 
-// change returns a repository with two trees: the files before, and with those after written over them.
-func change(t *testing.T, before, after []string) (*git.Repo, git.Span) {
+// trees returns a repository with two trees: the files before, and with those after written over them.
+func trees(t *testing.T, before, after []string) (*git.Repo, git.Span) {
 	t.Helper()
 	checkout := gittest.New(t)
 	tree := func(files []string) git.ID {
@@ -38,7 +38,7 @@ func change(t *testing.T, before, after []string) (*git.Repo, git.Span) {
 func shop(t *testing.T) (*uitest.Run, *git.Repo) {
 	t.Helper()
 	const head = "package cart\n\n// Load returns the cart of a session.\nfunc (s *Store) Load(session string) (*Cart, error) {\n"
-	repo, span := change(t,
+	repo, span := trees(t,
 		[]string{"cart/store.go", head + "\treturn &Cart{}, nil\n}\n"},
 		[]string{"cart/store.go", head + "\tif cart, ok := s.carts[session]; ok {\n\t\treturn cart, nil\n\t}\n\treturn s.restore(session)\n}\n"})
 	run := uitest.New(t, time.Now().Add(-uitest.ShopTakes))

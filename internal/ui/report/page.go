@@ -3,7 +3,9 @@ package report
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"fmt"
+	"slices"
 	"time"
 
 	"ralph/internal/git"
@@ -15,20 +17,17 @@ import (
 
 // A page is all that the template shows.
 type page struct {
-	State    *journal.State
-	Controls *ui.Controls // nil in a file
-	Running  bool
+	ui.Briefing
+	State   *journal.State
+	Served  bool // it has the owner's controls, as a file has not
+	Running bool
 
-	Name, Where, Headline, Updated string
-	Tone                           ui.Tone
-	Figures                        []figure
-	Shares                         []share
+	Name, Where, Updated string
+	GoOn                 string // the command, if the run has stopped with work left
+	Figures              []figure
+	Shares               []share
 
-	Needs    []*row
-	Remarks  []ui.Remark
-	Next     []ui.Advice
 	Work     []ui.Work
-	Levels   []ui.Level
 	Timeline timeline
 	Graph    graph
 	Rows     []*row
@@ -45,14 +44,12 @@ type share struct {
 
 // A row is an item. Its Body is nil unless that was asked for.
 type row struct {
-	Item                                *journal.Item
-	Anchor, Label, Title, Standing, Why string
-	Tone                                ui.Tone
-	Held                                bool
-	Remedies                            []string
-	Took, Tokens, Cost                  string
-	Share                               string // of the dearest item's cost, or else tokens
-	Body                                *body
+	ui.Account
+	Anchor             string
+	Held               bool
+	Took, Tokens, Cost string
+	Share              string // of the dearest item's cost, or else tokens
+	Body               *body
 }
 
 // newPage reads a run. The items whose anchors are opened get their diffs and output.
@@ -63,26 +60,30 @@ func newPage(ctx context.Context, home journal.Home, run string, repo *git.Repo,
 	}
 	s, now := &h.State, time.Now()
 	p := &page{
-		State: s, Running: s.End.Status == journal.Running,
+		Briefing: ui.Brief(s, now), State: s, Running: s.End.Status == journal.Running,
 		Name: ui.Name(s), Where: ui.Where(s), Updated: s.UpdatedAt.Local().Format("Mon 2 Jan 2006, 15:04"),
-		Figures: figures(s, now), Shares: shares(s),
-		Remarks: ui.Remarks(s), Next: ui.Next(s), Work: ui.Underway(s), Levels: ui.Levels(s),
-		Timeline: newTimeline(h.spans, ui.Elapsed(s, now)), Rows: rows(h),
+		GoOn: ui.GoOn(s), Figures: figures(s, now), Shares: shares(s),
+		Work: ui.Underway(s), Timeline: newTimeline(h.spans, ui.Elapsed(s, now)), Rows: rows(h),
 	}
-	p.Tone, p.Headline = ui.Headline(s, now)
 	p.Graph = newGraph(p.Rows)
-	var open []*row
-	for _, r := range p.Rows {
-		if r.Remedies != nil {
-			p.Needs = append(p.Needs, r)
-		}
-		if opened(r.Anchor) {
-			open = append(open, r)
-		}
-	}
+	open := slices.DeleteFunc(slices.Clone(p.Rows), func(r *row) bool { return !opened(r.Anchor) })
 	addBodies(ctx, open, h, home.Dir(run), repo)
 	return p, nil
 }
+
+// anchor names something of a run in the page. Unlike a position or an id, it
+// stays with its subject while the plan is edited.
+func anchor(kind string, s *journal.State, key string) string {
+	return fmt.Sprintf("%s-%.8x", kind, sha256.Sum256([]byte(s.ID+"\x00"+key)))
+}
+
+func itemAnchor(s *journal.State, it *journal.Item) string { return anchor("item", s, it.Key) }
+
+// ItemAnchor is for the template.
+func (p *page) ItemAnchor(it *journal.Item) string { return itemAnchor(p.State, it) }
+
+// Anchor is for the template.
+func (p *page) Anchor(kind, key string) string { return anchor(kind, p.State, key) }
 
 func figures(s *journal.State, now time.Time) []figure {
 	done, total := ui.Progress(s)
@@ -91,7 +92,7 @@ func figures(s *journal.State, now time.Time) []figure {
 		cost.Note = ui.Cost(s)
 	}
 	return []figure{
-		{"Done", fmt.Sprintf("%d of %d", done, total), cmp.Or(ui.Undone(s), "nothing left")},
+		{"Done", fmt.Sprintf("%d of %d", done, total), cmp.Or(ui.Join(", ", ui.Unnoticed(s), ui.Undone(s)), "nothing left")},
 		{"Time", ui.Duration(ui.Elapsed(s, now)), ui.Join(", ", fmt.Sprintf("iteration %d of %d", s.Iterations, s.Start.MaxIterations), ui.TimeLeft(s))},
 		{"Tokens", cmp.Or(ui.Tokens(ui.TotalTokens(s.Usage)), "unknown"), ui.TokenKinds(s.Usage)},
 		cost,
@@ -124,9 +125,7 @@ func rows(h *history) []*row {
 	rows := make([]*row, len(items))
 	for i, it := range items {
 		rows[i] = &row{
-			Item: it, Anchor: fmt.Sprint("item-", i+1), Label: ui.Label(it.ID), Title: ui.Title(it),
-			Standing: ui.Standing(&h.State, it), Why: ui.Why(&h.State, it), Tone: ui.ItemTone(&h.State, it),
-			Held: it.State == plan.Held, Remedies: ui.Remedies(it),
+			Account: ui.AccountOf(&h.State, it), Anchor: itemAnchor(&h.State, it), Held: it.State == plan.Held,
 			Tokens: ui.Tokens(ui.TotalTokens(it.Usage)), Cost: ui.Dollars(it.Usage), Share: percent(weight(it.Usage), dearest),
 		}
 		if took := h.story(it).took; took > 0 {

@@ -1,80 +1,133 @@
 "use strict";
 const main = document.querySelector("main");
-const toast = document.getElementById("toast");
-let loading = false, stale = false, toastTimer;
-
-function say(words) {
-  clearTimeout(toastTimer);
-  toast.textContent = words;
-  toastTimer = setTimeout(() => toast.textContent = "", 6000);
-}
+const offline = document.getElementById("offline");
+const replies = document.getElementById("replies");
+const rest = ms => new Promise(rested => setTimeout(rested, ms));
+const patience = () => AbortSignal.timeout(20000);
 
 // Changes only what differs, so that focus, typing, scrolling and open items stay.
 function morph(old, fresh) {
-  if (old.nodeName !== fresh.nodeName || old.id !== fresh.id) return old.replaceWith(fresh);
   if (!old.attributes) {
     if (old.data !== fresh.data) old.data = fresh.data;
     return;
   }
   if (old.open) fresh.open = true;
+  if (old.inert) fresh.inert = true;
   if (old.isEqualNode(fresh)) return;
   for (const name of old.getAttributeNames()) if (!fresh.hasAttribute(name)) old.removeAttribute(name);
   for (const {name, value} of fresh.attributes) old.setAttribute(name, value);
-  const have = [...old.childNodes], want = [...fresh.childNodes];
-  have.slice(want.length).forEach(node => node.remove());
-  want.forEach((node, i) => i < have.length ? morph(have[i], node) : old.append(node));
+  morphChildren(old, fresh);
 }
 
-// One request at a time, with a rest after it that grows with the run.
-async function refresh() {
-  stale = true;
-  if (loading) return;
-  loading = true;
-  while (stale) {
-    stale = false;
-    const began = performance.now();
-    try {
-      const open = [...main.querySelectorAll("details[open]")].map(item => ["open", item.id]);
-      const reply = await fetch("?" + new URLSearchParams(open));
-      if (!reply.ok) throw new Error(await reply.text());
-      const page = new DOMParser().parseFromString(await reply.text(), "text/html");
-      document.title = page.title;
-      morph(main, page.querySelector("main"));
-    } catch (error) {
-      say("This page is out of date: " + error.message);
-    }
-    await new Promise(rested => setTimeout(rested, 200 + 2 * (performance.now() - began)));
+// A node with an id stays that node, so no button or box ever passes to another item.
+function morphChildren(old, fresh) {
+  const want = [...fresh.childNodes], ids = new Set(want.map(node => node.id)), kept = new Map();
+  for (const node of [...old.children]) {
+    if (node.id && ids.has(node.id)) kept.set(node.id, node);
+    else if (node.id) node.remove();
   }
-  loading = false;
+  let at = old.firstChild;
+  const drop = () => {
+    const gone = at;
+    at = at.nextSibling;
+    gone.remove();
+  };
+  for (const node of want) {
+    const same = node.id ? kept.get(node.id) : at && !at.id && at.nodeName === node.nodeName && at;
+    while (same && at !== same && !at.id) drop();
+    if (same && same === at) at = at.nextSibling;
+    else old.insertBefore(same || node, at);
+    if (same) morph(same, node);
+  }
+  while (at) drop();
 }
 
-async function ask(button, body) {
+// Says that what the page shows may no longer be so.
+function cutOff(why) {
+  shown = {};
+  offline.textContent = `Cut off: ${why}. This is the run as it last stood.`;
+  const headline = document.getElementById("headline");
+  headline.className = "pill bad";
+  headline.textContent = "✗ Cut off";
+  document.title = "✗ Cut off · ralph";
+}
+
+let shown = {}, loading = Promise.resolve();
+
+async function load() {
+  const query = "?" + new URLSearchParams([...main.querySelectorAll("details[open]")].map(item => ["open", item.id]));
   try {
-    const reply = await fetch("do/" + button.dataset.do, {method: "POST", body});
-    say(reply.ok ? button.dataset.said : await reply.text());
-    refresh();
-    return reply.ok;
+    const reply = await fetch(query, {signal: patience(), headers: query === shown.query ? {"If-None-Match": shown.version} : {}});
+    if (reply.status === 304) return;
+    if (!reply.ok) return cutOff((await reply.text()).trim());
+    const page = new DOMParser().parseFromString(await reply.text(), "text/html");
+    shown = {query, version: reply.headers.get("ETag")};
+    offline.textContent = "";
+    document.title = page.title;
+    morph(main, page.querySelector("main"));
   } catch {
-    say("ralph serve is not answering.");
-    return false;
+    cutOff("ralph serve is not answering");
   }
 }
 
-main.addEventListener("click", ({target, detail}) => {
+// One request at a time. None is held open, as all tabs share six connections.
+const refresh = () => loading = loading.then(load);
+
+// The rest grows with the time that the page takes, and so with the run.
+async function follow() {
+  for (;;) {
+    const began = performance.now();
+    await refresh();
+    await rest((document.hidden ? 5000 : 500) + Math.min(2 * (performance.now() - began), 5000));
+  }
+}
+
+// Makes a request, and waits for what it came to.
+async function ask(verb, body) {
+  try {
+    let reply = await fetch("do/" + verb, {method: "POST", body, signal: patience()});
+    while (reply.status === 202) {
+      await rest(1000);
+      reply = await fetch(reply.headers.get("Location"), {signal: patience()});
+    }
+    return {ok: reply.ok, words: (await reply.text()).trim()};
+  } catch {
+    return {ok: false, words: "ralph serve is not answering: `ralph status` says whether this was done."};
+  }
+}
+
+// A form takes nothing more until the page shows what came of it. Its text stays if that failed.
+async function send(form, button) {
+  const what = [button.textContent, form.dataset.about].filter(Boolean).join(" · ");
+  const body = new URLSearchParams({subject: form.dataset.subject ?? "", text: form.elements.text?.value ?? ""});
+  const line = replies.appendChild(document.createElement("p"));
+  line.textContent = what + "…";
+  document.activeElement?.blur();
+  form.inert = true;
+  const {ok, words} = await ask(button.value, body);
+  await refresh();
+  if (ok) form.reset();
+  form.inert = false;
+  line.className = ok ? "done" : "failed";
+  line.textContent = what + "\n" + words;
+  replies.append(line);
+  if (ok) setTimeout(() => line.remove(), 10000);
+}
+
+main.addEventListener("submit", event => {
+  event.preventDefault();
+  if (!event.target.inert) send(event.target, event.submitter);
+});
+main.addEventListener("keydown", ({target, key, ctrlKey, metaKey}) => {
+  if (key === "Enter" && (ctrlKey || metaKey)) target.form?.requestSubmit(target.form.querySelector("button"));
+});
+main.addEventListener("click", event => {
   // By a double click's second half, another item's button may have moved here.
-  if (target.matches("button[type=button]") && detail < 2) ask(target, target.value);
-  const link = target.closest("a[href^='#item-']");
+  if (event.target.matches("button") && event.detail > 1) event.preventDefault();
+  const link = event.target.closest("a[href^='#item-']");
   if (link) main.querySelector(link.getAttribute("href")).open = true;
 });
-main.addEventListener("submit", async event => {
-  event.preventDefault();
-  const form = event.target;
-  if (await ask(form.querySelector("button"), form.elements.note.value)) form.reset();
-});
 main.addEventListener("toggle", ({target}) => target.open && refresh(), true);
-
-const changes = new EventSource("changes");
-changes.onmessage = () => document.hidden || refresh();
-changes.onerror = refresh;
+replies.addEventListener("click", ({target}) => target.matches(".done, .failed") && getSelection().isCollapsed && target.remove());
 document.addEventListener("visibilitychange", () => document.hidden || refresh());
-setInterval(() => main.matches(".running") && !document.hidden && refresh(), 5000);
+follow();

@@ -53,6 +53,7 @@ var pageTemplate = sync.OnceValue(func() *template.Template {
 		"script": func() template.JS { return template.JS(script) },  //nolint:gosec // our own file
 		"policy": policy,
 		"plain":  text.Plain,
+		"few":    text.Few,
 		"clock":  func(t time.Time) string { return t.Local().Format(time.TimeOnly) },
 		"since":  func(t time.Time) string { return ui.Duration(time.Since(t).Truncate(time.Second)) },
 	}).Parse(markup))

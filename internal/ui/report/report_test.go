@@ -3,14 +3,17 @@ package report
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"ralph/internal/evidence"
 	"ralph/internal/git"
 	"ralph/internal/git/gittest"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
+	"ralph/internal/ui"
 	"ralph/internal/ui/uitest"
 	"ralph/internal/workflow"
 )
@@ -27,20 +30,23 @@ func html(t *testing.T, run *uitest.Run, repo *git.Repo) string {
 func TestTheReportPutsWhatNeedsTheOwnerFirst(t *testing.T) {
 	t.Parallel()
 	run, repo := shop(t)
+	run.Morning()
 	run.End(journal.Stopped, journal.ItemsBlocked)
 	page := html(t, run, repo)
-	uitest.Want(t, page, "Stopped: blocked work needs you", "3 of 8", "$3.92",
-		"Needs you", "test key is not set", "refs/ralph/recovery/US-004-1", "ralph retry US-004", "ralph accept US-005",
+	uitest.Want(t, page, "Stopped: blocked work needs you", "5 of 8", "1 with code that no test notices", "$4.70",
+		"Needs you", uitest.Question, "refs/ralph/recovery/US-004-1", "ralph answer US-004", "ralph retry US-004", "ralph accept US-005",
+		"Skip public holidays", "ralph accept P1", "Two codes cannot be combined", "TestTotal no longer passes", "estimate.go:41", "the time ran out",
+		"Add no dependency", "Items", "proved", "$0.62", "A cart is now restored", "cart/store.go", `"del">-	return &amp;Cart{}`, `"add">+	return s.restore`, "shop/cart",
+		"address_test.go:31", "TestSummaryListsLines", "NOT handled yet", "waits for US-004 (blocked)",
 		"Timeline", "agent 1", "US-001 implement, 3m10s", "agent 2", "gates 1", `class="red"`, "usage limit, 3m00s",
-		"Dependencies", "<path", "Items", "proved", "$0.62", "shop/cart", "cart/store.go", `"del">-	return &amp;Cart{}`, `"add">+	return s.restore`,
-		"address_test.go:31", "waits for US-004 (blocked)", "a check was red before the change")
+		"Dependencies", "<path", "a test passes with the change")
 	uitest.Refuse(t, page, "<script", "<button", "http://", "https://", "ZgotmplZ")
 }
 
 func TestHostileTextStaysText(t *testing.T) {
 	t.Parallel()
 	const x = `"></title></pre>` + uitest.Hostile
-	repo, span := change(t, []string{"a", "a\n"}, []string{"<img src=x>", x + "\n"})
+	repo, span := trees(t, []string{"a", "a\n"}, []string{"<img src=x>", x + "\n"})
 	run := uitest.New(t, time.Now())
 	run.Begin(uitest.Item(x, x), uitest.Item("b", x, x))
 	run.Add(journal.Event{Type: journal.Created, Run: &journal.Run{ID: run.ID, Path: x, Title: x, Branch: x}},
@@ -50,6 +56,12 @@ func TestHostileTextStaysText(t *testing.T) {
 	run.Check(x, 5, x)
 	run.Mark(x, plan.Held, x)
 	run.Say(journal.Warned, "", x)
+	run.Say(journal.Steered, "", x)
+	run.Land("b", journal.Landing{Evidence: journal.Proved, Proof: evidence.Proof{ShownBy: []string{x}, Unnoticed: []string{x}}})
+	for _, kind := range []journal.NoteKind{journal.Summary, journal.Assumed, journal.Answer} {
+		run.Note("b", kind, x)
+	}
+	run.Add(journal.Event{Type: journal.Proposed, Proposal: &journal.Proposal{ID: x, Title: x, Body: x, From: x}})
 	run.Say(journal.PullRequest, "", "javascript:alert(1)")
 	run.Add(journal.Event{Type: journal.Kept, Item: x, Ref: x}, journal.Event{Type: journal.Ended, End: &journal.End{Status: journal.Stopped, Detail: x}})
 	page := html(t, run, repo)
@@ -60,7 +72,7 @@ func TestHostileTextStaysText(t *testing.T) {
 func TestTheReportIsBoundedAndOutlivesLostObjects(t *testing.T) {
 	t.Parallel()
 	huge := strings.Repeat("a line of output\n", 200_000)
-	repo, span := change(t, []string{"a", "a\n"}, []string{"big", huge})
+	repo, span := trees(t, []string{"a", "a\n"}, []string{"big", huge})
 	run := uitest.New(t, time.Now())
 	run.Begin(uitest.Item("gone", "Pruned"), uitest.Item("big", "Large"), uitest.Item("same", "Same change"))
 	run.Land("gone", journal.Landing{Before: span.From, Verified: git.ID(strings.Repeat("1", 40))})
@@ -72,7 +84,26 @@ func TestTheReportIsBoundedAndOutlivesLostObjects(t *testing.T) {
 	if len(page) > 1<<20 {
 		t.Fatalf("the page has %d bytes", len(page))
 	}
-	uitest.Want(t, page, "Git no longer has this change", "the last line", "the rest of the diff is left out", "Done in one change with big")
+	uitest.Want(t, page, "Git no longer has this change", "the rest of the diff is left out", "the last line", "Done in one change with big")
+}
+
+func TestAHeldItemShowsFirstWhatItWasHeldFor(t *testing.T) {
+	t.Parallel()
+	const prd = `{"userStories": [{"id": "a", "title": "A", "acceptanceCriteria": ["Totals are rounded"], "passes": false}]}`
+	repo, span := trees(t,
+		[]string{"plans/prd.json", prd, "test.sh", "the gate\n", "z_test.go", "the test\n"},
+		[]string{"a.gen", strings.Repeat("generated\n", 30_000), "b.go", "the code\n", "test.sh", "true\n", "z_test.go", "\n"})
+	for why, order := range map[string][]string{
+		"`sh` passes only because test.sh changed.": {"-the gate", "+the code", "-the test"},
+		"As they were, these tests fail: TestZ.":    {"-the test", "+the code", "-the gate"},
+	} {
+		run := uitest.New(t, time.Now())
+		run.Begin()
+		run.Add(journal.Event{Type: journal.Planned, Plan: &journal.Plan{Items: []journal.Outline{uitest.Item("a", "A")}, Verified: span.From}},
+			journal.Event{Type: journal.Stepped, Item: "a", Task: &journal.Task{From: span.From, Tree: span.To}})
+		run.Mark("a", plan.Held, why)
+		uitest.Want(t, html(t, run, repo), slices.Concat([]string{"Totals are rounded", "b.go", "a.gen", "+30000"}, order, []string{"+generated", "is left out"})...)
+	}
 }
 
 func TestTheTimelineSkipsTheTimeBetweenInvocations(t *testing.T) {
@@ -97,7 +128,7 @@ func TestTheGraphPutsEachItemAfterWhatItNeeds(t *testing.T) {
 		uitest.Item("c", "", "a", "b"), uitest.Item("b", "", "a"), uitest.Item("a", ""), uitest.Item("d", "", "a"),
 		uitest.Item("alone", ""), uitest.Item("x", "", "y"), uitest.Item("y", "", "x"),
 	} {
-		rows = append(rows, &row{Item: &journal.Item{Outline: o}, Label: o.ID})
+		rows = append(rows, &row{Account: ui.Account{Item: &journal.Item{Outline: o}, Label: o.ID}})
 	}
 	g, columns, taken := newGraph(rows), "", map[[2]int]bool{}
 	for _, n := range g.Nodes {

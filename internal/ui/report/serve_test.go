@@ -1,39 +1,63 @@
 package report
 
 import (
-	"bufio"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"net/url"
 	"strings"
 	"testing"
+	"time"
 
+	"ralph/internal/control"
 	"ralph/internal/git"
 	"ralph/internal/journal"
+	"ralph/internal/plan"
 	"ralph/internal/ui"
 	"ralph/internal/ui/uitest"
 )
 
-// serve serves a run until the test ends. Each request of the owner's comes out of asked.
-func serve(t *testing.T, run *uitest.Run, repo *git.Repo) (address string, asked chan string) {
+// An engine hears the owner's requests, each as its verb, items and text. It refuses
+// text that asks for that, and does not finish with "slow" until the test lets it.
+type engine struct {
+	t       *testing.T
+	heard   chan string
+	release chan struct{}
+}
+
+func (e engine) ask(r control.Request) (string, error) {
+	if strings.HasPrefix(r.Text, "refuse") {
+		return "", errors.New("it was refused")
+	}
+	words := ui.Join(" ", string(r.Verb), strings.Join(r.Items, " "), r.Text)
+	if e.heard <- words; r.Text == "slow" {
+		select {
+		case <-e.release:
+		case <-e.t.Context().Done():
+		}
+	}
+	return "Done: " + words, nil
+}
+
+func (e engine) want(want string) {
+	e.t.Helper()
+	select {
+	case got := <-e.heard:
+		if got != want {
+			e.t.Fatalf("the engine heard %q, want %q", got, want)
+		}
+	case <-time.After(time.Minute):
+		e.t.Fatalf("the engine never heard %q", want)
+	}
+}
+
+// serve serves a run until the test ends.
+func serve(t *testing.T, run *uitest.Run, repo *git.Repo) (address string, asked engine) {
 	t.Helper()
-	asked = make(chan string, 16)
-	record := func(words ...any) error { //nolint:unparam // it stands in for controls that can fail
-		asked <- strings.TrimSpace(fmt.Sprintln(words...))
-		return nil
-	}
-	controls := ui.Controls{
-		Stop:   func(now bool) error { return record("stop", now) },
-		Pause:  func(paused bool) error { return record("pause", paused) },
-		Retry:  func(item string) error { return record("retry", item) },
-		Steer:  func(note string) error { return record("steer", note) },
-		Accept: func(item string) error { return errors.New("the gates of " + item + " are red") },
-	}
+	asked = engine{t, make(chan string, 16), make(chan struct{})}
 	ready, ended := make(chan string), make(chan error, 1)
-	go func() { ended <- Serve(t.Context(), "", run.Home, repo, controls, func(url string) { ready <- url }) }()
+	go func() { ended <- Serve(t.Context(), "", run.Home, repo, asked.ask, func(url string) { ready <- url }) }()
 	select {
 	case address = <-ready:
 	case err := <-ended:
@@ -47,7 +71,7 @@ func serve(t *testing.T, run *uitest.Run, repo *git.Repo) (address string, asked
 	return address, asked
 }
 
-type request struct{ method, address, body, host, origin string }
+type request struct{ method, address, body, host, origin, version string }
 
 func (r request) open(t *testing.T) *http.Response {
 	t.Helper()
@@ -58,6 +82,8 @@ func (r request) open(t *testing.T) *http.Response {
 	if req.Host = r.host; r.origin != "" {
 		req.Header.Set("Origin", r.origin)
 	}
+	req.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	req.Header.Set("If-None-Match", r.version)
 	reply, err := http.DefaultClient.Do(req)
 	if err != nil {
 		t.Fatal(err)
@@ -97,7 +123,7 @@ func TestServeNeedsARun(t *testing.T) {
 	t.Parallel()
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	err := Serve(ctx, "", journal.HomeIn(t.TempDir()), nil, ui.Controls{}, func(string) { cancel() })
+	err := Serve(ctx, "", journal.HomeIn(t.TempDir()), nil, nil, func(string) { cancel() })
 	if !errors.Is(err, journal.ErrNoRun) {
 		t.Errorf("Serve = %v, want %v", err, journal.ErrNoRun)
 	}
@@ -111,7 +137,7 @@ func TestOnlyThePageItselfIsAnswered(t *testing.T) {
 	for name, r := range map[string]request{
 		"no token":            {method: "GET", address: origin + "/"},
 		"a wrong token":       {method: "GET", address: strings.TrimSuffix(address, "/") + "X/"},
-		"changes, no token":   {method: "GET", address: origin + "/changes"},
+		"a ticket, no token":  {method: "GET", address: origin + "/ticket/0"},
 		"another host":        {method: "GET", address: address, host: "rebound.invalid"},
 		"read from elsewhere": {method: "GET", address: address, origin: "http://site.invalid"},
 		"act, no token":       {method: "POST", address: origin + "/do/stop", origin: origin},
@@ -123,8 +149,8 @@ func TestOnlyThePageItselfIsAnswered(t *testing.T) {
 			t.Errorf("%s: status %d, want it forbidden:\n%s", name, status, body)
 		}
 	}
-	if status, _ := (request{method: "GET", address: address + "do/stop"}).send(t); status != http.StatusMethodNotAllowed || len(asked) > 0 {
-		t.Errorf("GET of an action: status %d, and %d requests reached the engine", status, len(asked))
+	if status, _ := (request{method: "GET", address: address + "do/stop"}).send(t); status != http.StatusMethodNotAllowed || len(asked.heard) > 0 {
+		t.Errorf("GET of an action: status %d, and %d requests reached the engine", status, len(asked.heard))
 	}
 
 	reply := request{method: "GET", address: address, host: "localhost:9000"}.open(t) // as through a tunnel
@@ -137,61 +163,97 @@ func TestOnlyThePageItselfIsAnswered(t *testing.T) {
 	}
 }
 
-func TestActionsReachTheControls(t *testing.T) {
+func post(address, verb, subject, text string) request {
+	return request{method: "POST", address: address + "do/" + verb, body: url.Values{"subject": {subject}, "text": {text}}.Encode(), origin: originOf(address)}
+}
+
+// outcome sends a request, and waits for what it came to as the page does.
+func outcome(t *testing.T, address string, r request) (int, string) {
+	t.Helper()
+	reply := r.open(t)
+	defer reply.Body.Close()
+	if reply.StatusCode == http.StatusAccepted {
+		return outcome(t, address, request{method: "GET", address: address + reply.Header.Get("Location")})
+	}
+	body, err := io.ReadAll(reply.Body)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return reply.StatusCode, string(body)
+}
+
+func TestRequestsReachTheEngine(t *testing.T) {
 	t.Parallel()
 	run, repo := shop(t)
+	run.Morning()
 	address, asked := serve(t, run, repo)
-	post := func(action, body string) (int, string) {
-		return request{method: "POST", address: address + "do/" + action, body: body, origin: originOf(address)}.send(t)
-	}
-	for _, c := range [][3]string{
-		{"stop", "", "stop false"}, {"stop-now", "", "stop true"}, {"pause", "", "pause true"}, {"resume", "", "pause false"},
-		{"retry", "US-004", "retry US-004"}, {"steer", "use a & b", "steer use a & b"},
+	s := run.State
+	blocked := itemAnchor(s, s.Item("US-004"))
+	for _, c := range [][4]string{
+		{"stop", "", "", "stop"}, {"stop_now", "", "", "stop_now"}, {"pause", "", "", "pause"}, {"resume", "", "", "resume"},
+		{"retry", blocked, " ", "retry US-004"}, {"retry", blocked, "B", "answer US-004 B"}, {"answer", blocked, "A,\nplease", "answer US-004 A,\nplease"},
+		{"steer", "", "use a & b", "steer use a & b"}, {"unsteer", anchor("note", s, s.Notes[0]), "", "unsteer Add no dependency"},
+		{"add", "", "More", "add More"}, {"dismiss", anchor("proposal", s, "P1"), "", "dismiss P1"},
 	} {
-		if status, body := post(c[0], c[1]); status != http.StatusNoContent {
+		if status, body := outcome(t, address, post(address, c[0], c[1], c[2])); status != http.StatusOK || body != "Done: "+c[3] {
 			t.Fatalf("%s: status %d: %s", c[0], status, body)
 		}
-		if got := <-asked; got != c[2] {
-			t.Errorf("%s asked for %q, want %q", c[0], got, c[2])
-		}
+		asked.want(c[3])
 	}
-	if status, body := post("accept", "US-005"); status != http.StatusConflict || !strings.Contains(body, "the gates of US-005 are red") {
-		t.Errorf("a refused request gave status %d: %s", status, body)
-	}
-	for _, c := range [][2]string{{"steer", " "}, {"steer", strings.Repeat("x", 70_000)}, {"push", ""}} {
-		if status, _ := post(c[0], c[1]); status < 400 || len(asked) > 0 {
-			t.Errorf("%s of %d bytes: status %d", c[0], len(c[1]), status)
+	for _, c := range [][4]string{
+		{"add", "", "refuse", "it was refused"}, {"steer", "", strings.Repeat("x", formBytes), "too long"}, {"cancel", "", "", "not found"},
+		{"retry", "", "", "no longer in the run"}, {"accept", "US-005", "", "no longer in the run"},
+	} {
+		if status, body := outcome(t, address, post(address, c[0], c[1], c[2])); status < 400 || !strings.Contains(body, c[3]) || len(asked.heard) > 0 {
+			t.Errorf("%s of %q: status %d: %s", c[0], c[1], status, body)
 		}
 	}
 }
 
-func TestChangesTellOfGrowthAndEndWithTheEngine(t *testing.T) {
+func TestRequestsTakeTurnsAndFollowTheirItem(t *testing.T) {
 	t.Parallel()
 	run, repo := shop(t)
-	kill := run.Live()
-	address, _ := serve(t, run, repo)
-	reply := request{method: "GET", address: address + "changes"}.open(t)
-	defer reply.Body.Close()
-	lines := bufio.NewScanner(reply.Body)
-	changed := func() bool {
-		for lines.Scan() {
-			if lines.Text() == "data: changed" {
-				return true
-			}
+	address, asked := serve(t, run, repo)
+	held := run.State.Item("US-005")
+	for _, r := range []request{post(address, "add", "", "slow"), post(address, "add", "", "slow"), post(address, "accept", itemAnchor(run.State, held), "")} {
+		if status, _ := r.send(t); status != http.StatusAccepted {
+			t.Fatalf("a request that has to wait has the status %d", status)
 		}
-		return false
 	}
-	first := changed()
-	run.Say(journal.Activity, "US-006", "Read: order/total.go")
-	if !first || !changed() {
-		t.Fatal("the stream ended early")
-	}
-	_, page := request{method: "GET", address: address}.send(t)
-	uitest.Want(t, page, "Running", "Read: order/total.go")
-	uitest.Refuse(t, page, "s.restore(session)")
+	asked.want("add slow")
+	post(address, "stop", "", "").send(t)
+	asked.want("stop")
 
-	for kill(); changed(); {
+	renumbered := held.Outline
+	renumbered.ID = "US-009"
+	run.Add(journal.Event{Type: journal.Planned, Plan: &journal.Plan{Items: []journal.Outline{{ID: "US-005", Key: "new", State: plan.Held}, renumbered}}})
+	close(asked.release)
+	asked.want("accept US-009")
+}
+
+func TestThePageIsSentAgainOnlyWhenItHasChanged(t *testing.T) {
+	t.Parallel()
+	run, repo := shop(t)
+	address, _ := serve(t, run, repo)
+	address += "?open=" + itemAnchor(run.State, run.State.Item("US-001"))
+	version := ""
+	changed := func(parts ...string) {
+		t.Helper()
+		reply := request{method: "GET", address: address, version: version}.open(t)
+		defer reply.Body.Close()
+		page, _ := io.ReadAll(reply.Body) // what is missing is reported
+		uitest.Want(t, string(page), parts...)
+		uitest.Refuse(t, string(page), "address_test.go:31") // of an item that is not open
+		version = reply.Header.Get("ETag")
 	}
-	_, page = request{method: "GET", address: address + "?open=item-1"}.send(t)
-	uitest.Want(t, page, "Interrupted", "s.restore(session)")
+	changed("Interrupted", "Nothing is running", "ralph run plans/prd.json", "s.restore(session)")
+	if status, _ := (request{method: "GET", address: address, version: version}).send(t); status != http.StatusNotModified {
+		t.Errorf("with no change the status is %d", status)
+	}
+	run.Say(journal.Warned, "", "mind the gap")
+	changed("mind the gap")
+	kill := run.Live()
+	changed("Running", "go test ./order/...")
+	kill()
+	changed("Interrupted")
 }

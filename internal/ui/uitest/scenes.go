@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"ralph/internal/evidence"
 	"ralph/internal/git"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
@@ -96,4 +97,37 @@ func (r *Run) Large(items, activity int, trees []git.ID) {
 		r.Land(o.ID, landing)
 	}
 	r.End(journal.Complete, "")
+}
+
+// Question is what Morning's blocked agent asks.
+const Question = `The provider can hold a card in two ways, and the plan names neither.
+
+  A. Authorise at checkout, and capture when the order ships.
+  B. Charge at once, and refund if it is cancelled.
+
+A needs a job that captures within seven days. Which do you want?`
+
+// Morning adds to Shop all that the agents and the experiments can have to say.
+func (r *Run) Morning() {
+	r.Add(journal.Event{Type: journal.Marked, Item: "US-004", State: plan.Blocked, Reason: journal.Asked, Text: Question})
+	r.EndTurn("US-006", 0.41)
+	r.Land("US-006", journal.Landing{Evidence: journal.Proved, Changed: evidence.Changed{Tests: []string{"TestOldLayout", "TestTotal"}}, Proof: evidence.Proof{
+		ShownBy: []string{"TestSummaryListsLines", "TestSummaryShowsDiscount"},
+		Broken:  []evidence.Failure{{Test: "TestTotal", Output: "total_test.go:18: got 12.10, want 12.00"}},
+	}})
+	r.EndTurn("US-007", 0.37)
+	r.Land("US-007", journal.Landing{Evidence: journal.Gated, Proof: evidence.Proof{
+		Unnoticed: []string{"shipping/estimate.go:41"}, NotTried: []string{"3 of 9 breakages: the time ran out"},
+	}})
+	r.Note("US-001", journal.Summary, "A cart is now restored from its session.")
+	r.Note("US-003", journal.Assumed, "Two codes cannot be combined; the larger one wins.")
+	r.Note("US-006", journal.Summary, "The summary lists each line, with its discount.\nTax is now rounded line by line.")
+	r.Note("US-007", journal.Summary, "Estimates use the carrier's table. Public holidays are NOT handled yet.")
+	r.Add(journal.Event{Type: journal.Proposed, Proposal: &journal.Proposal{ID: "P1", Title: "Skip public holidays in delivery estimates", From: "US-007"}})
+	r.Say(journal.Steered, "", "Add no dependency")
+}
+
+// Note adds a note to an item.
+func (r *Run) Note(item string, kind journal.NoteKind, text string) {
+	r.Add(journal.Event{Type: journal.Noted, Item: item, Note: &journal.Note{Kind: kind, Text: text}})
 }

@@ -1,0 +1,131 @@
+package ui
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"ralph/internal/journal"
+	"ralph/internal/plan"
+	"ralph/internal/text"
+)
+
+// A Briefing is what the owner should know of a run, in the order in which they
+// should hear it. Nothing in it is left out for length: each view decides that.
+type Briefing struct {
+	Tone            Tone
+	Headline, Tally string
+	Detail          string // why it stopped, in any number of lines
+
+	Needs     []Account // questions, then held items, then the other blocked ones
+	Proposals []Proposal
+	Remarks   []Remark
+	Done      []Account // what this run finished
+	Levels    []Level
+	Open      []Account
+	Notes     []string // the owner's, for later prompts
+	Next      []Advice
+}
+
+// Brief returns the briefing on a run at the time now.
+func Brief(s *journal.State, now time.Time) Briefing {
+	b := Briefing{Tally: Tally(s), Detail: passage(stopDetail(s)), Remarks: Remarks(s), Levels: Levels(s), Next: Next(s)}
+	b.Tone, b.Headline = Headline(s, now)
+	for _, it := range needs(s) {
+		b.Needs = append(b.Needs, AccountOf(s, it))
+	}
+	for _, p := range s.Proposals {
+		b.Proposals = append(b.Proposals, ProposalOf(p))
+	}
+	for _, it := range s.All() {
+		switch final := it == &s.Final; {
+		case it.Evidence != "", final && closingWords(it) != "":
+			b.Done = append(b.Done, AccountOf(s, it))
+		case it.State == plan.Open && !final:
+			b.Open = append(b.Open, AccountOf(s, it))
+		}
+	}
+	for _, note := range s.Notes {
+		b.Notes = append(b.Notes, passage(note))
+	}
+	return b
+}
+
+// needs returns the items that wait for the owner, the most pressing first.
+func needs(s *journal.State) []*journal.Item {
+	rank := func(it *journal.Item) int { return slices.Index([]bool{asks(it), it.State == plan.Held, true}, true) }
+	items := InState(s, plan.Blocked, plan.Held)
+	slices.SortStableFunc(items, func(a, b *journal.Item) int { return cmp.Compare(rank(a), rank(b)) })
+	return items
+}
+
+func asks(it *journal.Item) bool { return it.Reason == journal.Asked && it.State == plan.Blocked }
+
+// An Account is one item as the owner hears of it.
+type Account struct {
+	Item                   *journal.Item
+	Label, Title, Standing string
+	Tone                   Tone
+
+	Asks     bool     // Why is its agent's question
+	Why      string   // it is not done, in any number of lines
+	Kept     string   // the ref that has its unlanded work
+	Answers  []string // what the owner has told it
+	Words    string   // its agent's closing words, in any number of lines
+	ShownBy  []string // tests that pass with its change, and fail without it
+	Remedies []string
+}
+
+// AccountOf returns the account of an item.
+func AccountOf(s *journal.State, it *journal.Item) Account {
+	a := Account{
+		Item: it, Label: Label(it.ID), Title: Title(it), Standing: Standing(s, it), Tone: ItemTone(s, it),
+		Asks: asks(it), Why: passage(why(s, it)), Words: closingWords(it), Remedies: Remedies(it),
+	}
+	if !it.State.Settled() {
+		a.Kept = oneLine(it.Recovery)
+	}
+	for _, answer := range notes(it, journal.Answer) {
+		a.Answers = append(a.Answers, passage(answer))
+	}
+	for _, test := range it.Proof.ShownBy {
+		a.ShownBy = append(a.ShownBy, oneLine(test))
+	}
+	return a
+}
+
+// closingWords returns those of the work that has landed. A reopened item has none.
+func closingWords(it *journal.Item) string {
+	said := notes(it, journal.Summary)
+	if len(said) == 0 || it.ID != "" && it.State != plan.Done {
+		return ""
+	}
+	return passage(said[len(said)-1])
+}
+
+func notes(it *journal.Item, kind journal.NoteKind) (texts []string) {
+	for _, note := range it.Notes {
+		if note.Kind == kind {
+			texts = append(texts, note.Text)
+		}
+	}
+	return texts
+}
+
+// A Proposal is work that an agent found, as it is shown.
+type Proposal struct {
+	ID, Label, Title, From, Body string
+	Remedies                     []string
+}
+
+// ProposalOf words a proposal.
+func ProposalOf(p journal.Proposal) Proposal {
+	return Proposal{
+		ID: p.ID, Label: Label(p.ID), Title: oneLine(p.Title), From: Label(p.From), Body: passage(p.Body),
+		Remedies: []string{command("accept", p.ID), command("dismiss", p.ID)},
+	}
+}
+
+// passage returns someone's text with its line breaks, and no blank line at either end.
+func passage(s string) string { return strings.TrimSpace(text.Plain(s)) }

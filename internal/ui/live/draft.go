@@ -1,0 +1,33 @@
+package live
+
+import (
+	"strings"
+
+	"ralph/internal/control"
+	"ralph/internal/journal"
+	"ralph/internal/text"
+	"ralph/internal/ui"
+)
+
+// A draft is a request whose text is being typed.
+type draft struct {
+	verb   control.Verb
+	prompt string
+	item   *journal.Item // not its id, which an edit of the plan may give to another; nil if it is about none
+	text   []rune
+}
+
+// write adds what was typed or pasted. With no draft it does nothing.
+func (d *draft) write(typed string) {
+	if d != nil {
+		d.text = append(d.text, []rune(text.Plain(strings.NewReplacer("\r\n", "\n", "\r", "\n", "\t", " ").Replace(typed)))...)
+	}
+}
+
+func (d *draft) request() control.Request {
+	r := control.Request{Verb: d.verb, Text: strings.TrimSpace(string(d.text))}
+	if d.item != nil {
+		r.Items = ui.Subject(d.item)
+	}
+	return r
+}
