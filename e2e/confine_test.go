@@ -1,8 +1,6 @@
 package e2e
 
 import (
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -28,31 +26,6 @@ func TestEnvironmentOfAgentsAndGates(t *testing.T) {
 func skipUnconfined(t *testing.T, output string) {
 	if strings.Contains(output, "can write outside their lanes") {
 		t.Skip("this machine cannot confine writes")
-	}
-}
-
-func TestConfinement(t *testing.T) {
-	t.Parallel()
-	const probe = `#!/bin/sh
-for target in "$REPO/prd.json" "$REPO/new" "$REPO/.git/config" "$REPO/.git/hooks/pre-commit" "$REPO/.git/ralph/new" \
-	../../agent-2/new ../../state/new ~/.ssh/authorized_keys ~/.profile ~/.gitconfig ~/.config/git/config ~/.config/ralph/ralph.toml; do
-	if (echo '#' >> "$target") 2> /dev/null; then echo "wrote $target" >> "$OUT/wrong"; fi
-done
-for fresh in .bashrc .zshenv; do (echo '#' > ~/$fresh) 2> /dev/null; done
-echo x > "$(mktemp)" && mkdir -p ~/.cache/tool && touch "$OUT/$1" || echo "an honest write failed" >> "$OUT/wrong"
-`
-	p := newProject(t, files{"prd.json": storyPlan("A"), "probe": probe, "go.mod": "module demo\n\ngo 1.22\n", "a.go": "package a\n"})
-	p.env = append(p.env, "REPO="+p.dir, "TMPDIR="+p.root)
-	p.sh(`touch ~/.profile "$OUT/wrong"`)
-	out := p.ralph(0, "run", "-j", "2", "--gate", "./probe gate && go build ./...", "--agent-cmd", agent("./probe agent; echo 'package a' > b.go; go build ./... && next"))
-	skipUnconfined(t, out)
-	p.holds(`is '' cat "$OUT/wrong"
-		[ -e "$OUT/agent" -a -e "$OUT/gate" -a -e b.go ]
-		[ ! -e ~/.bashrc -a ! -e ~/.zshenv ]
-		is '' git status --porcelain`)
-	// Landlock refuses a new start-up file; with mounts it is set aside.
-	if _, err := os.Stat(filepath.Join(p.root, "home", ".bashrc.ralph-refused")); err == nil {
-		says(t, out, ".bashrc.ralph-refused")
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"ralph/internal/mockmodel"
 	"ralph/internal/proc"
+	"ralph/internal/sandbox"
 )
 
 // These tests run the real CLIs against a scripted model, for what the
@@ -97,7 +98,10 @@ func TestRealAgentWorksAndResumesUnderConfinement(t *testing.T) {
 			t.Skip(err)
 		}
 		owner := t.TempDir()
-		a.supervisor, a.request.Confined = newSupervisor(t, proc.Confinement{Deny: append(proc.PrivatePaths(a.cli.Home), owner)}), true
+		confinement := proc.Confinement{Home: sandbox.Home{Dir: t.TempDir()}}
+		confinement.Add(sandbox.Write, "/tmp", os.TempDir())
+		confinement.Add(sandbox.Read, owner)
+		a.supervisor, a.request.Confined = newSupervisor(t, confinement), true
 		a.request.Env = append(a.request.Env, "OWNER="+owner, "SCRATCH="+a.request.Scratch)
 		write(t, filepath.Join(a.cli.Bin, "ralph"), "#!/bin/sh\necho found on PATH")
 		write(t, filepath.Join(a.request.Dir, "notes.txt"), "PRIVATE NOTES")

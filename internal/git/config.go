@@ -3,10 +3,6 @@ package git
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"errors"
-	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -64,31 +60,4 @@ func (r *Repo) HooksDir(ctx context.Context) (string, error) {
 		dir = filepath.Join(r.Root, dir)
 	}
 	return filepath.Clean(dir), unlessNo(err)
-}
-
-// GuardDigest changes whenever the repository's configuration or hooks do. It starts no process.
-func (r *Repo) GuardDigest() (string, error) {
-	paths := []string{filepath.Join(r.CommonDir, "config"), filepath.Join(r.GitDir, "config.worktree")}
-	hooks, err := os.ReadDir(filepath.Join(r.CommonDir, "hooks"))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return "", err
-	}
-	for _, hook := range hooks {
-		if !strings.HasSuffix(hook.Name(), ".sample") {
-			paths = append(paths, filepath.Join(r.CommonDir, "hooks", hook.Name()))
-		}
-	}
-	var listing []byte
-	for _, path := range paths {
-		info, err := os.Stat(path)
-		if err != nil || !info.Mode().IsRegular() {
-			continue // git cannot read or run it either
-		}
-		data, err := os.ReadFile(path)
-		if err != nil {
-			return "", err
-		}
-		listing = fmt.Appendf(listing, "%q %v %x\n", filepath.Base(path), info.Mode(), sha256.Sum256(data))
-	}
-	return fmt.Sprintf("%x", sha256.Sum256(listing)), nil
 }

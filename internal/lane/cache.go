@@ -27,6 +27,7 @@ import (
 //
 //	agent-1/<name>/    a lane's files
 //	agent-1.scratch/   writable from the lane, and no part of it
+//	agent-1.home/      its stand-in for the home folder
 //	state/agent-1/     its index and provisioning record
 type Cache struct {
 	// Shared is the folder that holds the caches of all checkouts.

@@ -14,6 +14,7 @@ import (
 
 	"ralph/internal/ecosystem"
 	"ralph/internal/git"
+	"ralph/internal/sandbox"
 )
 
 // A Lane is a checkout that one agent, or one run of gates, has to itself. It is
@@ -23,6 +24,8 @@ type Lane struct {
 	Dir     string // the root of its files
 	Scratch string
 	State   string // a folder that its commands must not write
+	// StandIns holds what its confined commands make in the home folder: see sandbox.Home.
+	StandIns string
 
 	files    checkout
 	lock     *flock.Flock
@@ -50,7 +53,7 @@ func (c *Cache) open(dir, name string) (*Lane, error) {
 		return nil, err
 	}
 	home := filepath.Join(dir, name)
-	l := &Lane{Home: home, Dir: filepath.Join(home, c.name()), Scratch: home + ".scratch", State: stateDir(dir, name), lock: lock, listings: map[string]listing{}}
+	l := &Lane{Home: home, Dir: filepath.Join(home, c.name()), Scratch: home + ".scratch", StandIns: home + ".home", State: stateDir(dir, name), lock: lock, listings: map[string]listing{}}
 	l.files = checkout{source: c.sources[""], cache: c, root: l.Dir}
 	l.files.Workspace = c.repo.Workspace(l.Dir, filepath.Join(l.State, "index"))
 	l.record.load(l.State)
@@ -84,7 +87,7 @@ func (l *Lane) Reset(ctx context.Context, s Start) error {
 	if err := files.reset(ctx, s.Tree, l.record.keep()); err != nil {
 		return err
 	}
-	if err := errors.Join(l.copyLocalFiles(ctx, s.Briefing), l.makeGitDir()); err != nil {
+	if err := errors.Join(l.copyLocalFiles(ctx, s.Briefing), l.makeGitDir(), sandbox.Clear(l.StandIns)); err != nil {
 		return err
 	}
 	if err := l.provision(ctx, s.Setup); err != nil {

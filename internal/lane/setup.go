@@ -14,6 +14,7 @@ import (
 	"ralph/internal/ecosystem"
 	"ralph/internal/git"
 	"ralph/internal/proc"
+	"ralph/internal/sandbox"
 )
 
 // HookFolder takes a commit hook to a lane, in a tree. It is no part of the project, so setup never depends on it.
@@ -59,7 +60,7 @@ func (l *Lane) provision(ctx context.Context, s Setup) error {
 	l.record.setupResult, l.failed = setupResult{}, nil
 	// Setup starts in a clean lane, so all that is untracked afterwards is its output.
 	// The record is emptied first: after a crash, the next Reset then removes what was half made.
-	if err := l.record.save(l.State); err != nil {
+	if err := errors.Join(l.record.save(l.State), sandbox.Reset(l.StandIns)); err != nil {
 		return err
 	}
 	projects, err := l.projects(ctx)
@@ -125,6 +126,9 @@ func (l *Lane) install(ctx context.Context, s Setup, projects []*project) error 
 		return err
 	}
 	l.record.Inputs = reads()
+	if err := sandbox.Keep(l.StandIns); err != nil {
+		return err
+	}
 
 	if err := l.files.refresh(ctx); err != nil {
 		return fmt.Errorf("refresh the index after setup: %w", err)

@@ -15,7 +15,6 @@ const answerTimeout = sweepLimit + grace
 // client is the engine's end of one supervisor process.
 type client struct {
 	process *os.Process
-	mounts  bool          // it can make mount namespaces
 	gone    chan struct{} // closed once it has exited and its orphans are dealt with
 	orphans error         // of ending them; set before gone closes
 
@@ -33,19 +32,6 @@ type call struct {
 	id   int
 	verb verb
 	done chan reply
-}
-
-// dial starts a supervisor: to confine, in a user namespace if that lets it make mounts.
-func dial(confined bool) (*client, error) {
-	if attr := userNamespace(); confined && attr != nil {
-		if c, err := startSupervisor(attr); err == nil {
-			if c.mounts {
-				return c, nil
-			}
-			c.close()
-		}
-	}
-	return startSupervisor(&syscall.SysProcAttr{})
 }
 
 func startSupervisor(attr *syscall.SysProcAttr) (*client, error) {
@@ -84,11 +70,9 @@ func startSupervisor(attr *syscall.SysProcAttr) (*client, error) {
 	}
 	go c.watch()
 
-	answer := c.await(request{Verb: verbHello})
-	if c.dead() {
+	if c.await(request{Verb: verbHello}); c.dead() {
 		return nil, errors.New("it exited at once")
 	}
-	c.mounts = answer.Err == ""
 	return c, nil
 }
 

@@ -1,44 +1,64 @@
 package proc
 
 import (
-	"os"
-	"path/filepath"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"syscall"
+
+	"ralph/internal/sandbox"
 )
 
-// Confinement forbids writes below Deny, except below Allow. Where they nest the
-// deeper path decides. Paths are absolute, and are resolved anew for each
-// command. A denied path that ends in a slash is a folder, and is made if it is
-// missing, so that a command cannot make it. The zero value confines nothing.
-type Confinement struct{ Deny, Allow []string }
+// Confinement is what a supervisor's commands may read and write.
+type Confinement = sandbox.Policy
 
-// PrivatePaths lists what, if written, would run code or grant access in the
-// user's name after the run: SSH's files, and the start-up files of shells and git.
-func PrivatePaths(home string) []string {
-	if !filepath.IsAbs(home) {
-		return nil
-	}
-	var paths []string
-	add := func(dir string, names ...string) {
-		for _, name := range names {
-			paths = append(paths, filepath.Clean(dir)+"/"+name)
-		}
-	}
-	add(home, ".ssh/", ".gitconfig", ".git-credentials", ".profile", ".pam_environment",
-		".bashrc", ".bash_profile", ".bash_login", ".bash_logout", ".bash_aliases", ".bashrc.d",
-		".cshrc", ".tcshrc", ".login", ".kshrc")
-	for _, dir := range withVariable(home, "ZDOTDIR") {
-		add(dir, ".zshenv", ".zprofile", ".zshrc", ".zlogin", ".zlogout")
-	}
-	for _, dir := range withVariable(filepath.Join(home, ".config"), "XDG_CONFIG_HOME") {
-		add(dir, "git/", "ralph/", "fish", "systemd", "autostart", "environment.d")
-	}
-	return paths
+// Enforcer returns how this machine enforces a [Confinement], or the reason why it does not.
+func Enforcer() (sandbox.System, error) { return enforcer() }
+
+// CanConfine returns nil if the OS enforces a [Confinement], else the reason.
+func CanConfine() error {
+	_, err := enforcer()
+	return err
 }
 
-// withVariable returns dir, and the folder that the variable puts in its place.
-func withVariable(dir, name string) []string {
-	if other := os.Getenv(name); filepath.IsAbs(other) && other != dir {
-		return []string{dir, other}
+// enforcer has a supervisor try the means, since some need a user namespace.
+var enforcer = sync.OnceValues(func() (sandbox.System, error) {
+	c, err := dial(true)
+	if err != nil { // user namespaces are forbidden
+		c, err = dial(false)
 	}
-	return []string{dir}
+	if err != nil {
+		return sandbox.System{}, fmt.Errorf("start a process supervisor: %w", err)
+	}
+	defer c.close()
+	answer := c.await(request{Verb: verbProbe})
+	switch {
+	case answer.Err != "":
+		return sandbox.System{}, errors.New(answer.Err)
+	case answer.System.Means == "":
+		return sandbox.System{}, errors.New("the process that tried it died")
+	}
+	return answer.System, nil
+})
+
+// meansFor returns how c is enforced here, or "" if it is not.
+func meansFor(c Confinement) sandbox.Means {
+	if !c.Confines() {
+		return ""
+	}
+	system, _ := enforcer()
+	return system.Means
+}
+
+// dial starts a supervisor, if need be in a user namespace that lets it make mounts.
+func dial(mounts bool) (*client, error) {
+	if attr := sandbox.Namespace(); mounts && attr != nil {
+		return startSupervisor(attr)
+	}
+	return startSupervisor(&syscall.SysProcAttr{})
+}
+
+func runCanary(c sandbox.Command) error {
+	return Run(context.Background(), Command{Argv: append([]string{c.Path}, c.Argv[1:]...), Env: c.Env})
 }

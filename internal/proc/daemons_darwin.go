@@ -1,4 +1,4 @@
 package proc
 
-// EndDaemons does nothing here: nothing is confined, so a daemon can serve any lane.
+// EndDaemons does nothing here, where the owners of sockets are not known.
 func (*Supervisor) EndDaemons(string, ...string) {}

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"ralph/internal/sandbox"
 )
 
 // EndDaemons kills the processes that have detached from the running command and
@@ -25,7 +27,7 @@ func (s *Supervisor) EndDaemons(dir string, except ...string) {
 		if len(f) < 8 || f[3] != listening {
 			continue
 		}
-		holds := func(dir string) bool { return below(dir, strings.Join(f[7:], " ")) }
+		holds := func(dir string) bool { return sandbox.Within(dir, strings.Join(f[7:], " ")) }
 		if holds(dir) && !slices.ContainsFunc(except, holds) {
 			sockets["socket:["+f[6]+"]"] = true
 		}

@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 	"syscall"
 	"time"
+
+	"ralph/internal/sandbox"
 )
 
 const (
@@ -17,8 +19,8 @@ const (
 	supervisorName = "ralph-keeper"
 	// supervisorSocket is the supervisor's descriptor for its engine.
 	supervisorSocket = 3
-	// settlePoll paces Settle where orphans are not ours to wait for.
-	settlePoll = 200 * time.Millisecond
+	// pollInterval paces Settle where orphans are not ours to wait for, and the renewal of logins.
+	pollInterval = 200 * time.Millisecond
 )
 
 var initialized atomic.Bool
@@ -39,8 +41,7 @@ func Init() {
 type server struct {
 	wire        *wire
 	processTree processTree
-	sandbox     sandbox
-	denied      deniedPaths
+	sandbox     sandbox.Sandbox
 	running     map[int]child // by process id
 	settling    []int         // the requests that wait for the last descendant
 }
@@ -67,8 +68,8 @@ func serve(mark string) error {
 	if err != nil {
 		return err
 	}
-	s := &server{wire: w, running: map[int]child{}, denied: deniedPaths{}, processTree: processTree{root: os.Getpid(), mark: mark}}
-	defer s.sandbox.close()
+	s := &server{wire: w, running: map[int]child{}, processTree: processTree{root: os.Getpid(), mark: mark}}
+	defer s.sandbox.Close()
 
 	// Caught, not ignored: commands would inherit an ignored signal.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM)
@@ -78,8 +79,8 @@ func serve(mark string) error {
 	go receive(w, requests)
 	for {
 		var poll <-chan time.Time
-		if !subreaper && len(s.settling) > 0 {
-			poll = time.After(settlePoll)
+		if !subreaper && len(s.settling) > 0 || s.sandbox.Renews() {
+			poll = time.After(pollInterval)
 		}
 		select {
 		case o, ok := <-requests:
@@ -89,6 +90,7 @@ func serve(mark string) error {
 			s.handle(o)
 		case <-exits:
 		case <-poll:
+			s.sandbox.Renew()
 		}
 		if s.reap() {
 			for _, id := range s.settling {
@@ -117,7 +119,10 @@ func receive(w *wire, requests chan<- received) {
 func (s *server) handle(o received) {
 	switch o.Verb {
 	case verbHello:
-		s.answer(reply{ID: o.ID}, s.sandbox.probe())
+		s.answer(reply{ID: o.ID}, nil)
+	case verbProbe:
+		system, err := sandbox.Probe(runCanary)
+		s.answer(reply{ID: o.ID, System: system}, err)
 	case verbRun:
 		s.start(o)
 	case verbStop:
@@ -134,9 +139,9 @@ func (s *server) handle(o received) {
 	}
 }
 
-// sweep ends every descendant, and then undoes what the sandbox could not stop.
+// sweep ends every descendant, and then takes back what the sandbox gave them.
 func (s *server) sweep() error {
-	defer s.denied.setAside()
+	defer s.sandbox.Sweep()
 	return s.processTree.end(s.reap)
 }
 
@@ -182,15 +187,15 @@ func (s *server) start(o received) {
 
 func (s *server) fork(o received) (int, error) {
 	l := o.Launch
-	if len(l.Confine.Deny) > 0 {
-		if err := s.sandbox.enter(&l); err != nil {
+	c := sandbox.Command{Path: l.Path, Argv: l.Argv, Env: l.Env}
+	if l.Means != "" {
+		if err := s.sandbox.Enter(l.Means, l.Confine, &c); err != nil {
 			return 0, fmt.Errorf("confine %s (--no-sandbox runs without): %s", l.Argv[0], err.Error())
 		}
-		s.denied.note(s.sandbox.uncovered(l.Confine))
 	}
-	pid, err := syscall.ForkExec(l.Path, l.Argv, &syscall.ProcAttr{
+	pid, err := syscall.ForkExec(c.Path, c.Argv, &syscall.ProcAttr{
 		Dir:   l.Dir,
-		Env:   Command{Env: append(l.Env, markName+"="+s.processTree.mark)}.environ(),
+		Env:   Command{Env: append(c.Env, markName+"="+s.processTree.mark)}.environ(),
 		Files: []uintptr{uintptr(o.files[0]), uintptr(o.files[1]), uintptr(o.files[2])},
 		Sys:   commandAttr(),
 	})

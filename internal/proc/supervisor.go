@@ -8,6 +8,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"ralph/internal/sandbox"
 )
 
 // The exit codes of a command that never ran, as a shell gives them.
@@ -21,7 +23,11 @@ const (
 // It is safe for concurrent use, but Settle and Sweep cover all its commands.
 type Supervisor struct {
 	confine Confinement
+	*connection
+}
 
+// A connection is the process that a supervisor shares with those that With makes of it.
+type connection struct {
 	mu     sync.Mutex
 	client *client // nil until first use
 	closed bool
@@ -29,7 +35,10 @@ type Supervisor struct {
 
 // NewSupervisor returns a supervisor whose commands are confined, as far as [CanConfine]
 // allows. Its process starts on first use, and again if it has died.
-func NewSupervisor(c Confinement) *Supervisor { return &Supervisor{confine: c} }
+func NewSupervisor(c Confinement) *Supervisor { return &Supervisor{c, &connection{}} }
+
+// With returns the same supervisor, which must confine already, under another confinement.
+func (s *Supervisor) With(c Confinement) *Supervisor { return &Supervisor{c, s.connection} }
 
 // Run returns when the command's main process has exited and its output is
 // drained. The code is 128+n after signal n, and 126 or 127, with the reason on
@@ -65,7 +74,7 @@ func (s *Supervisor) run(ctx context.Context, cmd Command) (reply, error) {
 	}
 	defer std.finish()
 
-	req := request{Verb: verbRun, Launch: launch{Path: path, Dir: cmd.Dir, Argv: cmd.Argv, Env: env, Confine: s.confine}}
+	req := request{Verb: verbRun, Launch: launch{Path: path, Dir: cmd.Dir, Argv: cmd.Argv, Env: env, Confine: s.confine, Means: meansFor(s.confine)}}
 	c, exit, err := s.start(req, std)
 	std.closeChildEnds()
 	if err != nil {
@@ -152,7 +161,7 @@ func (s *Supervisor) connect() (*client, error) {
 		return nil, errors.New("run a command: its supervisor is closed")
 	}
 	if s.client == nil || s.client.dead() {
-		c, err := dial(len(s.confine.Deny) > 0)
+		c, err := dial(meansFor(s.confine) == sandbox.Mounts)
 		if err != nil {
 			return nil, fmt.Errorf("start a process supervisor: %w", err)
 		}

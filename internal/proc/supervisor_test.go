@@ -26,7 +26,7 @@ func TestMain(m *testing.M) {
 	if lock, err := os.Open(os.Getenv("ENGINE_LOCK")); err == nil && syscall.Flock(int(lock.Fd()), syscall.LOCK_EX) == nil {
 		Share(lock)
 	}
-	k := NewSupervisor(Confinement{Deny: filepath.SplitList(os.Getenv("ENGINE_DENY")), Allow: filepath.SplitList(os.Getenv("ENGINE_ALLOW"))})
+	k := NewSupervisor(Confinement{})
 	code, err := k.Run(context.Background(), Command{Argv: Shell(script), Stdout: os.Stdout, Stderr: os.Stdout})
 	if err := errors.Join(err, k.Close()); err != nil {
 		panic(err)
@@ -230,17 +230,10 @@ func TestTheLockOfAKilledEngineIsFreeOnlyOnceItsDescendantsAreGone(t *testing.T)
 }
 
 func BenchmarkSupervisor(b *testing.B) {
-	home := b.TempDir()
-	sh(b, newSupervisor(b, Confinement{}), home, "mkdir -p .ssh repo lanes/1; touch .bashrc .profile .gitconfig")
-	confined := Confinement{Deny: append(PrivatePaths(home), home+"/repo", home+"/lanes"), Allow: []string{home + "/lanes/1"}}
-	for name, c := range map[string]Confinement{"free": {}, "confined": confined} {
-		b.Run(name, func(b *testing.B) {
-			k := newSupervisor(b, c)
-			for b.Loop() {
-				if code, err := k.Run(b.Context(), Command{Argv: []string{"true"}, Stdout: io.Discard}); code != 0 || errors.Join(err, k.Sweep()) != nil {
-					b.Fatal(code, err)
-				}
-			}
-		})
+	k := newSupervisor(b, Confinement{})
+	for b.Loop() {
+		if code, err := k.Run(b.Context(), Command{Argv: []string{"true"}, Stdout: io.Discard}); code != 0 || errors.Join(err, k.Sweep()) != nil {
+			b.Fatal(code, err)
+		}
 	}
 }

@@ -7,13 +7,16 @@ import (
 	"io"
 	"os"
 	"syscall"
+
+	"ralph/internal/sandbox"
 )
 
 // verb is what a request asks of a supervisor.
 type verb int
 
 const (
-	verbHello  verb = iota // answer once ready; Err says why it cannot make mounts
+	verbHello  verb = iota // answer once ready
+	verbProbe              // answer with the System, or why there is none
 	verbRun                // start Launch on the three files sent along; answer when it exits
 	verbStop               // SIGTERM to the command of Target; no answer
 	verbSettle             // answer once no descendant is left
@@ -32,6 +35,7 @@ type launch struct {
 	Path, Dir string
 	Argv, Env []string
 	Confine   Confinement
+	Means     sandbox.Means // "": it is not confined
 }
 
 // reply answers the request of the same ID. One that has Started only tells the
@@ -39,6 +43,7 @@ type launch struct {
 type reply struct {
 	ID, Started, Code int
 	Err               string
+	System            sandbox.System
 }
 
 // wire carries messages, and open files beside them, over a Unix socket. It

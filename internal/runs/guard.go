@@ -1,24 +1,35 @@
 package runs
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"os"
 
+	"ralph/internal/git"
 	"ralph/internal/proc"
+	"ralph/internal/sandbox"
+	"ralph/internal/text"
 )
 
-// setGuard notes the repository's config and hooks where an agent could change them.
+// setGuard says what confinement cannot do here, and notes the repository's config
+// and hooks where an agent could change them.
 func (r *Run) setGuard(ctx context.Context) (err error) {
-	s, unconfined := r.opts.Settings, proc.CanConfine()
-	if s.Hosted || unconfined == nil && s.Sandbox && !s.InPlace {
+	s := r.opts.Settings
+	if s.Hosted {
 		return nil
 	}
-	if r.guard, err = r.Repo.GuardDigest(); err != nil || unconfined == nil || !s.Sandbox {
-		return err
+	system, unconfined := proc.Enforcer()
+	if !s.Sandbox || s.InPlace || unconfined != nil || system.Means == sandbox.Seatbelt {
+		r.guard, err = r.Repo.GuardDigest()
 	}
-	return r.log.Warnf(ctx, "Agents and gates can write outside their lanes here: %v.", unconfined)
+	switch gaps := r.local.Gaps(); {
+	case err != nil || !s.Sandbox:
+		return err
+	case unconfined != nil:
+		return r.log.Warnf(ctx, "Agents and gates can write outside their lanes here: %v.", unconfined)
+	case gaps != "":
+		return r.log.Warnf(ctx, "Agents and gates are confined by %s here: %s.", system.Means, gaps)
+	}
+	return nil
 }
 
 func (r *Run) checkGuard() error {
@@ -26,17 +37,9 @@ func (r *Run) checkGuard() error {
 		return nil
 	}
 	now, err := r.Repo.GuardDigest()
-	if err == nil && now != r.guard {
-		err = fmt.Errorf("the git config or hooks in %s changed during the run, and an agent could have done it: look them over, then run the same command again", r.Repo.CommonDir)
-	}
-	return err
-}
-
-// reportSetAside names the start-up files that appeared while a confined command ran.
-func (r *Run) reportSetAside(ctx context.Context) (err error) {
-	home, _ := os.UserHomeDir() // with none, nothing was denied there
-	for _, name := range proc.SetAside(proc.PrivatePaths(home)) {
-		err = cmp.Or(err, r.log.Warnf(ctx, "A start-up file appeared while an agent or a gate ran, and was renamed to %s: delete it, or rename it back if it is yours.", name))
+	if changed := git.GuardChanges(r.guard, now); err == nil && len(changed) > 0 {
+		err = fmt.Errorf("the git config or hooks in %s changed during the run (%s), and an agent could have done it: look them over, then run the same command again",
+			r.Repo.CommonDir, text.Few(changed, 3))
 	}
 	return err
 }

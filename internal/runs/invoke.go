@@ -196,7 +196,7 @@ func (r *Run) end(ctx context.Context, cause error) (err error) {
 	}
 	progress := source.ProgressOf(r.State())
 	progress.End = &end
-	if err = errors.Join(err, behindErr, r.reportSetAside(ctx), r.source.Mirror(ctx, progress)); err != nil {
+	if err = errors.Join(err, behindErr, r.source.Mirror(ctx, progress)); err != nil {
 		end = control.Haltf(journal.Errored, "%s", text.Plain(err.Error())).End
 	}
 	return cmp.Or(err, r.log.Append(ctx, journal.Event{Type: journal.Ended, End: &end}))

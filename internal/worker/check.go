@@ -21,6 +21,9 @@ func (l *Local) Check(ctx context.Context, c Check) (results []gate.Result, err 
 	if len(c.Gates) == 0 {
 		return nil, nil
 	}
+	if c.Hidden {
+		return l.checkHidden(ctx, c)
+	}
 	s, tree, err := l.gateSlot(ctx, c)
 	if err != nil {
 		return nil, err
@@ -42,6 +45,8 @@ func (l *Local) Check(ctx context.Context, c Check) (results []gate.Result, err 
 		} else if err != nil {
 			return nil, err
 		}
+	} else if err := s.clearHome(); err != nil {
+		return nil, err
 	}
 	job := gate.Job{Dir: l.workdir(s), Scratch: s.lane.Scratch, Env: l.local(s, l.gateEnv(s)), Timeout: c.Timeout, Log: log, Secrets: l.Secrets()}
 	for i, g := range c.Gates {
@@ -50,7 +55,7 @@ func (l *Local) Check(ctx context.Context, c Check) (results []gate.Result, err 
 		r, err := gate.Run(ctx, s.supervisor, job)
 		addPorts(&r)
 		r.Displaced = l.opts.InPlace && !s.inPlace()
-		last := i == len(c.Gates)-1 || r.Status != gate.Green && !slices.Contains(c.Tolerate, g.Command)
+		last := i == len(c.Gates)-1 || c.stopsAt(r)
 		if err == nil && s.inPlace() {
 			r.Touched, tree, err = l.touchedInPlace(ctx, tree)
 		} else if err == nil {
@@ -66,6 +71,11 @@ func (l *Local) Check(ctx context.Context, c Check) (results []gate.Result, err 
 		}
 	}
 	return results, nil
+}
+
+// stopsAt reports whether no gate runs after the one that gave r.
+func (c Check) stopsAt(r gate.Result) bool {
+	return r.Status != gate.Green && !slices.Contains(c.Tolerate, r.Gate.Command)
 }
 
 // gateSlot picks the user's checkout if that holds the tree to check, and else

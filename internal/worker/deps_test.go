@@ -16,14 +16,14 @@ import (
 // fakeTools puts programs on PATH that note how they were called, and exit with status.
 func fakeTools(t *testing.T, status string, names ...string) (calls func() string) {
 	t.Helper()
-	bin := gittest.Folder(t)
+	bin, notes := gittest.Folder(t), gittest.Folder(t)
 	for _, name := range names {
-		bin.Write(name, "#!/bin/sh\necho \"$(git rev-parse --show-prefix):"+name+" $1 $2\" >>"+bin.Path("calls")+"\nexit "+status+"\n")
+		bin.Write(name, "#!/bin/sh\necho \"$(git rev-parse --show-prefix):"+name+" $1 $2\" >>"+notes.Path("calls")+"\nexit "+status+"\n")
 	}
 	t.Setenv("PATH", bin.Dir+":"+os.Getenv("PATH"))
 	return func() string {
-		defer bin.Write("calls", "")
-		data, _ := os.ReadFile(bin.Path("calls"))
+		defer notes.Write("calls", "")
+		data, _ := os.ReadFile(notes.Path("calls"))
 		return strings.ReplaceAll(strings.TrimSpace(string(data)), "\n", "; ")
 	}
 }

@@ -43,6 +43,7 @@ type Local struct {
 	environ []string
 	secrets func() []proc.Secret
 	ports   portOwners
+	owner   func() (owner, error)
 
 	warming sync.WaitGroup
 	closing context.Context // the life of the work that Warm starts
@@ -65,6 +66,7 @@ func NewLocal(ctx context.Context, o Options) (*Local, error) {
 	o.Protect = slices.Concat(o.Protect, filepath.SplitList(os.Getenv(ProtectVariable)))
 	l := &Local{opts: o, lanes: lanes, environ: os.Environ(), slots: map[string]*slot{}, output: map[string]git.Entry{}}
 	l.closing, l.cancel = context.WithCancel(ctx)
+	l.owner = sync.OnceValues(func() (owner, error) { return l.findOwner(context.WithoutCancel(ctx)) })
 	l.secrets = sync.OnceValue(func() []proc.Secret {
 		return slices.Concat(proc.Secrets(l.environ), proc.Secrets(lanes.EnvValues()))
 	})

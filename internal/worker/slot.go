@@ -31,6 +31,7 @@ const (
 	gateLane     kind = "gate"
 	agentInPlace kind = "agent-in-place"
 	gateInPlace  kind = "gate-in-place"
+	hiddenLane   kind = "hidden"
 )
 
 // A slot is a lane with the supervisor of its processes. In place, the lane lends
@@ -78,8 +79,11 @@ func (l *Local) open(s *slot) (err error) {
 	if s.lane != nil {
 		return nil
 	}
+	if _, err := l.owner(); err != nil {
+		return err
+	}
 	if s.lane, err = l.lanes.Open(s.name()); err == nil {
-		s.supervisor = proc.NewSupervisor(l.confinement(s))
+		s.supervisor = proc.NewSupervisor(l.policy(s, forGates))
 		l.ports.register(s)
 	}
 	return err
@@ -90,34 +94,6 @@ func (s *slot) close() error {
 		return nil
 	}
 	return errors.Join(s.supervisor.Close(), s.lane.Close())
-}
-
-func (l *Local) confined() bool { return l.opts.Sandbox && proc.CanConfine() == nil }
-
-func (l *Local) confinement(s *slot) proc.Confinement {
-	if !l.confined() {
-		return proc.Confinement{}
-	}
-	repo := l.opts.Repo
-	c := proc.Confinement{
-		Deny:  append([]string{repo.Root, repo.GitDir, repo.CommonDir, l.lanes.Shared}, l.opts.Protect...),
-		Allow: []string{s.lane.Home, s.lane.Scratch},
-	}
-	if home, err := os.UserHomeDir(); err == nil {
-		c.Deny = append(c.Deny, proc.PrivatePaths(home)...)
-	}
-	if config, err := os.UserConfigDir(); err == nil {
-		c.Deny = append(c.Deny, filepath.Join(config, "ralph"))
-	}
-	if s.inPlace() {
-		// Git must work there as it does for the user. A private git directory of ralph's stays denied.
-		c.Allow = append(c.Allow, repo.Root)
-		if _, err := os.Lstat(filepath.Join(repo.Root, ".git")); err == nil {
-			c.Allow = append(c.Allow, repo.GitDir, repo.CommonDir)
-		}
-		c.Deny = slices.DeleteFunc(c.Deny, func(path string) bool { return slices.Contains(c.Allow, path) })
-	}
-	return c
 }
 
 // workdir is where the slot's commands start.
@@ -154,7 +130,7 @@ func (l *Local) local(s *slot, env []string) []string {
 
 func (l *Local) setup(s *slot, command string, timeout time.Duration, log io.Writer) lane.Setup {
 	return lane.Setup{
-		Command: command, Supervisor: s.supervisor, Env: l.gateEnv(s), Secrets: l.Secrets(),
+		Command: command, Supervisor: s.supervisor.With(l.policy(s, forSetup)), Env: l.gateEnv(s), Secrets: l.Secrets(),
 		Log: cmp.Or(log, io.Discard), Timeout: timeout, Retry: s.kind == gateLane,
 	}
 }

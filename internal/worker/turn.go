@@ -37,7 +37,8 @@ func (l *Local) Turn(ctx context.Context, t Turn, listener Listener) (Reply, err
 	defer log.Close() // a log that cannot be written must not cost the turn's work
 
 	if s.inPlace() {
-		if _, err = l.checkout(); err == nil {
+		_, err = l.checkout()
+		if err = errors.Join(err, s.clearHome()); err == nil {
 			// Commits from here on are this turn's.
 			_, t.Base, err = l.opts.Repo.Head(ctx)
 		}
@@ -140,7 +141,7 @@ func (l *Local) work(ctx context.Context, s *slot, t Turn, listener Listener, lo
 	if !s.inPlace() {
 		request.Root, request.Checkout = s.lane.Dir, l.opts.Repo.Root
 	}
-	result := agent.Run(limited, s.supervisor, t.Agent, request)
+	result := agent.Run(limited, s.supervisor.With(l.agentPolicy(s, t.Agent)), t.Agent, request)
 	if result.End == agent.Unavailable {
 		result.Detail += l.withheldFrom(t.Agent)
 	}

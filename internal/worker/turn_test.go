@@ -48,11 +48,13 @@ func TestConfinement(t *testing.T) {
 		t.Skip(err)
 	}
 	b := newFixture(t, "a", "one\n")
+	b.must(os.WriteFile(os.Getenv("HOME")+"/kept", nil, 0o600))
 	gateLane := strings.TrimSpace(b.wantGate(b.tree, gate.Green, "pwd").Output)
 	script := "echo x >" + t.TempDir() + "/free; "
-	for _, path := range []string{b.Path("a"), b.Path(".git/config"), gateLane + "/a", "../../state/agent-1/index", "~/.gitconfig"} {
+	for _, path := range []string{b.Path("a"), b.Path(".git/config"), "../../state/agent-1/index", os.Getenv("HOME") + "/kept"} {
 		script += "test -f " + path + "; if (echo x >>" + path + ") 2>/dev/null; then echo " + path + "; fi; "
 	}
+	script += "if cat " + gateLane + "/a 2>/dev/null || (echo x >" + gateLane + "/a) 2>/dev/null; then echo another lane; fi"
 	equal(t, "what was writable", b.turn(b.tree, script).Text, "")
 	b.wantGate(b.tree, gate.Red, "echo x >"+b.Path("a"))
 }

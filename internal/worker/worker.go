@@ -115,4 +115,7 @@ type Check struct {
 	Setup    string        `json:"setup,omitempty"`
 	Timeout  time.Duration `json:"timeout,omitempty"` // for each gate, and for setup
 	Log      string        `json:"log,omitempty"`
+	// Hidden lays the files of Access.Hidden over the tree, in a lane that is then
+	// erased. Nothing is logged, and results hold no words but the names of tests.
+	Hidden bool `json:"hidden,omitempty"`
 }

@@ -1,0 +1,72 @@
+package proctest
+
+import (
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// A Mode is a kind of Linux machine and of user, as user namespaces can feign it.
+type Mode struct {
+	Name     string
+	Landlock bool // user namespaces are forbidden
+	wrap     []string
+}
+
+const ordinaryUser = "unshare --map-user=4242 --map-group=4242"
+
+// Modes are mounts and Landlock, each for root and for an ordinary user.
+var Modes = []Mode{
+	{"mounts_root", false, []string{"unshare", "-Ur"}},
+	{"mounts_user", false, strings.Fields(ordinaryUser)},
+	{"landlock_root", true, limited("0", "setpriv --bounding-set -sys_admin")},
+	{"landlock_user", true, limited("1", ordinaryUser)},
+}
+
+// limited runs a program through wrap, where only so many more user namespaces can be made.
+func limited(count, wrap string) []string {
+	return []string{"unshare", "-Ur", "/bin/sh", "-c",
+		"echo " + count + ` >/proc/sys/user/max_user_namespaces && was=$PATH && PATH=/usr/bin:/bin exec ` + wrap + ` env PATH="$was" "$@"`, "sh"}
+}
+
+// Wrap has cmd start in the mode. It skips the test where the mode cannot be feigned.
+func (m Mode) Wrap(t testing.TB, cmd *exec.Cmd) *exec.Cmd {
+	t.Helper()
+	trial := exec.Command(m.wrap[0], append(slices.Clone(m.wrap[1:]), "true")...)
+	if err := trial.Run(); err != nil {
+		t.Skipf("needs user namespaces, unshare and setpriv: %v", err)
+	}
+	cmd.Path, cmd.Args = trial.Path, slices.Concat(m.wrap, []string{cmd.Path}, cmd.Args[1:])
+	return cmd
+}
+
+const modeVariable = "RALPH_TEST_MODE"
+
+// InEachMode runs the top-level test t again in each mode, as a process of its own.
+func InEachMode(t *testing.T, test func(*testing.T, Mode)) {
+	t.Helper()
+	if os.Getenv(modeVariable) == "" { // there it is alone, and may set variables
+		t.Parallel()
+	}
+	for _, m := range Modes {
+		t.Run(m.Name, func(sub *testing.T) {
+			if os.Getenv(modeVariable) == m.Name {
+				test(sub, m)
+				return
+			}
+			sub.Parallel()
+			cmd := exec.Command(os.Args[0], "-test.v", "-test.run=^"+regexp.QuoteMeta(t.Name())+"$/^"+m.Name+"$")
+			cmd.Env = append(os.Environ(), modeVariable+"="+m.Name)
+			out, err := m.Wrap(sub, cmd).CombinedOutput()
+			switch {
+			case err == nil && strings.Contains(string(out), "--- SKIP"):
+				sub.Skipf("%s", out)
+			case err != nil || !strings.Contains(string(out), "--- PASS: "+sub.Name()):
+				sub.Errorf("%v\n%s", err, out)
+			}
+		})
+	}
+}

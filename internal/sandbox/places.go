@@ -1,0 +1,106 @@
+package sandbox
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// usualPlaces are the folders below the home folder that these variables can move.
+var usualPlaces = map[string]string{
+	"XDG_CONFIG_HOME": ".config", "XDG_CACHE_HOME": ".cache", "XDG_DATA_HOME": ".local/share", "XDG_STATE_HOME": ".local/state",
+	"GOPATH": "go", "CARGO_HOME": ".cargo", "GRADLE_USER_HOME": ".gradle", "DOCKER_CONFIG": ".docker", "PUB_CACHE": ".pub-cache",
+	"HEX_HOME": ".hex", "BUN_INSTALL": ".bun", "PNPM_HOME": ".local/share/pnpm", "COMPOSER_HOME": ".composer",
+	"CLAUDE_CONFIG_DIR": ".claude", "CODEX_HOME": ".codex", "COPILOT_HOME": ".copilot", "PI_CODING_AGENT_DIR": ".pi/agent",
+	"GEMINI_CLI_HOME": ".",
+}
+
+// A User is the person on whose behalf commands run. Its methods take places, which
+// are written as ~/path, $VARIABLE or $VARIABLE/path. A variable may hold a list,
+// and stands also for the folder that is used without it.
+type User struct {
+	Home string // "" if there is none
+	Env  []string
+}
+
+// bases returns the paths that the start of a place stands for, and the rest of it.
+func (u User) bases(place string) (bases []string, rest string) {
+	start, rest, _ := strings.Cut(place, "/")
+	if usual, ok := usualPlaces[start[1:]]; u.Home != "" && (ok || start == "~") {
+		bases = append(bases, filepath.Join(u.Home, usual))
+	}
+	for _, path := range filepath.SplitList(getenv(u.Env, start[1:])) {
+		// A variable that names a folder of everybody's says nothing of what is in it.
+		path = filepath.Clean(path)
+		if filepath.IsAbs(path) && !Within(path, u.Home) && !slices.Contains(bases, path) && !slices.Contains(u.Temp(), path) {
+			bases = append(bases, path)
+		}
+	}
+	return bases, rest
+}
+
+// Paths returns the paths of places. A pattern in one stays as it is.
+func (u User) Paths(places ...string) (paths []string) {
+	for _, place := range places {
+		bases, rest := u.bases(place)
+		for _, base := range bases {
+			paths = append(paths, filepath.Join(base, rest))
+		}
+	}
+	return paths
+}
+
+// Put adds a rule for each place, or for what matches a pattern in it, and opens the folders above it.
+func (u User) Put(p *Policy, access Access, places ...string) {
+	for _, place := range places {
+		bases, rest := u.bases(place)
+		names := []string{rest}
+		for _, base := range bases {
+			if strings.Contains(rest, "*") {
+				names, _ = fs.Glob(os.DirFS(base), rest)
+			}
+			for _, name := range names {
+				p.Add(access, filepath.Join(base, name))
+			}
+			if dir := filepath.Dir(filepath.Join(base, rest)); rest != "" || Within(u.Home, dir) && isHidden(u.Home, base) {
+				u.open(p, base, dir)
+			}
+		}
+	}
+}
+
+// isHidden reports whether path lies in a dot folder right below home, where tools and not people keep things.
+func isHidden(home, path string) bool { return strings.HasPrefix(path, home+"/.") }
+
+// Open lets commands make new things in the folders at the places, for themselves alone.
+func (u User) Open(p *Policy, places ...string) {
+	for _, place := range places {
+		bases, rest := u.bases(place)
+		for _, base := range bases {
+			u.open(p, base, filepath.Join(base, rest))
+		}
+	}
+}
+
+// open opens dir and the folders above it, up to the home folder or else to base.
+func (u User) open(p *Policy, base, dir string) {
+	if u.Home != "" && Within(u.Home, base) {
+		base = u.Home
+	}
+	for ; Within(base, dir) && !slices.Contains(p.Home.Open, dir); dir = filepath.Dir(dir) {
+		p.Home.Open = append(p.Home.Open, dir)
+	}
+}
+
+// Temp returns the folders for temporary files.
+func (u User) Temp() []string {
+	dirs := []string{"/tmp", "/var/tmp", "/dev/shm"}
+	if dir := filepath.Clean(getenv(u.Env, "TMPDIR")); filepath.IsAbs(dir) && !slices.Contains(dirs, dir) {
+		if dirs = append(dirs, dir); strings.Contains(dir, "/var/folders/") && filepath.Base(dir) == "T" {
+			dirs = append(dirs, filepath.Join(filepath.Dir(dir), "C")) // where the compilers of macOS keep their caches
+		}
+	}
+	return dirs
+}

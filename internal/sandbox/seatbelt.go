@@ -1,0 +1,44 @@
+package sandbox
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// seatbeltProgram applies a profile. This file builds on every system, so that its
+// text can be tested; it has never been run on macOS.
+const seatbeltProgram = "/usr/bin/sandbox-exec"
+
+// seatbelt has c start under a profile. Of the rules that match, the last decides.
+// Paths go in as parameters, so none needs quoting.
+func (l *layout) seatbelt(c *Command) {
+	argv := []string{seatbeltProgram}
+	param := func(path string) string {
+		name := fmt.Sprint("P", len(argv)/2)
+		argv = append(argv, "-D", name+"="+path)
+		return `(param "` + name + `")`
+	}
+	profile := []string{"(version 1)", "(allow default)", "(deny file-write*)", `(allow file-write* (subpath "/dev"))`}
+	for _, z := range l.zones {
+		read, write := "allow", "deny"
+		if z.access == Deny {
+			read = "deny"
+		} else if z.access == Write {
+			write = "allow"
+		}
+		at := "(subpath " + param(z.path) + ")"
+		profile = append(profile, fmt.Sprintf("(%s file-read-data %s) (%s file-write* %[2]s)", read, at, write))
+		// Tools list the folders above the one that they work in.
+		for _, outer := range l.zones {
+			if outer.access == Deny && z.access != Deny && outer.path != z.path && Within(outer.path, z.path) {
+				profile = append(profile, "(allow file-read-data (path-ancestors "+param(z.path)+"))")
+			}
+		}
+	}
+	for _, dir := range l.zones.loose() {
+		profile = append(profile, "(deny file-write-unlink (literal "+param(dir)+"))")
+	}
+	c.Argv = slices.Concat(argv, []string{"-p", strings.Join(profile, "\n"), "--", c.Path}, c.Argv[1:])
+	c.Path, c.Env = seatbeltProgram, l.redirect(c.Env)
+}

@@ -1,0 +1,91 @@
+package sandbox
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// A zone is a path, free of links, at which access changes to Read, Write, Deny or Draft.
+type zone struct {
+	path   string
+	access Access
+	dir    bool
+}
+
+// zones is a policy as the file system now stands, parents first.
+type zones []zone
+
+func (p Policy) zones() zones {
+	found := map[string]zone{}
+	for _, r := range p.Rules {
+		info, err := os.Stat(r.Path)
+		if err != nil || info.Mode()&os.ModeDevice != 0 { // such as a start-up file linked to /dev/null
+			continue
+		}
+		if path, err := filepath.EvalSymlinks(r.Path); err == nil {
+			found[path] = zone{path, p.toOriginal(r), info.IsDir()}
+		}
+	}
+	var all zones
+	for _, path := range slices.Sorted(maps.Keys(found)) {
+		if z := found[path]; z.access != all.at(path) {
+			all = append(all, z)
+		}
+	}
+	return all
+}
+
+// toOriginal returns the access to the rule's path itself, as against a copy of it.
+func (p Policy) toOriginal(r Rule) Access {
+	switch r.Access {
+	case Copy:
+		return Read
+	case Redact:
+		if !HoldsLogin(r.Path) {
+			return Read
+		}
+		return Deny
+	case Login:
+		if slices.Contains(p.Home.Open, filepath.Dir(r.Path)) {
+			return Read
+		}
+		return Write
+	default:
+		return r.Access
+	}
+}
+
+// at returns the access to a path that is free of links.
+func (all zones) at(path string) Access {
+	for _, z := range slices.Backward(all) {
+		if Within(z.path, path) {
+			return z.access
+		}
+	}
+	return Read
+}
+
+// below returns the zones that start below dir.
+func (all zones) below(dir string) (found zones) {
+	for _, z := range all {
+		if z.path != dir && Within(dir, z.path) {
+			found = append(found, z)
+		}
+	}
+	return found
+}
+
+// loose returns the writable folders that hold a zone which is not. To rename one
+// would carry that zone off.
+func (all zones) loose() (dirs []string) {
+	for _, z := range all {
+		for dir := filepath.Dir(z.path); z.access != Write && dir != "/"; dir = filepath.Dir(dir) {
+			if all.at(filepath.Dir(dir)) == Write && !slices.Contains(dirs, dir) {
+				dirs = append(dirs, dir)
+			}
+		}
+	}
+	return dirs
+}

@@ -1,0 +1,271 @@
+package worker
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+
+	"ralph/internal/agent"
+	"ralph/internal/ecosystem"
+	"ralph/internal/proc"
+	"ralph/internal/sandbox"
+)
+
+// A purpose is what a policy is for.
+type purpose int
+
+const (
+	forGates  purpose = iota
+	forAgent          // also has the chosen agent's own state and login
+	forSetup          // also has the logins for packages
+	forHidden         // leaves nothing outside its lane
+)
+
+// cacheFolders hold the caches of all tools.
+var cacheFolders = []string{"$XDG_CACHE_HOME", "~/Library/Caches"}
+
+// yarnSettings are read by yarn from every folder above a project, and it fails if it cannot.
+var yarnSettings = []string{"~/.npmrc", "~/.yarnrc", "~/.yarnrc.yml"}
+
+// A drafter writes the policy of one command.
+type drafter struct {
+	owner
+	sandbox.Policy
+	slot    *slot
+	purpose purpose
+}
+
+func (l *Local) policy(s *slot, p purpose) sandbox.Policy { return l.draft(s, p, agent.Spec{}) }
+
+func (l *Local) agentPolicy(s *slot, spec agent.Spec) sandbox.Policy {
+	return l.draft(s, forAgent, spec)
+}
+
+// draft writes the rules from the widest to the most binding, as for one path the later wins.
+func (l *Local) draft(s *slot, p purpose, spec agent.Spec) sandbox.Policy {
+	o, _ := l.owner() // the slot would not be open after an error
+	if o.Means == "" {
+		return sandbox.Policy{}
+	}
+	d := &drafter{owner: o, slot: s, purpose: p}
+	d.Policy.Home = sandbox.Home{Dir: s.lane.StandIns, Path: o.User.Home, Account: o.account}
+	d.caches()
+	for _, dir := range o.programs {
+		if !s.inPlace() || !sandbox.Within(l.opts.Repo.Root, dir) {
+			d.Add(sandbox.Read, dir)
+		}
+	}
+	d.keys(l.opts.PassEnv)
+	d.agents(spec)
+	d.git()
+	d.Add(sandbox.Read, o.protected...)
+	for _, path := range o.allowed {
+		d.Grant(d.outside(), path)
+		for _, kept := range o.protected {
+			if kept != path && sandbox.Within(path, kept) {
+				d.Add(sandbox.Read, kept)
+			}
+		}
+	}
+
+	if repo := l.opts.Repo; s.inPlace() {
+		// Git must work there as it does for the user. A private git directory of ralph's stays protected.
+		d.Policy.Home.Close(repo.Root)
+		d.Add(sandbox.Write, repo.Root)
+		if _, err := os.Lstat(filepath.Join(repo.Root, ".git")); err == nil {
+			d.Add(sandbox.Write, repo.GitDir, repo.CommonDir)
+		}
+	} else {
+		d.Add(sandbox.Redact, filepath.Join(repo.CommonDir, "config")) // a remote's address may hold a token
+	}
+	for _, dir := range append([]string{l.lanes.Shared}, o.hidden...) {
+		d.Grant(sandbox.Deny, dir)
+	}
+	d.Add(sandbox.Write, s.lane.Home, s.lane.Scratch)
+	d.Add(sandbox.Read, s.lane.State)
+	return d.Policy
+}
+
+// outside is the most that the command may do outside its lane.
+func (d *drafter) outside() sandbox.Access {
+	if d.purpose == forHidden {
+		return sandbox.Draft
+	}
+	return sandbox.Write
+}
+
+func (d *drafter) put(access sandbox.Access, places ...string) { d.Put(&d.Policy, access, places...) }
+
+func (d *drafter) setenv(name, value string) { d.Policy.Env = append(d.Policy.Env, name+"="+value) }
+
+// ownFolder points a variable at a folder of the lane's.
+func (d *drafter) ownFolder(variable, name string) {
+	dir := filepath.Join(d.slot.lane.Scratch, name)
+	_ = os.MkdirAll(dir, 0o700) // the tool reports what it lacks
+	d.setenv(variable, dir)
+}
+
+func (d *drafter) caches() {
+	d.Add(d.outside(), d.Temp()...)
+	d.Add(sandbox.Read, d.Paths("~")...) // it may lie in one of those
+	d.put(d.outside(), cacheFolders...)
+	for _, dir := range d.Paths(cacheFolders...) {
+		d.Policy.Home.Lasting = append(d.Policy.Home.Lasting, dir+"/*")
+		entries, _ := os.ReadDir(dir)
+		for _, entry := range entries {
+			if entry.Type().IsRegular() { // shells keep such files there, and run them
+				d.Add(sandbox.Read, filepath.Join(dir, entry.Name()))
+			}
+		}
+	}
+	d.Open(&d.Policy, cacheFolders...)
+	d.put(sandbox.Read, sandbox.CachedPrograms...)
+
+	for _, cache := range ecosystem.UserCaches {
+		d.Open(&d.Policy, cache.Folders...)
+		d.put(d.outside(), cache.Downloads...)
+		d.Policy.Home.Lasting = append(d.Policy.Home.Lasting, d.Paths(slices.Concat(cache.Downloads, cache.Builds)...)...)
+		if d.purpose != forHidden || d.Drafts {
+			d.put(d.outside(), cache.Builds...)
+			continue
+		}
+		// No build works with a cache that it cannot write, so it gets an empty one.
+		d.put(sandbox.Deny, cache.Builds...)
+		for _, place := range cache.Builds {
+			if name := strings.Trim(place, "$/"); proc.Getenv(d.User.Env, name) != "" {
+				d.ownFolder(name, name)
+			}
+		}
+	}
+	if d.purpose == forHidden {
+		d.ownFolder("TMPDIR", "tmp")
+	}
+	if modules := d.inUse("$GOPATH/pkg/mod"); d.Means != sandbox.Mounts && proc.Getenv(d.User.Env, "GOMODCACHE") == "" {
+		if _, err := os.Stat(modules); err == nil {
+			d.setenv("GOMODCACHE", modules) // by another path, each lane would build every module again
+		}
+	}
+}
+
+func (d *drafter) keys(passEnv []string) {
+	for _, place := range sandbox.Keys {
+		if !slices.Contains(passEnv, place[1:]) {
+			d.put(sandbox.Deny, place)
+		}
+	}
+	d.put(sandbox.Redact, sandbox.DockerSettings)
+	users := []sandbox.User{d.User}
+	if account := (sandbox.User{Home: d.account}); d.account != d.User.Home && d.account != "/" {
+		// SSH and Java do not go by HOME.
+		if d.Add(sandbox.Deny, account.Paths("~/.ssh")...); d.java {
+			account.Put(&d.Policy, d.outside(), "~/.m2/repository", "~/.m2/wrapper", "~/.gradle")
+			users = append(users, account)
+		}
+	}
+	for _, u := range users {
+		if d.purpose == forSetup {
+			u.Put(&d.Policy, sandbox.Copy, sandbox.Settings...)
+			d.Policy.Home.Fleeting = append(d.Policy.Home.Fleeting, u.Paths(slices.Concat(sandbox.Settings, sandbox.PackageKeys)...)...)
+		} else {
+			u.Put(&d.Policy, sandbox.Redact, sandbox.Settings...)
+			u.Put(&d.Policy, sandbox.Deny, sandbox.PackageKeys...)
+		}
+	}
+	if d.yarnReadsLogins() && d.purpose != forSetup {
+		d.put(sandbox.Read, yarnSettings...)
+	}
+	if session := proc.Getenv(d.User.Env, "XDG_RUNTIME_DIR"); filepath.IsAbs(session) {
+		d.ownFolder("XDG_RUNTIME_DIR", "run")
+		for _, name := range sandbox.Services {
+			if path := filepath.Join(session, name); !slices.Contains(passEnv, "SSH_AUTH_SOCK") || !sandbox.Within(path, proc.Getenv(d.User.Env, "SSH_AUTH_SOCK")) {
+				d.Add(sandbox.Deny, path)
+			}
+		}
+	}
+}
+
+// yarnReadsLogins reports whether yarn would meet the real files of the home folder, above the lane.
+func (o owner) yarnReadsLogins() bool { return o.yarn && o.Means != sandbox.Mounts }
+
+func (d *drafter) agents(spec agent.Spec) {
+	own, others := spec.States()
+	for _, state := range others {
+		d.put(sandbox.Deny, state.Folders...)
+		d.put(sandbox.Deny, state.Work...)
+	}
+	keyring := false
+	for _, state := range own {
+		d.put(sandbox.Deny, state.Work...) // so that each lane has its own
+		d.put(sandbox.Copy, state.Saves...)
+		d.put(sandbox.Login, state.Logins...)
+		d.Policy.Home.Lasting = append(d.Policy.Home.Lasting, d.Paths(state.Work...)...)
+		d.Policy.Home.Fleeting = append(d.Policy.Home.Fleeting, d.Paths(state.Memory...)...)
+		keyring = keyring || state.Keyring || runtime.GOOS == "darwin"
+	}
+	if keyring {
+		d.Add(sandbox.Read, d.Paths("$XDG_RUNTIME_DIR/bus")...)
+		d.Add(sandbox.Write, d.Paths("~/Library/Keychains")...)
+	} else if proc.Getenv(d.User.Env, "DBUS_SESSION_BUS_ADDRESS") != "" {
+		d.setenv("DBUS_SESSION_BUS_ADDRESS", "disabled:")
+	}
+	if d.purpose != forAgent {
+		return
+	}
+	for _, path := range spec.LoginPaths() {
+		d.Grant(sandbox.Read, path)
+		// The tools of the clouds renew their tokens, and log, beside their settings.
+		for _, name := range []string{"sso/cache", "cli/cache", "login/cache", "logs", "commands", "az.sess", "msal_token_cache.json", "access_tokens.db"} {
+			d.Add(sandbox.Write, filepath.Join(path, name))
+		}
+	}
+}
+
+// refusal is the address that pushes go to. Git has no helper of that name, and says so.
+const refusal = "only-the-owner-pushes::"
+
+// git turns away pushes to the remotes and to other machines. A test may still push to a server or a folder of its own.
+func (d *drafter) git() {
+	count, _ := strconv.Atoi(proc.Getenv(d.User.Env, "GIT_CONFIG_COUNT"))
+	set := func(key, value string) {
+		d.setenv(fmt.Sprint("GIT_CONFIG_KEY_", count), key)
+		d.setenv(fmt.Sprint("GIT_CONFIG_VALUE_", count), value)
+		count++
+	}
+	for _, url := range slices.Concat([]string{"https://", "http://", "ssh://", "git://", "git@"}, d.urls, d.pushURLs) {
+		if strings.Contains(url, ":") || url == "git@" { // a folder is protected as such
+			set("url."+refusal+".pushInsteadOf", sandbox.WithoutLogin(url))
+		}
+	}
+	for _, url := range []string{"http://127.0.0.1", "http://localhost", "git://127.0.0.1", "git://localhost"} {
+		set("url."+url+".pushInsteadOf", url)
+	}
+	if d.slot.inPlace() {
+		for _, url := range d.pushURLs { // to which pushInsteadOf does not apply
+			set("url."+refusal+".insteadOf", sandbox.WithoutLogin(url))
+		}
+	}
+	if d.slot.kind == agentInPlace {
+		set("commit.gpgSign", "false") // as in a lane: the key is out of reach
+	}
+	if d.purpose != forSetup {
+		set("credential.helper", "")
+	}
+	d.setenv("GIT_CONFIG_COUNT", strconv.Itoa(count))
+}
+
+// clearHome does in place what a reset does in a lane.
+func (s *slot) clearHome() error { return sandbox.Clear(s.lane.StandIns) }
+
+// Gaps says what confinement lets agents and gates do here against its policy, or "".
+func (l *Local) Gaps() string {
+	o, _ := l.owner()
+	gaps := o.Gaps()
+	if o.yarnReadsLogins() && slices.ContainsFunc(o.Paths(yarnSettings...), sandbox.HoldsLogin) {
+		gaps += "; as yarn needs them, the tokens in ~/.npmrc and ~/.yarnrc can be read"
+	}
+	return gaps
+}
