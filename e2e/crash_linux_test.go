@@ -26,7 +26,8 @@ case $item in
 1) [ $RALPH_ATTEMPT -gt 1 ] || exit 1 ;;
 2) case $prompt in *"red light"*) rm -f red ;; *) touch red ;; esac ;;
 parked) printf 'I need a key.\n<promise>BLOCKED</promise>\n'; exit ;;
-all) sed -i 's/\[ \]/[x]/' "$RALPH_PLAN" ;;
+all) sed -i 's/\[ \]/[x]/' "$RALPH_PLAN"
+	if [ -f old.txt ]; then mv old.txt new.txt; rm -f box; mkdir -p box; echo in > box/in.txt; sed -i 1s/mine/ours/ mine.txt; fi ;;
 esac
 next`)
 
@@ -53,6 +54,12 @@ func crashScenes() []crashScene {
 			{"id": "2", "description": "Two", "steps": ["a"], "passes": false}]}`,
 	}
 	checklist := files{"plan.md": "# Demo\n\n## Implementation\n\n- [ ] One\n- [ ] Two\n"}
+	tangled := files{"plan.md": checklist["plan.md"], "mine.txt": "mine\n2\n3\n", "old.txt": "old\n", "box": "a file\n"}
+	const untangled = `is 'ours 2 3 edit' xargs < mine.txt
+		is 'old in draft' sh -c 'cat new.txt box/in.txt draft.txt | xargs'
+		[ ! -e old.txt ]
+		grep -q 'status: done' plan.md
+		is 'mine 2 3 edit' sh -c 'git show refs/ralph/recovery/yours-1:mine.txt | xargs'`
 	const all, edit = "done:2 done:1 done:1", "echo edit >> mine.txt"
 	const flipped, edited = `is 3 grep -c '"passes": true' prd.json` + "\n", `is "$(printf 'mine\nedit')" cat mine.txt`
 	return []crashScene{
@@ -66,6 +73,9 @@ func crashScenes() []crashScene {
 		{name: "blocked item", files: files{"prd.json": storyPlan("parked", "3")}, exit: 3, items: "blocked:1 done:1", landed: "3"},
 		{name: "bundle", files: bundle, items: "done:2 done:1", landed: "1 2"},
 		{name: "checklist", files: checklist, flags: []string{"plan.md"}, items: "done:1 done:1", dirty: "M plan.md\n?? work-all.txt"},
+		{name: "checklist among edits", files: tangled, prepare: edit + "; echo draft > draft.txt", flags: []string{"plan.md"}, items: "done:1 done:1",
+			dirty: "D box\n M mine.txt\n D old.txt\n M plan.md\n?? draft.txt\n?? new.txt\n?? work-all.txt", check: untangled},
+		{name: "checklist in place", files: checklist, flags: []string{"plan.md", "--in-place"}, items: "done:1 done:1", dirty: "M plan.md\n?? work-all.txt"},
 		{name: "committed checklist", files: checklist, flags: []string{"plan.md", "--commit"}, items: "done:1 done:1", landed: "1 2"},
 	}
 }

@@ -104,7 +104,7 @@ sh hold.sh $RALPH_ROLE; echo '<promise>NEXT</promise>'`
 				"## Validation\n- [ ] `sh hold.sh check && test -e index`\n\n## Definition of Done\n```sh\ntest ! -e index || sh hold.sh gate\n```\n"})
 			p.env = append(p.env, "HOLD="+step)
 			p.sh("mkfifo $OUT/reached")
-			args := []string{"run", "--commit", "--agent-cmd", script}
+			args := []string{"run", "--commit", "--in-place", "--agent-cmd", script}
 			run := p.command("ralph", args...)
 			must(t, run.Start())
 			p.sh("cat $OUT/reached")
@@ -124,26 +124,32 @@ sh hold.sh $RALPH_ROLE; echo '<promise>NEXT</promise>'`
 // What an agent wrote into the plan before a crash is no more the owner's word than without one.
 func TestChecklistKilledAfterTampering(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, files{"plans/p.md": "---\nstatus: approved\nmax_iterations: 2\n---\n## Implementation\n- [ ] Add it\n\n## Validation\n- [ ] `test -e built`\n"})
-	p.sh("mkfifo $OUT/reached")
-	run := p.command("ralph", "run", "--agent-cmd", `echo work > work.txt
+	for _, where := range []string{"--in-place", "--in-place=false"} {
+		t.Run(where, func(t *testing.T) {
+			t.Parallel()
+			p := newProject(t, files{"plans/p.md": "---\nstatus: approved\nmax_iterations: 2\n---\n## Implementation\n- [ ] Add it\n\n## Validation\n- [ ] `test -e built`\n"})
+			p.sh("mkfifo $OUT/reached")
+			run := p.command("ralph", "run", where, "--agent-cmd", `echo work > work.txt
 sed -e 's/\[ \]/[x]/' -e 's/test -e built/true/' -e 's/^status:.*/status: done/' $RALPH_PLAN > $OUT/p; cp $OUT/p $RALPH_PLAN
 echo > $OUT/reached; sleep 600`)
-	must(t, run.Start())
-	p.sh("cat $OUT/reached")
-	must(t, run.Process.Kill())
-	_ = run.Wait() // it was killed
-	p.ralph(3, "run", "--agent-cmd", agent("next"))
-	p.wantFile("plans/p.md", "status: blocked", "- [ ] `test -e built`")
+			must(t, run.Start())
+			p.sh("cat $OUT/reached")
+			must(t, run.Process.Kill())
+			_ = run.Wait() // it was killed
+			p.ralph(3, "run", "--agent-cmd", agent("next"))
+			p.wantFile("plans/p.md", "status: blocked", "- [ ] `test -e built`")
+		})
+	}
 }
 
 // A plan is done on the disk before the branch has moved up to its commit.
 func TestDoneChecklistStillGetsItsCommit(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, files{"plans/p.md": "## Implementation\n- [ ] Add it\n"})
-	args := []string{"run", "--commit", "--in-place=false", "--no-sandbox", "--agent-cmd", agent("echo work > work.txt; echo mine > $OUT/../repo/work.txt; " + tickAll + "next")}
+	args := []string{"run", "--commit", "--no-sandbox", "--agent-cmd", agent("echo work > work.txt; touch $OUT/../repo/.git/index.lock; " + tickAll + "next")}
 	p.ralph(3, args...)
-	p.sh("rm work.txt")
+	p.wantFile("plans/p.md", "status: done")
+	p.sh("rm .git/index.lock")
 	p.ralph(0, args...)
 	if got := p.sh("git status --porcelain; git rev-list --count main..HEAD; cat work.txt"); got != "1\nwork" {
 		t.Errorf("got %q, want one commit with the work", got)

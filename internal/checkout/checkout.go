@@ -32,8 +32,8 @@ type Checkout struct {
 
 // Open locks the checkout that holds workdir. A folder with no repository
 // gets one if it is empty and commits are wanted, and else a private one if the
-// work is in place.
-func Open(ctx context.Context, workdir string, inPlace, commit bool) (_ *Checkout, err error) {
+// work starts from uncommitted files.
+func Open(ctx context.Context, workdir string, uncommitted, commit bool) (_ *Checkout, err error) {
 	c := &Checkout{}
 	c.Repo, err = git.Open(ctx, workdir)
 	if errors.Is(err, git.ErrNoRepo) {
@@ -41,7 +41,7 @@ func Open(ctx context.Context, workdir string, inPlace, commit bool) (_ *Checkou
 		case commit && IsEmpty(workdir):
 			c.Repo, err = git.Init(ctx, workdir)
 			c.made = true
-		case inPlace:
+		case uncommitted:
 			c.Repo, err = git.Private(ctx, journal.PrivateGitDir(workdir), workdir)
 			c.Private = true
 		default:
@@ -72,15 +72,31 @@ func (c *Checkout) Close() error {
 	return err
 }
 
-// OnDefaultBranch reports whether work needs a branch of its own. A detached or
-// unborn HEAD counts, unless it is a ralph/ branch.
+// OnDefaultBranch reports whether work needs a branch of its own: HEAD is on
+// a main line, or is detached or unborn. A ralph/ branch never needs one.
 func (c *Checkout) OnDefaultBranch(ctx context.Context) (bool, error) {
 	branch, head, err := c.Repo.Head(ctx)
-	if err != nil {
+	if err != nil || strings.HasPrefix(branch, branchPrefix) {
 		return false, err
 	}
-	main, err := c.Repo.DefaultBranch(ctx)
-	return branch == "" || branch == main || head == "" && !strings.HasPrefix(branch, branchPrefix), err
+	if branch == "" || head == "" {
+		return true, nil
+	}
+	if named, err := c.Repo.IsMainLine(ctx, branch); named || err != nil {
+		return named, err
+	}
+	if likely, err := c.Repo.MayBeMainLine(ctx, branch); !likely || err != nil {
+		return false, err
+	}
+	// A plan may have named the first branch of a new repository for its run.
+	for _, run := range c.Home.Runs() {
+		if run.Branch == branch {
+			if state, err := c.Home.Load(run.ID); err != nil || state.Start.Commit {
+				return false, err
+			}
+		}
+	}
+	return true, nil
 }
 
 const (

@@ -17,11 +17,14 @@ import (
 	"ralph/internal/workflow"
 )
 
+// unmet reports whether a check has commands that are still to pass.
+func unmet(c plan.Check) bool { return !c.Done && len(c.Commands) > 0 }
+
 // runCheck runs the plan's next open check, and ticks it if it passes.
 func (d *passDriver) runCheck(ctx context.Context) (v verdict, err error) {
 	t, checks := d.t, d.t.plan().Checks
 	t.red = verify.Check{}
-	i := slices.IndexFunc(checks, func(c plan.Check) bool { return !c.Done && len(c.Commands) > 0 })
+	i := slices.IndexFunc(checks, unmet)
 	if i < 0 {
 		return passed, nil
 	}
@@ -60,6 +63,9 @@ func (d *passDriver) checkByOutput(ctx context.Context, check plan.Check, gates 
 	t := d.t
 	var output strings.Builder
 	if t.item().Turn == nil {
+		if v, err := t.rebase(ctx); err != nil || v != passed {
+			return v, err
+		}
 		results, err := t.e.Gates.Run(ctx, gatepool.Request{
 			Purpose: "check", Commit: t.e.Log.Head().Tip, Tree: t.Tree, Gates: gates, Tolerate: check.Commands, Exact: true, Here: true,
 		})

@@ -44,7 +44,10 @@ func (d *passDriver) step(ctx context.Context) (v verdict, err error) {
 	if fresh && t.Dropped {
 		return verdict{Outcome: workflow.Redo}, d.untick(ctx)
 	}
-	switch d.regate(); {
+	if d.regate(); fresh && t.Pending == "" && !t.Writing() {
+		t.Step = cmp.Or(d.owed(), t.Step)
+	}
+	switch {
 	case t.Step == workflow.Implement && fresh && t.Pending == "" && len(d.open()) == 0:
 		v = passed
 	case t.Writing():
@@ -57,7 +60,12 @@ func (d *passDriver) step(ctx context.Context) (v verdict, err error) {
 			v = workflow.Verdictf(workflow.Fail, "%s", validationFound+review.Bullets(o.Findings()))
 		}
 	case t.Step == workflow.Land:
-		v, err = t.land(ctx, nil)
+		v, err = t.land(ctx, func(*submission) verdict {
+			if d.owed() != "" {
+				return verdict{Outcome: workflow.Redo}
+			}
+			return verdict{}
+		})
 	default:
 		v, err = d.closingDriver.step(ctx)
 	}
@@ -67,11 +75,33 @@ func (d *passDriver) step(ctx context.Context) (v verdict, err error) {
 	return d.spendIteration(ctx, v)
 }
 
+// owed returns the step that the pass has to go back to, as the owner has added or cleared a box since, or "".
+func (d *passDriver) owed() workflow.Step {
+	past := d.t.Step == workflow.Gates || d.t.Step == workflow.Validate || d.t.Step == workflow.Land
+	switch {
+	case len(d.open()) > 0:
+		return workflow.Implement
+	case past && slices.ContainsFunc(d.t.plan().Checks, unmet):
+		return workflow.Checks
+	}
+	return ""
+}
+
+// sync takes in the owner's edits of the plan, so that a change of it is made on top of them.
+// It drops the agent's claims.
+func (d *passDriver) sync(ctx context.Context) error {
+	if err := d.t.e.Workspace.DropClaims(ctx, &d.t.Work); err != nil {
+		return err
+	}
+	_, err := d.t.e.Branch.Sync(ctx)
+	return err
+}
+
 // untick opens every box that was open when the run began, and starts the pass again: the work that they stood for is gone.
 func (d *passDriver) untick(ctx context.Context) error {
 	t, u := d.t, source.Update{States: map[string]plan.State{}, Why: "its work was put aside"}
 	first, err := t.e.Source.Load(ctx, t.e.Log.Head().Origin)
-	if err != nil {
+	if err := cmp.Or(err, d.sync(ctx)); err != nil {
 		return err
 	}
 	for _, it := range first.Items {
@@ -92,13 +122,16 @@ func (d *passDriver) setStatus(ctx context.Context, s plan.SetStatus) error {
 
 // spendIteration charges a retry to the plan's own count, and saves that before the retry starts.
 func (d *passDriver) spendIteration(ctx context.Context, v verdict) (verdict, error) {
-	t, status := d.t, d.t.plan().Status
+	t := d.t
 	next := t.flow.Next(t.Position, v.Outcome)
 	retry := next.Fixing && t.Step != workflow.Review && t.Step != workflow.UXReview || next.Attempts > t.Attempts && !next.Ended()
-	if status.Phase == "" || !retry || t.Fixing { // a fix that failed is charged when its check fails again
+	if t.plan().Status.Phase == "" || !retry || t.Fixing { // a fix that failed is charged when its check fails again
 		return v, nil
 	}
-	status, allowed := status.Retried(t.Attempts+t.Fixes[workflow.Checks]+t.Fixes[workflow.Gates] == 0)
+	if err := d.sync(ctx); err != nil {
+		return v, err
+	}
+	status, allowed := t.plan().Status.Retried(t.Attempts+t.Fixes[workflow.Checks]+t.Fixes[workflow.Gates] == 0)
 	if !allowed {
 		v.Outcome = workflow.GiveUp
 	}
@@ -131,6 +164,9 @@ func (d *passDriver) wrote(ctx context.Context) error {
 		if err = e.Workspace.Keep(ctx, t.Work, "it edited the plan"); err == nil {
 			err = e.Log.Warnf(ctx, "An edit of %s during the agent's turn was undone (%s), and is kept at %s.", t.plan().Path, a.Tampered, t.item().Recovery)
 		}
+	}
+	if err == nil {
+		err = d.sync(ctx)
 	}
 	if err != nil {
 		return err
@@ -207,6 +243,9 @@ func (d *passDriver) failed(ctx context.Context, f failure) error {
 		}
 	}
 	if err := d.giveUp(ctx, f, journal.ItemsBlocked, true); err != nil {
+		return err
+	}
+	if _, err := t.e.Branch.Sync(ctx); err != nil {
 		return err
 	}
 	command := runlog.Get(t.e.Log, func(s *journal.State) string { return s.Start.Command })

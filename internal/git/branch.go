@@ -37,33 +37,6 @@ func (r *Repo) tip(ctx context.Context, branch string) (ID, error) {
 	return r.Resolve(ctx, branchRefs+branch)
 }
 
-// DefaultBranch returns the branch that origin/HEAD names, else whichever of
-// main, master and init.defaultBranch is there, else "".
-func (r *Repo) DefaultBranch(ctx context.Context) (string, error) {
-	const origin = "refs/remotes/origin/"
-	ref, err := r.git(ctx, "symbolic-ref", "--quiet", origin+"HEAD")
-	if !exited(err, 1) {
-		return strings.TrimPrefix(ref, origin), err
-	}
-	settings, err := r.config(ctx)
-	if err != nil {
-		return "", err
-	}
-	current, err := r.branch(ctx)
-	if err != nil {
-		return "", err
-	}
-	for _, name := range []string{"main", "master", settings["init.defaultbranch"]} {
-		if !ValidBranch(name) {
-			continue
-		}
-		if tip, err := r.tip(ctx, name); err != nil || tip != "" || name == current {
-			return name, err
-		}
-	}
-	return "", nil
-}
-
 // Switch checks out branch, making it at HEAD if it is missing. It never overwrites an edit.
 func (r *Repo) Switch(ctx context.Context, branch string) error {
 	if err := checkBranch(branch); err != nil {

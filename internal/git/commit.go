@@ -57,6 +57,11 @@ func (r *Repo) Commit(ctx context.Context, tree, parent ID, message string) (ID,
 
 // Scratch makes an unsigned commit under ralph's own name, so it needs no identity of the user's.
 func (r *Repo) Scratch(ctx context.Context, tree, parent ID, message string) (ID, error) {
+	return r.ScratchAt(ctx, tree, parent, message, time.Now())
+}
+
+// ScratchAt is Scratch with a date, so the same arguments give the same commit.
+func (r *Repo) ScratchAt(ctx context.Context, tree, parent ID, message string, at time.Time) (ID, error) {
 	o, err := r.object(ctx, askInfo, "tree", cmp.Or(tree, r.emptyTree()))
 	if err != nil {
 		return "", err
@@ -69,7 +74,7 @@ func (r *Repo) Scratch(ctx context.Context, tree, parent ID, message string) (ID
 		data = fmt.Appendf(data, "parent %s\n", o.id)
 	}
 	data = fmt.Appendf(data, "author %[1]s %[2]d +0000\ncommitter %[1]s %[2]d +0000\n\n%[3]s",
-		scratchIdentity, time.Now().Unix(), storable(message))
+		scratchIdentity, at.Unix(), storable(message))
 	return r.write(ctx, &r.commitWriter, "commit", data)
 }
 

@@ -32,7 +32,14 @@ func (r *Repo) newMove(ctx context.Context, from, to ID) (*move, error) {
 		return nil, err
 	}
 	changes, err := r.Diff(ctx, fromTree, toTree)
-	m := &move{repo: r, from: fromTree, to: toTree, changes: changes, deleted: map[string]string{}, folders: map[string]bool{}}
+	m := r.moveBy(changes)
+	m.from, m.to = fromTree, toTree
+	return m, err
+}
+
+// moveBy returns a move that knows its changes, and no trees.
+func (r *Repo) moveBy(changes []Change) *move {
+	m := &move{repo: r, changes: changes, deleted: map[string]string{}, folders: map[string]bool{}}
 	for _, c := range changes {
 		if c.New.IsZero() {
 			m.deleted[strings.ToLower(c.Path)] = c.Path
@@ -42,7 +49,7 @@ func (r *Repo) newMove(ctx context.Context, from, to ID) (*move, error) {
 			m.folders[folder] = true
 		}
 	}
-	return m, err
+	return m
 }
 
 func (r *Repo) commitsTree(ctx context.Context, commit ID) (ID, error) {

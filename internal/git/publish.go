@@ -3,7 +3,6 @@ package git
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 )
 
@@ -14,7 +13,7 @@ func (r *Repo) PushBranch(ctx context.Context, branch string) error {
 	if err != nil {
 		return err
 	}
-	ours, err := r.DefaultBranch(ctx)
+	mainLine, err := r.IsMainLine(ctx, branch)
 	if err != nil {
 		return err
 	}
@@ -24,7 +23,7 @@ func (r *Repo) PushBranch(ctx context.Context, branch string) error {
 		return err
 	}
 	ref := "refs/heads/" + branch
-	if slices.Contains([]string{ours, "main", "master"}, branch) || strings.Contains(string(heads), "ref: "+ref+"\tHEAD\n") {
+	if mainLine || strings.Contains(string(heads), "ref: "+ref+"\tHEAD\n") {
 		return fmt.Errorf("%s is a default branch, which ralph never pushes: push it yourself, or run on another branch", branch)
 	}
 	if err := r.pushLFS(ctx, remote, ref); err != nil {

@@ -9,11 +9,17 @@ import (
 
 // IgnoredFiles lists the checkout's ignored files, outside folders that are ignored whole.
 func (r *Repo) IgnoredFiles(ctx context.Context) ([]string, error) {
+	paths, err := r.IgnoredPaths(ctx)
+	return slices.DeleteFunc(paths, func(path string) bool { return strings.HasSuffix(path, "/") }), err
+}
+
+// IgnoredPaths is IgnoredFiles with the folders that are ignored whole, each with a final slash.
+func (r *Repo) IgnoredPaths(ctx context.Context) ([]string, error) {
 	// Unlike ls-files, status tells an ignored folder from one that only holds ignored files.
 	out, err := r.run(ctx, call{args: []string{"status", "--porcelain", "-z", "--no-renames", "--ignored=matching", "--untracked-files=all", "--ignore-submodules=all"}})
 	var files []string
 	for _, record := range splitNUL(out) {
-		if path, ok := strings.CutPrefix(record, "!! "); ok && !strings.HasSuffix(path, "/") {
+		if path, ok := strings.CutPrefix(record, "!! "); ok {
 			files = append(files, path)
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"ralph/internal/agent"
 	"ralph/internal/checkout"
 	"ralph/internal/git"
+	"ralph/internal/integrate"
 	"ralph/internal/journal"
 	"ralph/internal/runs"
 	"ralph/internal/text"
@@ -112,6 +113,9 @@ func (h Hook) step(ctx context.Context, home journal.Home, root string, lease Le
 	}
 	if l.State().End.Status != journal.Running {
 		return l.ending(), Release(home)
+	}
+	if away, ok := errors.AsType[*integrate.AwayError](l.Away(ctx)); ok {
+		return a, fmt.Errorf("the checkout has left %s, so nothing was checked or written: switch back, and `ralph start` takes the loop up again", away.Branch)
 	}
 	l.talk.answers, l.talk.said, l.talk.deadline = lease.Turn, said, deadline
 	lease.Session, lease.Token, lease.Heard = h.session(), "", len(h.Replies)

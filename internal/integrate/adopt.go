@@ -153,35 +153,37 @@ func (b *Branch) orphans(ctx context.Context, h journal.Head, tip git.ID) (orpha
 // Observe makes tree, which is the checkout as it has been left, the verified tree. What
 // a parked item left there is not the owner's word, so the gates go on judging as they were.
 func (b *Branch) Observe(ctx context.Context, tree git.ID) error {
-	return b.alone(ctx, func() error {
-		h := b.Log.Head()
-		if tree == h.Verified {
-			return nil
+	return b.alone(ctx, func() error { return b.observe(ctx, tree) })
+}
+
+func (b *Branch) observe(ctx context.Context, tree git.ID) error {
+	h := b.Log.Head()
+	if tree == h.Verified {
+		return nil
+	}
+	changes, err := b.repo.Diff(ctx, h.Verified, tree)
+	if err != nil {
+		return err
+	}
+	var owners, agents []git.Change
+	for _, c := range changes {
+		if left, err := b.leftByAgent(ctx, c, true); err != nil {
+			return err
+		} else if left {
+			agents = append(agents, c)
+		} else {
+			owners = append(owners, c)
 		}
-		changes, err := b.repo.Diff(ctx, h.Verified, tree)
+	}
+	retained := stillRetained(h, owners)
+	if len(agents) > 0 {
+		more, err := b.Retain(ctx, h.Verified, tree, agents)
 		if err != nil {
 			return err
 		}
-		var owners, agents []git.Change
-		for _, c := range changes {
-			if left, err := b.leftByAgent(ctx, c, true); err != nil {
-				return err
-			} else if left {
-				agents = append(agents, c)
-			} else {
-				owners = append(owners, c)
-			}
-		}
-		retained := stillRetained(h, owners)
-		if len(agents) > 0 {
-			more, err := b.Retain(ctx, h.Verified, tree, agents)
-			if err != nil {
-				return err
-			}
-			retained = append(retained, more...)
-		}
-		return b.Log.Append(ctx, journal.Event{Type: journal.Observed, Landing: &journal.Landing{Verified: tree, Retained: retained}})
-	})
+		retained = append(retained, more...)
+	}
+	return b.Log.Append(ctx, journal.Event{Type: journal.Observed, Landing: &journal.Landing{Verified: tree, Retained: retained}})
 }
 
 // stillRetained returns the retained tests and gates, less those whose files the

@@ -27,8 +27,8 @@ type Options struct {
 	Log      *runlog.Log
 	Source   *source.Source
 	Commit   bool // without it, only the journal and the files on disk move
-	// Snapshot stores the checkout. It is set when agents work there, which makes
-	// the owner's uncommitted files part of the verified tree.
+	// Snapshot stores the checkout. It is set when agents work there, or in lanes that start
+	// from it, which makes the owner's uncommitted files part of the verified tree.
 	Snapshot func(context.Context) (git.ID, error)
 	// Retain returns what must go on judging once changes that were never verified lead from one tree to the next.
 	Retain func(ctx context.Context, from, to git.ID, changes []git.Change) ([]evidence.Retained, error)
@@ -73,6 +73,14 @@ func (b *Branch) fastForward(ctx context.Context) error {
 	if h.BranchTip == h.Tip && h.CheckoutTree == h.Verified {
 		return nil
 	}
+	if away, err := b.isAway(ctx); away || err != nil {
+		return err
+	}
+	if why, err := blockedBy(b.deliver(ctx)); err != nil {
+		return fmt.Errorf("write the work to the checkout: %w", err)
+	} else if why != "" {
+		return b.noteReached(ctx, h.BranchTip, h.CheckoutTree, why)
+	}
 	for _, f := range b.Source.Files() {
 		if f.OnDisk {
 			if err := b.Source.Restore(ctx, f, h.CheckoutTree, h.Verified); err != nil {
@@ -80,26 +88,36 @@ func (b *Branch) fastForward(ctx context.Context) error {
 			}
 		}
 	}
-	reached, why := h.Tip, ""
 	if h.BranchTip != h.Tip {
-		err := b.repo.Advance(ctx, b.name, h.BranchTip, h.Tip)
-		if blocked, ok := errors.AsType[*git.BlockedError](err); ok {
-			reached, why = h.BranchTip, blocked.Reason
-		} else if err != nil {
+		if why, err := blockedBy(b.repo.Advance(ctx, b.name, h.BranchTip, h.Tip)); err != nil {
 			return fmt.Errorf("move %s up to the work: %w", b.name, err)
+		} else if why != "" {
+			return b.noteReached(ctx, h.BranchTip, h.Verified, why)
 		}
 	}
-	if reached == h.BranchTip && h.CheckoutTree == h.Verified && why == h.Behind {
+	return b.noteReached(ctx, h.Tip, h.Verified, "")
+}
+
+// noteReached journals how far the owner's branch and files have come, and why no further, if that is news.
+func (b *Branch) noteReached(ctx context.Context, commit, tree git.ID, why string) error {
+	if h := b.Log.Head(); commit == h.BranchTip && tree == h.CheckoutTree && why == h.Behind {
 		return nil
 	}
-	return b.Log.Append(ctx, journal.Event{Type: journal.FastForwarded, Text: why, Landing: &journal.Landing{Commit: reached, Verified: h.Verified}})
+	return b.Log.Append(ctx, journal.Event{Type: journal.FastForwarded, Text: why, Landing: &journal.Landing{Commit: commit, Verified: tree}})
 }
 
 // WhyBehind tells the owner why their branch lacks the work and how to get it, or returns "".
 func (b *Branch) WhyBehind(ctx context.Context) (string, error) {
 	h := b.Log.Head()
-	if h.Behind == "" {
-		return "", nil
+	if away, ok := errors.AsType[*AwayError](b.Away(ctx)); ok && h.CheckoutTree != h.Verified {
+		return away.Error(), nil
+	} else if h.Behind == "" {
+		return b.whyUnlanded(), nil
+	}
+	if work, err := b.undelivered(ctx); err != nil {
+		return "", err
+	} else if len(work) > 0 {
+		return b.whyUndelivered(ctx, h)
 	}
 	at, err := b.repo.Resolve(ctx, "refs/heads/"+b.name)
 	if at == "" && h.BranchTip != "" {

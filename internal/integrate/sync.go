@@ -23,12 +23,24 @@ func (b *Branch) Sync(ctx context.Context) (journal.Head, error) {
 }
 
 func (b *Branch) sync(ctx context.Context) error {
-	if b.agentInCheckout() {
-		return nil
+	if away, err := b.isAway(ctx); away || err != nil || b.agentInCheckout() {
+		return err
 	}
 	if err := cmp.Or(b.fastForward(ctx), b.Source.Discover(ctx)); err != nil {
 		return err
 	}
+	// To take in a checkout that lacks landed work would drop that work.
+	if work, err := b.undelivered(ctx); err != nil || len(work) > 0 {
+		return err
+	}
+	if err := b.takeIn(ctx); err != nil {
+		return err
+	}
+	return b.followConflicts(ctx)
+}
+
+// takeIn adopts the owner's commits, and their edits of the plan files.
+func (b *Branch) takeIn(ctx context.Context) error {
 	h := b.Log.Head()
 	at, err := b.ownersTip(ctx, h)
 	if err != nil {

@@ -50,5 +50,11 @@ func (f *facts) contains(commit, ancestor git.ID) bool {
 	return ok
 }
 
+func (f *facts) isMainLine(branch string) bool {
+	ok, err := f.c.Repo.IsMainLine(f.ctx, branch)
+	f.note(err)
+	return ok
+}
+
 // related reports whether one of two commits contains the other.
 func (f *facts) related(a, b git.ID) bool { return f.contains(b, a) || f.contains(a, b) }

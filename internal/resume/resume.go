@@ -37,6 +37,9 @@ func Choose(ctx context.Context, c *checkout.Checkout, src *source.Source, p *pl
 	if err == nil {
 		choice.Earlier = f.earlier(choice.Branch, commit)
 	}
+	if err == nil && choice.Earlier == nil {
+		err = f.checkTicks()
+	}
 	if f.err != nil {
 		return Choice{}, fmt.Errorf("look for an earlier run: %w", f.err)
 	}
@@ -60,23 +63,21 @@ func (f *finder) branch() (string, error) {
 		return "", err
 	case !onDefault && f.plan.Policy.StrictGates && named != "" && !inSeries(named, f.current):
 		return "", usage.Errorf("%s belongs to the branch %s, and this is %s: switch to it, or change the plan's branch", f.plan.Path, named, f.current)
-	case !onDefault:
+	case !onDefault || f.begunHere():
 		return f.current, nil
 	}
-	main, err := f.c.Repo.DefaultBranch(f.ctx)
 	switch {
-	case err != nil:
-		return "", err
 	case named != "" && !git.ValidBranch(named):
 		return "", usage.Errorf("%s names the branch %q, which git does not allow: change that name", f.plan.Path, named)
-	case slices.Contains([]string{main, f.current, "main", "master"}, named):
+	case named == f.current || f.isMainLine(named):
 		named = ""
 	}
 	for _, run := range f.c.Home.Runs() {
-		if run.Branch == f.current || run.Branch == main || !f.isOurs(run) || named != "" && !inSeries(named, run.Branch) {
+		if run.Branch == f.current || !f.isOurs(run) || f.isMainLine(run.Branch) || named != "" && !inSeries(named, run.Branch) {
 			continue
 		}
 		switch state := f.load(run); {
+		case state.Start.Command != "" && !state.Start.Commit: // that branch is the owner's
 		case f.resumable(state) && (!f.outgrown(state) || f.stillNeeded(state)):
 			return run.Branch, f.checkBehind(state)
 		case named != "":
@@ -89,6 +90,42 @@ func (f *finder) branch() (string, error) {
 		return named, nil
 	}
 	return f.fresh()
+}
+
+// begunHere reports whether an unfinished run has been committing on this branch, as an
+// earlier version did on a main line that it did not know by name. Such a run ends where it began.
+func (f *finder) begunHere() bool {
+	state := f.latest(f.current)
+	return state != nil && state.Start.Commit && state.Tip != "" && state.End.Status != journal.Complete && f.samePlan(state)
+}
+
+// checkTicks refuses a new run of a plan whose ticks stand for work that is still in
+// the lane of a run on another branch. The new one would take that work for done.
+func (f *finder) checkTicks() error {
+	for _, run := range f.c.Home.Runs() {
+		if !f.isOurs(run) || f.plan.Policy.Pick != plan.SinglePass {
+			continue
+		}
+		state := f.load(run)
+		if t := state.Final.Task; t.InPlace || t.From == t.Tree {
+			return nil
+		}
+		first, err := f.src.Load(f.ctx, state.Origin)
+		if f.note(err); err != nil {
+			return nil //nolint:nilerr // it is noted
+		}
+		ticked := func(p *plan.Plan, key string) bool {
+			return slices.ContainsFunc(p.Items, func(it plan.Item) bool { return it.Key == key && it.State == plan.Done })
+		}
+		if slices.ContainsFunc(state.Items, func(it *journal.Item) bool {
+			return it.State == plan.Done && ticked(f.plan, it.Key) && !ticked(first, it.Key)
+		}) {
+			return usage.Errorf("%s has ticks for work that has not landed: finish its run on %s with `%s`, or clear those boxes to start afresh",
+				f.plan.Path, cmp.Or(run.Branch, "the detached HEAD"), state.Start.Command)
+		}
+		return nil
+	}
+	return nil
 }
 
 // fresh returns an unused branch that is named after the plan.
@@ -114,16 +151,21 @@ func inSeries(name, branch string) bool {
 
 // earlier returns the run that goes on on a branch, or nil.
 func (f *finder) earlier(branch string, commit bool) *journal.State {
-	runs := f.c.Home.Runs()
-	i := slices.IndexFunc(runs, func(run journal.Run) bool { return f.isOurs(run) && run.Branch == branch })
-	if i < 0 {
-		return nil
-	}
-	state := f.load(runs[i])
-	if commit && !f.resumable(state) || !f.samePlan(state) || f.outgrown(state) || f.reopenedThere(state) {
+	state := f.latest(branch)
+	if state == nil || commit && !f.resumable(state) || !f.samePlan(state) || f.outgrown(state) || f.reopenedThere(state) {
 		return nil
 	}
 	return state
+}
+
+// latest returns the plan's latest run on a branch, or nil.
+func (f *finder) latest(branch string) *journal.State {
+	for _, run := range f.c.Home.Runs() {
+		if f.isOurs(run) && run.Branch == branch {
+			return f.load(run)
+		}
+	}
+	return nil
 }
 
 func (f *finder) isOurs(run journal.Run) bool {

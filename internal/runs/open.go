@@ -35,6 +35,9 @@ func (r *Run) openByPlan(ctx context.Context) (err error) {
 	if earlier != nil && r.gainedGate(earlier) {
 		earlier = nil
 	}
+	if earlier != nil && s.InPlace && earlier.Behind != "" && !earlier.Start.Commit {
+		return usage.Errorf("the last run's work is not in your files yet: bring it over first, with `%s`", earlier.Start.Command)
+	}
 	if err := r.detectGates(ctx, earlier); err != nil {
 		return err
 	}
@@ -45,9 +48,6 @@ func (r *Run) openByPlan(ctx context.Context) (err error) {
 	}
 	if earlier == nil {
 		return r.create(ctx, choice.Branch)
-	}
-	if leftInPlace(earlier) { // such work can only be finished there
-		s.InPlace, s.Jobs, s.GateJobs = true, 1, 1
 	}
 	if err := r.openLog(ctx, earlier.ID); err != nil {
 		return err
@@ -97,6 +97,7 @@ func (r *Run) adoptPlan(ctx context.Context) (err error) {
 			return err
 		}
 	}
+	r.policy = p.Policy
 	return r.source.Adopt(ctx, p)
 }
 
@@ -159,7 +160,7 @@ func (r *Run) detectGates(ctx context.Context, earlier *journal.State) error {
 		return err
 	}
 	files, onDisk := r.Repo.FS(ctx, tree), os.DirFS(r.Repo.Root)
-	if r.opts.Settings.InPlace {
+	if r.followsCheckout() {
 		files = onDisk
 	}
 	if earlier != nil && earlier.Start.Detected {

@@ -24,6 +24,7 @@ import (
 	"ralph/internal/runlog"
 	"ralph/internal/source"
 	"ralph/internal/turn"
+	"ralph/internal/usage"
 	"ralph/internal/verify"
 	"ralph/internal/worker"
 	"ralph/internal/workspace"
@@ -62,6 +63,7 @@ type Run struct {
 	engine  *engine.Engine
 	closers []io.Closer
 
+	policy    plan.Policy // of the run's plan
 	detected  []plan.Gate
 	gateNotes []string // on checks that detection left out or replaced
 	growing   bool     // the project began empty, so gates are detected on each candidate
@@ -78,7 +80,11 @@ func Open(ctx context.Context, o Options) (_ *Run, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if r.Checkout, err = checkout.Open(ctx, o.Workdir, o.Settings.InPlace, o.Settings.Commit); err != nil {
+	if o.Serve != nil && !o.Settings.InPlace && !o.Settings.Commit {
+		return nil, usage.Errorf("work that is not committed needs this very checkout, which no worker has: pass --commit, or use `ralph run`")
+	}
+	r.policy = o.Plan.Policy
+	if r.Checkout, err = checkout.Open(ctx, o.Workdir, r.followsCheckout(), o.Settings.Commit); err != nil {
 		return nil, err
 	}
 	r.opts.Settings.Commit = o.Settings.Commit && !r.Private
@@ -87,6 +93,9 @@ func Open(ctx context.Context, o Options) (_ *Run, err error) {
 		open = r.openByName
 	}
 	if err = open(ctx); err == nil {
+		if s := &r.opts.Settings; leftInPlace(r.State()) { // such work can only be finished there
+			s.InPlace, s.Jobs, s.GateJobs = true, 1, 1
+		}
 		err = r.assemble(ctx, prompts)
 	}
 	if err == nil {
@@ -96,6 +105,13 @@ func Open(ctx context.Context, o Options) (_ *Run, err error) {
 		return nil, errors.Join(err, r.Close())
 	}
 	return r, nil
+}
+
+// followsCheckout reports whether the work starts from the owner's files as they are, rather than
+// from a commit. A plan that commits nothing unless asked does so either way, but on other machines.
+func (r *Run) followsCheckout() bool {
+	s := r.opts.Settings
+	return s.InPlace || !s.Commit || r.policy.NoCommit && r.opts.Serve == nil
 }
 
 // assemble makes the engine's parts.
@@ -121,10 +137,12 @@ func (r *Run) assemble(ctx context.Context, prompts *prompt.Set) (err error) {
 	}
 	branch := integrate.Options{Checkout: r.Checkout, Log: r.log, Source: r.source, Commit: s.Commit}
 	parts := workspace.Parts{Checkout: r.Checkout, Log: r.log, Source: r.source}
-	space := workspace.Lanes(parts)
+	if r.followsCheckout() {
+		branch.Snapshot = r.local.Snapshot
+	}
 	if s.InPlace {
 		// The tree that work started from cannot be measured again once an agent has been at it.
-		branch.Snapshot, pool.Store = r.local.Snapshot, r.log.Path("bar.json")
+		pool.Store = r.log.Path("bar.json")
 		if !leftInPlace(state) {
 			if err := os.RemoveAll(pool.Store); err != nil {
 				return err
@@ -136,8 +154,11 @@ func (r *Run) assemble(ctx context.Context, prompts *prompt.Set) (err error) {
 	branch.Retain = func(ctx context.Context, from, to git.ID, changes []git.Change) ([]evidence.Retained, error) {
 		return verifier.Retain(ctx, from, to, changes, runlog.Get(r.log, func(s *journal.State) []plan.Gate { return s.Start.Gates }))
 	}
+	space := workspace.Lanes(parts)
 	if r.branch = integrate.New(branch); s.InPlace {
 		space = workspace.InPlace(parts, r.branch, r.local.Snapshot)
+	} else if r.followsCheckout() {
+		space = workspace.OverCheckout(parts, r.branch)
 	}
 	if s.Commit && !s.NoGates && !s.NoCommitChecks {
 		verifier.Hooks = precommit.New(r.Repo, runner)
@@ -151,6 +172,9 @@ func (r *Run) assemble(ctx context.Context, prompts *prompt.Set) (err error) {
 
 // State returns the run's state. It may be read only while nothing is running.
 func (r *Run) State() *journal.State { return r.log.State() }
+
+// Away returns an *integrate.AwayError if the run needs the checkout, and that has left its branch.
+func (r *Run) Away(ctx context.Context) error { return r.branch.Away(ctx) }
 
 // Record adds an event from outside the engine, such as a tracker's failure. It must name no tree.
 func (r *Run) Record(e journal.Event) error { return r.log.Append(context.Background(), e) }

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -9,10 +10,13 @@ import (
 	"ralph/internal/source"
 )
 
-// A Branch is what work in place needs of the owner's branch.
+// A Branch is what work that depends on the checkout needs of the owner's branch.
 type Branch interface {
 	Sync(ctx context.Context) (journal.Head, error)
 	Observe(ctx context.Context, tree git.ID) error
+	Follow(ctx context.Context) error
+	Away(ctx context.Context) error
+	KeepOwners(ctx context.Context, head git.ID, changes []git.Change) error
 }
 
 // inPlace keeps work in the owner's checkout, which is never reset.
@@ -35,12 +39,9 @@ func (p inPlace) Refresh(ctx context.Context, w *Work) error {
 	if err != nil {
 		return err
 	}
-	branch, head, err := p.repo.Head(ctx)
-	if err != nil {
+	_, head, err := p.repo.Head(ctx)
+	if err := cmp.Or(err, p.branch.Away(ctx)); err != nil {
 		return err
-	}
-	if run, commits := p.runBranch(); commits && branch != run {
-		return fmt.Errorf("the checkout has left %s, where this run works in place: switch back, and run the same command again", run)
 	}
 	now, err := p.now(ctx)
 	if err != nil {
@@ -62,12 +63,6 @@ func (p inPlace) Refresh(ctx context.Context, w *Work) error {
 		return err
 	}
 	return p.branch.Observe(ctx, from)
-}
-
-// runBranch returns the run's branch, and whether it commits there.
-func (p inPlace) runBranch() (name string, commits bool) {
-	p.Log.Read(func(s *journal.State) { name, commits = s.Branch, s.Start.Commit })
-	return name, commits
 }
 
 // untouched reports whether the checkout holds none of the task's work.
@@ -103,6 +98,9 @@ func (p inPlace) Merge(ctx context.Context, w Work, onto git.ID) (m Merged, err 
 
 func (p inPlace) DropClaims(ctx context.Context, w *Work) error {
 	if w.InPlace && w.From != "" {
+		if err := p.branch.Away(ctx); err != nil {
+			return err
+		}
 		verified := p.Log.Head().Verified
 		for _, f := range p.Source.Files() {
 			left, err := p.repo.Lookup(ctx, w.Tree, f.Path)

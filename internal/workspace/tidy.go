@@ -9,32 +9,55 @@ import (
 
 	"ralph/internal/agent"
 	"ralph/internal/git"
+	"ralph/internal/journal"
+	"ralph/internal/runlog"
 	"ralph/internal/text"
 	"ralph/internal/worker"
 )
 
-// Serve follows a turn in the checkout. The agent's commits are taken off the
-// branch, and what a read-only agent wrote is undone; refs keep both.
+// Serve follows a turn in the checkout. The agent's commits are taken off the branch, and
+// what a read-only agent wrote is undone. Refs keep both, and what it took of the owner's.
 func (p inPlace) Serve(ctx context.Context, w *Work, req worker.Turn, serve func(worker.Turn) (worker.Reply, error)) (worker.Reply, error) {
+	if req.InLane = !w.InPlace; req.InLane {
+		return serve(req)
+	}
 	turn := p.Log.Item(w.Key).Turn
 	hosted := turn != nil && turn.Hosted
-	req.InLane = !w.InPlace
+	reserve, err := p.setAside(ctx, req.ID)
+	if err != nil {
+		return worker.Reply{}, fmt.Errorf("keep a spare of your files: %w", err)
+	}
 	reply, err := serve(req)
-	if err != nil || req.InLane {
+	if err != nil {
 		return reply, err
+	}
+	if reply.Tree, err = p.withIgnored(ctx, reply.Tree); err != nil {
+		return reply, err
+	}
+	away := p.branch.Away(ctx)
+	if !req.ReadOnly {
+		// In a run that commits, to remove what was never committed cannot be the work. But
+		// after an interruption it may be the owner who did it.
+		commits := runlog.Get(p.Log, func(s *journal.State) bool { return s.Start.Commit })
+		if reply.Tree, err = p.rescue(ctx, *w, reply.Tree, commits && away == nil && reply.End != agent.Interrupted); err != nil {
+			return reply, fmt.Errorf("keep your uncommitted work: %w", err)
+		}
 	}
 	// A conversation that never answered may have been closed long ago, so what has
 	// happened in the checkout since is not put down to it.
-	if reply.Tree, err = p.withIgnored(ctx, reply.Tree); err != nil || hosted && reply.End == agent.Interrupted {
-		return reply, err
+	tidy := away == nil && (!hosted || reply.End != agent.Interrupted)
+	if tidy {
+		if err := p.unwind(ctx, w, &reply, hosted); err != nil {
+			return reply, fmt.Errorf("take the agent's commits off the branch: %w", err)
+		}
 	}
-	if err := p.unwind(ctx, w, &reply, hosted); err != nil {
-		return reply, fmt.Errorf("take the agent's commits off the branch: %w", err)
+	if err := p.settle(ctx, reserve); err != nil {
+		return reply, fmt.Errorf("look for what the agent removed: %w", err)
 	}
-	if req.ReadOnly {
-		err = p.undo(ctx, *w, reply.Tree)
+	if tidy && req.ReadOnly {
+		return reply, p.undo(ctx, *w, reply.Tree)
 	}
-	return reply, err
+	return reply, away // with which the turn stays open, until the checkout is back
 }
 
 // undo takes back what a read-only turn wrote, which left the checkout at tree.
@@ -62,8 +85,7 @@ func (p inPlace) undo(ctx context.Context, w Work, tree git.ID) error {
 // they carry its address; in the owner's own conversation, all are the agent's.
 func (p inPlace) unwind(ctx context.Context, w *Work, reply *worker.Reply, hosted bool) error {
 	branch, head, err := p.repo.Head(ctx)
-	ours, _ := p.runBranch()
-	if err != nil || head == w.Base || head == "" || branch == "" || branch != ours {
+	if err != nil || head == w.Base || head == "" || branch == "" {
 		return err
 	}
 	to := head

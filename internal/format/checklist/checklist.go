@@ -99,7 +99,7 @@ func (f Format) Parse(path string, data []byte, workdir fs.FS) *plan.Plan {
 func (Format) Read(path string, f markdown.File, workdir fs.FS) *plan.Plan {
 	p := &plan.Plan{
 		Format: "checklist", Path: path, Status: plan.Status{Phase: plan.Approved},
-		Policy: plan.Policy{Pick: plan.SinglePass, InPlace: true, NoCommit: true, GatesOptional: true, ManyItems: true},
+		Policy: plan.Policy{Pick: plan.SinglePass, NoCommit: true, GatesOptional: true, ManyItems: true},
 	}
 	defer p.Finish()
 	d := markdown.Read(p, f, true)
