@@ -67,11 +67,28 @@ func (d Dir) Read(name string) string {
 	return strings.TrimPrefix(string(data), "\ufeff")
 }
 
+// A Memo is an FS that does not change while it is read, and so can keep what was worked out from it.
+type Memo interface {
+	Keep(question, name string, answer func() any) any
+}
+
+// Remember returns the answer to a question about d. If its FS is a Memo, all who ask share one answer, and must not change it.
+func Remember[T any](d Dir, question string, answer func() T) T {
+	if memo, ok := d.FS.(Memo); ok {
+		kept, _ := memo.Keep(question, d.Path, func() any { return answer() }).(T)
+		return kept
+	}
+	return answer()
+}
+
 // parse reads a JSON, TOML or YAML file. A broken one is left for the project's own tools to report.
 func (d Dir) parse(name string) gjson.Result {
-	data := []byte(d.Read(name))
+	return Remember(d, "parse "+name, func() gjson.Result { return toJSON(path.Ext(name), []byte(d.Read(name))) })
+}
+
+func toJSON(extension string, data []byte) gjson.Result {
 	var doc any
-	switch path.Ext(name) {
+	switch extension {
 	case ".toml":
 		_ = toml.Unmarshal(data, &doc)
 		data, _ = json.Marshal(doc)

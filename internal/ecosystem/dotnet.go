@@ -3,6 +3,8 @@ package ecosystem
 import (
 	"slices"
 	"strings"
+
+	"ralph/internal/text"
 )
 
 // .NET restores its packages when it builds, so it needs no setup.
@@ -20,7 +22,7 @@ var dotnet = Ecosystem{
 		if solutions := d.Glob(dotnetSolutions); solutions != nil {
 			files = solutions
 		}
-		return []Gate{{Test, "dotnet test " + quote(slices.MinFunc(files, func(a, b string) int { return strings.LastIndex(a, ".") - strings.LastIndex(b, ".") }))}}
+		return []Gate{{Test, "dotnet test " + text.ShellWord(slices.MinFunc(files, func(a, b string) int { return strings.LastIndex(a, ".") - strings.LastIndex(b, ".") }))}}
 	},
 	Tools:   map[string]Kind{"dotnet format": Lint, "dotnet test": Test, "dotnet build": Build},
 	Unfit:   []string{`^dotnet (format|nuget push|ef database)( |$)`},

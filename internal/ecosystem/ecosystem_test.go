@@ -96,10 +96,10 @@ func TestExpand(t *testing.T) {
 		"p/c/package.json": `{"name": "c", "scripts": {"test": "ava"}}`,
 	}
 	for command, want := range map[string]string{
-		"make":                     ".: go test $PKG; .: go vet",
+		"make":                     ".: go vet; .: go test $PKG",
 		"make -j 4 A=b vet":        ".: go vet",
 		"make absent":              "",
-		"just test":                ".: pytest -v; .: ruff check",
+		"just test":                ".: ruff check; .: pytest -v",
 		"npm test":                 ".: tsc; .: jest",
 		"npm test --workspaces":    "p/a: mocha; p/b: vitest",
 		"pnpm --filter=b run test": "p/b: vitest",

@@ -56,7 +56,7 @@ var gradle = Ecosystem{
 	},
 	Tools:   map[string]Kind{"gradle test": Test, "gradlew test": Test, "gradle check": Test, "gradlew check": Test},
 	Unfit:   []string{`^gradlew? (.* )?(--continuous|-t|run|bootRun|publish\w*|\w+Apply|\w+Format)( |$)`},
-	Partial: []string{` --tests[ =]`},
+	Partial: []string{` --tests[ =]`, `gradlew? (.* )?(-P\S+=|:?[\w-]+:\w)`},
 
 	Reports: []string{"build/test-results/**/*.xml"},
 

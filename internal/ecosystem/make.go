@@ -17,9 +17,12 @@ var (
 // taskRunner describes a program that reads the first of files that exists, and finds rules in it. A task's name follows run.
 func taskRunner(program, run string, read func(r *rules, file string), files ...string) Ecosystem {
 	readRules := func(d Dir, files []string) *rules {
-		r := &rules{d, "", map[string][]string{}, map[string][]string{}, map[string]string{"MAKE": "make", "CURDIR": "."}}
-		read(r, d.First(files...))
-		return r
+		file := d.First(files...)
+		return Remember(d, program+" "+file, func() *rules {
+			r := &rules{d, "", map[string][]string{}, map[string][]string{}, map[string]string{"MAKE": "make", "CURDIR": "."}}
+			read(r, file)
+			return r
+		})
 	}
 	return Ecosystem{
 		Name:     program,
@@ -128,31 +131,33 @@ func (r *rules) expand(s string) string {
 	return strings.ReplaceAll(s, "$$", "$")
 }
 
-// scripts returns the recipe lines of the targets among args, or of the default one, and of all that those need.
+// scripts returns the recipe lines of the targets among args, or of the default one, after those of all that they need.
 func (r *rules) scripts(args []string) (scripts []Script) {
 	goals := slices.DeleteFunc(slices.Clone(args), func(word string) bool { return notAGoal().MatchString(word) })
 	if len(goals) == 0 {
 		goals = []string{cmp.Or(r.vars[".DEFAULT_GOAL"], r.first)}
 	}
 	seen := map[string]bool{}
-	for _, goal := range goals {
-		for queue := []string{goal}; len(queue) > 0; queue = queue[1:] {
-			for _, target := range r.matching(queue[0]) {
-				if seen[target] {
-					continue
+	var add func(goal, name string)
+	add = func(goal, name string) {
+		for _, target := range r.matching(name) {
+			if seen[target] {
+				continue
+			}
+			seen[target] = true
+			for need := range strings.FieldsSeq(r.expand(strings.Join(r.needs[target], " "))) {
+				add(goal, strings.Trim(need, "()")) // just writes a need with arguments as (name argument)
+			}
+			for _, line := range r.recipes[target] {
+				for _, m := range cannedRecipe().FindAllStringSubmatch(line, -1) {
+					add(goal, "$"+m[1])
 				}
-				seen[target] = true
-				for need := range strings.FieldsSeq(r.expand(strings.Join(r.needs[target], " "))) {
-					queue = append(queue, strings.Trim(need, "()")) // just writes a need with arguments as (name argument)
-				}
-				for _, line := range r.recipes[target] {
-					for _, m := range cannedRecipe().FindAllStringSubmatch(line, -1) {
-						queue = append(queue, "$"+m[1])
-					}
-					scripts = append(scripts, Script{goal, r.dir, strings.TrimLeft(r.expand(line), "@+- \t")})
-				}
+				scripts = append(scripts, Script{goal, r.dir, strings.TrimLeft(r.expand(line), "@+- \t")})
 			}
 		}
+	}
+	for _, goal := range goals {
+		add(goal, goal)
 	}
 	return scripts
 }
@@ -167,5 +172,5 @@ func (r *rules) matching(name string) (targets []string) {
 			targets = append(targets, target)
 		}
 	}
-	return targets
+	return slices.Sorted(slices.Values(targets))
 }

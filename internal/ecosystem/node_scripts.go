@@ -18,12 +18,14 @@ type nodePackage struct {
 }
 
 func readPackage(d Dir) nodePackage {
-	manifest := d.parse("package.json")
-	p := nodePackage{d, manifest.Get("name").Str, map[string]string{}}
-	for name, script := range manifest.Get("scripts").Map() {
-		p.scripts[name] = script.Str
-	}
-	return p
+	return Remember(d, "package", func() nodePackage {
+		manifest := d.parse("package.json")
+		p := nodePackage{d, manifest.Get("name").Str, map[string]string{}}
+		for name, script := range manifest.Get("scripts").Map() {
+			p.scripts[name] = script.Str
+		}
+		return p
+	})
 }
 
 // has reports whether a script exists and is not the placeholder of npm init.
@@ -40,7 +42,11 @@ func (p nodePackage) run(script string) []Script {
 }
 
 // workspaces returns the packages that d declares as its workspaces.
-func workspaces(d Dir) (members []nodePackage) {
+func workspaces(d Dir) []nodePackage {
+	return Remember(d, "workspaces", func() []nodePackage { return findWorkspaces(d) })
+}
+
+func findWorkspaces(d Dir) (members []nodePackage) {
 	var list struct{ Packages []string }
 	if yaml.Unmarshal([]byte(d.Read("pnpm-workspace.yaml")), &list) != nil || list.Packages == nil {
 		for _, pattern := range d.parse("package.json").Get("[workspaces.packages,workspaces].0").Array() {

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"ralph/internal/text"
 )
 
 // devExtras are the names that projects give to what their tests need.
@@ -128,7 +130,7 @@ func pythonCommand(p *Project, isPackage bool, extras []string) string {
 		rel := strings.TrimPrefix(file, p.Dir+"/")
 		kind := strings.Trim(strings.NewReplacer("requirements", "", ".txt", "").Replace(rel), "-_/")
 		if strings.HasSuffix(rel, ".txt") && (kind == "" || kind == "base" || slices.Contains(devExtras, kind)) {
-			args += " -r " + quote(rel)
+			args += " -r " + text.ShellWord(rel)
 		}
 	}
 	if isPackage {

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
-	"mvdan.cc/sh/v3/syntax"
 )
 
 // Setup says how an ecosystem installs dependencies into a project's folder.
@@ -124,10 +123,4 @@ func copyThenRun(manifest string, command func(Dir) string, paths ...string) *Se
 		return err
 	}
 	return &Setup{Roots: Names{manifest}, Install: install}
-}
-
-// quote returns s as one word of a shell command.
-func quote(s string) string {
-	quoted, _ := syntax.Quote(s, syntax.LangBash) // a file's name cannot hold the NUL that it refuses
-	return quoted
 }

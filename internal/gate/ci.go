@@ -2,6 +2,7 @@ package gate
 
 import (
 	"io/fs"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,6 +18,7 @@ type ci struct {
 	*expansion // of all steps
 	steps      []step
 	words      string // names of actions, their inputs, and the values of matrices
+	sources    string // the text of its files
 	lastLine   int    // of the latest step
 }
 
@@ -37,6 +39,7 @@ func readCI(fsys fs.FS) *ci {
 		var doc yaml.Node
 		// A broken file is left for the forge to report.
 		if source := root.Read(file); (!strings.Contains(file, "/workflows/") || onChange().MatchString(source)) && yaml.Unmarshal([]byte(source), &doc) == nil {
+			c.sources += source + "\n"
 			c.read(&doc, "", step{ecosystem.Script{Dir: root}, file})
 		}
 	}
@@ -163,4 +166,33 @@ func (c *ci) unused(d ecosystem.Dir, found []candidate) func(candidate) bool {
 		}
 		return known && !runs(x)
 	}
+}
+
+// chosen drops the checks of the folders in d that CI passes over. It does that where it goes
+// through the projects by name: it names two of them, and runs no tests from d for all at once.
+func (c *ci) chosen(d ecosystem.Dir, found []candidate) []candidate {
+	named := map[string]bool{}
+	for _, x := range found {
+		folder := d.Sub(x.folder).Path
+		if hasWord(c.sources, folder) && strings.Contains(x.folder, "/") || slices.Contains(strings.Fields(c.words), path.Base(folder)) ||
+			slices.ContainsFunc(c.started, func(p program) bool {
+				return strings.HasPrefix(p.dir.Path+"/", folder+"/") || slices.Contains(p.args[1:], folder)
+			}) {
+			named[x.folder] = true
+		}
+	}
+	forAll := slices.ContainsFunc(c.started, func(p program) bool {
+		return p.dir.Path == d.Path && (p.args[0] == "for" || slices.ContainsFunc(p.args[1:], testWord().MatchString))
+	})
+	if len(named) < 2 || forAll {
+		return found
+	}
+	return slices.DeleteFunc(found, func(x candidate) bool { return !named[x.folder] })
+}
+
+var testWord = text.Pattern(`^tests?\b`)
+
+// hasWord reports whether s holds word, and not as the start of a longer name.
+func hasWord(s, word string) bool {
+	return strings.Contains(s, word) && regexp.MustCompile(regexp.QuoteMeta(word)+`($|[^\w-])`).MatchString(s)
 }

@@ -18,6 +18,7 @@ func TestWhatTheProjectRunsDecides(t *testing.T) {
 	t.Parallel()
 	python := files{"pyproject.toml": "dev = ['pytest']\n[tool.ruff]\n[tool.mypy]\n", "a.py": ""}
 	node := files{"package.json": `{"scripts": {"test": "jest", "test:ci": "jest --ci", "test:types": "tsc --noEmit", "lint": "eslint .", "build": "vite build"}}`}
+	packages := files{"packages/a/go.mod": "", "packages/ab/go.mod": "", "packages/ab_c/go.mod": ""}
 	const pytest = "python3 -m pytest < pyproject.toml"
 	for name, c := range map[string]struct {
 		files files
@@ -43,12 +44,20 @@ func TestWhatTheProjectRunsDecides(t *testing.T) {
 		"mise":                {files{"go.mod": "", "mise.toml": "[tasks]\ntest.depends = ['test:*']\n'test:a' = 'gotestsum'\nlint.run = ['gofmt -w .']"}, list("mise run test < mise.toml")},
 		"laravel": {files{"composer.json": `{"scripts": {"test": "@php artisan test"}}`, "phpunit.xml": "", "package.json": `{"scripts": {"build": "vite build"}}`},
 			list("composer run test < composer.json", "npm run build < package.json")},
-		"a task that kills":  {files{"phpunit.xml": "", "Makefile": "test: stop\n\tphpunit\nstop:\n\tPID=$(shell pgrep node) && kill $$PID"}, list("phpunit < phpunit.xml")},
-		"its own server":     {files{"Makefile": "test:\n\t./server & pid=$$!; ./unit; kill $$pid"}, list("make test < Makefile")},
-		"two solutions":      {files{"My App.sln": "", "My App.Samples.sln": "", "b.csproj": ""}, list("dotnet test 'My App.sln' < My App.Samples.sln")},
-		"multiplatform":      {files{"settings.gradle": "", "a/build.gradle.kts": `kotlin("multiplatform")`}, list("gradle --no-daemon --continue check < settings.gradle")},
-		"swift":              {files{"Package.swift": ".testTarget("}, list("swift test < Package.swift")},
-		"flutter packages":   {files{"packages/a/pubspec.yaml": "sdk: flutter", "packages/a/test/a_test.dart": ""}, list("cd packages/a && flutter test < packages/a/pubspec.yaml")},
+		"a task that kills": {files{"phpunit.xml": "", "Makefile": "test: stop\n\tphpunit\nstop:\n\tPID=$(shell pgrep node) && kill $$PID"}, list("phpunit < phpunit.xml")},
+		"its own server":    {files{"Makefile": "test:\n\t./server & pid=$$!; ./unit; kill $$pid"}, list("make test < Makefile")},
+		"two solutions":     {files{"My App.sln": "", "My App.Samples.sln": "", "b.csproj": ""}, list("dotnet test 'My App.sln' < My App.Samples.sln")},
+		"multiplatform":     {files{"settings.gradle": "", "a/build.gradle.kts": `kotlin("multiplatform")`}, list("gradle --no-daemon --continue check < settings.gradle")},
+		"swift":             {files{"Package.swift": ".testTarget("}, list("swift test < Package.swift")},
+		"flutter packages":  {files{"packages/a/pubspec.yaml": "sdk: flutter", "packages/a/test/a_test.dart": ""}, list("cd packages/a && flutter test < packages/a/pubspec.yaml")},
+		"examples in the notes": {files{"settings.gradle": "", "gradlew": "", "CLAUDE.md": "`./gradlew :core:test`, `./gradlew test -Pkeys=weak`\n" +
+			"## Test filtering\n### By tag\n`./gradlew test -Dtag=a`"}, list("./gradlew --no-daemon --continue cleanTest test < settings.gradle")},
+		"notes after the examples": {files{"go.mod": "", "AGENTS.md": "# A filter\n## Examples\n`go test -short ./...`\n## Checks\n`go test -race ./...`"},
+			list("go test -race ./... < AGENTS.md")},
+		"packages that CI lists": {packages.with(files{workflow: steps("{run: go test ./..., working-directory: '${{ matrix.p }}'}") + "\n    strategy: {matrix: {p: [packages/a, packages/ab_c]}}"}),
+			list("cd packages/a && go test ./... < packages/a/go.mod", "cd packages/ab_c && go test ./... < packages/ab_c/go.mod")},
+		"packages that CI tests at once": {packages.with(files{workflow: steps("run: melos run test", "run: cp packages/a/x packages/ab_c")}),
+			list("cd packages/a && go test ./... < packages/a/go.mod", "cd packages/ab && go test ./... < packages/ab/go.mod", "cd packages/ab_c && go test ./... < packages/ab_c/go.mod")},
 		"a Gemfile for docs": {files{"go.mod": "", "Gemfile": "gem 'jekyll'"}, list("go test ./... < go.mod")},
 	} {
 		gates, err := Detect(c.files.fs(), ".")
@@ -109,6 +118,25 @@ func TestUncovered(t *testing.T) {
 	} {
 		if got, err := Uncovered(project.fs(), ".", []plan.Gate{{Command: c.command}}, c.paths); err != nil || !slices.Equal(got, c.want) {
 			t.Errorf("%s on %q: got %q, %v", c.command, c.paths, got, err)
+		}
+	}
+}
+
+func TestWarnings(t *testing.T) {
+	t.Parallel()
+	python := files{"pytest.ini": "", "a.py": "", "b.py": "", "core/Cargo.toml": "", "core/a.rs": "", "core/b.rs": "", "core/c.rs": ""}
+	for name, c := range map[string]struct {
+		files files
+		want  string
+	}{
+		"only a build":               {files{"Package.swift": "", "a.swift": ""}, "No gate runs tests"},
+		"a part in another language": {python, ""},
+		"mostly another language":    {python.with(files{"core/d.rs": ""}), "No gate runs Rust"},
+	} {
+		found, err := DetectWith(c.files.fs(), ".", nil)
+		got, _ := found.Warnings(c.files.fs(), ".")
+		if err != nil || (len(got) == 0) != (c.want == "") || !strings.HasPrefix(strings.Join(got, ""), c.want) {
+			t.Errorf("%s: got %q, %v", name, got, err)
 		}
 	}
 }

@@ -1,7 +1,6 @@
 package gate
 
 import (
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -227,12 +226,5 @@ func (s Suite) holds(unit string, was Suite) bool {
 	return false
 }
 
-// Some lists the first few names on one line.
-func Some(names []string) string {
-	const shown = 5
-	list := text.OneLine(strings.Join(names[:min(shown, len(names))], ", "), 600)
-	if len(names) > shown {
-		list += fmt.Sprintf(" and %d more", len(names)-shown)
-	}
-	return list
-}
+// Some lists the first few of a runner's names, which may hold any text, on one line.
+func Some(names []string) string { return text.OneLine(text.Few(names, 5), 700) }

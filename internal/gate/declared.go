@@ -9,7 +9,6 @@ import (
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
 	mdtext "github.com/yuin/goldmark/text"
-	"mvdan.cc/sh/v3/syntax"
 
 	"ralph/internal/ecosystem"
 	"ralph/internal/text"
@@ -17,7 +16,9 @@ import (
 
 var (
 	forbidding = text.Pattern(`(?i)\b(never|don'?t|don’t|do not|avoid|instead of|not use|deprecated|optional|for example|e\.g\.|single|specific|one test)`)
-	partial    = ecosystem.AnyOf(append(ecosystem.Gather(func(e *ecosystem.Ecosystem) []string { return e.Partial }),
+	// partialHeading starts a section on how to run less than all.
+	partialHeading = text.Pattern(`(?i)\b(filter|examples?\b|single|specific|individual|subset|selecti)`)
+	partial        = ecosystem.AnyOf(append(ecosystem.Gather(func(e *ecosystem.Ecosystem) []string { return e.Partial }),
 		`<|\[|\{|…|\$|(^| )\.\.\.( |$)|path/to|::| -- [^-]`, ` (-k|-t|-g|-p|--grep|--filter|--help|--version|--list)([ =]|$)`)...)
 	assignment = text.Pattern(`^[A-Z_]+=`)
 	offPath    = ecosystem.Gather(func(e *ecosystem.Ecosystem) ecosystem.Names { return e.OffPath })
@@ -56,9 +57,15 @@ func declared(d ecosystem.Dir) []candidate {
 // codeLines returns a document's shell lines and code spans, less those that it advises against.
 func codeLines(source []byte) []string {
 	var lines []string
+	skipBelow := 0 // the level of the heading whose section is passed over
 	document := goldmark.DefaultParser().Parse(mdtext.NewReader(source))
 	_ = ast.Walk(document, func(node ast.Node, entering bool) (ast.WalkStatus, error) { // it returns no error of its own
-		if !entering {
+		if h, ok := node.(*ast.Heading); ok && entering && (skipBelow == 0 || h.Level <= skipBelow) {
+			if skipBelow = 0; h.Level > 1 && partialHeading().Match(h.Lines().Value(source)) { // a title may hold any word
+				skipBelow = h.Level
+			}
+		}
+		if !entering || skipBelow > 0 {
 			return ast.WalkContinue, nil
 		}
 		switch n := node.(type) {
@@ -108,9 +115,7 @@ func blockLines(block ast.Node, source []byte) []string {
 // kindOfLine returns the kind of a command line that checks the whole project and
 // does nothing else, and zero for any other.
 func kindOfLine(d ecosystem.Dir, line string) (kind ecosystem.Kind) {
-	if strings.ContainsAny(strings.ReplaceAll(line, "&&", ""), "|;>`(&$") {
-		return 0
-	} else if _, err := syntax.NewParser().Parse(strings.NewReader(line), ""); err != nil {
+	if strings.ContainsAny(strings.ReplaceAll(line, "&&", ""), "|;>`(&$") || !readShell(line).parsed {
 		return 0
 	}
 	for command := range strings.SplitSeq(line, "&&") {

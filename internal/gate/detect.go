@@ -8,22 +8,22 @@ import (
 	"slices"
 	"strings"
 
-	"mvdan.cc/sh/v3/syntax"
-
 	"ralph/internal/ecosystem"
 	"ralph/internal/plan"
+	"ralph/internal/text"
 )
 
 // A candidate is a command that may become a gate.
 type candidate struct {
 	ecosystem.Gate
 	*expansion
-	from  string // the file that it came from
-	guess bool   // it is the usual command of its ecosystem, and not one that the project wrote
+	from   string // the file that it came from
+	guess  bool   // it is the usual command of its ecosystem, and not one that the project wrote
+	folder string // below the workdir, if it is the check of a project there
 }
 
 func newCandidate(d ecosystem.Dir, g ecosystem.Gate, from string) candidate {
-	return candidate{g, expandCommand(d, g.Command), from, false}
+	return candidate{g, expandCommand(d, g.Command), from, false, ""}
 }
 
 // fit reports whether c does more than echo, and nothing that a gate must not.
@@ -54,7 +54,7 @@ func DetectWith(fsys fs.FS, dir string, installed func(program string) bool) (De
 	s := &search{ci: readCI(files), installed: installed}
 	found := s.in(d)
 	if !slices.ContainsFunc(found, candidate.tests) {
-		found = append(found, s.below(d, "")...)
+		found = append(found, s.ci.chosen(d, s.below(d, ""))...)
 	}
 	slices.SortStableFunc(found, func(a, b candidate) int { return cmp.Compare(a.Kind, b.Kind) })
 	result := Detection{Notes: s.notes}
@@ -70,6 +70,22 @@ func DetectWith(fsys fs.FS, dir string, installed func(program string) bool) (De
 		return result, fmt.Errorf("detect the gates: %w", files.err)
 	}
 	return result, nil
+}
+
+// isKind reports whether detection gave a gate the name of a kind.
+func isKind(g plan.Gate, kind ecosystem.Kind) bool {
+	name, _, _ := strings.Cut(g.Name, "-")
+	return name == kind.String()
+}
+
+func runsTests(g plan.Gate) bool { return isKind(g, ecosystem.Test) || isKind(g, ecosystem.E2E) }
+
+// Unbound reports whether a gate, one of all that were detected, cannot judge work yet, by what it says without the
+// work. That is a check other than the tests which fails as a whole, or which cannot run while the tests can.
+func Unbound(before Result, all []plan.Gate) bool {
+	g := before.Gate
+	besideTests := !isKind(g, ecosystem.Test) && slices.ContainsFunc(all, func(g plan.Gate) bool { return isKind(g, ecosystem.Test) })
+	return before.Status == Red && before.Tests == nil && (g.Fast || besideTests) || before.Status == CannotRun && besideTests
 }
 
 // A search is one detection.
@@ -92,15 +108,14 @@ func (s *search) below(d ecosystem.Dir, folder string) (found []candidate) {
 	entries, _ := fs.ReadDir(d.FS, d.Sub(folder).Path) // the FS notes its errors
 	for _, entry := range entries {
 		name := path.Join(folder, entry.Name())
-		quoted, err := syntax.Quote(name, syntax.LangPOSIX)
-		if err != nil || !entry.IsDir() || notProjects.Match(entry.Name()) {
+		if !entry.IsDir() || notProjects.Match(entry.Name()) {
 			continue
 		}
 		if projectGroups.Match(name) && !d.Has("package.json") { // a workspace's members were asked already
 			found = append(found, s.below(d, name)...)
 		}
 		for _, c := range s.in(d.Sub(name)) {
-			c.Command = "cd " + quoted + " && " + c.Command
+			c.Command, c.folder = "cd "+text.ShellWord(name)+" && "+c.Command, name
 			if !s.ci.isFile(c.from) {
 				c.from = path.Join(name, c.from)
 			}
@@ -121,7 +136,7 @@ func (s *search) in(d ecosystem.Dir) []candidate {
 		}
 		if marker != "" && e.Gates != nil {
 			for _, g := range e.Gates(d) {
-				guesses = append(guesses, candidate{g, expandCommand(d, g.Command), marker, true})
+				guesses = append(guesses, candidate{g, expandCommand(d, g.Command), marker, true, ""})
 			}
 		}
 	}

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"mvdan.cc/sh/v3/syntax"
-
 	"ralph/internal/ecosystem"
 	"ralph/internal/text"
 )
@@ -29,6 +27,7 @@ type program struct {
 	dir  ecosystem.Dir
 	file string   // as the command names it
 	args []string // the first without its folder
+	fed  bool     // it reads another command's output
 }
 
 func expandCommand(d ecosystem.Dir, command string) *expansion {
@@ -48,53 +47,27 @@ func (x *expansion) script(s ecosystem.Script, inTask bool) {
 		return
 	}
 	x.seen[key], x.texts = true, append(x.texts, s.Text)
-	file, err := syntax.NewParser().Parse(strings.NewReader(s.Text), "")
-	if err != nil { // one line of a longer construct, or no shell at all
-		for _, command := range operators().Split(s.Text, -1) {
-			x.command(s.Dir, strings.Fields(command), inTask)
-		}
-		return
-	}
-	dir, outer, subshellEnd := s.Dir, s.Dir, uint(0)
-	for node := range syntax.Preorder(file) {
-		if subshellEnd > 0 && node.Pos().Offset() >= subshellEnd {
-			dir, subshellEnd = outer, 0
-		}
-		switch n := node.(type) {
-		case *syntax.Subshell, *syntax.CmdSubst:
-			if subshellEnd == 0 {
-				outer, subshellEnd = dir, n.End().Offset()
-			}
-		case *syntax.CallExpr:
-			var args []string
-			for _, word := range n.Args {
-				args = append(args, strings.Trim(s.Text[word.Pos().Offset():word.End().Offset()], `"'`))
-			}
-			if len(args) == 2 && args[0] == "cd" && !strings.Contains(args[1], "$") {
-				dir = dir.Sub(args[1])
-			}
-			x.command(dir, args, inTask)
-		}
+	for _, c := range readShell(s.Text).calls {
+		x.command(s.Dir.Sub(c.dir), c, inTask)
 	}
 }
 
 var (
-	operators     = text.Pattern(`[;&|\n]+|\b(if|then|else|do)\s`)
-	builtins      = ecosystem.Names{"cd", "pushd", "popd", "echo", "printf", "true", ":", "exit", "return", "set", "unset", "trap", "shift", "mkdir", "rm", "dirname", "pwd"}
-	shells        = ecosystem.Names{"sh", "bash", "dash", "zsh", "ksh", "source", "."}
+	builtins      = ecosystem.Names{"for", "cd", "pushd", "popd", "echo", "printf", "true", ":", "exit", "return", "set", "unset", "trap", "shift", "mkdir", "rm", "dirname", "pwd"}
 	shellWrappers = map[string]string{"env": "-u", "exec": "", "time": "", "nice": "-n", "nohup": "", "timeout": "-k -s", "xvfb-run": "-s"}
 	wrapperOption = text.Pattern(`^-|=|^[\d.]+[smh]?$`)
 )
 
 // command adds one simple command: the scripts that it runs, or else the program itself.
-func (x *expansion) command(d ecosystem.Dir, args []string, inTask bool) {
+func (x *expansion) command(d ecosystem.Dir, c call, inTask bool) {
+	args := c.words
 	if len(args) > 0 {
-		x.started = append(x.started, program{d, args[0], args})
+		x.started = append(x.started, program{d, args[0], args, c.fed})
 	}
 	if args = withoutWrappers(args); len(args) == 0 || builtins.Match(args[0]) {
 		return
 	}
-	p := program{d, args[0], append([]string{path.Base(args[0])}, args[1:]...)}
+	p := program{d, args[0], append([]string{path.Base(args[0])}, args[1:]...), c.fed}
 	// A known check is not opened, although it may look like a task (bun test) or be a script (./gradlew test).
 	var scripts []ecosystem.Script
 	if _, kind := p.tool(); kind == 0 {
@@ -136,8 +109,6 @@ var (
 	// A script in a product's folder is what the checks test, unless its name says that it is a check.
 	productScript = text.Pattern(`(^|/)(src|bin|lib|libexec|cmd|app)/`)
 	checkScript   = text.Pattern(`(?i)(^|[/_.-])(check|verif|validat|lint|gates?\b|ci\b|smoke|typecheck|tests?\b|run_?tests|e2e)`)
-	shellLine     = text.Pattern(`^#!.*\b(ba|da|z|k)?sh\b`)
-	computedPath  = text.Pattern(`^.*\$(\w+|[^/]*[)}])"?/`)
 )
 
 // scriptsOf returns the tasks or the shell script that p runs, or nil.
@@ -150,21 +121,20 @@ func scriptsOf(p program) []ecosystem.Script {
 		}
 	}
 	file, operands, isShell := p.file, p.operands(), shells.Match(p.args[0])
-	switch {
+	switch script, inline := inlineScript(p.args); {
+	case inline:
+		return []ecosystem.Script{{Dir: p.dir, Text: script}}
 	case isShell && len(operands) > 0:
-		if slices.ContainsFunc(p.args, ecosystem.Names{"-*c"}.Match) {
-			return []ecosystem.Script{{Dir: p.dir, Text: operands[0]}}
-		}
 		file, operands = operands[0], operands[1:]
 	case !strings.Contains(file, "/"):
 		return nil
 	}
 	// A path that starts with a variable is looked for in the folder itself, and one level down.
-	if rest := computedPath().ReplaceAllString(file, ""); rest != file {
+	if rest := withoutComputedStart(file); rest != file {
 		file = cmp.Or(append(p.dir.Glob("{,*/}"+strings.TrimLeft(rest, "./")), file)...)
 	}
 	source := p.dir.Read(file)
-	isShell = isShell || shellLine().MatchString(source) || !strings.HasPrefix(source, "#!") && (path.Ext(file) == ".sh" || path.Ext(file) == "")
+	isShell = isShell || isShellScript(file, source)
 	isProduct := productScript().MatchString(file) && !checkScript().MatchString(file)
 	if source == "" || path.IsAbs(file) || !isShell || isProduct {
 		return nil

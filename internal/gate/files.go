@@ -6,31 +6,40 @@ import (
 	"io/fs"
 	"slices"
 	"syscall"
+
+	"ralph/internal/ecosystem"
 )
 
 // A checkedFS keeps the first error that means more than "no such file". It asks each thing once.
 type checkedFS struct {
 	fs.FS
 	err     error
-	answers map[[2]string]answer
+	answers map[[2]string]any
 }
 
-type answer struct {
-	value any
+type answer[T any] struct {
+	value T
 	err   error
 }
 
-func ask[T any](c *checkedFS, verb, name string, read func(fs.FS, string) (T, error)) (T, error) {
-	a, known := c.answers[[2]string{verb, name}]
+// Keep implements ecosystem.Memo.
+func (c *checkedFS) Keep(question, name string, answer func() any) any {
+	kept, known := c.answers[[2]string{question, name}]
 	if !known {
-		if c.answers == nil {
-			c.answers = map[[2]string]answer{}
+		if kept = answer(); c.answers == nil {
+			c.answers = map[[2]string]any{}
 		}
-		a.value, a.err = read(c.FS, name)
-		c.answers[[2]string{verb, name}] = a
+		c.answers[[2]string{question, name}] = kept
 	}
-	value, _ := a.value.(T)
-	return value, a.err
+	return kept
+}
+
+func ask[T any](c *checkedFS, verb, name string, read func(fs.FS, string) (T, error)) (T, error) {
+	a := ecosystem.Remember(ecosystem.Dir{FS: c, Path: name}, verb, func() (a answer[T]) {
+		a.value, a.err = read(c.FS, name)
+		return a
+	})
+	return a.value, a.err
 }
 
 func (c *checkedFS) Stat(name string) (fs.FileInfo, error) {

@@ -17,10 +17,14 @@ import (
 // Warnings returns what the owner should know of the gates that were detected in dir.
 func (d Detection) Warnings(fsys fs.FS, dir string) ([]string, error) {
 	languages, err := Uncovered(fsys, dir, d.Gates, nil)
-	if len(languages) == 0 || len(d.Gates) == 0 {
-		return d.Notes, err
+	switch {
+	case len(d.Gates) == 0:
+	case len(languages) > 0:
+		return append(d.Notes, fmt.Sprintf("No gate runs %s, the project's main language: name one with --gate, or in ralph.toml.", languages[0])), err
+	case !slices.ContainsFunc(d.Gates, runsTests):
+		return append(d.Notes, "No gate runs tests: name the project's tests with --gate, or in ralph.toml."), err
 	}
-	return append(d.Notes, fmt.Sprintf("No gate runs %s, the project's main language: name one with --gate, or in ralph.toml.", languages[0])), err
+	return d.Notes, err
 }
 
 // Uncovered names the languages of the paths that none of the gates runs; with no paths, the
@@ -93,8 +97,25 @@ func languageOf(file string) string { return languageByExtension()[path.Ext(file
 // notSources are folders whose files say nothing of a project's language.
 var notSources = append(ecosystem.Names{"build", "dist", "target", "deps", "public", "static", "assets"}, notProjects...)
 
-// mainLanguage returns the language of most files in the folders nearest to d, or "".
-func mainLanguage(d ecosystem.Dir) (main string) {
+// mainLanguage returns the language of most files in the folders nearest to d, or "". Files count
+// double if d itself is a project of their language: a part in another language is often as large.
+func mainLanguage(d ecosystem.Dir) string {
+	return ecosystem.Remember(d, "language", func() (main string) {
+		counts, most := countLanguages(d), 0
+		for _, language := range slices.Sorted(maps.Keys(counts)) {
+			weight := 2*counts[language] + 1 // a tie goes against the doubled
+			if slices.ContainsFunc(ecosystem.All, func(e *ecosystem.Ecosystem) bool { return e.Languages[language] != nil && d.Has(e.Markers...) }) {
+				weight = 4 * counts[language]
+			}
+			if weight > most {
+				main, most = language, weight
+			}
+		}
+		return main
+	})
+}
+
+func countLanguages(d ecosystem.Dir) map[string]int {
 	const folderLimit = 300
 	counts := map[string]int{}
 	for i, folders := 0, []string{d.Path}; i < min(len(folders), folderLimit); i++ {
@@ -103,11 +124,9 @@ func mainLanguage(d ecosystem.Dir) (main string) {
 			if entry.IsDir() && !notSources.Match(entry.Name()) {
 				folders = append(folders, path.Join(folders[i], entry.Name()))
 			} else if language := languageOf(entry.Name()); language != "" && !entry.IsDir() {
-				if counts[language]++; counts[language] > counts[main] {
-					main = language
-				}
+				counts[language]++
 			}
 		}
 	}
-	return main
+	return counts
 }

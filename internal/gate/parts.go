@@ -44,17 +44,8 @@ func readMakeup(d ecosystem.Dir, command string) *makeup {
 }
 
 var (
-	variable = text.Pattern(`\$\{[^{}]*\}|\$\([A-Z_]+\)|"?\$\(dirname [^()]*\)"?`)
-	// simpleCommand has what stands before a command, the command, and what follows it.
-	simpleCommand = text.Pattern("([(`]?)((?:[<>]&|[^;&|()`\n])+)(\\|\\|?(?: *tee)?|&&?)?")
-	commentLine   = text.Pattern(`(?m)^\s*#.*`)
-	keepsOutput   = text.Pattern(`(^|[^2])>>? *[^&/ ]`)
-	callOpening   = text.Pattern(`\w\($`)
-	unquoter      = strings.NewReplacer(`"`, "", "'", "")
-	fedToShell    = text.Pattern(`\bcat +(\S+) *\| *(\w*sh)\b`)
-	leadingPath   = text.Pattern(`^.*\$\w+/`)
-
-	keywords     = ecosystem.Names{"if", "then", "else", "elif", "do", "while", "until", "!", "{", "command", "$*"}
+	// passesOn are the words that leave it to the rest of a command what runs.
+	passesOn     = ecosystem.Names{"command", "$*"}
 	interpreters = append(ecosystem.Names{"python*", "node", "tsx", "ts-node", "bun", "deno", "ruby", "perl", "php", "bats"}, shells...)
 	// readers take files that they do not run.
 	readers     = ecosystem.Names{"test", "[", "[[", "grep", "cat", "cmp", "diff", "ls", "wc", "jq", "cp", "chmod", "git", "echo", "shellcheck", "shfmt"}
@@ -78,19 +69,15 @@ func (m *makeup) read(dirs []ecosystem.Dir, script string, top bool) {
 	}
 	m.seen[key] = true
 	m.setsPath = m.setsPath || strings.Contains(script, "PATH=")
-	script = variable().ReplaceAllString(commentLine().ReplaceAllString(joined(script), ""), "$$V")
-	script = fedToShell().ReplaceAllString(script, "$2 $1")
-	for _, at := range simpleCommand().FindAllStringSubmatchIndex(script, -1) {
-		before, command, after := script[:at[3]], script[at[4]:at[5]], script[at[5]:at[1]]
-		if callOpening().MatchString(before[max(0, len(before)-2):]) { // an argument in another language
-			continue
+	calls := readShell(script).calls
+	for n, c := range calls {
+		for _, value := range c.values {
+			m.mention(dirs, value, Script)
 		}
-		captured := strings.HasSuffix(before, "$(") || strings.Count(before, "`")%2 == 1
-		examined := captured || after == "|" || after == "&" || keepsOutput().MatchString(command) && (!top || at[1] < len(script))
-		words := strings.Fields(unquoter.Replace(command))
+		words, examined := c.words, c.examined || c.kept && (!top || n < len(calls)-1)
 		for i, word := range words {
 			if i > 0 && (ecosystem.Names{"cd", "pushd", "-C"}).Match(words[i-1]) {
-				dirs = withDirs(dirs, dirs[len(dirs)-1].Sub(leadingPath().ReplaceAllString(word, "")), dirs[0].Sub(word))
+				dirs = withDirs(dirs, dirs[len(dirs)-1].Sub(withoutComputedStart(word)), dirs[0].Sub(word))
 			}
 		}
 		m.command(dirs, words, top, examined)
@@ -110,10 +97,7 @@ func withDirs(dirs []ecosystem.Dir, more ...ecosystem.Dir) []ecosystem.Dir {
 
 // command adds one simple command.
 func (m *makeup) command(dirs []ecosystem.Dir, words []string, top, examined bool) {
-	for len(words) > 0 && (keywords.Match(words[0]) && !strings.Contains(words[0], "/") || strings.Contains(words[0], "=")) {
-		if _, value, assigns := strings.Cut(words[0], "="); assigns {
-			m.mention(dirs, value, Script)
-		}
+	for len(words) > 0 && passesOn.Match(words[0]) && !strings.Contains(words[0], "/") {
 		words = words[1:]
 	}
 	args := withoutWrappers(words)
@@ -124,11 +108,16 @@ func (m *makeup) command(dirs []ecosystem.Dir, words []string, top, examined boo
 		return
 	}
 	program := path.Base(args[0])
+	if script, inline := inlineScript(args); inline {
+		m.tools[program] = true
+		m.read(dirs, script, top)
+		return
+	}
 	if readers.Match(args[0]) {
 		m.tools[program] = true
 		return
 	}
-	file := m.runBy(dirs, args, top, examined)
+	file := runBy(dirs, args)
 	if file != args[0] {
 		m.tools[program] = true
 	}
@@ -155,6 +144,8 @@ func (m *makeup) command(dirs []ecosystem.Dir, words []string, top, examined boo
 			}
 		case program == "for":
 			m.mention(dirs, word, Script)
+		case strings.ContainsAny(word, " \n") && !interpreters.Match(program): // it may be a command, as for eval, trap or xargs
+			m.read(dirs, word, false)
 		case word != file:
 			m.mention(dirs, value, Operand)
 		}
@@ -162,8 +153,8 @@ func (m *makeup) command(dirs []ecosystem.Dir, words []string, top, examined boo
 	m.expand(dirs, append([]string{program}, args[1:]...), top)
 }
 
-// runBy returns the word of args that names the file to run, or "". It reads the text of sh -c.
-func (m *makeup) runBy(dirs []ecosystem.Dir, args []string, top, examined bool) string {
+// runBy returns the word of args that names the file to run, or "".
+func runBy(dirs []ecosystem.Dir, args []string) string {
 	program := path.Base(args[0])
 	if !interpreters.Match(program) && (program != "go" || !slices.Contains(args, "run")) {
 		if strings.Contains(args[0], "/") {
@@ -173,9 +164,6 @@ func (m *makeup) runBy(dirs []ecosystem.Dir, args []string, top, examined bool) 
 	}
 	for i := 1; i < len(args); i++ {
 		switch word := args[i]; {
-		case shells.Match(program) && (ecosystem.Names{"-*c"}).Match(word):
-			m.command(dirs, args[i+1:], top, examined)
-			return ""
 		case word == "-m" && i+1 < len(args):
 			return strings.ReplaceAll(args[i+1], ".", "/") + "{,/__main__}.py"
 		case ecosystem.Names{"-n", "-c", "-l", "--check", "--test"}.Match(word): // it is parsed, or handed to a runner
@@ -267,7 +255,7 @@ func (m *makeup) mention(dirs []ecosystem.Dir, word string, role Role) {
 
 // filesAt returns the paths, from the root, that a word or glob names from any of dirs.
 func filesAt(dirs []ecosystem.Dir, word string) (files []string) {
-	word = leadingPath().ReplaceAllString(word, "")
+	word = withoutComputedStart(word)
 	if word == "" || path.IsAbs(word) || strings.Contains(word, "**") {
 		return nil
 	}
@@ -277,11 +265,6 @@ func filesAt(dirs []ecosystem.Dir, word string) (files []string) {
 		}
 	}
 	return files
-}
-
-func isShellScript(file, source string) bool {
-	return shellLine().MatchString(source) || !strings.HasPrefix(source, "#!") && !strings.Contains(source, "\x00") &&
-		ecosystem.Names{"", ".sh", ".bash"}.Match(path.Ext(file))
 }
 
 // stem returns a file's name up to its first dot, a leading one aside.

@@ -6,6 +6,7 @@
 package gate
 
 import (
+	"strings"
 	"time"
 
 	"ralph/internal/plan"
@@ -76,4 +77,10 @@ func (t *Tests) Ran() int {
 		return 0
 	}
 	return len(t.Passed) + len(t.Failed)
+}
+
+// LastLine returns the last line of the output that is not blank.
+func (r Result) LastLine() string {
+	output := strings.TrimSpace(r.Output)
+	return strings.TrimSpace(output[strings.LastIndexByte(output, '\n')+1:])
 }

@@ -101,8 +101,7 @@ func Run(ctx context.Context, k *proc.Supervisor, j Job) (Result, error) {
 
 // judge gives the verdict on a gate that ran to its end.
 func (r *Result) judge(dir string, results *tally, output string) {
-	trimmed := strings.TrimSpace(output)
-	last := strings.TrimSpace(trimmed[strings.LastIndexByte(trimmed, '\n')+1:])
+	last := r.LastLine()
 	r.Marker = last == marker
 	r.Tests = results.tests(r.Exit == 0)
 	headline := fmt.Sprintf("Exit status %d.", r.Exit)
@@ -123,7 +122,7 @@ func (r *Result) judge(dir string, results *tally, output string) {
 		r.Status, r.Tests = TimedOut, nil
 	default:
 		if cause := obstacle(dir, *r, output); cause != "" {
-			r.Status, r.Summary, r.Tests = CannotRun, cause+"\n"+lastBytes(trimmed, 600), nil
+			r.Status, r.Summary, r.Tests = CannotRun, cause+"\n"+lastBytes(strings.TrimSpace(output), 600), nil
 			return
 		}
 	}

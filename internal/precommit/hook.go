@@ -14,6 +14,7 @@ import (
 	"ralph/internal/ecosystem"
 	"ralph/internal/git"
 	"ralph/internal/proc"
+	"ralph/internal/text"
 )
 
 const hookName = "pre-commit"
@@ -56,16 +57,16 @@ func find(ctx context.Context, repo *git.Repo, dir string, tree git.ID) (*hook, 
 		husky = cmp.Or(inTree(at), husky)
 	} else if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() && info.Mode()&0o100 != 0 {
 		if rel := inTree(file); rel != "" {
-			return &hook{name: rel, command: quote("./" + rel), source: []string{rel, cmp.Or(inTree(dir), rel)}}, nil
+			return &hook{name: rel, command: text.ShellWord("./" + rel), source: []string{rel, cmp.Or(inTree(dir), rel)}}, nil
 		}
 		carried, err := store(ctx, repo, dir)
-		return &hook{name: strings.TrimPrefix(file, repo.Root+"/"), command: ".git/" + folder + "/hooks/" + hookName, byHand: quote(file), carried: carried}, err
+		return &hook{name: strings.TrimPrefix(file, repo.Root+"/"), command: ".git/" + folder + "/hooks/" + hookName, byHand: text.ShellWord(file), carried: carried}, err
 	}
 	switch script := path.Join(husky, hookName); {
 	case inTree(filepath.Join(repo.Root, script)) != "":
 		// Scripts for husky 8 load a helper that only its installer writes.
-		helper, run := quote(husky+"/_/husky.sh"), `PATH="node_modules/.bin:$PATH" sh -e `+quote(script)
-		prepare := fmt.Sprintf("[ -e %s ] || { mkdir -p %s; : >%[1]s; }", helper, quote(husky+"/_"))
+		helper, run := text.ShellWord(husky+"/_/husky.sh"), `PATH="node_modules/.bin:$PATH" sh -e `+text.ShellWord(script)
+		prepare := fmt.Sprintf("[ -e %s ] || { mkdir -p %s; : >%[1]s; }", helper, text.ShellWord(husky+"/_"))
 		return &hook{name: script, command: prepare + `; [ "$HUSKY" = 0 ] || ` + run, byHand: run}, nil
 	case project.Has(".pre-commit-config.yaml"):
 		return &hook{name: "pre-commit", command: "pre-commit run"}, nil
@@ -99,5 +100,3 @@ func carry(ctx context.Context, repo *git.Repo, name string, data []byte) (git.C
 	id, err := repo.WriteBlob(ctx, data)
 	return git.Change{Path: folder + "/" + name, New: git.Entry{Mode: git.Executable, ID: id}}, err
 }
-
-func quote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }

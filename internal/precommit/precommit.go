@@ -110,7 +110,7 @@ func lacking(r gate.Result, changes []git.Change) string {
 		return ""
 	case r.Status == gate.CannotRun:
 		return cmp.Or(said, r.Summary)
-	case said != "" && (r.Exit == 127 || failedForIt().MatchString(r.Output) || lastLine(r) == strings.TrimSpace(said)):
+	case said != "" && (r.Exit == 127 || failedForIt().MatchString(r.Output) || r.LastLine() == strings.TrimSpace(said)):
 		return said
 	}
 	return managerLacks().FindString(r.Output)
@@ -121,12 +121,7 @@ func failAlike(idle, r gate.Result) bool {
 	if idle.Tests != nil && r.Tests != nil && gate.Shortfall(idle, r, nil) == "" {
 		return true
 	}
-	return notLetters().ReplaceAllString(lastLine(idle), "") == notLetters().ReplaceAllString(lastLine(r), "")
-}
-
-func lastLine(r gate.Result) string {
-	output := strings.TrimSpace(r.Output)
-	return strings.TrimSpace(output[strings.LastIndexByte(output, '\n')+1:])
+	return notLetters().ReplaceAllString(idle.LastLine(), "") == notLetters().ReplaceAllString(r.LastLine(), "")
 }
 
 // hookOf returns the hook of a verified tree, or nil.
