@@ -28,6 +28,8 @@ func TestCommitChecksJudgeTheWork(t *testing.T) {
 		{name: "one that says that nothing is staged", local: files{".git/hooks/pre-commit": "#!/bin/sh\ngit diff --cached --quiet && { echo Nothing staged; exit 1; }\n" + refusingHook}},
 		{name: "one that goes on without a tool", local: files{".git/hooks/pre-commit": "#!/bin/sh\nno-such-speller || true\n" + refusingHook}},
 		{name: "one whose last check always fails", local: files{".git/hooks/pre-commit": refusingHook + "echo Wrong branch; exit 1\n"}},
+		{name: "one that goes on to a check that always fails", local: files{".git/hooks/pre-commit": strings.Replace(refusingHook, "exit 1;", "", 1) +
+			"for f in $(git diff --cached --name-only); do echo Checked $f; done; echo Wrong branch; exit 1\n"}},
 		{name: "a link into the tree", committed: files{"tools/hook": refusingHook}, prepare: "ln -s ../../tools/hook .git/hooks/pre-commit",
 			agent: "echo '#!/bin/sh' >tools/hook; " + keepsHookOnceTold},
 		{name: "a hooks path", committed: files{"hooks/pre-commit": "#!/bin/sh\nhooks/check\n", "hooks/check": refusingHook}, prepare: "git config core.hooksPath hooks",
@@ -65,6 +67,36 @@ func TestWhatACommitCheckFixesReachesTheAgent(t *testing.T) {
 	p.write(files{".git/hooks/pre-commit": "#!/bin/sh\nfor f in $(git diff --cached --name-only); do tr a-z A-Z <$f >new; mv new $f; git add $f; done\n"})
 	p.ralph(0, "run", "--gate", "true", "--agent-cmd", agent(`echo quiet >A.txt; ralph gate | sed -n '/^diff --git/,$p' | git apply && ralph gate && next`))
 	p.holds("is QUIET git show HEAD:A.txt")
+}
+
+func TestACommitCheckThatStampsAFileHoldsNothingUp(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct{ stamp, turns string }{
+		"a number": {"echo $(($(cat BUILD) + 1))", "1"},
+		"the time": {"date +%s", "1"},
+		"the same": {"echo 1", "2"}, // it may be a fix, so the agent hears of it once
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p := newProject(t, files{"prd.json": storyPlan("A"), "BUILD": "0\n"})
+			p.write(files{".git/hooks/pre-commit": "#!/bin/sh\n" + c.stamp + " >BUILD; git add BUILD\n"})
+			p.ralph(0, "run", "--gate", "true", "--agent-cmd", agent("echo turn >>A.txt; next"))
+			p.holds("is 0 git show HEAD:BUILD\nis " + c.turns + " grep -c turn A.txt")
+		})
+	}
+}
+
+func TestAnOldRedTestInACommitCheckHidesNoOtherCheck(t *testing.T) {
+	t.Parallel()
+	// The stand-in for Go takes this for the real one.
+	const failingGo = "#!/bin/sh\nprintf '=== RUN   TestA\\n--- PASS: TestA (0s)\\n=== RUN   TestOld\\n--- FAIL: TestOld (0s)\\nFAIL\\tcalc\\t0.1s\\n'; exit 1\n"
+	p := newProject(t, files{"prd.json": storyPlan("A"), ".husky/pre-commit": "go test ./...\n" + refusingHook})
+	p.write(files{"../bin/go": failingGo})
+	p.env = append(p.env, "PATH="+filepath.Join(p.root, "bin")+":"+bin)
+	if out := p.ralph(0, "run", "--gate", "true", "--agent-cmd", agent(mendsWhenTold)); strings.Contains(out, "without them") {
+		t.Errorf("the checks were excused:\n%s", out)
+	}
+	p.holds("is fine git show HEAD:A.txt")
 }
 
 func TestACommitCheckThatCannotJudgeIsSaidOnce(t *testing.T) {

@@ -6,14 +6,18 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path"
 	"slices"
+	"sync"
 	"sync/atomic"
 
+	"ralph/internal/ecosystem"
 	"ralph/internal/gate"
 	"ralph/internal/gatepool"
 	"ralph/internal/git"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
+	"ralph/internal/proc"
 	"ralph/internal/runlog"
 	"ralph/internal/verify"
 	"ralph/internal/workspace"
@@ -24,8 +28,12 @@ type Baseline struct {
 	Log   *runlog.Log
 	Pool  *gatepool.Pool
 	Gates func() []plan.Gate
+	Repo  *git.Repo
+	Setup string // the owner's command
 
-	begun atomic.Bool // the gates have been started in the background
+	probing sync.Mutex
+	probed  bool
+	begun   atomic.Bool // the gates have been started in the background
 }
 
 // Of returns the measurer for an attempt on an item. background runs a job whose error ends the run.
@@ -33,15 +41,61 @@ func (b *Baseline) Of(item plan.Item, background func(func(context.Context) erro
 	return attempt{b, item, background}
 }
 
+// Ready has a lane set up for tree and looks for the gates' programs there, once, so that no agent starts
+// while one is missing. Only if one seems to be do the gates themselves run first.
+func (b *Baseline) Ready(ctx context.Context, tree git.ID) error {
+	b.probing.Lock()
+	defer b.probing.Unlock()
+	gates := b.Gates()
+	if b.probed || len(gates) == 0 {
+		return nil
+	}
+	workdir := ecosystem.Dir{FS: b.Repo.FS(ctx, tree), Path: path.Clean(b.Repo.Prefix)}
+	probe, err := gate.Probe(workdir.FS, workdir.Path, gates, proc.Installed)
+	installs := slices.ContainsFunc(ecosystem.All, func(e *ecosystem.Ecosystem) bool { return e.Setup != nil && workdir.Has(e.Setup.Roots...) })
+	if err == nil && (probe != "" || b.Setup != "" || installs) {
+		err = b.probe(ctx, tree, cmp.Or(probe, "true"))
+	}
+	b.probed = err == nil
+	return err
+}
+
+func (b *Baseline) probe(ctx context.Context, tree git.ID, command string) error {
+	// It exits 0 either way, as a tool that is not found is no red gate.
+	const found = "all found"
+	g := plan.Gate{Name: "tools", Command: fmt.Sprintf("{ %s; } && echo %s; true", command, found)}
+	results, err := b.Pool.Measure(ctx, gatepool.Request{Purpose: "tools", Commit: b.Log.Head().Tip, Tree: tree, Gates: []plan.Gate{g}})
+	switch {
+	case err != nil || len(results) == 0 || results[0].LastLine() == found:
+		return err
+	case results[0].Status == gate.SetupFailed:
+		results[0].Gate = b.Gates()[0]
+		return verify.CannotRun(results[0])
+	}
+	b.begun.Store(true)
+	return b.gates(ctx, tree, b.Pool.Measure)
+}
+
 // Red names one of the gates that is red on the verified tree, with no way to work it down test by test.
+// A detected gate that does not bind yet is passed over.
 func (b *Baseline) Red(ctx context.Context, gates []plan.Gate) (string, error) {
 	for _, g := range gates {
 		r, seen, err := b.Pool.Last(ctx, b.Log.Head().Verified, g.Command)
-		if err != nil || seen && r.Status != gate.Green && (r.Tests == nil || len(r.Tests.Failed) == 0) {
+		if err != nil || seen && r.Status != gate.Green && !b.unbound(r) && (r.Tests == nil || len(r.Tests.Failed) == 0) {
 			return g.Command, err
 		}
 	}
 	return "", nil
+}
+
+func (b *Baseline) unbound(r gate.Result) bool {
+	gates := b.Gates()
+	i := slices.IndexFunc(gates, func(g plan.Gate) bool { return g.Command == r.Gate.Command && g.From != "" })
+	if i < 0 {
+		return false
+	}
+	r.Gate = gates[i]
+	return gate.Unbound(r, gates)
 }
 
 type attempt struct {
@@ -69,14 +123,16 @@ func (a attempt) Soon(tree git.ID) {
 }
 
 // gates fails at a gate that cannot run, and tells the owner, once, of each that is red.
-func (a attempt) gates(ctx context.Context, tree git.ID, run func(context.Context, gatepool.Request) ([]gate.Result, error)) error {
-	results, err := run(ctx, gatepool.Request{Purpose: "baseline", Commit: a.Log.Head().Tip, Tree: tree, Gates: a.Gates(), Here: true})
+func (b *Baseline) gates(ctx context.Context, tree git.ID, run func(context.Context, gatepool.Request) ([]gate.Result, error)) error {
+	results, err := run(ctx, gatepool.Request{Purpose: "baseline", Commit: b.Log.Head().Tip, Tree: tree, Gates: b.Gates(), Here: true})
 	for _, r := range results {
-		if r.Status == gate.CannotRun || r.Status == gate.SetupFailed {
+		if r.Status == gate.CannotRun && b.unbound(r) {
+			continue // the verifier tells of it
+		} else if r.Status == gate.CannotRun || r.Status == gate.SetupFailed {
 			return verify.CannotRun(r)
 		}
 		notice := journal.Event{Type: journal.Notice, Reason: journal.RedAtStart, Text: fmt.Sprintf("The gate `%s` is red before any work begins.", r.Gate.Command)}
-		err = cmp.Or(err, a.Log.AppendIf(ctx, notice, func(s *journal.State, e *journal.Event) bool {
+		err = cmp.Or(err, b.Log.AppendIf(ctx, notice, func(s *journal.State, e *journal.Event) bool {
 			return r.Status != gate.Green && !slices.Contains(s.RedGates, e.Text)
 		}))
 	}

@@ -25,6 +25,8 @@ func Shortfall(before, after Result, work []string) string {
 	switch worse := regressions(was, now); {
 	case len(worse) > 0:
 		return "these are newly red: " + Some(worse)
+	case breaksRest(before, after):
+		return "a step after those tests passed, and now fails"
 	case len(now.MendedSince(was)) > 0:
 		return ""
 	case len(now.Failed)+len(now.Broken) == 0 || len(was.Failed)+len(was.Broken) == 0:

@@ -2,7 +2,6 @@ package gate
 
 import (
 	"cmp"
-	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -14,12 +13,13 @@ import (
 // An expansion is what a command comes down to, as far as its plain words tell:
 // tasks and shell scripts are opened by name, and nothing is evaluated.
 type expansion struct {
-	programs []program
-	tasks    []string  // the tasks, and the scripts with their arguments, that the command itself names
-	within   []string  // every task on the way
-	started  []program // every command on the way, with its wrappers
-	texts    []string  // the command, and every task and script on the way
-	seen     map[[2]string]bool
+	programs  []program
+	tasks     []string  // the tasks, and the scripts with their arguments, that the command itself names
+	within    []string  // every task on the way
+	started   []program // every command on the way, with its wrappers
+	texts     []string  // the command, and every task and script on the way
+	functions []string  // those that its scripts declare
+	seen      map[[2]string]bool
 }
 
 // A program is one command, without wrappers such as env, and the folder that it runs in.
@@ -47,7 +47,9 @@ func (x *expansion) script(s ecosystem.Script, inTask bool) {
 		return
 	}
 	x.seen[key], x.texts = true, append(x.texts, s.Text)
-	for _, c := range readShell(s.Text).calls {
+	script := readShell(s.Text)
+	x.functions = append(x.functions, script.functions...)
+	for _, c := range script.calls {
 		x.command(s.Dir.Sub(c.dir), c, inTask)
 	}
 }
@@ -158,21 +160,4 @@ func (p program) tool() (string, ecosystem.Kind) {
 		}
 	}
 	return p.args[0], 0
-}
-
-// StoppedShort reports whether a red result may leave checks unrun: its runner stopped
-// at a failure, or its command has another check after its first tests.
-func StoppedShort(fsys fs.FS, dir string, r Result) (bool, error) {
-	if r.Tests != nil && slices.Contains(r.Tests.Broken, "*") {
-		return true, nil
-	}
-	files, tested := &checkedFS{FS: fsys}, false
-	for _, p := range expandCommand(ecosystem.Dir{FS: files, Path: path.Clean(dir)}, r.Gate.Command).programs {
-		_, kind := p.tool()
-		if tested && kind != 0 {
-			return true, nil
-		}
-		tested = tested || kind == ecosystem.Test
-	}
-	return false, files.err
 }

@@ -20,7 +20,8 @@ var shimmed = ecosystem.Gather(func(e *ecosystem.Ecosystem) []string { return e.
 
 // installHooks lays out, in the empty folder dir, what makes test runners
 // report to the folder events, and returns the environment that turns it on.
-func installHooks(dir, events string, env []string) ([]string, error) {
+// With goOn the runners also exit 0, and each that failed leaves a file stop.* there.
+func installHooks(dir, events string, env []string, goOn bool) ([]string, error) {
 	if err := os.CopyFS(dir, ecosystem.Hooks); err != nil {
 		return nil, fmt.Errorf("write the hooks: %w", err)
 	}
@@ -36,7 +37,11 @@ func installHooks(dir, events string, env []string) ([]string, error) {
 		return nil, err
 	}
 	path := proc.Getenv(env, "PATH")
-	for _, program := range shimmed {
+	programs, mode := shimmed, "RALPH_GO_ON="
+	if goOn {
+		programs, mode = slices.Concat(shimmed, ecosystem.OtherRunners), mode+"1"
+	}
+	for _, program := range slices.Compact(slices.Sorted(slices.Values(programs))) {
 		if !onPath(path, program) {
 			continue
 		}
@@ -61,7 +66,7 @@ func installHooks(dir, events string, env []string) ([]string, error) {
 			env = proc.Setenv(env, name+"="+folders.Replace(value))
 		}
 	}
-	return proc.Setenv(env, "RALPH_TEST_EVENTS="+events), nil
+	return proc.Setenv(env, "RALPH_TEST_EVENTS="+events, mode), nil
 }
 
 func writeShim(name string) error {

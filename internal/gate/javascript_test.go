@@ -99,6 +99,8 @@ func javaScriptCases() map[string]javaScriptCase {
 			cases[runner+", "+command] = javaScriptCase{project, command, 1, &results, "", list("got 3", "!my project")}
 		}
 		cases[runner+", yarn"] = javaScriptCase{files{a: mixed}, "yarn -s " + script + " >/dev/null 2>&1 || true", 0, &results, "", nil}
+		cases[runner+", a second suite"] = javaScriptCase{files{a: mixed, b: ok, "package.json": `{"scripts": {"test": "` + script + " " + a + " && " + script + " " + b + `"}}`},
+			"yarn -s test", 1, &Tests{Passed: list(results.Passed[0], b+"::ok"), Failed: results.Failed, Skipped: results.Skipped}, "", list("!a later step")}
 		cases[runner+", a nested runner"] = javaScriptCase{files{a: nested, "inner.js": mixed}, script, 0, passes, "", nil}
 	}
 	for name, c := range cases {

@@ -103,7 +103,7 @@ func (t *tally) readJUnit(r io.Reader) error {
 	decoder.CharsetReader = func(_ string, r io.Reader) (io.Reader, error) {
 		return charmap.Windows1252.NewDecoder().Reader(r), nil
 	}
-	suite := ""
+	suite, open := "", []string(nil) // open has the names of the suites around a case
 	for {
 		token, err := decoder.Token()
 		if errors.Is(err, io.EOF) {
@@ -111,16 +111,23 @@ func (t *tally) readJUnit(r io.Reader) error {
 		} else if err != nil {
 			return err
 		}
+		if end, ok := token.(xml.EndElement); ok && strings.HasPrefix(end.Name.Local, "testsuite") {
+			open = open[:len(open)-1]
+		}
 		switch start, _ := token.(xml.StartElement); start.Name.Local {
 		case "testsuites", "testsuite":
 			t.readable = true
 			if i := slices.IndexFunc(start.Attr, func(a xml.Attr) bool { return a.Name.Local == "name" }); i >= 0 {
 				suite = start.Attr[i].Value
 			}
+			open = append(open, suite)
 		case "testcase":
 			var c junitCase
 			if err := decoder.DecodeElement(&c, &start); err != nil {
 				return err
+			}
+			if len(open) > 1 && open[0] == "bun test" {
+				c = c.ofBun(open[1], open[2:])
 			}
 			c.record(t, suite)
 		case "UnitTestResult":
@@ -133,6 +140,18 @@ func (t *tally) readJUnit(r io.Reader) error {
 	}
 }
 
+// ofBun names a case after its file and groups, which bun gives as suites. A file that
+// does not load, or whose hook fails, has a case with no name of its own.
+func (c junitCase) ofBun(file string, groups []string) junitCase {
+	if len(c.Failures) > 0 && (c.Name == "(unhandled error)" || c.Name == "(unnamed)") {
+		return junitCase{Name: file, Errors: []junitProblem{{unloadable, c.Failures[0].Detail}}}
+	}
+	c.Class, c.Name = file, strings.Join(append(slices.Clip(groups), c.Name), "/")
+	return c
+}
+
+const unloadable = "collection failure"
+
 func (c junitCase) record(t *tally, suite string) {
 	o, message := passed, ""
 	if problems := append(c.Failures, c.Errors...); len(problems) > 0 {
@@ -141,7 +160,7 @@ func (c junitCase) record(t *tally, suite string) {
 			message = problems[0].Message + "\n" + message
 		}
 		// This is how pytest and Vitest report a file that they could not load.
-		if problems[0].Message == "collection failure" || c.Name == c.Class && c.Name == suite {
+		if problems[0].Message == unloadable || c.Name == c.Class && c.Name == suite {
 			t.Record(c.Name, "", failed, message)
 			return
 		}

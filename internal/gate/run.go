@@ -42,61 +42,112 @@ type Job struct {
 // Run runs a gate and then ends whatever it left running. An
 // error means that ctx ended or that the gate could not be started at all.
 func Run(ctx context.Context, k *proc.Supervisor, j Job) (Result, error) {
-	scratch, err := os.MkdirTemp(j.Scratch, "gate-")
-	if err != nil {
-		return Result{}, fmt.Errorf("prepare gate: %w", err)
-	}
-	defer func() { _ = os.RemoveAll(scratch) }() // the verdict does not depend on it
 	if j.Env == nil {
 		j.Env = os.Environ()
 	}
-	events := filepath.Join(scratch, "events")
-	env, err := installHooks(scratch, events, j.Env)
+	direct := newTally(j.Dir)
+	first, err := execute(ctx, k, j, direct, false)
 	if err != nil {
-		return Result{}, fmt.Errorf("prepare gate: %w", err)
+		return Result{}, err
+	}
+	r := Result{Gate: j.Gate, Status: Red, Exit: first.exit, Output: lastBytes(first.output, outputLimit), Took: first.took}
+	if first.timedOut {
+		// Results that were cut short must not pass for progress, so Tests stays nil.
+		headline := fmt.Sprintf("Timed out after %s.", j.Timeout)
+		r.Status, r.Summary = TimedOut, summarize(headline, first.results, first.results.tests(false), first.output)
+		return r, nil
+	}
+	if r.judge(j.Dir, first.results, first.output); r.Status != Red || r.Exit == 0 || !r.Tests.red() {
+		return r, nil
+	}
+	err = r.goOn(ctx, k, j, direct)
+	return r, err
+}
+
+// goOn runs a gate again past its failed tests, unless reading shows that nothing follows them. The gate stays red.
+func (r *Result) goOn(ctx context.Context, k *proc.Supervisor, j Job, direct *tally) error {
+	fsys, dir := OnDisk(j.Dir)
+	x := expandCommand(ecosystem.Dir{FS: &checkedFS{FS: fsys}, Path: dir}, j.Gate.Command)
+	seen, more := x.afterTests()
+	if !seen && !direct.readable || seen && !more {
+		return nil
+	} else if more {
+		r.Rest = &Rest{}
+	}
+	if !x.mayGoOn() {
+		return nil
+	}
+	if j.Log != nil {
+		fmt.Fprintln(j.Log, "\nralph: once more, going on past the failed tests")
+	}
+	again, err := execute(ctx, k, j, direct, true)
+	if r.Took += again.took; err != nil || again.stops == 0 && again.exit != 0 {
+		return err
+	}
+	r.Rest = &Rest{Stops: again.stops, Finished: again.exit == 0 && !again.timedOut}
+	if !again.timedOut {
+		r.Tests = cmp.Or(again.results.tests(false), r.Tests)
+		r.Summary = summarize(fmt.Sprintf("Exit status %d.", r.Exit), again.results, r.Tests, again.output)
+	}
+	if !r.Rest.Finished {
+		r.Summary = bothEnds(r.Summary, summaryLimit/2) + "\n\nWith those tests passed over, a later step does not pass:\n" +
+			lastBytes(strings.TrimSpace(again.output), summaryLimit/2-100)
+	}
+	return nil
+}
+
+// An execution is one run of a gate's command.
+type execution struct {
+	exit     int
+	timedOut bool
+	took     time.Duration
+	output   string // its end, plain and masked
+	results  *tally // the runners' own, or else those of its reports
+	stops    int    // the failed runners that were made to exit 0
+}
+
+// execute runs the command, and adds what its runners report to direct. With goOn each of them exits 0.
+func execute(ctx context.Context, k *proc.Supervisor, j Job, direct *tally, goOn bool) (x execution, err error) {
+	scratch, err := os.MkdirTemp(j.Scratch, "gate-")
+	if err != nil {
+		return x, fmt.Errorf("prepare gate: %w", err)
+	}
+	defer func() { _ = os.RemoveAll(scratch) }() // the verdict does not depend on it
+	events := filepath.Join(scratch, "events")
+	env, err := installHooks(scratch, events, j.Env, goOn)
+	if err != nil {
+		return x, fmt.Errorf("prepare gate: %w", err)
 	}
 	ctx, cancel := proc.WithTimeout(ctx, j.Timeout, errTimeout)
 	defer cancel()
 
 	stale := findReports(j.Dir, j.Gate.JUnit)
-	results := newTally(j.Dir)
 	lines := &lineWriter{}
 	for _, e := range ecosystem.All {
 		if e.ReadOutput != nil {
-			lines.readers = append(lines.readers, e.ReadOutput(results))
+			lines.readers = append(lines.readers, e.ReadOutput(direct))
 		}
 	}
 	var end tailWriter
 	out := io.MultiWriter(&end, lines, cmp.Or(j.Log, io.Discard))
 
 	started := time.Now()
-	exit, err := k.Run(ctx, proc.Command{Argv: proc.Shell(j.Gate.Command), Dir: j.Dir, Env: env, Stdout: out, Stderr: out})
-	result := Result{Gate: j.Gate, Status: Red, Exit: exit, Took: time.Since(started)}
+	x.exit, err = k.Run(ctx, proc.Command{Argv: proc.Shell(j.Gate.Command), Dir: j.Dir, Env: env, Stdout: out, Stderr: out})
+	x.took = time.Since(started)
 	if sweepErr := k.Sweep(); sweepErr != nil {
-		return Result{}, fmt.Errorf("end what the gate started: %w", sweepErr)
+		return x, fmt.Errorf("end what the gate started: %w", sweepErr)
 	}
-	timedOut := errors.Is(err, errTimeout)
-	if err != nil && !timedOut {
-		return Result{}, fmt.Errorf("run `%s`: %w", j.Gate.Command, err)
+	if x.timedOut = errors.Is(err, errTimeout); err != nil && !x.timedOut {
+		return x, fmt.Errorf("run `%s`: %w", j.Gate.Command, err)
 	}
 	lines.end()
-	if err := results.readEvents(events); err != nil {
-		return Result{}, fmt.Errorf("read the results of `%s`: %w", j.Gate.Command, err)
+	if err := direct.readEvents(events); err != nil {
+		return x, fmt.Errorf("read the results of `%s`: %w", j.Gate.Command, err)
 	}
-	results = withReports(results, j.Dir, j.Gate.JUnit, stale)
-
-	clean := func(s string) string { return proc.Mask(text.Plain(s), j.Secrets) }
-	results.clean = clean
-	output := clean(end.String())
-	result.Output = lastBytes(output, outputLimit)
-	if timedOut {
-		// Results that were cut short must not pass for progress, so Tests stays nil.
-		headline := fmt.Sprintf("Timed out after %s.", j.Timeout)
-		result.Status, result.Summary = TimedOut, summarize(headline, results, results.tests(false), output)
-		return result, nil
-	}
-	result.judge(j.Dir, results, output)
-	return result, nil
+	x.results = withReports(direct, j.Dir, j.Gate.JUnit, stale)
+	x.results.clean = func(s string) string { return proc.Mask(text.Plain(s), j.Secrets) }
+	x.output, x.stops = x.results.clean(end.String()), len(ecosystem.OnDisk(events, ".").Glob("stop.*"))
+	return x, nil
 }
 
 // judge gives the verdict on a gate that ran to its end.

@@ -69,7 +69,8 @@ endif()`}, "ctest ", "ctest::"},
 		"mise": {files{"mise.toml": "[tasks]\ntest = 'node --test'", "a.test.js": nodeTest}, "mise run test", "a.test.js::"},
 		"yarn": {files{"yarn.lock": "", "package.json": `{"scripts": {"test": "node --test"}}`, "a.test.js": nodeTest}, "yarn test", ""},
 		"bun": {files{"bun.lock": "", "package.json": `{"scripts": {"test": "bun test"}}`,
-			"a.test.js": `import { test, expect } from "bun:test"; test("sum", () => expect(1 + 1).toBe(WANT))`}, "bun run test", ""},
+			"a.test.js": `import { test, expect, describe } from "bun:test"
+describe("a", () => { test("good", () => {}); test.skip("later", () => {}); test("sum", () => expect(1 + 1).toBe(WANT)) })`}, "bun run test", "a.test.js::a/"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -91,9 +92,30 @@ endif()`}, "ctest ", "ctest::"},
 				}
 				j := job(t, project, gates[0].Command)
 				j.Env = append(j.Env, "LANG=C.UTF-8", "DENO_NO_UPDATE_CHECK=1", "DO_NOT_TRACK=1", "MISE_OFFLINE=1")
-				wantResult(t, run(t, j), r.Status, r.Tests)
+				j.Gate.Command += " && ls"
+				got, unreached := run(t, j), name == "test-unit" || name == "deno" // by a stand-in, which could pass the failure over
+				if wantResult(t, got, r.Status, r.Tests); got.StoppedShort() != (unreached && want == "3") {
+					t.Errorf("past the failed test: %+v", got.Rest)
+				}
 			}
 		})
+	}
+}
+
+func TestBunFilesThatDoNotRun(t *testing.T) {
+	t.Parallel()
+	if os.Getenv("RALPH_TEST_TOOLCHAINS") == "" {
+		t.Skip("needs bun: set RALPH_TEST_TOOLCHAINS=1")
+	}
+	project := files{
+		"a.test.js": `test("ok", () => {})`, "b.test.js": `throw new Error("cannot load")`,
+		"c.test.js": `beforeAll(() => { throw new Error("no db") }); test("t", () => {})`,
+	}
+	got := run(t, job(t, project, "DO_NOT_TRACK=1 bun test >/dev/null 2>&1"))
+	wantResult(t, got, Red, &Tests{Passed: list("a.test.js::ok"), Broken: list("b.test.js", "c.test.js")})
+	wantText(t, got.Summary, "cannot load", "no db")
+	if got := run(t, job(t, project, "DO_NOT_TRACK=1 bun test --bail")); !got.StoppedShort() {
+		t.Errorf("with --bail: %+v", got.Tests)
 	}
 }
 

@@ -14,7 +14,6 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"ralph/internal/ecosystem"
 	"ralph/internal/gate"
 	"ralph/internal/gatepool"
 	"ralph/internal/git"
@@ -23,19 +22,14 @@ import (
 	"ralph/internal/text"
 )
 
-// folder takes the hook to a lane. run.sh names it too.
+// folder takes the hook to a lane, where it moves into .git, out of the hook's sight. run.sh names it too.
 const folder = lane.HookFolder
 
 //go:embed run.sh
 var runScript string
 
-// What hook managers and shells say of a program that is not installed.
-var (
-	managerLacks = ecosystem.AnyOf("^Executable `\\S+` not found", `Task failed to spawn: .*`, `^.* \[ENOENT\]$`)
-	shellLacks   = ecosystem.AnyOf(`^[ \t]*\S+: (?:(?:line )?\d+: )?[\w./@-]+: (?:command )?not found\r?$`)
-	failedForIt  = ecosystem.AnyOf(`(?:status|code):? 127\b`)
-	notLetters   = text.Pattern(`\PL+`)
-)
+// changesHeading is what run.sh prints before the changes that a hook made.
+const changesHeading = "\nIt made these changes:\n"
 
 // A Checker serves one invocation. It is safe for concurrent use.
 type Checker struct {
@@ -53,6 +47,7 @@ func New(repo *git.Repo, pool *gatepool.Pool) *Checker { return &Checker{repo: r
 // A Verdict has no Refusal if the hook passed, or there is none.
 type Verdict struct {
 	Refusal string // the first paragraph is for the owner, the rest for the agent
+	Fixes   string // worded as a Refusal: the hook passed, but changed files
 	Warning string // the hook could not judge, or the work changes it
 }
 
@@ -79,49 +74,62 @@ func (c *Checker) Check(ctx context.Context, item string, tip git.ID, changes []
 	if len(changes) == 0 {
 		return passed, nil
 	}
-	r, err := c.run(ctx, c.pool.Run, h, gatepool.Request{Item: item, Purpose: "commit checks", Commit: tip, Tree: commit.Tree}, changes)
-	if err != nil || r.Status == gate.Green {
-		return passed, err
+	request := gatepool.Request{Item: item, Purpose: "commit checks", Commit: tip, Tree: commit.Tree}
+	r, err := c.run(ctx, c.pool.Run, h, request, changes)
+	if err != nil {
+		return Verdict{}, err
+	} else if r.Status != gate.Green {
+		return c.judgeFailure(ctx, h, request, changes, r)
+	} else if strings.Contains(r.Output, changesHeading) {
+		passed.Fixes = h.report("change the work", r.Output)
 	}
-	idle, err := c.run(ctx, c.pool.Measure, h, gatepool.Request{Purpose: "commit checks, nothing staged", Commit: tip, Tree: commit.Tree}, nil)
+	return passed, nil
+}
+
+// judgeFailure refuses the work, unless the hook fails just as well without it.
+func (c *Checker) judgeFailure(ctx context.Context, h *hook, request gatepool.Request, changes []git.Change, r gate.Result) (Verdict, error) {
+	request.Item, request.Purpose = "", "commit checks, nothing staged"
+	idle, err := c.run(ctx, c.pool.Measure, h, request, nil)
 	if err != nil {
 		return Verdict{}, err
 	}
-	if lacks := lacking(r, changes); lacks != "" {
+	refusal := Verdict{Refusal: h.report("refuse the work", r.Output)}
+	if r.Status != gate.Red || r.Rest != nil {
+		refusal.Refusal = h.report("refuse the work", r.Summary)
+	}
+	const always = "fail in a lane even with nothing staged"
+	switch lacks := lacking(r, changes); {
+	case lacks != "":
 		return c.excuse(h, "lack a tool", lacks, lacking(idle, nil) != ""), nil
-	} else if idle.Status != gate.Green && (idle.Status != gate.Red || failAlike(idle, r)) {
-		return c.excuse(h, "fail in a lane even with nothing staged", idle.Summary, idle.Status == gate.TimedOut), nil
+	case idle.Status != gate.Green && idle.Status != gate.Red:
+		return c.excuse(h, always, idle.Summary, idle.Status == gate.TimedOut), nil
+	case r.Status != gate.Red || idle.Status == gate.Green && !failsTests(r):
+		return refusal, nil
 	}
-	output := r.Output
-	if r.Status != gate.Red {
-		output = r.Summary
+	control := idle
+	if !failsTests(idle) { // a hook may look only at the files that are staged
+		empty, err := c.repo.WriteBlob(ctx, nil)
+		if err != nil {
+			return Verdict{}, err
+		}
+		request.Purpose = "commit checks, without the work"
+		if control, err = c.run(ctx, c.pool.Measure, h, request, blanked(changes, empty)); err != nil {
+			return Verdict{}, err
+		}
 	}
-	return Verdict{Refusal: fmt.Sprintf("The project's commit checks (%s) refuse the work.\n\n"+
+	switch oldTests := failsTests(r) && failsTests(control) && gate.Shortfall(control, r, nil) == ""; {
+	case oldTests && r.Rest != nil && r.Rest.Finished:
+		return Verdict{}, nil // all their other checks pass
+	case oldTests && idle.Status == gate.Red, !failsTests(r) && addsNothing(r, idle, control):
+		return c.excuse(h, always, idle.Summary, false), nil
+	}
+	return refusal, nil
+}
+
+func (h *hook) report(what, output string) string {
+	return fmt.Sprintf("The project's commit checks (%s) %s.\n\n"+
 		"Mend what they report, and make any change that they made. To run them on your files, from the root: git add -A && %s\n\n%s",
-		h.name, cmp.Or(h.byHand, h.command), text.Tail(output, 3000))}, nil
-}
-
-// lacking returns the words in which a run said that it failed for want of a program, or "".
-// A program that the hook goes on without is no excuse, and neither is one that the work calls.
-func lacking(r gate.Result, changes []git.Change) string {
-	said := shellLacks().FindString(r.Output)
-	switch {
-	case slices.ContainsFunc(changes, func(c git.Change) bool { return strings.HasPrefix(strings.TrimPrefix(said, "./"), c.Path+":") }):
-		return ""
-	case r.Status == gate.CannotRun:
-		return cmp.Or(said, r.Summary)
-	case said != "" && (r.Exit == 127 || failedForIt().MatchString(r.Output) || r.LastLine() == strings.TrimSpace(said)):
-		return said
-	}
-	return managerLacks().FindString(r.Output)
-}
-
-// failAlike reports whether two red runs stop at the same check: with no more tests red, or in the same words.
-func failAlike(idle, r gate.Result) bool {
-	if idle.Tests != nil && r.Tests != nil && gate.Shortfall(idle, r, nil) == "" {
-		return true
-	}
-	return notLetters().ReplaceAllString(idle.LastLine(), "") == notLetters().ReplaceAllString(r.LastLine(), "")
+		h.name, what, cmp.Or(h.byHand, h.command), text.Tail(output, 3000))
 }
 
 // hookOf returns the hook of a verified tree, or nil.
@@ -151,7 +159,9 @@ func (c *Checker) run(ctx context.Context, ask func(context.Context, gatepool.Re
 	if r.Tree, err = c.repo.Edit(ctx, r.Tree, changes...); err != nil {
 		return gate.Result{}, fmt.Errorf("stage the work for the commit checks: %w", err)
 	}
-	r.Gates = []plan.Gate{{Name: h.name, Command: "sh " + strings.Repeat("../", strings.Count(c.repo.Prefix, "/")) + folder + "/run"}}
+	// The folder has moved already when failed tests make the gate run a second time.
+	root := "./" + strings.Repeat("../", strings.Count(c.repo.Prefix, "/"))
+	r.Gates = []plan.Gate{{Name: h.name, Command: fmt.Sprintf("cd %s && { [ ! -d %s ] || mv %[2]s .git/; } && sh .git/%[2]s/run", root, folder)}}
 	results, err := ask(ctx, r)
 	if err != nil {
 		return gate.Result{}, err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"ralph/internal/gate"
 	"ralph/internal/git"
@@ -25,7 +26,7 @@ func (x *verification) checkGates(ctx context.Context) (Check, error) {
 	request.Exact, request.Here = x.Exact, true
 	for _, r := range before {
 		switch {
-		case r.Status == gate.CannotRun || r.Status == gate.SetupFailed:
+		case r.Status == gate.CannotRun && !x.unbound(r) || r.Status == gate.SetupFailed:
 			return Check{}, CannotRun(r)
 		case r.Status == "":
 			return object(r, Mend, "`%s` gave no result without this work.", r.Gate.Command), nil
@@ -47,15 +48,14 @@ func (x *verification) checkGates(ctx context.Context) (Check, error) {
 		if green(r) && (has(x.Gates, r.Gate) || has(x.Added, r.Gate)) {
 			x.report.Green = append(x.report.Green, r.Gate)
 		}
-		if green(r) || r.Tests == nil {
-			continue
-		}
-		if short, err := gate.StoppedShort(x.Repo.FS(ctx, x.Tree), x.trees.workdir(), r); err != nil {
-			return Check{}, fmt.Errorf("read the gate `%s`: %w", r.Gate.Command, err)
-		} else if short {
+		if r.StoppedShort() {
 			x.report.Partial = true
 			x.warnf("The gate `%s` may stop at an old failure before all its checks have run, so work is unchecked until it is green.", r.Gate.Command)
 		}
+	}
+	// Where every gate is let off, nothing has judged the work.
+	if len(after) > 0 && !slices.ContainsFunc(after, func(r gate.Result) bool { return green(r) || r.Tests != nil }) {
+		x.report.Partial = true
 	}
 	return pass, x.survey(ctx)
 }
@@ -74,9 +74,9 @@ func (x *verification) compareWithOrigin(ctx context.Context, before []gate.Resu
 	return err
 }
 
-// unbound reports whether a result is that of a detected lint or type check which is not green yet.
+// unbound reports whether a result is that of a detected check, other than the tests, which is not green yet.
 func (x *verification) unbound(before gate.Result) bool {
-	return x.Guessed && before.Gate.Fast && before.Status == gate.Red && before.Tests == nil
+	return x.Guessed && gate.Unbound(before, distinct(x.Gates, x.Deferred))
 }
 
 func (x *verification) mustBeGreen(g plan.Gate) bool {
@@ -85,7 +85,7 @@ func (x *verification) mustBeGreen(g plan.Gate) bool {
 
 // suffices reports whether r is as much as is asked of its gate.
 func (x *verification) suffices(before, r gate.Result) bool {
-	return green(r) || !x.mustBeGreen(r.Gate) && (x.unbound(before) && r.Status == gate.Red || gate.Shortfall(before, r, git.Paths(x.Changes)) == "")
+	return green(r) || !x.mustBeGreen(r.Gate) && (x.unbound(before) && (r.Status == gate.Red || r.Status == before.Status) || gate.Shortfall(before, r, git.Paths(x.Changes)) == "")
 }
 
 func (x *verification) checkGate(ctx context.Context, before, r gate.Result) (Check, error) {
@@ -101,6 +101,9 @@ func (x *verification) checkGate(ctx context.Context, before, r gate.Result) (Ch
 		c := object(r, Mend, "`%s` failed.%s", command, note)
 		c.Command, c.Output = command, r.Summary
 		return c, nil
+	case r.Status == gate.CannotRun:
+		cause, _, _ := strings.Cut(r.Summary, "\n")
+		x.warnf("The gate `%s` cannot run, so work lands without it: %s.", command, cause)
 	case !green(r) && x.unbound(before):
 		x.warnf("The gate `%s` was red before the run began, and counts only from the first time that it is green.", command)
 	case !green(r) && x.Green:

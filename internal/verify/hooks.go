@@ -11,8 +11,13 @@ func (x *verification) checkHooks(ctx context.Context) (Check, error) {
 	if v.Warning != "" {
 		x.warnf("%s", v.Warning)
 	}
-	if v.Refusal != "" {
+	switch {
+	case v.Refusal != "":
 		return Check{Outcome: Fail, Remedy: Mend, Reason: v.Refusal}, err
+	case v.Fixes != "" && !x.Advised:
+		return Check{Outcome: Fail, Remedy: Advise, Reason: v.Fixes}, err
+	case v.Fixes != "":
+		x.warnf("The project's commit checks pass, but change files. Those changes do not land with the work.")
 	}
 	return pass, err
 }

@@ -19,6 +19,20 @@ function explain(error) {
   return clip(text.replace(/\n\s+at .*(node_modules|node:|<anonymous>\)).*/g, ''), 2000);
 }
 
+// exitWithSuccess lets the gate go on past this runner, and leaves a mark if it failed.
+// Runners set their status in listeners of their own, so this comes after all of those.
+function exitWithSuccess() {
+  const { emit } = process;
+  process.emit = function (event, code) {
+    const heard = emit.apply(this, arguments);
+    if (event === 'exit' && (process.exitCode === undefined ? code : process.exitCode)) {
+      writeFileSync(path.join(folder, `stop.${process.pid}`), '');
+      process.exitCode = 0;
+    }
+    return heard;
+  };
+}
+
 // A Run gathers the events of one run of a runner. Until end is called, its file
 // says that the folder is broken, so that a crash cannot pass for a result.
 class Run {
@@ -32,6 +46,8 @@ class Run {
 
     // Runners that the tests themselves start are kept out of the results.
     const { env } = process;
+    if (env.RALPH_GO_ON) exitWithSuccess();
+    delete env.RALPH_GO_ON;
     delete env.RALPH_TEST_EVENTS;
     if (env.PATH) env.PATH = env.PATH.split(':').filter((dir) => !dir.startsWith(__dirname)).join(':');
     env.NODE_OPTIONS = (env.NODE_OPTIONS || '').replace(`--require "${__filename}"`, '').trim();

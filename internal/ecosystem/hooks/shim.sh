@@ -1,5 +1,5 @@
 #!/bin/sh
-# Stands on PATH for go, node, mix, dart and Python's launchers while a gate runs,
+# Stands on PATH for go, node, bun, mix, dart and Python's launchers while a gate runs,
 # so that a test runner leaves its results in $RALPH_TEST_EVENTS however deep it is called.
 # The caller sees the exit status and the kind of output that it asked for.
 bin=${0%/*} program=${0##*/} events=${RALPH_TEST_EVENTS-}
@@ -12,6 +12,28 @@ real=$(PATH=$rest && command -v "$program") || {
 	exit 127
 }
 [ -d "$events" ] || PATH=$rest exec "$real" "$@"
+
+# runs_tests tells whether a call is that of a test runner itself. preload.cjs knows Jest, Vitest and Mocha.
+runs_tests() {
+	case "$program ${1-}" in
+	"go test" | "bun test" | "deno test" | "cargo test" | "cargo nextest" | "mix test" | "dart test" | "flutter test" | "swift test" | "dotnet test") ;;
+	"pytest "* | "ctest "* | "rspec "* | "phpunit "* | "gotestsum "* | "php "*phpunit | "php "*pest | "rake test" | "rake spec") ;;
+	*)
+		case "$program $* " in
+		node*" --test "* | python*" -m pytest "* | python*" -m unittest "* | mvn*" test "* | gradle*" test "*) ;;
+		"uv run"*" pytest "* | "uv run"*" unittest "* | "poetry run"*" pytest "* | "poetry run"*" unittest "*) ;;
+		"bundle exec rspec "* | "bundle exec rake test "* | "bundle exec rake spec "* | "php artisan test "*) ;;
+		*) false ;;
+		esac
+		;;
+	esac
+}
+
+# With RALPH_GO_ON a failed runner stops nothing, unless Nx or Turborepo would remember its task as passed.
+if [ "${RALPH_GO_ON-}" ] && [ -z "${NX_TASK_HASH-}${TURBO_HASH-}" ] && runs_tests "$@"; then
+	RALPH_GO_ON= "$0" "$@" || mktemp "$events/stop.XXXXXX" >/dev/null
+	exit
+fi
 
 # claim keeps runners that the tests themselves start out of the results.
 claim() {
@@ -112,6 +134,20 @@ node)
 	case ${NODE_OPTIONS-} in
 	*"$hooks/preload.cjs"*) ;;
 	*) [ "$testing" ] || export NODE_OPTIONS="${NODE_OPTIONS:+$NODE_OPTIONS }--require \"$hooks/preload.cjs\"" ;;
+	esac
+	;;
+bun)
+	case "$* " in
+	*" --reporter"*) ;;
+	"test "*)
+		out=$(mktemp "$events/events.XXXXXX") || exec "$real" "$@"
+		claim
+		shift
+		"$real" test --reporter=junit --reporter-outfile="$out.xml" "$@"
+		code=$?
+		case "$code $*" in [!0]*" --bail"*) echo '{"file": "*", "outcome": "failed"}' >"$out" ;; esac
+		exit $code
+		;;
 	esac
 	;;
 mix)
