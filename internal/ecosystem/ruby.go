@@ -11,7 +11,7 @@ var ruby = Ecosystem{
 	Gates:    rubyGates,
 	Wrappers: map[string]string{"bundle exec": ""},
 	Tools:    map[string]Kind{"rubocop": Lint, "standardrb": Lint, "rspec": Test, "rake test": Test, "rake spec": Test, "rails test": Test},
-	Unfit:    []string{`^rubocop (.* )?(-[aA]|--auto-?correct\S*)( |$)`, `^(rails|rake) (.* )?db:(drop|reset|setup|seed|migrate)`, `^(guard|rails s(erver)?)( |$)`},
+	Unfit:    []string{`^rubocop (.* )?(-[aA]|--auto-?correct\S*|--auto-gen\S*|--regenerate-todo)( |$)`, `^(rails|rake) (.* )?db:(drop|reset|setup|seed|migrate)`, `^(guard|rails s(erver)?)( |$)`},
 	Partial:  []string{`\.rb(:\d+)?( |$)`, ` TEST=`},
 
 	HookEnv:     map[string]string{"RUBYOPT": " -r{hooks}/ralph.rb"},

@@ -27,7 +27,7 @@ func newCandidate(d ecosystem.Dir, g ecosystem.Gate, from string) candidate {
 }
 
 // fit reports whether c does more than echo, and nothing that a gate must not.
-func (c candidate) fit() bool { return len(c.programs) > 0 && !c.unfit() }
+func (c candidate) fit() bool { return len(c.programs) > 0 && !c.unfit() && !c.assumesEnvironment() }
 
 func (c candidate) fast() bool { return c.Kind <= ecosystem.Lint }
 

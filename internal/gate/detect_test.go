@@ -58,10 +58,12 @@ func TestDetect(t *testing.T) {
 		"a placeholder workspace": {workspace.with(files{"p/b/package.json": pkg(`"test": "echo no test specified; exit 1"`)}), list("test: npm -w a run test")},
 		"uv": {files{"uv.lock": "", "pyproject.toml": "dev = ['pytest']\n[tool.ruff]\n[tool.mypy]\nfiles = 'a'\n"},
 			list("typecheck: uv run mypy", "lint: uv run ruff check .", "test: uv run pytest")},
-		"poetry":   {files{"poetry.lock": "", "tests/test_a.py": "def test_a(): pass"}, list("test: poetry run pytest")},
-		"pip":      {files{"requirements-dev.txt": "pytest\nruff\n"}, list("test: python3 -m pytest")},
-		"unittest": {files{"tests/test_a.py": "class A(unittest.TestCase): pass"}, list("test: python3 -m unittest discover -v -s tests")},
-		"rust":     {files{"Cargo.toml": "[workspace]\n", "clippy.toml": ""}, list("lint: cargo clippy --workspace", "test: cargo test --workspace --no-fail-fast")},
+		"poetry":         {files{"poetry.lock": "", "tests/test_a.py": "def test_a(): pass"}, list("test: poetry run pytest")},
+		"pip":            {files{"requirements-dev.txt": "pytest\nruff\n"}, list("test: python3 -m pytest")},
+		"someone's venv": {files{"pytest.ini": "", "Makefile": "test:\n\t. venv/bin/activate; pytest"}, list("test: python3 -m pytest")},
+		"its own venv":   {files{"pytest.ini": "", "Makefile": "test:\n\tpython3 -m venv v; . v/bin/activate; pytest"}, list("test: make test")},
+		"unittest":       {files{"tests/test_a.py": "class A(unittest.TestCase): pass"}, list("test: python3 -m unittest discover -v -s tests")},
+		"rust":           {files{"Cargo.toml": "[workspace]\n", "clippy.toml": ""}, list("lint: cargo clippy --workspace", "test: cargo test --workspace --no-fail-fast")},
 		"sub-projects": {files{"my api/go.mod": "", "web/package.json": pkg(`"test": "jest"`), "examples/go.mod": ""},
 			list("test: cd 'my api' && go test ./...", "test-2: cd web && npm test")},
 		"declared": {files{"AGENTS.md": agentNotes, "CLAUDE.md": agentNotes, "package.json": pkg(`"test": "vitest", "test:slow": "./slow", ` +
@@ -120,7 +122,7 @@ func TestUnfitCommandsNeverBecomeGates(t *testing.T) {
 	for name, route := range routes {
 		for command, fit := range map[string]bool{
 			"jest --ci": true, "prettier --check .": true, "python3 -m black --check .": true,
-			"jest --watch": false, "next dev": false, "npm publish": false, "gofmt -w .": false, "python3 -m black .": false, "mvn deploy": false,
+			"jest --watch": false, "next dev": false, "npm publish": false, "gofmt -w .": false, "python3 -m black .": false, "mvn deploy": false, "rubocop --auto-gen-config": false,
 			"pkill node": false, "kill 1": false, "docker compose up": false, "go get -u a": false, "rm -r ~/.a": false, "git reset --hard": false,
 			"prisma migrate deploy": false, "npx prisma db push": false, "python3 manage.py migrate": false, "tsx lib/db/migrate": false, "knex seed:run": false, "pytest tests/migrate": true,
 		} {

@@ -34,3 +34,12 @@ func (x *expansion) unfit() bool {
 		return p.args[0] == "kill" && !hasChild || unfitProgram().MatchString(line) && !onlyChecks().MatchString(line)
 	})
 }
+
+// assumesEnvironment reports whether x activates a virtual environment of Python that it does not make. The user need not have one there.
+func (x *expansion) assumesEnvironment() bool {
+	activates := func(p program) bool {
+		return len(p.args) == 2 && shells.Match(p.file) && strings.HasSuffix(p.args[1], "/bin/activate")
+	}
+	makes := func(p program) bool { return ecosystem.Names{"venv", "virtualenv", "uv"}.Match(p.args[0]) }
+	return slices.ContainsFunc(x.programs, activates) && !slices.ContainsFunc(x.programs, makes)
+}
