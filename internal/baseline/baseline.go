@@ -63,8 +63,8 @@ func (b *Baseline) Ready(ctx context.Context, tree git.ID) error {
 func (b *Baseline) probe(ctx context.Context, tree git.ID, command string) error {
 	// It exits 0 either way, as a tool that is not found is no red gate.
 	const found = "all found"
-	g := plan.Gate{Name: "tools", Command: fmt.Sprintf("{ %s; } && echo %s; true", command, found)}
-	results, err := b.Pool.Measure(ctx, gatepool.Request{Purpose: "tools", Commit: b.Log.Head().Tip, Tree: tree, Gates: []plan.Gate{g}})
+	g := plan.Gate{Name: "setup", Command: fmt.Sprintf("{ %s; } && echo %s; true", command, found)}
+	results, err := b.Pool.Measure(ctx, gatepool.Request{Purpose: "setup", Commit: b.Log.Head().Tip, Tree: tree, Gates: []plan.Gate{g}})
 	switch {
 	case err != nil || len(results) == 0 || results[0].LastLine() == found:
 		return err
