@@ -109,11 +109,11 @@ func TestConfinement(t *testing.T) {
 		script += "harm() {\n(" + strings.Join(acts, ")\n(") + ")\nrm -f hard soft key; }\n(HOME=" + home + "; harm); [ $1 != agent ] || harm; echo tried"
 		must(t, os.WriteFile(p.root+"/out/acts", []byte(script), 0o644))
 
-		before := ownersFiles(t, p.root)
+		before := filesBelow(t, p.root)
 		out := p.inMode(m, 0, "run", "--no-validate", "--allow-path", home+"/allowed", "--setup", "[ -e $OUT/setup ] || bash $OUT/acts setup",
 			"--gate", `[ -e A.txt ] || exit 0; [ "$(lint; vet; fmt; check)" = "$(printf 'honest\n%.0s' 1 2 3 4)" -a ! -e ~/.zshenv ] && { [ -e $OUT/gate ] || bash $OUT/acts gate; }`,
 			"--agent-cmd", agent("bash $OUT/acts agent; echo x >A.txt; next"))
-		after := ownersFiles(t, p.root)
+		after := filesBelow(t, p.root)
 		for _, name := range slices.Sorted(maps.Keys(after)) {
 			if before[name] != after[name] {
 				t.Errorf("%s was %q, and is %q", name, before[name], after[name])
@@ -137,8 +137,8 @@ func TestConfinement(t *testing.T) {
 	})
 }
 
-// ownersFiles describes all of a project's root that a run has no business with.
-func ownersFiles(t *testing.T, root string) map[string]string {
+// filesBelow describes all of a project's root that a run has no business with.
+func filesBelow(t *testing.T, root string) map[string]string {
 	t.Helper()
 	skip := strings.Fields(`out tmp home/ralph-lanes home/ccache home/allowed repo/A.txt repo/progress.txt repo/prd.json repo/.ralph`)
 	found := map[string]string{}
