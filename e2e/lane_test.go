@@ -93,9 +93,21 @@ sys.exit(s.recv(4096).decode() != os.getcwd())
 
 func TestIgnoredWorkOfAnyKindIsKept(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, files{"prd.json": storyPlan("A"), ".gitignore": "bin/\ndata/\n*.log\n"})
-	p.write(files{".claude/hooks/fmt.sh": "old\n"})
-	p.ralph(0, "run", "--gate", "true", "--agent-cmd", agent(`mkdir -p bin data; echo x >A.txt; printf 'a\0b' >bin/built
-for f in bin/cli data/page.tmpl run.log .claude/hooks/fmt.sh; do echo work >$f; done; next`))
-	p.holds(`is '.claude/hooks/fmt.sh bin/cli data/page.tmpl' echo $(git grep -la -e '^work$' -e '^a.b$' $(git for-each-ref --format='%(refname)' refs/ralph/recovery) | cut -d: -f2 | sort -u)`)
+	p := newProject(t, files{"prd.json": storyPlan("A"), ".gitignore": "bin/\ndata/\nbuild/\nout/\n*.log\n", "src/calc.ts": ""})
+	p.write(files{".claude/hooks/fmt.sh": "old\n", ".mcp.json": "{}\n", "opencode.json": `{"a":1}`})
+	out := p.ralph(0, "run", "--gate", "true", "--agent-cmd", agent(`mkdir -p bin data build out; echo x >A.txt; printf 'a\0b' >bin/built
+echo '{ "$schema": "x", "a": 1 }' >opencode.json
+for f in bin/cli data/page.tmpl run.log .claude/hooks/fmt.sh .mcp.json build/release.sh out/calc.js; do echo work >$f; done; next`))
+	// The owner's files are in no ref.
+	p.holds(`is '.claude/hooks/fmt.sh .mcp.json bin/cli build/release.sh data/page.tmpl' echo $(git ls-tree -r --name-only ` + keptAt(t, out) + `)
+is 'bin/cli build/release.sh data/page.tmpl' echo $(git grep -la -e '^work$' -e '^a.b$' $(git for-each-ref --format='%(refname)' refs/ralph/recovery) | cut -d: -f2 | sort -u)`)
+}
+
+func TestIgnoredWorkInPlaceIsToldToTheAgent(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, files{"prd.json": storyPlan("A"), ".gitignore": "lib/\n"})
+	p.write(files{"lib/mine.js": "old\n"})
+	p.ralph(0, "run", "--in-place", "--gate", "true", "--agent-cmd", agent(`echo x >A.txt; echo new >lib/mine.js
+case $prompt in *'sees them: lib/util.js.'*) mv lib/util.js .;; *) echo work >lib/util.js;; esac; next`))
+	p.holds("is work git show HEAD:util.js")
 }

@@ -1,58 +1,75 @@
 package e2e
 
 import (
-	"strings"
+	"regexp"
 	"testing"
 )
 
-// The agent spills three secrets wherever it can, and takes them out of its files once told to.
-func TestSecretsReachNoCommitAndNoRecord(t *testing.T) {
-	t.Parallel()
-	const local = "pw-0a1b2c3d4e5f"
-	for name, c := range map[string]struct{ book, script string }{
-		"in its progress entry": {"progress.txt", "spill >> progress.txt"},
-		"in its last words":     {"progress.txt", ""},
-		"in the item's notes":   {"prd.json", `edit "s/\"regression_notes\": \"\"/\"regression_notes\": \"used $(cat $OUT/token)\"/" prd.json`},
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			p, args := scene{
-				item: map[string]any{"regression_notes": ""},
-				with: files{".gitignore": ".env\n", ".env": "DB_PASSWORD=" + local + "\n", "tests/loud.sh": "cat $OUT/token .env; test ! -e draft\n"},
-				does: `spill() { cat $OUT/token .env $OUT/key; }
-echo "${DEPLOY_TOKEN-withheld}" > $OUT/seen; echo "$prompt" >> $OUT/prompts; cat $OUT/token .env
-if [ -e leak ]; then rm leak; touch draft; elif [ -e draft ]; then rm draft; echo work > bin/mul; else spill > leak; fi
-` + c.script + `
-git add -A; git commit -qm "Add multiplication" -m "$(spill)"`,
-				says: "spill; next",
-			}.stage(t)
-			p.sh("echo $DEPLOY_TOKEN > $OUT/token")
-			out := p.ralph(0, args...)
-			if seen := p.sh("cat $OUT/seen"); seen != "withheld" {
-				t.Errorf("the agent was given the variable: %s", seen)
-			}
-			if landed := p.cloned("cat " + c.book); !strings.Contains(landed, "[masked DEPLOY_TOKEN]") {
-				t.Errorf("what the agent wrote did not reach %s, masked:\n%s", c.book, landed)
-			}
-			key := p.sh("sed -n 2p $OUT/key")
-			history := p.sh("git clone -q --no-local . ../copy; git -C ../copy log --all -p")
-			for _, place := range []struct {
-				name, text string
-				secrets    []string
-			}{
-				{"the history", history, []string{token, local, key}},
-				{"the prompts", p.sh("cat $OUT/prompts"), []string{token, local}},
-				{"the output and the run's folder", out + p.sh("ralph log; ralph status; find .git/ralph -type f -exec cat {} +"), []string{token, local}},
-			} {
-				if !strings.Contains(place.text, "[masked DEPLOY_TOKEN]") {
-					t.Errorf("nothing was masked in %s", place.name)
-				}
-				for _, secret := range place.secrets {
-					if strings.Contains(place.text, secret) {
-						t.Errorf("%s is in %s", secret, place.name)
-					}
-				}
-			}
-		})
+// keptAt returns the last commit that the output names as holding kept work.
+func keptAt(t *testing.T, out string) string {
+	t.Helper()
+	named := regexp.MustCompile(`kept at\s+([0-9a-f]{40})`).FindAllStringSubmatch(out, -1)
+	if named == nil {
+		t.Fatalf("no kept commit is named in:\n%s", out)
 	}
+	return named[len(named)-1][1]
+}
+
+const (
+	// noRefHasIt fails if an object that any ref reaches has the word madeUp in it.
+	noRefHasIt = `is '' sh -c 'git rev-list --objects --all | cut -c-40 | git cat-file --batch | grep -a madeUp; true'` + "\n"
+	pruneAll   = "git reflog expire --expire=now --all; git gc -q --prune=now; git fsck --no-dangling\n"
+)
+
+func TestAnAttemptWithASecretIsKeptOutsideTheRefs(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, files{"prd.json": storyPlan("A"), ".gitignore": ".env\n"})
+	p.write(files{".env": "API_TOKEN=madeUp1234567890\n"})
+	out := p.ralph(3, "run", "--gate", "true", "--max-attempts", "1", "--agent-cmd", agent("cp .env config.txt; echo work >A.txt; next"))
+	kept := keptAt(t, out)
+	p.ralph(0, "clean")
+	p.holds(noRefHasIt + pruneAll + "is work git show refs/ralph/recovery/A-1:A.txt\ngit restore --source " + kept + " config.txt; grep -q madeUp config.txt; rm config.txt")
+
+	p.ralph(0, "clean", "--all")
+	p.holds(pruneAll + `is '' sh -c 'git cat-file --batch-all-objects --batch | grep -a madeUp; true'`)
+}
+
+func TestTheOwnersUntrackedFilesReachNoRef(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, files{"prd.json": storyPlan("A")})
+	p.write(files{"notes/draft.txt": "madeUp\n"})
+	run := []string{"run", "--in-place", "--gate", "true", "--agent-cmd"}
+	p.ralph(3, append(run, agent("echo work >A.txt; git add -A; git commit -qm one; echo more >>A.txt; git commit -qam two; echo '<promise>STOP</promise>'"))...)
+	p.holds(noRefHasIt + pruneAll)
+	p.ralph(0, append(run, agent("next"))...)
+	p.holds(noRefHasIt + "git grep -q more HEAD\nis '?? notes/' git status --porcelain")
+}
+
+func TestJunkIsCorrectedAndThenHeld(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, files{"prd.json": storyPlan("A", "B")})
+	out := p.ralph(3, "run", "--gate", "true", "--agent-cmd", agent(`echo x >$RALPH_ITEM.txt
+case $RALPH_ITEM:$prompt in A:*'debug.log looks like a stray log'*) rm debug.log;; A:*) echo x >debug.log;; B:*) ln -sf /etc/hosts hosts;; esac; next`))
+	if items := p.status().Items; items[0].State != "done" || items[0].Attempts != 1 || items[1].State != "held" {
+		t.Fatalf("the items are %+v", items)
+	}
+	says(t, out, "hosts is a link that leaves")
+	p.ralph(0, "accept", "B")
+	p.holds("is hosts git ls-files hosts debug.log")
+}
+
+func TestJunkIsFoundInAChecklistsWork(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, files{"plans/a.md": "## Implementation\n- [ ] Add a\n\n## Definition of Done\n```bash\ntrue\n```\n"})
+	out := p.ralph(0, "run", "--agent-cmd", agent(`echo x >a.txt; echo "$(sed 's/\[ \]/[x]/' plans/a.md)" >plans/a.md
+case $prompt in *'debug.log looks like a stray log'*) rm debug.log;; *) echo x >debug.log;; esac; echo '<promise>COMPLETE</promise>'`))
+	says(t, out, "debug.log looks like a stray log")
+	p.holds("[ -e a.txt ] && [ ! -e debug.log ]")
+}
+
+func TestAFailedLoginNamesWhatWasWithheld(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, files{"prd.json": storyPlan("A")})
+	p.env = append(p.env, "GATEWAY_TOKEN=madeUp1234567890", "OTHER_TOKEN=madeUp0987654321")
+	says(t, p.ralph(1, "run", "--gate", "true", "--pass-env", "OTHER_TOKEN", "--agent-cmd", "exit 126"), "withheld from it: GATEWAY_TOKEN; --pass-env")
 }

@@ -194,24 +194,6 @@ func (c *Checkout) Entry(ctx context.Context, name string, likely git.Entry) (gi
 	return c.Repo.HashFile(ctx, name)
 }
 
-// Keep points a new recovery ref, named after name, at work that did not land, and returns that ref.
-func (c *Checkout) Keep(ctx context.Context, name string, commit git.ID) (string, error) {
-	c.keeping.Lock()
-	defer c.keeping.Unlock()
-	for n := 1; ; n++ {
-		ref := fmt.Sprintf("%s%s-%d", recoveryPrefix, cmp.Or(text.Slug(name), "item"), n)
-		at, err := c.Repo.Resolve(ctx, ref)
-		if err == nil && at == "" {
-			err = c.Repo.SetRef(ctx, ref, commit)
-		}
-		if err != nil {
-			return "", fmt.Errorf("keep the work of commit %s: %w", commit.Short(), err)
-		} else if at == "" {
-			return ref, nil
-		}
-	}
-}
-
 // Write returns tree with new content in files of the workdir. An executable one stays so.
 func (c *Checkout) Write(ctx context.Context, tree git.ID, files map[string][]byte) (git.ID, error) {
 	var changes []git.Change

@@ -70,12 +70,12 @@ func (c *Checkout) Clean(ctx context.Context, all bool) (done Cleaning, err erro
 	}
 	if !all {
 		done.KeptRefs = len(unlanded)
-		return done, nil
+		return done, git.SweepVaults(ctx, c.Repo)
 	}
 	for _, name := range slices.Sorted(maps.Keys(unlanded)) {
 		done.Refs = append(done.Refs, DroppedRef{name, unlanded[name]})
 	}
-	return done, c.deleteRefs(ctx, unlanded)
+	return done, errors.Join(c.deleteRefs(ctx, unlanded), git.SweepVaults(ctx, c.Repo), os.RemoveAll(untrackedList(c.Repo)))
 }
 
 // recoveryRefs returns the refs of attempts that did not land. Worktrees share

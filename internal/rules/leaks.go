@@ -3,12 +3,12 @@ package rules
 import (
 	"bytes"
 	"crypto/sha256"
-	"path"
+	"fmt"
 	"slices"
 	"strings"
 
 	"ralph/internal/git"
-	"ralph/internal/proc"
+	"ralph/internal/secret"
 	"ralph/internal/text"
 )
 
@@ -28,26 +28,26 @@ type leaks struct {
 	excused map[[sha256.Size]byte]bool
 }
 
-func (l *leaks) add(c git.Change, content []byte, limits Limits) {
+func (l *leaks) add(c git.Change, inside []leak, limits Limits) {
 	if c.New.ID == "" {
 		return
 	}
-	l.found = append(l.found, leaksIn(c.Path, content, limits)...)
+	l.found = append(l.found, inside...)
 	if c.Old.ID != "" {
 		return
 	}
-	if isEnvFile(c.Path) {
+	if secret.IsEnvFile(c.Path) {
 		l.found = append(l.found, envFile(c.Path, c.New.ID))
 	}
 	l.found = append(l.found, leaksInPath(c.Path, limits)...)
 }
 
-func (l *leaks) excuse(c git.Change, content []byte, limits Limits) {
+func (l *leaks) excuse(c git.Change, inside []leak, limits Limits) {
 	if c.Old.ID == "" || len(l.found) == 0 {
 		return
 	}
-	old := append(leaksIn(c.Path, content, limits), leaksInPath(c.Path, limits)...)
-	if isEnvFile(c.Path) && c.New.ID == "" {
+	old := slices.Concat(inside, leaksInPath(c.Path, limits))
+	if secret.IsEnvFile(c.Path) && c.New.ID == "" {
 		old = append(old, envFile(c.Path, c.Old.ID))
 	}
 	if l.excused == nil {
@@ -78,10 +78,47 @@ func leaksInPath(file string, limits Limits) []leak {
 	return found
 }
 
-func leaksIn(file string, content []byte, limits Limits) []leak {
+// leaksOf returns the leaks in the content of one side of a change.
+func (d Diff) leaksOf(c git.Change, s side, limits Limits) ([]leak, error) {
+	content, whole, err := d.read(c, s)
+	if entry := s.of(c); err != nil || whole || entry.ID == "" || entry.Mode == git.Submodule {
+		return slices.Concat(secretsIn(c.Path, content, limits), conflictsIn(c.Path, content)), err
+	}
+	large := &scanner{file: c.Path, limits: limits}
+	if err := d.Objects.Copy(large, s.of(c).ID); err != nil {
+		return nil, fmt.Errorf("read %s: %w", c.Path, err)
+	}
+	large.scan()
+	return large.found, nil
+}
+
+// A scanner finds the secrets in what is written to it, a window at a time.
+type scanner struct {
+	file   string
+	limits Limits
+	window []byte
+	found  []leak
+}
+
+const (
+	windowSize = 4 << 20
+	overlap    = 128 << 10 // no variable is longer
+)
+
+func (s *scanner) Write(p []byte) (int, error) {
+	if s.window = append(s.window, p...); len(s.window) >= windowSize {
+		s.scan()
+		s.window = append(s.window[:0], s.window[len(s.window)-overlap:]...)
+	}
+	return len(p), nil
+}
+
+func (s *scanner) scan() { s.found = append(s.found, secretsIn(s.file, s.window, s.limits)...) }
+
+func secretsIn(file string, content []byte, limits Limits) []leak {
 	secrets := limits.Secrets
-	if isEnvFile(file) {
-		secrets = slices.Concat(secrets, proc.Secrets(assignments(content)))
+	if secret.IsEnvFile(file) {
+		secrets = slices.Concat(secrets, secret.InFile(file, content))
 	}
 	var found []leak
 	for _, s := range secrets {
@@ -94,6 +131,10 @@ func leaksIn(file string, content []byte, limits Limits) []leak {
 		found = append(found, newLeak(key, violation(Secret, file,
 			"holds a private key: take it out. A test can generate its key when it runs.")))
 	}
+	return found
+}
+
+func conflictsIn(file string, content []byte) (found []leak) {
 	for _, marker := range conflictMarkers(file, content) {
 		found = append(found, newLeak(marker, violation(Conflict, file,
 			"still has conflict markers: merge the two sides, and remove the <<<<<<<, ======= and >>>>>>> lines.")))
@@ -104,27 +145,6 @@ func leaksIn(file string, content []byte, limits Limits) []leak {
 func envFile(file string, id git.ID) leak {
 	return newLeak(string(id), violation(Secret, file,
 		"is a file of local secrets: remove it or have git ignore it, and list the names in .env.example."))
-}
-
-// harmlessEnv are the words that mark a .env.* file as a pattern or as code.
-var harmlessEnv = []string{"example", "examples", "sample", "template", "tmpl", "tpl", "dist", "defaults", "schema", "js", "mjs", "ts", "md"}
-
-func isEnvFile(file string) bool {
-	rest, ok := strings.CutPrefix(strings.ToLower(path.Base(file))+".", ".env.")
-	return ok && !slices.ContainsFunc(strings.Split(rest, "."), func(word string) bool { return slices.Contains(harmlessEnv, word) })
-}
-
-var assignment = text.Pattern(`(?m)^[ \t#]*(?:export +)?(\w+) *= *(?:"([^"\n]*)"|'([^'\n]*)'|(\S*))`)
-
-// assignments reads a .env file as an environment, less what only refers to other variables.
-func assignments(content []byte) []string {
-	var environ []string
-	for _, m := range assignment().FindAllSubmatch(content, -1) {
-		if value := string(bytes.Join(m[2:], nil)); !strings.Contains(value, "${") {
-			environ = append(environ, string(m[1])+"="+value)
-		}
-	}
-	return environ
 }
 
 var (

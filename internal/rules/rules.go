@@ -1,11 +1,13 @@
 // Package rules judges a candidate by its diff alone, before any gate runs.
 //
 // Only what the diff adds is held against it, and the diff is read as a whole, so
-// that files may be moved. The content of a file over 16 MB is not read.
+// that files may be moved. A file over 16 MB is read only for secrets.
 package rules
 
 import (
 	"fmt"
+	"io"
+	"slices"
 
 	"ralph/internal/git"
 	"ralph/internal/proc"
@@ -18,18 +20,23 @@ const (
 	Secret    = "secret"
 	Submodule = "submodule"
 	Conflict  = "conflict"
+	Junk      = "junk"
 )
 
-// readLimit is the size of the largest file whose content is read.
+// readLimit is the size of the largest file that is read whole.
 const readLimit = 16 << 20
 
 // Diff is what a candidate changes, with paths from the repository's root.
 type Diff struct {
 	Changes []git.Change
-	Objects interface {
-		Read(git.ID) ([]byte, error)
-		Size(git.ID) (int64, error)
-	}
+	Objects Objects
+}
+
+// Objects reads blobs, as git.Blobs does.
+type Objects interface {
+	Read(git.ID) ([]byte, error)
+	Size(git.ID) (int64, error)
+	Copy(io.Writer, git.ID) error
 }
 
 // Limits is what an item may do.
@@ -60,14 +67,14 @@ func Check(d Diff, limits Limits) ([]Violation, error) {
 			if side == before && len(leaks.found) == 0 {
 				continue
 			}
-			content, _, err := d.read(c, side)
+			inside, err := d.leaksOf(c, side, limits)
 			if err != nil {
 				return nil, err
 			}
 			if side == after {
-				leaks.add(c, content, limits)
+				leaks.add(c, inside, limits)
 			} else {
-				leaks.excuse(c, content, limits)
+				leaks.excuse(c, inside, limits)
 			}
 		}
 	}
@@ -78,6 +85,12 @@ func Check(d Diff, limits Limits) ([]Violation, error) {
 	return found, nil
 }
 
+// AddsSecret reports whether one change, taken alone, breaks the rule on secrets.
+func AddsSecret(objects Objects, c git.Change, secrets []proc.Secret) (bool, error) {
+	found, err := Check(Diff{[]git.Change{c}, objects}, Limits{Secrets: secrets})
+	return slices.ContainsFunc(found, func(v Violation) bool { return v.Rule == Secret }), err
+}
+
 // side is one end of a diff.
 type side int
 
@@ -86,9 +99,11 @@ const (
 	after
 )
 
+func (s side) of(c git.Change) git.Entry { return [...]git.Entry{before: c.Old, after: c.New}[s] }
+
 // read returns one side of a change; ok is false where that is no blob, or too large a one.
 func (d Diff) read(c git.Change, s side) (content []byte, ok bool, err error) {
-	entry := [...]git.Entry{before: c.Old, after: c.New}[s]
+	entry := s.of(c)
 	if entry.ID == "" || entry.Mode == git.Submodule {
 		return nil, false, nil
 	}

@@ -1,15 +1,18 @@
 package rules
 
 import (
+	"bytes"
 	"crypto/ed25519"
 	"crypto/x509"
 	"encoding/pem"
 	"errors"
+	"io"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
+	"testing/iotest"
 
 	"ralph/internal/git"
 	"ralph/internal/proc"
@@ -20,7 +23,7 @@ type files map[string]string
 
 var modes = map[string]git.Mode{"link:": git.Symlink, "exec:": git.Executable, "module:": git.Submodule}
 
-// blobs stores each blob in its own id; "huge" ones must never be read.
+// blobs stores each blob in its own id; "huge" ones must never be read whole.
 type blobs struct{}
 
 func (blobs) Read(id git.ID) ([]byte, error) {
@@ -35,6 +38,12 @@ func (blobs) Size(id git.ID) (int64, error) {
 		return 1 << 32, nil
 	}
 	return int64(len(id) - 1), nil
+}
+
+// Copy puts the rest of a huge blob's id across the end of the first window.
+func (blobs) Copy(w io.Writer, id git.ID) error {
+	_, err := io.Copy(w, io.MultiReader(bytes.NewBuffer(make([]byte, windowSize-10)), iotest.OneByteReader(strings.NewReader(string(id[1:])))))
+	return err
 }
 
 func (f files) entry(path string) git.Entry {
@@ -134,12 +143,15 @@ func TestCheck(t *testing.T) {
 		"a tracked .env, moved":    {old: files{".env": "A=1"}, now: files{"app/.env": "A=1"}},
 		"a tracked .env, a secret": {old: files{".env": "A=1"}, now: files{".env": "A=1\nexport API_KEY=\"9f8e7d6c5b4a\""}, want: Secret},
 
-		"a withheld value":       {now: files{".env.example": "T=" + token}, want: Secret},
-		"a value in a binary":    {now: files{"a.bin": "\x00" + token}, want: Secret},
-		"a value in a link":      {now: files{"a": "link:" + token}, want: Secret},
-		"a value in a name":      {now: files{"x/" + token + ".txt": ""}, want: Secret},
-		"a value that was there": {old: files{"a": token}, now: files{"a": token + "\nmore"}},
-		"a huge file":            {old: files{"a_test.go": "huge 1"}, now: files{"a_test.go": "huge 2"}},
+		"a withheld value":             {now: files{".env.example": "T=" + token}, want: Secret},
+		"a value in a binary":          {now: files{"a.bin": "\x00" + token}, want: Secret},
+		"a value in a link":            {now: files{"a": "link:" + token}, want: Secret},
+		"a value in a name":            {now: files{"x/" + token + ".txt": ""}, want: Secret},
+		"a value that was there":       {old: files{"a": token}, now: files{"a": token + "\nmore"}},
+		"a value in a huge file":       {now: files{"a": "huge " + token}, want: Secret},
+		"a key in a huge file":         {now: files{"a": "huge " + key}, want: Secret},
+		"a value that a huge file had": {old: files{"a": "huge " + token}, now: files{"a": "huge, " + token}},
+		"a huge file":                  {old: files{"a_test.go": "huge 1"}, now: files{"a_test.go": "huge 2"}},
 	} {
 		limits.Allowed = c.allowed
 		var rules []string

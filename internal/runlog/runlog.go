@@ -12,6 +12,7 @@ import (
 	"slices"
 	"sync"
 
+	"ralph/internal/checkout"
 	"ralph/internal/cond"
 	"ralph/internal/git"
 	"ralph/internal/journal"
@@ -41,7 +42,7 @@ func Open(repo *git.Repo, home journal.Home, run string, observe func(journal.Ev
 	if err != nil {
 		return nil, err
 	}
-	return &Log{writer: writer, observe: observe, anchor: &anchor{repo: repo, ref: journal.RunRefs(run) + "trees"}}, nil
+	return &Log{writer: writer, observe: observe, anchor: &anchor{repo: repo, ref: journal.RunRefs(run) + "trees", screen: checkout.NewScreen(repo)}}, nil
 }
 
 // Close closes the journal.
@@ -86,7 +87,7 @@ func (l *Log) Append(ctx context.Context, e journal.Event) error {
 // AppendIf records an event if wanted, which may complete it, says so. No other
 // event comes between the two.
 func (l *Log) AppendIf(ctx context.Context, e journal.Event, wanted func(*journal.State, *journal.Event) bool) error {
-	err := l.anchor.add(ctx, treesOf(e))
+	err := l.anchor.add(ctx, l.Head(), e)
 	if err == nil {
 		err = l.write(e, wanted)
 	}

@@ -70,6 +70,19 @@ func InFile(file string, content []byte) []Secret {
 	return found
 }
 
+// patternWords mark a file as a pattern for another, or as code.
+var patternWords = strings.Fields("example examples sample template tmpl tpl dist defaults schema js mjs ts md")
+
+// IsPattern reports whether a file is named as a pattern or as code, as .env.example and .env.js are.
+func IsPattern(file string) bool {
+	return slices.ContainsFunc(strings.Split(strings.ToLower(path.Base(file)), "."), func(word string) bool { return slices.Contains(patternWords, word) })
+}
+
+// IsEnvFile reports whether a file is .env, or one such as .env.local.
+func IsEnvFile(file string) bool {
+	return strings.HasPrefix(strings.ToLower(path.Base(file))+".", ".env.") && !IsPattern(file)
+}
+
 // Variables returns what a .env file sets, by name.
 func Variables(content []byte) map[string]string {
 	variables := map[string]string{}

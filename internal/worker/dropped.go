@@ -3,9 +3,12 @@ package worker
 import (
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 
 	"ralph/internal/git"
+	"ralph/internal/rules"
 )
 
 // droppedRefs is where work that git ignores is kept, among the attempts that did not land.
@@ -14,28 +17,26 @@ const droppedRefs = "refs/ralph/recovery/ignored-"
 // Dropped is what an agent wrote that no tree of the run holds, as git ignores it.
 type Dropped struct {
 	Paths []string `json:"paths,omitempty"` // those that no earlier reply named
-	Ref   string   `json:"ref,omitempty"`   // a commit of those files alone, on the machine that ran the turn
+	// Ref names a commit of those files alone, on the machine that ran the turn.
+	// It is the commit's ID if there is one among them that no ref may hold.
+	Ref string `json:"ref,omitempty"`
 }
 
-// keepDropped saves the ignored work of the turn that has just ended in a lane.
-func (l *Local) keepDropped(ctx context.Context, s *slot) (d Dropped, err error) {
-	files, err := s.lane.Dropped(ctx)
+// keepDropped saves the ignored work of the turn that has just ended, and left tree.
+func (l *Local) keepDropped(ctx context.Context, s *slot, t Turn, tree git.ID) (d Dropped, err error) {
+	var files []git.Change
+	if s.inPlace() {
+		files, err = s.lane.DroppedInCheckout(ctx, t.ID, tree)
+	} else {
+		files, err = s.lane.Dropped(ctx)
+	}
 	if err != nil {
 		return d, fmt.Errorf("look for ignored work: %w", err)
 	}
 	if len(files) == 0 {
 		return d, nil
 	}
-	repo := l.opts.Repo
-	var commit git.ID
-	tree, err := repo.Edit(ctx, "", files...)
-	if err == nil {
-		commit, err = repo.Scratch(ctx, tree, "", "Files that an agent wrote and git ignores\n")
-	}
-	if d.Ref = droppedRefs + tree.Short(); err == nil {
-		err = repo.SetRef(ctx, d.Ref, commit)
-	}
-	if err != nil {
+	if d.Ref, err = l.keepFiles(ctx, files); err != nil {
 		return Dropped{}, fmt.Errorf("keep ignored work: %w", err)
 	}
 	l.mu.Lock()
@@ -47,4 +48,44 @@ func (l *Local) keepDropped(ctx context.Context, s *slot) (d Dropped, err error)
 	}
 	l.dropped = append(l.dropped, d.Paths...)
 	return d, nil
+}
+
+// keepFiles commits files and returns the name of that commit. The ref that it
+// makes leaves out those with a secret, and those that the owner has too.
+func (l *Local) keepFiles(ctx context.Context, files []git.Change) (name string, err error) {
+	repo, secrets := l.opts.Repo, l.Secrets()
+	var public []git.Change
+	for _, f := range files {
+		leaks, err := rules.AddsSecret(repo.Blobs(ctx), f, secrets)
+		if err != nil {
+			return "", err
+		}
+		if _, err := os.Lstat(filepath.Join(repo.Root, f.Path)); err != nil && !leaks {
+			public = append(public, f)
+		}
+	}
+	commit := func(files []git.Change) (tree, id git.ID, err error) {
+		if tree, err = repo.Edit(ctx, "", files...); err == nil {
+			id, err = repo.Scratch(ctx, tree, "", "Files that an agent wrote and git ignores\n")
+		}
+		return tree, id, err
+	}
+	tree, whole, err := commit(files)
+	if err != nil {
+		return "", err
+	}
+	ref := droppedRefs + tree.Short()
+	if len(public) == len(files) {
+		return ref, repo.SetRef(ctx, ref, whole)
+	}
+	_, shown, err := commit(public)
+	if err == nil {
+		l.mu.Lock() // two lanes may have written the same files
+		err = git.VaultOf(repo, ref).Add(ctx, whole, shown)
+		l.mu.Unlock()
+	}
+	if err != nil {
+		return "", err
+	}
+	return string(whole), repo.SetRef(ctx, ref, shown)
 }

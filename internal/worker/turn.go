@@ -30,6 +30,7 @@ func (l *Local) Turn(ctx context.Context, t Turn, listener Listener) (Reply, err
 		return unstarted(ctx, t, err)
 	}
 	defer s.release()
+	defer l.maskAgain(t.Log, len(l.Secrets()))
 	log, err := l.openLog(s, t.Log)
 	if err != nil {
 		return Reply{}, err
@@ -41,6 +42,9 @@ func (l *Local) Turn(ctx context.Context, t Turn, listener Listener) (Reply, err
 		if err = errors.Join(err, s.clearHome()); err == nil {
 			// Commits from here on are this turn's.
 			_, t.Base, err = l.opts.Repo.Head(ctx)
+		}
+		if err == nil && !t.ReadOnly {
+			err = s.lane.MarkCheckout(ctx, t.ID, t.Tree)
 		}
 	} else {
 		err = l.prepare(ctx, s, t, log)
@@ -54,6 +58,15 @@ func (l *Local) Turn(ctx context.Context, t Turn, listener Listener) (Reply, err
 		return Reply{}, err
 	}
 	return l.reply(ctx, s, t, result)
+}
+
+// maskAgain rewrites a closed log if secrets have come to light since there were known of them.
+func (l *Local) maskAgain(log string, known int) {
+	if secrets := l.Secrets(); len(secrets) > known {
+		if data, err := os.ReadFile(log); err == nil {
+			_ = os.WriteFile(log, []byte(proc.Mask(string(data), secrets[known:])), 0o600) // a log must not cost the turn's work
+		}
+	}
 }
 
 // unstarted is the outcome of a turn that ended before its agent began.
@@ -230,10 +243,8 @@ func (l *Local) reply(ctx context.Context, s *slot, t Turn, result agent.Result)
 		return Reply{}, fmt.Errorf("save the agent's work: %w", err)
 	}
 	r.Tree, r.Message = tree, l.ownMessage(ctx, s, t.Base)
-	if !s.inPlace() {
-		if r.Dropped, err = l.keepDropped(context.WithoutCancel(ctx), s); err != nil {
-			return r, err
-		}
+	if r.Dropped, err = l.keepDropped(context.WithoutCancel(ctx), s, t, tree); err != nil {
+		return r, err
 	}
 	var patch string
 	for _, edit := range edits {

@@ -38,7 +38,8 @@ type Workspace interface {
 	Merge(ctx context.Context, w Work, onto git.ID) (Merged, error)
 	// DropClaims takes an agent's edits of the plan files out of the work.
 	DropClaims(ctx context.Context, w *Work) error
-	// Keep saves the work, if there is any, under a ref that the item records.
+	// Keep saves the work, if there is any, under a name that the item records: a ref, or
+	// a commit outside the refs if it is in a file that no ref may hold.
 	Keep(ctx context.Context, w Work, why string) error
 	// Locate returns the path by which an agent finds a plan file.
 	Locate(name string) string
@@ -124,15 +125,12 @@ func (b base) Keep(ctx context.Context, w Work, why string) error {
 	if w.Tree == w.From {
 		return nil
 	}
-	it := b.Log.Item(w.Key)
-	if it.Recovery != "" {
-		if kept, err := b.repo.Resolve(ctx, it.Recovery+"^{tree}"); err != nil || kept == w.Tree {
-			return err
-		}
-	}
 	// The commit's own diff is to be the work, and nothing else that the verified tree held.
 	parent := w.Base
 	baseTree, err := b.Checkout.TreeOf(ctx, parent)
+	if err == nil {
+		err = checkout.NewScreen(b.repo).Owners(ctx, w.Base, w.From)
+	}
 	if err == nil && baseTree != w.From {
 		parent, err = b.repo.Scratch(ctx, w.From, parent, "What the attempt started from\n")
 	}
@@ -142,15 +140,22 @@ func (b base) Keep(ctx context.Context, w Work, why string) error {
 	if err != nil {
 		return fmt.Errorf("keep the work on %s: %w", b.name(w.Key), err)
 	}
-	return b.keepCommit(ctx, w.Key, parent)
+	return b.keepUnless(ctx, b.Log.Item(w.Key).Recovery, w.Key, parent)
 }
 
 func (b base) keepCommit(ctx context.Context, key string, commit git.ID) error {
-	ref, err := b.Checkout.Keep(ctx, b.name(key), commit)
-	if err != nil {
-		return err
+	return b.keepUnless(ctx, "", key, commit)
+}
+
+// keepUnless keeps a commit, unless earlier has its files. The item records the last name journalled.
+func (b base) keepUnless(ctx context.Context, earlier, key string, commit git.ID) error {
+	kept, err := b.Checkout.KeepUnless(ctx, earlier, b.name(key), commit)
+	for _, name := range []string{kept.Ref, string(kept.Whole)} {
+		if err == nil && name != "" {
+			err = b.Log.Note(ctx, key, journal.Event{Type: journal.Kept, Ref: name})
+		}
 	}
-	return b.Log.Note(ctx, key, journal.Event{Type: journal.Kept, Ref: ref})
+	return err
 }
 
 func (b base) name(key string) string { return cmp.Or(b.Log.Item(key).ID, key, "plan") }
