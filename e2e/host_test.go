@@ -20,7 +20,8 @@ func TestHostedPlanCompletesAndAFalseCompletionIsRefused(t *testing.T) {
 			c.turn("rm bad", "Still at it.", "did not end with a promise")
 			c.turn("", saysDone, "iteration 2 of 50", "Second thing")
 			c.stands("running, done 1, open 0")
-			c.lastTurn("touch b; git add b; git commit -qm 'Add the file b'", saysNext, "Complete")
+			c.turn("touch b; git add b; git commit -qm 'Add the file b'", saysNext, "validate")
+			c.lastTurn("", saysApprove, "Complete")
 			c.stands("complete, done 1, done 1")
 			if got, want := c.sh("git status --porcelain; git log --format='%(trailers:key=Ralph-Item,valueonly,separator=)' main..ralph/demo"), "B\nA"; got != want {
 				t.Errorf("the branch has %q, want %q", got, want)
@@ -176,7 +177,8 @@ func TestHostedLoopFindsTheConversationThatStartedIt(t *testing.T) {
 			c.ignored(c.other("theirs").message(saysNext))
 			c.turn("touch a", scene.show(c, printed), "Second thing")
 			c.ignored(c.other("outer").message(printed + saysNext))
-			c.lastTurn("touch b", saysNext, "Complete")
+			c.turn("touch b", saysNext, "validate")
+			c.lastTurn("", saysApprove, "Complete")
 		})
 	}
 }
@@ -197,7 +199,8 @@ func TestHostedLoopTakesTheOwnersWord(t *testing.T) {
 			c.sh("echo mine >own; git add own; git commit -qm 'My own work'")
 			c = c.other("later")
 			c.start()
-			c.lastTurn("", saysNext, "Complete")
+			c.turn("", saysNext, "validate")
+			c.lastTurn("", saysApprove, "Complete")
 			c.holds(c.sh("git log --format=%s -2; git show HEAD:b"), "Second thing\nMy own work\nhalf")
 		})
 	}
@@ -238,7 +241,8 @@ command = 'cat >>"$OUT/notified"'
 	c.turn("touch a; echo broken >ralph.toml", saysNext, "ralph.toml")
 	c.turn("git checkout ralph.toml", saysNext, "Second thing")
 	c.sh(`test ! -e "$OUT/notified"; test -z "$(git -C ../remote branch)"`)
-	c.lastTurn("touch b", saysNext, "Complete", "https://forge.example/7")
+	c.turn("touch b", saysNext, "validate")
+	c.lastTurn("", saysApprove, "Complete", "https://forge.example/7")
 	c.holds(c.sh(`cat "$OUT/notified"; git -C ../remote branch`), "complete", "ralph/demo")
 	if told := c.sh(`cat "$OUT/told"`); strings.Count(told, `"event":"started"`) != 2 || strings.Count(told, `"event":"landed"`) != 2 {
 		t.Errorf("the tracker should hear once of each start and landing, and heard:\n%s", told)

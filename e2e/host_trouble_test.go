@@ -87,7 +87,8 @@ func TestHostedLoopTakesOverFromAHeadlessRunOnlyOnceThatHasStopped(t *testing.T)
 			c.start()
 			c.holds(c.step, "Second thing", "refs/ralph/recovery/B-1")
 			c.sh("git cat-file -e refs/ralph/recovery/B-1:half")
-			c.lastTurn("touch b", saysNext, "Complete")
+			c.turn("touch b", saysNext, "validate")
+			c.lastTurn("", saysApprove, "Complete")
 			c.stands("complete, done 1, done 1")
 		})
 	}
@@ -139,7 +140,7 @@ func TestHostedHookLetsGoAndSaysWhy(t *testing.T) {
 		}
 		c.start("--gate", "sh test.sh")
 		c.turn("touch a", saysNext, "Second thing")
-		c.sh("touch b")
-		c.holds(c.hook(c.message(saysNext)).Note, "Complete")
+		c.turn("touch b", saysNext, "validate")
+		c.holds(c.hook(c.message(saysApprove)).Note, "Complete")
 	})
 }

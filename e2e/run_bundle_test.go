@@ -54,7 +54,7 @@ func TestRunBundleWhereTheAgentChooses(t *testing.T) {
 		name:  "a turn may do nothing but reopen an item",
 		agent: bundleVerbs + `case $n in 2) edit /First/s/true/false/ .ralph/items.json; note First regressed; entry;; 4) finish Second;; *) finish First;; esac`,
 		calls: ".1 .1 .1 .1", items: "1:done:2:gated 2:done:1:gated",
-		after: `git show HEAD~2:.ralph/items.json | grep 'First.*false.*regressed'; test $(grep -c 'entry 2' .ralph/progress.md) = 1`,
+		after: `git show HEAD~1:.ralph/items.json | grep 'First.*true.*regressed'; test $(git rev-list --count main..) = 3; test $(grep -c 'entry 2' .ralph/progress.md) = 1`,
 	}, {
 		name: "with no commits, changed code needs no entry from an agent that did not choose", files: chosenBundle(`"require_commit": false`),
 		before: `rm .ralph/prompt.md`, agent: loopWork,

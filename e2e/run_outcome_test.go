@@ -39,7 +39,7 @@ func TestRunOutcomes(t *testing.T) {
 	}, {
 		name: "no change is held and its dependants go on", files: loopStories("A", `B "depends_on": ["A"]`),
 		agent: `[ $RALPH_ITEM = B ] && echo x > work; echo "It is in main.c."; say NEXT`,
-		exit:  3, stop: "held", calls: "A.1 A.1 B.1", items: "A:held:1 B:done:1:gated", says: "held: .*said to be done already.*in main.c",
+		exit:  3, stop: "held", calls: "A.1 A.1 B.1", items: "A:held:1 B:done:1:gated", says: "(?s)held: .*said to be done already.*in main.c",
 		after: `ralph accept A; ralph status --json | grep '"evidence": "unchecked"'`,
 	}, {
 		name: "no change with a red verify is held", files: loopStories(`A "verify": "test -e missing"`), agent: `say NEXT`,
@@ -121,7 +121,7 @@ func TestRunOutcomes(t *testing.T) {
 			git commit -qm 'Add two 🚀' -m 'It was needed.' -m '🤖 Generated with [Tool](x)' -m 'Co-Authored-By: Tool <tool@example.com>'; say NEXT`,
 		calls: "A.1", items: "A:done:1:gated",
 		after: `test -e one; test $(git rev-list --count main..) = 1; test "$(git log -1 --format='%an %cn')" = 'Test Test'
-			test "$(git log -1 --format=%B | grep . | tr '\n' '|')" = 'feat(A): Story A|Add two|It was needed.|Ralph-Item: A|Ralph-Gate: sh test.sh|Ralph-Gate: true|'`,
+			test "$(git log -1 --format=%B | grep . | tr '\n' '|')" = 'feat(A): Story A|Add two|It was needed.|Ralph-Item: A|Ralph-Gate: sh test.sh|Ralph-Gate: true|Ralph-Evidence: gated|'`,
 	}, {
 		name: "a gate that was red before stops the run at the first item", files: loopStories("A", "B"), before: `touch bad; git add bad; git commit -qm bad`,
 		args: []string{"--max-attempts", "1"}, agent: loopWork,
@@ -145,8 +145,8 @@ func TestRunClosing(t *testing.T) {
 		name: "a finished plan still needs green gates", files: files{"prd.json": `{"userStories": [{"id": "A", "title": "A", "passes": true}]}`, "bad": ""},
 		agent: `rm bad; say NEXT`, calls: "fix", items: "A:done:0",
 	}, {
-		name: "a proved item needs no validation", files: loopStories(`A "verify": "test -e workA"`), agent: loopWork,
-		calls: "A.1", items: "A:done:1:proved",
+		name: "a proved item gets its closing look too", files: loopStories(`A "verify": "test -e workA"`), agent: loopWork,
+		calls: "A.1 validate", items: "A:done:1:proved",
 	}, {
 		name: "a later item may not undo an earlier one", files: loopStories(`A "verify": "test -e workA"`, "B"),
 		agent: `case $n in 2) rm workA;; 3) echo x > workA;; esac; ` + loopWork,

@@ -1,25 +1,13 @@
 package cli
 
 import (
-	"cmp"
-	"context"
-	"encoding/json"
-	"errors"
-	"fmt"
-	"io"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"ralph/internal/control"
-	"ralph/internal/format"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
-	"ralph/internal/runs"
-	"ralph/internal/text"
-	"ralph/internal/ui"
-	"ralph/internal/usage"
 )
 
 func stopCommand() *cobra.Command {
@@ -73,9 +61,11 @@ func retryCommand() *cobra.Command {
 
 func acceptCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:               "accept ITEM...",
-		Short:             "Take held items as they are; their gates must still pass",
-		Example:           "  ralph accept US-003",
+		Use:   "accept ITEM...",
+		Short: "Take held items as they are, or make items of proposals",
+		Long:  "Take held items as they are; their gates must still pass. A proposal, such as P1, is added to the plan.",
+		Example: `  ralph accept US-003
+  ralph accept P1`,
 		Args:              cobra.MinimumNArgs(1),
 		ValidArgsFunction: completeItems(func(it *journal.Item) bool { return it.State == plan.Held }),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -84,71 +74,42 @@ func acceptCommand() *cobra.Command {
 	}
 }
 
-// request hands r to the live engine, or with none, opens the run to carry it out.
-func request(ctx context.Context, out io.Writer, r control.Request) (err error) {
-	home, state, err := latestRun()
-	if err = cmp.Or(refuseInLane(), err); err != nil {
-		return err
+func dismissCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "dismiss PROPOSAL...",
+		Short:   "Turn proposals down",
+		Example: "  ralph dismiss P2",
+		Args:    cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return request(cmd.Context(), cmd.OutOrStdout(), control.Request{Verb: control.Dismiss, Items: args})
+		},
 	}
-	if err := r.Check(state); err != nil {
-		return err
-	}
-	if err := control.Send(home, r); !errors.Is(err, control.ErrNotLive) {
-		if err == nil {
-			fmt.Fprintln(out, "The run has been told.")
-		}
-		return err
-	}
-	// A note can wait for the conversation's next step. All else needs the checkout to itself.
-	if stops := r.Verb == control.Stop || r.Verb == control.StopNow; home.Leased() && stops {
-		return endHosted(ctx, out, state, r.Verb)
-	} else if home.Leased() && (r.Verb == control.Retry || r.Verb == control.Accept) {
-		if err := endHosted(ctx, io.Discard, state, control.Stop); err != nil {
-			return err
-		}
-		fmt.Fprintln(out, "The conversation's loop was stopped for this.")
-	}
-	if r.Verb != control.Retry && r.Verb != control.Accept && r.Verb != control.Steer && r.Verb != control.Unsteer {
-		fmt.Fprintln(out, "No run is under way.")
-		return nil
-	}
-	o, err := recorded(state)
-	if err != nil {
-		return err
-	}
-	o.Observe = ui.Lines(out)
-	e, err := runs.Open(ctx, o)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, e.Close()) }()
-	if err := e.Handle(ctx, r); err != nil {
-		return err
-	}
-	fmt.Fprintln(out, "Next:", text.Plain(state.Start.Command))
-	for _, id := range r.Items {
-		if it := e.State().Item(id); r.Verb == control.Accept && it != nil && it.State != plan.Done {
-			return exit(exitStopped)
-		}
-	}
-	return nil
 }
 
-// recorded returns the options that a run was last started with.
-func recorded(state *journal.State) (o runs.Options, err error) {
-	cwd, err := workingDir()
-	if err != nil {
-		return o, err
+func answerCommand() *cobra.Command {
+	return toOneItem(control.Answer, func(it *journal.Item) bool { return it.State == plan.Blocked || it.State == plan.Held }, &cobra.Command{
+		Use:   "answer ITEM TEXT",
+		Short: "Answer a blocked or held item, and give it a new budget",
+		Long: `Answer a blocked or held item. Its next agent gets its work so far, the question and your answer.
+No other item hears of it. A question that belongs to no item is answered as ` + "`" + control.WholePlan + "`.",
+		Example: `  ralph answer US-004 "Use option B, and keep the old endpoint"`,
+	})
+}
+
+func reviseCommand() *cobra.Command {
+	return toOneItem(control.Revise, func(it *journal.Item) bool { return it.State == plan.Done }, &cobra.Command{
+		Use:     "revise ITEM TEXT",
+		Short:   "Ask for a change to an item that is done",
+		Example: `  ralph revise US-001 "Sort the rows by date, newest first"`,
+	})
+}
+
+// toOneItem makes cmd say the rest of its arguments to the item that the first names.
+func toOneItem(verb control.Verb, suits func(*journal.Item) bool, cmd *cobra.Command) *cobra.Command {
+	cmd.Args, cmd.ValidArgsFunction = cobra.MinimumNArgs(2), completeItems(suits)
+	cmd.Flags().SetInterspersed(false) // the text may start with a dash
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return request(cmd.Context(), cmd.OutOrStdout(), control.Request{Verb: verb, Items: args[:1], Text: strings.Join(args[1:], " ")})
 	}
-	_, root := journal.Locate(cwd)
-	src := format.Loop(filepath.Join(root, state.Workdir), state.Prompt, state.Promise)
-	if state.Path != "" {
-		// The engine reads the plan from the run itself, so the checkout need not have it.
-		src.Format, src.Plan = format.Named(state.Format), &plan.Plan{Path: state.Path}
-	}
-	o = runs.Options{Run: state.ID, Workdir: src.Workdir, Format: src.Format, Plan: src.Plan, Command: state.Start.Command}
-	if err := json.Unmarshal(state.Start.Settings, &o.Settings); err != nil {
-		return o, usage.Errorf("run %s never got as far as starting: run it again first", state.ID)
-	}
-	return o, nil
+	return cmd
 }

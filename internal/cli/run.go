@@ -19,6 +19,7 @@ import (
 	"ralph/internal/config"
 	"ralph/internal/forge"
 	"ralph/internal/format"
+	"ralph/internal/hidden"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
 	"ralph/internal/runs"
@@ -42,7 +43,8 @@ With no PLAN, ralph looks in the usual places. N is --max-iterations. On the def
 branch it first switches to a branch of its own. Each flag is also a key of ralph.toml.`,
 		Example: `  ralph run
   ralph run plans/prd.json -j 4 --max-cost 20
-  ralph run --prompt "Make the tests pass" --gate "npm test"`,
+  ralph run --prompt "Make the tests pass" --gate "npm test"
+  ralph run --prompt "Fix the lint warnings" --until "npm run lint"`,
 		Args: cobra.MaximumNArgs(2),
 	}
 	flags := config.AddFlags(cmd.Flags())
@@ -119,6 +121,13 @@ func options(ctx context.Context, src format.Source, flags *config.Flags) (c *co
 	}
 	o = runs.Options{Workdir: src.Workdir, Format: src.Format, Plan: src.Plan, Command: commandLine(os.Args)}
 	o.Settings, err = c.Settings(src.Plan.Policy)
+	if o.Settings.MaxFound = max(c.MaxFound, 0); src.Plan.Policy.Pick == plan.Repeat {
+		o.Settings.Until = src.Plan.Items[0].Verify
+	}
+	if err == nil && c.Hidden != "" {
+		_, root := journal.Locate(src.Workdir)
+		o.Settings.Hidden, err = hidden.Folder(c.Hidden, root)
+	}
 	return c, o, usage.Wrap(err)
 }
 

@@ -51,11 +51,12 @@ func findPlan(ctx context.Context, arg string) (format.Source, error) {
 }
 
 // A subject is what a command was asked to run: a plan, or a loop with none.
-type subject struct{ prompt, promise string }
+type subject struct{ prompt, promise, until string }
 
 func (s *subject) addFlags(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&s.prompt, "prompt", "", "loop on this `TEXT`, or @file, with no plan")
 	cmd.Flags().StringVar(&s.promise, "promise", "", "the `TEXT` in promise tags that ends a --prompt loop (default COMPLETE)")
+	cmd.Flags().StringVar(&s.until, "until", "", "end a --prompt loop when this `CMD` exits 0, whatever the agent promises")
 }
 
 // load returns a plan that can be run.
@@ -66,10 +67,14 @@ func (s *subject) load(cmd *cobra.Command, arg string) (format.Source, error) {
 		return format.Source{}, err
 	case looping && arg != "":
 		return format.Source{}, usage.Errorf("both the plan %s and --prompt are given: keep one", arg)
+	case looping && cmd.Flags().Changed("until") && (strings.TrimSpace(s.until) == "" || s.promise != ""):
+		return format.Source{}, usage.Errorf("--until takes a command, which alone ends the loop: give one, and no --promise")
 	case looping:
 		return s.loop(cwd)
 	case s.promise != "":
 		return format.Source{}, usage.Errorf("--promise ends a loop with no plan: give --prompt too, or drop it")
+	case cmd.Flags().Changed("until"):
+		return format.Source{}, usage.Errorf("--until ends a loop with no plan: give --prompt too, or use --gate")
 	}
 	if err := checkout.WaitForOrphans(cwd); err != nil {
 		return format.Source{}, err
@@ -120,7 +125,7 @@ func (s *subject) loop(cwd string) (format.Source, error) {
 	case strings.Contains(promise, "\n"):
 		return format.Source{}, usage.Errorf("--promise must fit on one line")
 	}
-	return format.Loop(cwd, strings.TrimSpace(prompt), promise), nil
+	return format.Loop(cwd, strings.TrimSpace(prompt), promise, s.until), nil
 }
 
 // readText reads a file that a user named, within the limit of a plan.

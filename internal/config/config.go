@@ -23,6 +23,7 @@ type Config struct {
 	GateJobs      int     `toml:"gate_jobs" help:"gate [N] candidates at once (default: as --jobs)"`
 	MaxIterations int     `toml:"max_iterations" help:"stop after [N] fresh agent contexts (default: what the budgets add up to, at least 50)"`
 	MaxAttempts   int     `toml:"max_attempts" help:"block an item after [N] attempts, counted across restarts"`
+	MaxFound      int     `toml:"max_found" help:"let up to [N] items that agents find join the run by themselves (default: you accept each)"`
 	MaxCost       float64 `toml:"max_cost" help:"stop once the run has cost [USD], counted across restarts"`
 
 	MaxTime     Duration `toml:"max_time" help:"stop after the time [D], such as 8h"`
@@ -32,7 +33,7 @@ type Config struct {
 	WaitTimeout Duration `toml:"wait_timeout" help:"after a WAIT promise, wait at most [D]"`
 
 	Review     bool `toml:"review" help:"have each item reviewed before it lands (default for epics)"`
-	NoValidate bool `toml:"no_validate" help:"skip the closing look at items that nothing proved"`
+	NoValidate bool `toml:"no_validate" help:"skip the closing look, in which a fresh agent checks each item"`
 	InPlace    bool `toml:"in_place" help:"work in this checkout instead of a lane (default for checklists)"`
 	Commit     bool `toml:"commit" help:"commit each item (default, except for checklists)"`
 

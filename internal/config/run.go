@@ -39,12 +39,14 @@ type Settings struct {
 	NoCommitChecks bool        `json:"no_commit_checks,omitempty"`
 	Setup          string      `json:"setup,omitempty"`
 	JUnit          string      `json:"junit,omitempty"` // where gates write their reports
+	Until          string      `json:"until,omitempty"` // the command that ends a loop with no plan
 	Protected      []string    `json:"protected,omitempty"`
 
 	Jobs          int           `json:"jobs"`
 	GateJobs      int           `json:"gate_jobs"`
 	MaxIterations int           `json:"max_iterations,omitempty"` // 0: from the budgets
 	MaxAttempts   int           `json:"max_attempts"`
+	MaxFound      int           `json:"max_found,omitempty"`
 	MaxCost       float64       `json:"max_cost,omitempty"`
 	MaxTime       time.Duration `json:"max_time,omitempty"`
 	Timeout       time.Duration `json:"timeout"`

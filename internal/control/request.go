@@ -4,10 +4,12 @@ package control
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"ralph/internal/journal"
 	"ralph/internal/plan"
+	"ralph/internal/text"
 	"ralph/internal/usage"
 )
 
@@ -33,30 +35,81 @@ const (
 
 // A Request is the owner's word to a run, live or not.
 type Request struct {
+	ID    string   `json:"id,omitempty"` // by which a live run's journal says that it was carried out
 	Verb  Verb     `json:"verb"`
 	Items []string `json:"items,omitempty"`
 	Text  string   `json:"text,omitempty"`
 }
 
-const noteLimit = 2000
+// WholePlan is the name by which the owner answers a question that belongs to no item.
+const WholePlan = "plan"
+
+// The most bytes of a note that goes to every prompt, and of other text.
+const (
+	noteLimit = 2000
+	textLimit = 16 << 10
+)
 
 // Check refuses a request that the run's state does not allow.
 func (r Request) Check(s *journal.State) error {
-	if r.Verb == Steer && (strings.TrimSpace(r.Text) == "" || len(r.Text) > noteLimit) {
-		return usage.Errorf("a note must have from 1 to %d bytes: put longer guidance in the plan", noteLimit)
+	if err := r.CheckText(); err != nil {
+		return err
+	}
+	switch {
+	case r.Verb == Unsteer && !slices.Contains(s.Notes, r.Text):
+		return usage.Errorf("the run has no such note: `ralph status` lists them")
+	case (r.Verb == Answer || r.Verb == Revise) && len(r.Items) != 1:
+		return usage.Errorf("name one item to %s: `ralph status` lists them", r.Verb)
 	}
 	for _, id := range r.Items {
-		switch it := s.Item(id); {
-		case it == nil || id == "":
-			return usage.Errorf("the plan has no item %q: `ralph status` lists them", id)
-		case r.Verb == Accept && it.State != plan.Held:
-			return usage.Errorf("%s is %s, and only a held item can be accepted: `ralph status` says what each needs", id, it.State)
-		case it.State.Settled():
-			return usage.Errorf("%s is %s, so there is nothing to retry: reopen it in the plan to have it done again", id, it.State)
+		if err := r.checkItem(s, id); err != nil {
+			return err
 		}
 	}
 	return nil
 }
+
+// CheckText refuses text that is empty or too long, where the verb takes any.
+func (r Request) CheckText() error {
+	switch blank := strings.TrimSpace(text.Plain(r.Text)) == ""; {
+	case r.Verb == Steer && (blank || len(r.Text) > noteLimit):
+		return usage.Errorf("a note must have from 1 to %d bytes: put longer guidance in the plan", noteLimit)
+	case r.Verb != Answer && r.Verb != Revise && r.Verb != Add:
+	case blank:
+		return usage.Errorf("the text is empty: say what you want, in quotes")
+	case len(r.Text) > textLimit:
+		return usage.Errorf("the text is over %d KiB: put it in a file of the project, and name that", textLimit>>10)
+	}
+	return nil
+}
+
+func (r Request) checkItem(s *journal.State, id string) error {
+	switch it, proposed := s.Item(id), s.Proposal(id) != nil; {
+	case proposed && (r.Verb == Dismiss || r.Verb == Accept && it == nil):
+	case r.Verb == Dismiss:
+		return usage.Errorf("no proposal %q is waiting: `ralph status` lists them", id)
+	case it == nil && r.Verb == Answer && id == WholePlan && s.Final.Why != "":
+	case it == nil && proposed:
+		return usage.Errorf("%s is a proposal: `ralph accept %[1]s` makes it an item", id)
+	case it == nil || id == "":
+		return usage.Errorf("the plan has no item %q: `ralph status` lists them", id)
+	case r.Verb == Accept && it.State != plan.Held && (it.State != plan.Open || !it.Task.Accepted):
+		return usage.Errorf("%s is %s, and only a held item can be accepted: `ralph status` says what each needs", id, it.State)
+	case r.Verb == Revise && it.State != plan.Done && it.Revision == "":
+		return usage.Errorf("%s is %s, and only a done item can be revised: `ralph answer %[1]s TEXT` speaks to one that is not", id, it.State)
+	case r.Verb != Revise && it.State == plan.Done:
+		return usage.Errorf("%s is done, so there is nothing to %s: `ralph revise %[1]s TEXT` asks for a change", id, r.Verb)
+	case r.Verb != Revise && it.State.Settled():
+		return usage.Errorf("%s is %s, so there is nothing to %s: reopen it in the plan to have it done", id, it.State, r.Verb)
+	}
+	return nil
+}
+
+// Lasts reports whether the verb means anything to a run that is not under way.
+func (v Verb) Lasts() bool { return v.Halt() == nil && v != Pause && v != Resume }
+
+// ChangesPlan reports whether the verb may write to the plan files.
+func (v Verb) ChangesPlan() bool { return v.Lasts() && v != Steer && v != Unsteer && v != Dismiss }
 
 // A Halt is the error that ends a run for a reason that is no fault.
 type Halt struct{ journal.End }

@@ -9,6 +9,7 @@ import (
 	"ralph/internal/control"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
+	"ralph/internal/review"
 	"ralph/internal/runlog"
 	"ralph/internal/text"
 	"ralph/internal/workflow"
@@ -28,12 +29,19 @@ type failure struct {
 func (f failure) reason() journal.Reason {
 	if f.Unchanged {
 		return journal.AlreadyDone
+	} else if f.Asked {
+		return journal.Asked
 	}
 	return ""
 }
 
 // beginAttempt notes what a new attempt starts from, and has that measured.
-func (t *task) beginAttempt(ctx context.Context) error {
+func (t *task) beginAttempt(ctx context.Context) (err error) {
+	if t.Tree == t.From && !t.InPlace {
+		if t.Tree, err = review.Lay(ctx, t.e.Checkout.Repo, t.From, t.Owed); err != nil {
+			return err
+		}
+	}
 	if err := t.e.Workspace.Baseline(ctx, &t.Work, t.e.baseline.Of(t.spec(), t.group.background)); err != nil {
 		return err
 	}
@@ -61,7 +69,7 @@ func (t *task) endAttempt(ctx context.Context, v verdict, next workflow.Position
 	}
 	failed := journal.Event{Type: journal.Failed, Text: v.Why, Reason: f.reason(), Idle: t.Start != "" && !changed && !f.declared}
 	if !v.Clean {
-		failed.Notes = text.Head(claims.Entry, reportLimit)
+		failed.Notes = text.Head(claims.Entry, noteLimit)
 	} else if next.Step != workflow.Held {
 		t.e.Workspace.Discard(&t.Work)
 	}

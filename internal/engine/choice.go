@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"ralph/internal/journal"
 	"ralph/internal/plan"
@@ -36,33 +37,34 @@ func (d choiceDriver) brief(b *prompt.Brief) {
 	})
 }
 
-// follow also finds the item that the agent has declared blocked.
+// follow also finds the item that the agent has declared blocked, or regressed.
 func (d choiceDriver) follow(ctx context.Context, a answer) (verdict, error) {
-	if !a.blocked || !d.choosing() {
-		return d.itemDriver.follow(ctx, a)
-	}
-	for _, it := range d.t.plan().Items {
-		if _, noted := a.Notes[it.Key]; noted || slices.Contains(a.Blocked, it.Key) {
-			_, err := d.retarget(ctx, it.Key)
-			return passed, err
-		}
-	}
-	return passed, nil
-}
-
-func (d choiceDriver) judge(ctx context.Context, a answer) (verdict, error) {
-	switch t := d.t; {
+	switch {
 	case !d.choosing():
+	case a.blocked:
+		for _, it := range d.t.plan().Items {
+			if _, noted := a.Notes[it.Key]; noted || slices.Contains(a.Blocked, it.Key) {
+				_, err := d.retarget(ctx, it.Key)
+				return passed, err
+			}
+		}
 	case !a.touched && len(a.Reopened) > 0 && len(a.Done) == 0:
 		return d.reopen(ctx, a.Claims)
-	case !a.changed && a.Entry != "" && t.Promise == "":
+	case !a.changed && a.Entry != "" && a.promise == "" && len(a.Done) == 0:
 		return d.blockAll(ctx, a.Entry)
-	case a.done && len(a.Done) == 0:
-		return workflow.Verdictf(workflow.Refuse, "No item is marked as passing in %s. Mark the one that you finished.", t.plan().Path), nil
-	case a.done && a.Entry == "" && t.plan().Policy.RequireProgress:
-		return d.noEntry(), nil
 	}
-	return d.itemDriver.judge(ctx, a)
+	return d.itemDriver.follow(ctx, a)
+}
+
+func (d choiceDriver) judge(a answer) verdict {
+	switch t := d.t; {
+	case !d.choosing():
+	case a.done && len(a.Done) == 0:
+		return workflow.Verdictf(workflow.Refuse, "No item is marked as passing in %s.\n\nMark the one that you finished.", t.plan().Path)
+	case a.done && a.Entry == "" && t.plan().Policy.RequireProgress:
+		return d.noEntry()
+	}
+	return d.itemDriver.judge(a)
 }
 
 // reopen records a turn that did nothing but find passing items regressed.
@@ -79,15 +81,15 @@ func (d choiceDriver) reopen(ctx context.Context, c source.Claims) (verdict, err
 
 // blockAll reads a progress entry with no change and no promise as the agent's word that no open item can go on.
 func (d choiceDriver) blockAll(ctx context.Context, entry string) (verdict, error) {
-	t, why := d.t, "The agent found no item that can go on without you: "+text.OneLine(entry, 300)
+	t, why := d.t, "The agent found no item that can go on without you: "+strings.TrimSpace(entry)
 	for _, it := range t.plan().Items {
 		if it.Key != t.Key && t.e.Log.Item(it.Key).State == plan.Open {
-			if err := t.e.Log.Note(ctx, it.Key, journal.Event{Type: journal.Marked, State: plan.Blocked, Text: why}); err != nil {
+			if err := t.e.Log.Note(ctx, it.Key, journal.Event{Type: journal.Marked, State: plan.Blocked, Text: text.OneLine(why, 300)}); err != nil {
 				return verdict{}, err
 			}
 		}
 	}
-	return workflow.Verdictf(workflow.GiveUp, "%s", why), nil
+	return verdict{Outcome: workflow.GiveUp, Asked: true, Why: why}, nil
 }
 
 // demand is that of the item which the work has marked so far. With none, no item's paths or verify command apply.

@@ -3,10 +3,13 @@ package engine
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"ralph/internal/control"
+	"ralph/internal/gatepool"
 	"ralph/internal/integrate"
 	"ralph/internal/journal"
+	"ralph/internal/notes"
 	"ralph/internal/plan"
 	"ralph/internal/prompt"
 	"ralph/internal/review"
@@ -23,7 +26,7 @@ type closingDriver struct{ t *task }
 
 func (d closingDriver) flow(p *plan.Plan) workflow.Flow {
 	s := d.t.e.Settings
-	return workflow.Closing(workflow.Options{Review: s.Review && p.Policy.Review, Validate: s.Validate})
+	return workflow.Closing(workflow.Options{Review: s.Review && p.Policy.Review, Hidden: d.t.e.Hidden != nil, Validate: s.Validate})
 }
 
 func (d closingDriver) step(ctx context.Context) (verdict, error) {
@@ -32,9 +35,10 @@ func (d closingDriver) step(ctx context.Context) (verdict, error) {
 		return t.write(ctx)
 	case t.Step == workflow.Gates:
 		return d.runGates(ctx)
+	case t.Step == workflow.Hidden:
+		return d.runHidden(ctx)
 	case t.Step == workflow.Validate:
-		_, v, err := validation{t, func(it *journal.Item) bool { return it.Evidence != "" }, t.e.Settings.MaxAttempts}.run(ctx)
-		return v, err
+		return t.validate(ctx, func(it *journal.Item) bool { return it.Evidence != "" }, t.e.Settings.MaxAttempts)
 	case t.Step == workflow.Land:
 		if fix, err := t.e.Source.Code(ctx, t.From, t.Tree); err != nil || len(fix) == 0 {
 			return passed, err
@@ -52,7 +56,7 @@ func (d closingDriver) step(ctx context.Context) (verdict, error) {
 // regate sends the task back to the gates if it is past them, and their result has become void.
 func (d closingDriver) regate() *task {
 	t := d.t
-	if past := t.Step == workflow.Land || t.Step == workflow.Validate; past && t.item().Turn == nil && t.Epoch != d.epoch() {
+	if past := t.Step == workflow.Land || t.Step == workflow.Hidden || t.Step == workflow.Validate; past && t.item().Turn == nil && t.Epoch != d.epoch() {
 		t.Step, t.Pending = workflow.Gates, ""
 	}
 	return t
@@ -87,15 +91,26 @@ func (d closingDriver) runGates(ctx context.Context) (verdict, error) {
 	return verdictOf(report).AsFault(), err
 }
 
+// runHidden runs the hidden tests on the tree that has just passed the gates.
+func (d closingDriver) runHidden(ctx context.Context) (v verdict, err error) {
+	t := d.t
+	want, err := t.driver.demand(ctx, t.Work)
+	if err == nil {
+		gates := plan.Slow(want.Gates)
+		t.Hidden, v, err = t.e.Hidden.Judge(ctx, gatepool.Request{Commit: t.e.Log.Head().Tip, Tree: t.Tree, Gates: slices.Concat(gates, plan.Besides(want.Required, gates))})
+	}
+	return v, err
+}
+
 func (d closingDriver) brief(b *prompt.Brief) { b.Gates = d.t.e.allGates() }
 
 func (closingDriver) wrote(context.Context) error { return nil }
 
 func (closingDriver) follow(context.Context, answer) (verdict, error) { return passed, nil }
 
-func (d closingDriver) judge(_ context.Context, a answer) (verdict, error) {
-	return d.t.unfinished(a), nil
-}
+func (closingDriver) vet(answer) verdict { return passed }
+
+func (d closingDriver) judge(a answer) verdict { return d.t.unfinished(a) }
 
 // demand asks for every gate, and the verify command of every item that this run
 // finished. What an item was allowed covers its own work, and not a closing fix.
@@ -112,15 +127,15 @@ func (d closingDriver) demand(context.Context, workspace.Work) (demand, error) {
 	return want, nil
 }
 
-func (closingDriver) describe(l *integrate.Landing, _ source.Claims) {
-	l.Message.Fallback = "fix: pass the closing checks"
+func (d closingDriver) describe(l *integrate.Landing, _ source.Claims) {
+	l.Message.Fallback = "fix: " + cmp.Or(notes.Subject(d.t.Task), "pass the closing checks")
 }
 
 func (d closingDriver) failed(ctx context.Context, f failure) error {
 	if !d.t.Ended() && !f.stalled {
 		return nil
 	}
-	reason := map[workflow.Step]journal.Reason{workflow.Gates: journal.GatesRed, workflow.Validate: journal.NotValidated}[f.at]
+	reason := map[workflow.Step]journal.Reason{workflow.Gates: journal.GatesRed, workflow.Hidden: journal.HiddenRed, workflow.Validate: journal.NotValidated}[f.at]
 	left, err := d.t.e.Workspace.Leftovers(ctx, d.t.Work)
 	return cmp.Or(err, d.giveUp(ctx, f, cmp.Or(reason, journal.ItemsBlocked), len(left) > 0))
 }
@@ -133,8 +148,8 @@ func (d closingDriver) giveUp(ctx context.Context, f failure, reason journal.Rea
 		t.e.Halt(control.Haltf(reason, "%s", text.Brief(f.Why)))
 	}
 	if carry {
-		next = journal.Task{Base: t.Base, From: t.From, Tree: t.Tree, InPlace: t.InPlace, Feedback: t.Feedback}
+		next = journal.Task{Base: t.Base, From: t.From, Tree: t.Tree, InPlace: t.InPlace, Feedback: t.Feedback, Assumed: t.Assumed}
 	}
-	t.Step = workflow.Blocked
-	return t.note(ctx, journal.Event{Type: journal.Stepped, Task: &next})
+	t.Step, next.Hidden = workflow.Blocked, t.Hidden
+	return t.note(ctx, journal.Event{Type: journal.Stepped, Task: &next, Text: f.Why, Reason: f.reason()})
 }

@@ -31,10 +31,12 @@ type driver interface {
 	brief(*prompt.Brief)
 	// wrote follows each turn that could write, however it ended.
 	wrote(context.Context) error
-	// follow judges the agent's claims on items, and may turn the task to another.
+	// vet judges the agent's claims on items.
+	vet(answer) verdict
+	// follow acts on those claims, and may turn the task to another item.
 	follow(context.Context, answer) (verdict, error)
 	// judge holds what a turn left, which keeps the rules, against what it promised.
-	judge(context.Context, answer) (verdict, error)
+	judge(answer) verdict
 	// demand says what the work must pass, and what it may change.
 	demand(context.Context, workspace.Work) (demand, error)
 	// describe says what a landing of the work finishes, and how its commit reads.

@@ -9,6 +9,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"sync"
 	"sync/atomic"
 
@@ -17,6 +18,7 @@ import (
 	"ralph/internal/config"
 	"ralph/internal/control"
 	"ralph/internal/gatepool"
+	"ralph/internal/hidden"
 	"ralph/internal/integrate"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
@@ -42,6 +44,7 @@ type Parts struct {
 	Agents    worker.Agents
 	Gates     *gatepool.Pool
 	Verifier  *verify.Verifier
+	Hidden    *hidden.Tests // or nil
 	Prompts   *prompt.Set
 	Installed func(program string) bool // for detecting the gates of a project that grows
 	// Guard comes after each turn and before each landing. Its error ends the run.
@@ -69,7 +72,7 @@ type Engine struct {
 // New returns an engine that has started nothing.
 func New(p Parts) *Engine {
 	e := &Engine{Parts: p, lanes: turn.NewLanes(p.Settings.Jobs, &p.Log.Changed), tasks: map[string]context.CancelCauseFunc{}, waiting: map[string]bool{}}
-	e.baseline = &baseline.Baseline{Log: p.Log, Pool: p.Gates, Gates: e.allGates}
+	e.baseline = &baseline.Baseline{Log: p.Log, Pool: p.Gates, Gates: e.allGates, Repo: p.Checkout.Repo, Setup: p.Settings.Setup}
 	e.turns.Settings, e.order.Parallel = p.Settings, p.Settings.Jobs > 1
 	p.Log.Read(func(s *journal.State) { e.lastTurn.Store(int64(s.Turns)) })
 	return e
@@ -93,6 +96,19 @@ func (e *Engine) Finish(ctx context.Context, why *control.Halt, keys ...string) 
 		}
 	}
 	return g.finish(e.Halted())
+}
+
+// LandAccepted verifies and lands the work that the owner has accepted, also while it does so. It starts no agent.
+func (e *Engine) LandAccepted(ctx context.Context, first ...string) error {
+	why := control.Haltf(journal.Ready, "it is ready to go on")
+	for keys := first; ; {
+		if err := e.Finish(ctx, why, keys...); !errors.Is(err, e.Halted()) || ctx.Err() != nil {
+			return err
+		}
+		if keys = runlog.Get(e.Log, (*journal.State).Accepted); len(keys) == 0 {
+			return &control.Halt{End: runlog.Get(e.Log, (*journal.State).Rest)}
+		}
+	}
 }
 
 // Halt lets what is under way finish, and starts nothing new. The first reason stands.
@@ -127,6 +143,11 @@ func (e *Engine) Idle(ctx context.Context, wanted func(*journal.Item) bool) (ite
 		return true
 	})
 	return items, all, err
+}
+
+// Await returns when no task is working on the item with that key.
+func (e *Engine) Await(ctx context.Context, key string) error {
+	return e.await(ctx, func(*journal.State) bool { return e.tasks[key] == nil })
 }
 
 // read calls f with the engine's and the run's state locked.

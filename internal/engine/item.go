@@ -13,12 +13,13 @@ import (
 	"ralph/internal/git"
 	"ralph/internal/integrate"
 	"ralph/internal/journal"
+	"ralph/internal/notes"
 	"ralph/internal/plan"
 	"ralph/internal/prompt"
+	"ralph/internal/review"
 	"ralph/internal/runlog"
 	"ralph/internal/source"
 	"ralph/internal/text"
-	"ralph/internal/turn"
 	"ralph/internal/workflow"
 	"ralph/internal/workspace"
 )
@@ -37,7 +38,7 @@ func (d itemDriver) step(ctx context.Context) (verdict, error) {
 	case t.Step == workflow.Land:
 		return t.land(ctx, unchanged)
 	default:
-		return t.review(ctx, t.From, func(*prompt.Brief) {})
+		return t.review(ctx, t.From, func(b *prompt.Brief) { b.Findings = review.Open([]*journal.Item{new(t.item())}) })
 	}
 }
 
@@ -75,24 +76,30 @@ func (d itemDriver) gates() (now, later []plan.Gate) {
 
 func (itemDriver) wrote(context.Context) error { return nil }
 
-// follow refuses a flip of an item that cannot be done now, and follows any other to its item.
-func (d itemDriver) follow(ctx context.Context, a answer) (verdict, error) {
+// vet refuses a flip of several items, or of one that cannot be done now.
+func (d itemDriver) vet(a answer) verdict {
 	t, p := d.t, d.t.plan()
-	others := slices.DeleteFunc(slices.Clone(a.Done), func(key string) bool { return key == t.Key })
-	if len(others) == 0 || a.blocked {
+	switch {
+	case len(a.Done) > 1 && (!p.Policy.ManyItems || t.e.Settings.Jobs > 1):
+		return workflow.Violation("%d items were marked as done in %s, and an attempt finishes one.\n\nUnmark the others, and undo their work.", len(a.Done), p.Path)
+	case slices.ContainsFunc(a.Done, func(key string) bool { return key != t.Key && (t.Fixing || !t.e.ready()[key]) }):
+		return d.notReady()
+	}
+	return passed
+}
+
+func (d itemDriver) notReady() verdict {
+	return workflow.Violation("An item that cannot be worked on now was marked as done in %s.\n\nUnmark it, and keep to your task.", d.t.plan().Path)
+}
+
+// follow takes the work to the item that the agent marked as done, if that is another.
+func (d itemDriver) follow(ctx context.Context, a answer) (verdict, error) {
+	if a.blocked || len(a.Done) == 0 || slices.Contains(a.Done, d.t.Key) {
 		return passed, nil
-	} else if len(a.Done) > 1 && (!p.Policy.ManyItems || t.e.Settings.Jobs > 1) {
-		return workflow.Violation("%d items were marked as done in %s, and an attempt finishes one. Unmark the others, and undo their work.", len(a.Done), p.Path), nil
+	} else if ok, err := d.retarget(ctx, a.Done[0]); !ok || err != nil {
+		return d.notReady(), err
 	}
-	ready := t.e.ready()
-	ok, err := !t.Fixing && !slices.ContainsFunc(others, func(key string) bool { return !ready[key] }), error(nil)
-	if ok && len(others) == len(a.Done) {
-		ok, err = d.retarget(ctx, others[0])
-	}
-	if !ok {
-		return workflow.Violation("The item that you marked as done in %s cannot be worked on now. Unmark it, and keep to your task.", p.Path), err
-	}
-	return passed, err
+	return passed, nil
 }
 
 // ready returns the keys of the items that could be started now.
@@ -119,20 +126,20 @@ func (d itemDriver) retarget(ctx context.Context, key string) (ok bool, err erro
 	return true, cmp.Or(err, t.save(ctx))
 }
 
-func (d itemDriver) judge(_ context.Context, a answer) (verdict, error) {
+func (d itemDriver) judge(a answer) verdict {
 	switch t, v := d.t, d.t.unfinished(a); {
 	case v != passed || t.Fixing:
-		return v, nil
+		return v
 	case t.plan().Policy.Audit && !a.changed:
-		return d.noEntry(), nil
-	case !a.changed && !a.touched && t.spec().Verify == "":
-		return alreadyDone, nil
+		return d.noEntry()
+	case !a.changed && !a.touched && (t.spec().Verify == "" || t.item().Revision != ""):
+		return alreadyDone
 	}
-	return passed, nil
+	return passed
 }
 
 func (d itemDriver) noEntry() verdict {
-	return workflow.Verdictf(workflow.Refuse, "No entry was appended to %s. Append one for this item.", d.t.plan().Files.Progress)
+	return workflow.Verdictf(workflow.Refuse, "No entry was appended to %s.\n\nAppend one for this item.", d.t.plan().Files.Progress)
 }
 
 func (d itemDriver) demand(ctx context.Context, w workspace.Work) (demand, error) {
@@ -140,7 +147,7 @@ func (d itemDriver) demand(ctx context.Context, w workspace.Work) (demand, error
 	want, it := e.demandAll(), h.Spec(w.Key)
 	want.Gates, want.Deferred = d.gates()
 	want.Required, want.Prove = it.VerifyGate(), true
-	want.permit(it)
+	want.permit(it, e.Log.Item(w.Key))
 	for _, name := range it.AllowedPaths {
 		want.Scope = append(want.Scope, e.Checkout.InRoot(name))
 	}
@@ -167,7 +174,11 @@ func (d itemDriver) describe(l *integrate.Landing, c source.Claims) {
 			l.Done = append(l.Done, other.Key)
 		}
 	}
-	l.Message.Subject, l.Message.Fallback = strings.NewReplacer("{id}", it.ID, "{title}", it.Title).Replace(p.Policy.Subject), it.Title
+	title := it.Title
+	if asked := t.item().Revision; asked != "" {
+		title = cmp.Or(notes.Subject(t.Task), asked)
+	}
+	l.Message.Subject, l.Message.Fallback = strings.NewReplacer("{id}", it.ID, "{title}", title).Replace(p.Policy.Subject), title
 	if !t.Accepted {
 		l.Message.Verify = it.Verify
 	}
@@ -175,7 +186,7 @@ func (d itemDriver) describe(l *integrate.Landing, c source.Claims) {
 	if len(l.Message.Gates) > 0 {
 		entry += " Gates passed: " + text.OneLine(strings.Join(plan.Commands(l.Message.Gates), "; "), 300)
 	}
-	l.Update.Entry = cmp.Or(c.Entry, strings.TrimSpace(entry+"\n"+text.Plain(t.Report)))
+	l.Update.Entry = cmp.Or(c.Entry, strings.TrimSpace(entry+"\n"+text.Head(notes.Summary(t.Task), noteLimit)))
 }
 
 // failed leaves an item whose task has ended to the owner, and halts the run where going on would be waste.
@@ -185,8 +196,12 @@ func (d itemDriver) failed(ctx context.Context, f failure) error {
 		return nil
 	}
 	mark := journal.Event{Type: journal.Marked, State: plan.Blocked, Text: text.Brief(f.Why), Reason: f.reason()}
-	if t.Step == workflow.Held {
-		mark.State, mark.Text = plan.Held, mark.Text+turn.LastWords(t.Report) // it was asked to make its case
+	if f.Asked {
+		mark.Text = f.Why
+	} else if t.Step == workflow.Held {
+		if mark.State = plan.Held; notes.Summary(t.Task) != "" { // it was asked to make its case
+			mark.Text += "\n\nThe agent says: " + notes.Summary(t.Task)
+		}
 	} else if !f.declared && t.Attempts < t.flow.Attempts {
 		mark.Text, mark.Reason = fmt.Sprintf("%d attempts in a row changed nothing. The last: %s", maxStreak, text.Brief(f.Why)), ""
 	} else if !f.declared {
@@ -196,7 +211,7 @@ func (d itemDriver) failed(ctx context.Context, f failure) error {
 		return err
 	}
 	gates, _ := d.gates()
-	red, err := e.baseline.Red(ctx, slices.DeleteFunc(slices.Clone(gates), func(g plan.Gate) bool { return g.Fast && e.demandAll().Guessed }))
+	red, err := e.baseline.Red(ctx, gates)
 	left, leftErr := e.Workspace.Leftovers(ctx, t.Work)
 	switch {
 	case err != nil || leftErr != nil:

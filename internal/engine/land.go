@@ -11,6 +11,7 @@ import (
 	"ralph/internal/git"
 	"ralph/internal/integrate"
 	"ralph/internal/journal"
+	"ralph/internal/notes"
 	"ralph/internal/plan"
 	"ralph/internal/source"
 	"ralph/internal/text"
@@ -31,7 +32,7 @@ type submission struct {
 // land takes the task's work through the queue. veto may be nil.
 func (t *task) land(ctx context.Context, veto func(*submission) verdict) (v verdict, err error) {
 	s := &submission{t: t, veto: veto}
-	if s.answer, err = t.answer(ctx, nil); err != nil {
+	if s.answer, err = t.answer(ctx, t.Work, t.Promise); err != nil {
 		return v, err
 	}
 	t.seat.Leave()
@@ -109,8 +110,8 @@ func (s *submission) commit(ctx context.Context) error {
 	}
 	l := integrate.Landing{
 		Key: t.Key, Onto: d.Base, Tree: d.Tree, Changes: d.Changes, Update: e.claimedUpdate(s.answer.Claims),
-		Message:  integrate.Message{Own: t.Message, Gates: report.Green, Setup: e.Settings.Setup},
-		Evidence: seen, Proof: report.Proof, Changed: report.Changed, Retained: report.Retained,
+		Message: integrate.Message{Own: t.Message, Gates: report.Green, Setup: e.Settings.Setup},
+		Notes:   notes.Of(t.Task), Evidence: seen, Proof: report.Proof, Changed: report.Changed, Retained: report.Retained,
 	}
 	t.driver.describe(&l, s.answer.Claims)
 	if err := cmp.Or(e.Guard(), context.Cause(ctx)); err != nil {
@@ -124,6 +125,7 @@ func (s *submission) commit(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	t.Report, t.Earlier, t.Assumed, t.Owed, t.Advised = "", "", nil, nil, false
 	if t.startOver(); len(d.Added) > 0 {
 		err = e.Log.Append(ctx, journal.Event{Type: journal.GatesAdded, Gates: d.Added})
 	}

@@ -11,7 +11,6 @@ import (
 	"ralph/internal/journal"
 	"ralph/internal/plan"
 	"ralph/internal/prompt"
-	"ralph/internal/review"
 	"ralph/internal/runlog"
 	"ralph/internal/source"
 	"ralph/internal/text"
@@ -29,7 +28,7 @@ type passDriver struct {
 
 func (d *passDriver) flow(p *plan.Plan) workflow.Flow {
 	s := d.t.e.Settings
-	return workflow.SinglePass(workflow.Options{Attempts: p.Status.MaxIterations + 1, Review: s.Review, Validate: s.Validate})
+	return workflow.SinglePass(workflow.Options{Attempts: p.Status.MaxIterations + 1, Review: s.Review, Hidden: d.t.e.Hidden != nil, Validate: s.Validate})
 }
 
 func (d *passDriver) step(ctx context.Context) (v verdict, err error) {
@@ -55,9 +54,8 @@ func (d *passDriver) step(ctx context.Context) (v verdict, err error) {
 	case t.Step == workflow.Checks:
 		v, err = d.runCheck(ctx)
 	case t.Step == workflow.Validate:
-		var o review.Opinion
-		if o, v, err = (validation{t, func(*journal.Item) bool { return true }, unbounded}).run(ctx); len(o.Findings()) > 0 && v.Outcome != workflow.Remind {
-			v = workflow.Verdictf(workflow.Fail, "%s", validationFound+review.Bullets(o.Findings()))
+		if v, err = t.validate(ctx, func(*journal.Item) bool { return true }, 0); v.Outcome == workflow.Fault {
+			v.Outcome = workflow.Fail
 		}
 	case t.Step == workflow.Land:
 		v, err = t.land(ctx, func(*submission) verdict {
@@ -159,7 +157,7 @@ func (d *passDriver) brief(b *prompt.Brief) {
 // wrote records the items that the agent ticked, and drops any other edit of the plan.
 func (d *passDriver) wrote(ctx context.Context) error {
 	t, e := d.t, d.t.e
-	a, err := t.answer(ctx, nil)
+	a, err := t.answer(ctx, t.Work, t.Promise)
 	if err == nil && a.Tampered != "" {
 		if err = e.Workspace.Keep(ctx, t.Work, "it edited the plan"); err == nil {
 			err = e.Log.Warnf(ctx, "An edit of %s during the agent's turn was undone (%s), and is kept at %s.", t.plan().Path, a.Tampered, t.item().Recovery)
@@ -183,18 +181,20 @@ func (d *passDriver) wrote(ctx context.Context) error {
 func (d *passDriver) checks() bool { return d.t.e.demandAll().checks(d.t.plan()) }
 
 // judge goes by the boxes, not by the agent's word.
-func (d *passDriver) judge(_ context.Context, a answer) (verdict, error) {
+func (d *passDriver) judge(a answer) verdict {
 	var open []string
 	for _, it := range d.open() {
-		open = append(open, it.ID)
+		if !slices.Contains(a.Done, it.Key) {
+			open = append(open, it.ID)
+		}
 	}
 	switch v := d.t.unfinished(a); {
 	case v != passed || d.t.Fixing || len(open) == 0:
-		return v, nil
+		return v
 	case !a.changed && !d.checks():
-		return alreadyDone, nil
+		return alreadyDone
 	}
-	return workflow.Verdictf(workflow.Refuse, "These items of %s are not ticked: %s. Finish each, and tick its box.", d.t.plan().Path, text.Few(open, 5)), nil
+	return workflow.Verdictf(workflow.Refuse, "These items of %s are not ticked: %s.\n\nFinish each, and tick its box.", d.t.plan().Path, text.Few(open, 5))
 }
 
 // demand permits what any item of the pass allows, as their work cannot be told apart.
@@ -213,7 +213,7 @@ func (d *passDriver) demand(ctx context.Context, w workspace.Work) (demand, erro
 	}
 	for _, it := range d.t.plan().Items {
 		if !settled[it.Key] {
-			want.permit(it)
+			want.permit(it, d.t.e.Log.Item(it.Key))
 		}
 	}
 	want.Prove = true
@@ -242,7 +242,7 @@ func (d *passDriver) failed(ctx context.Context, f failure) error {
 			return err
 		}
 	}
-	if err := d.giveUp(ctx, f, journal.ItemsBlocked, true); err != nil {
+	if err := d.giveUp(ctx, f, cmp.Or(map[workflow.Step]journal.Reason{workflow.Hidden: journal.HiddenRed}[f.at], journal.ItemsBlocked), true); err != nil {
 		return err
 	}
 	if _, err := t.e.Branch.Sync(ctx); err != nil {

@@ -1,11 +1,13 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
 	"ralph/internal/config"
 	"ralph/internal/git"
+	"ralph/internal/plan"
 	"ralph/internal/prompt"
 	"ralph/internal/review"
 	"ralph/internal/rules"
@@ -32,6 +34,9 @@ func (c call) consult(ctx context.Context, ids ...string) (o review.Opinion, v v
 func (t *task) reviewer(role string, from git.ID, about func(*prompt.Brief)) call {
 	return call{t, role, role, func(ctx context.Context, b *prompt.Brief) error {
 		about(b)
+		for _, assumed := range t.Assumed {
+			b.Known = append(b.Known, "Its writer assumed: "+assumed)
+		}
 		to, err := t.e.Source.Copy(ctx, t.Tree, from, source.Written)
 		if err == nil {
 			b.Diff, err = t.e.Checkout.Repo.Patch(ctx, from, to, diffLimit)
@@ -60,5 +65,5 @@ func (t *task) review(ctx context.Context, from git.ID, about func(*prompt.Brief
 	if !o.Approved {
 		v = workflow.Verdictf(workflow.Fault, "The %s found:\n%s", strings.ReplaceAll(string(t.Step), "_", " "), review.Bullets(findings))
 	}
-	return v, t.note(ctx, o.Event(o.Approved, findings))
+	return v, cmp.Or(t.note(ctx, o.Event(o.Approved, findings, nil)), o.NoteMinor(ctx, t.e.Log, []plan.Item{t.spec()}))
 }

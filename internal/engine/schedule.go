@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -28,6 +27,9 @@ func (e *Engine) schedule(g *group) error {
 		})
 		if err == nil { // the owner's latest word counts before anything starts, and before the end
 			_, err = e.Branch.Sync(g.ctx)
+		}
+		if err == nil && e.Halted() == nil {
+			err = e.Branch.JoinFound(g.ctx, e.Settings.MaxFound)
 		}
 		if err != nil {
 			return err
@@ -106,10 +108,10 @@ func (e *Engine) start(g *group, s *journal.State, key string) {
 // standstill says why a run with nothing to start is not complete, or returns nil.
 func (e *Engine) standstill(ctx context.Context) error {
 	var closed bool
-	var blocked, held int
+	var rest journal.End
 	var waits []schedule.Wait
 	e.read(func(s *journal.State) {
-		closed, blocked, held, waits = s.Closed(), s.Count(plan.Blocked), s.Count(plan.Held), e.order.Waits(s)
+		closed, rest, waits = s.Closed(), s.Rest(), e.order.Waits(s)
 	})
 	if red := e.Log.Item(finalKey).Task.StillRed; closed && len(red) > 0 { // the next invocation runs the gates again
 		halt := control.Haltf(journal.GatesRed, "all items are done, but these tests were red before the run began, and still are: %s", text.Few(red, 10))
@@ -122,20 +124,5 @@ func (e *Engine) standstill(ctx context.Context) error {
 			return err
 		}
 	}
-	switch halt := e.Halted(); {
-	case halt != nil:
-		return halt
-	case blocked > 0:
-		return control.Haltf(journal.ItemsBlocked, "%s blocked", itemsAre(blocked))
-	case held > 0:
-		return control.Haltf(journal.ItemsHeld, "%s held for your decision", itemsAre(held))
-	}
-	return control.Haltf(journal.OwnerStopped, "your request came just as the run ended: the same command goes on")
-}
-
-func itemsAre(n int) string {
-	if n == 1 {
-		return "1 item is"
-	}
-	return fmt.Sprintf("%d items are", n)
+	return cmp.Or(e.Halted(), &control.Halt{End: rest})
 }

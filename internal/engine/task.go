@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"ralph/internal/git"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
 	"ralph/internal/source"
@@ -30,6 +31,7 @@ type task struct {
 
 	turnID  string       // of its latest turn
 	goal    string       // the promise that finishes it, if not the usual ones
+	draft   git.ID       // the files of a checker that has yet to give its verdict
 	earlier []string     // the items before it in the plan that were unlanded when its attempt began
 	red     verify.Check // what last failed it
 }

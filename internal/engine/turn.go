@@ -5,16 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"sync/atomic"
 	"time"
 
 	"ralph/internal/agent"
 	"ralph/internal/control"
 	"ralph/internal/journal"
+	"ralph/internal/notes"
 	"ralph/internal/prompt"
 	"ralph/internal/runlog"
-	"ralph/internal/source"
 	"ralph/internal/text"
 	"ralph/internal/turn"
 	"ralph/internal/worker"
@@ -29,17 +28,12 @@ func (c call) render(ctx context.Context, req *worker.Turn) (b prompt.Brief, err
 		return content
 	})
 	b.Step, b.Feedback, b.Again = string(t.Step), text.Head(t.Feedback, feedbackLimit), t.Pending != ""
-	e.Log.Read(func(s *journal.State) {
-		b.Steering = s.Notes
-		for _, lesson := range s.Lessons { // which the progress file gets only with the next commit
-			b.Notes = text.Tail(strings.TrimSpace(b.Notes+source.Quoted(lesson.Notes)), turn.NotesLimit)
-		}
-	})
 	b.Plan, b.Progress = e.Workspace.Locate(b.Plan), e.Workspace.Locate(b.Progress)
 	t.driver.brief(&b)
 	if err := cmp.Or(err, c.brief(ctx, &b)); err != nil {
 		return b, err
 	}
+	e.Log.Read(func(s *journal.State) { notes.Tell(&b, s, t.Key) })
 	if req.Prompt, err = e.Prompts.Render(c.template, b); err == nil && b.Again {
 		req.FollowUp, err = e.Prompts.Render("correction", b)
 	}
@@ -76,7 +70,7 @@ func (c call) serve(ctx context.Context, run func(context.Context, worker.Turn, 
 	t, e, it := c.t, c.t.e, c.t.item()
 	t.turnID = open.ID
 	req.ID = runlog.Get(e.Log, func(s *journal.State) string { return s.ID }) + "/" + open.ID
-	req.Plan, req.Attempt, req.ReadOnly, req.Base, req.Tree, req.Log = e.Workspace.Locate(t.plan().Path), open.Attempt, !t.Writing(), t.Base, t.Tree, e.Log.Path(open.Log)
+	req.Plan, req.Attempt, req.ReadOnly, req.Base, req.Tree, req.Log = e.Workspace.Locate(t.plan().Path), open.Attempt, !t.Writing() && !t.mayTest(), t.Base, cmp.Or(t.draft, t.Tree), e.Log.Path(open.Log)
 	if !open.Chooses && req.Plan != "" {
 		req.Item = it.ID
 	}

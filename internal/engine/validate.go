@@ -1,13 +1,11 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 
 	"ralph/internal/config"
 	"ralph/internal/control"
 	"ralph/internal/journal"
-	"ralph/internal/plan"
 	"ralph/internal/prompt"
 	"ralph/internal/review"
 	"ralph/internal/runlog"
@@ -15,67 +13,43 @@ import (
 	"ralph/internal/workflow"
 )
 
-const validationFound = "The closing validation found:\n"
-
-// A validation is the final task's closing look at the items that are done.
-type validation struct {
-	t           *task
-	ours        func(*journal.Item) bool // says which of them this run finished
-	maxAttempts int                      // after which a faulted item is blocked
-}
-
-func (x validation) batch() review.Batch {
-	return runlog.Get(x.t.e.Log, func(s *journal.State) review.Batch { return review.Next(s, x.ours) })
-}
-
-// run gives one batch its look. It reopens the items that a finding names, and
-// returns a Fault for findings that name none, so that a closing fix takes them up.
-func (x validation) run(ctx context.Context) (o review.Opinion, v verdict, err error) {
-	t, batch := x.t, x.batch()
-	if len(batch.Items) == 0 && t.item().Turn == nil {
-		return o, passed, nil
+// validate gives the next batch of the done items that ours accepts its closing look. It reopens those
+// that a finding names, unless they have had maxAttempts, and returns a Fault for what the final task has to mend.
+func (t *task) validate(ctx context.Context, ours func(*journal.Item) bool, maxAttempts int) (verdict, error) {
+	e := t.e
+	next := func() review.Batch {
+		return runlog.Get(e.Log, func(s *journal.State) review.Batch { return review.Next(s, ours) })
 	}
-	about := func(b *prompt.Brief) { b.Items, b.Findings = batch.Items, batch.Open }
-	if o, v, err = t.reviewer(config.RoleValidate, t.e.Log.Head().Origin, about).consult(ctx, batch.IDs()...); err != nil || v != passed {
-		if t.Pending == workflow.Remind {
+	look := review.Look{Batch: next(), Tree: t.Tree, Gates: e.allGates(), Permissions: e.demandAll().Permissions, MaxAttempts: maxAttempts}
+	if len(look.Items) == 0 && t.item().Turn == nil {
+		return passed, nil
+	}
+	o, v, err := t.reviewer(config.RoleValidate, e.Log.Head().Origin, func(b *prompt.Brief) {
+		b.Items, b.Findings, b.Known, b.Whole, b.MayTest = look.Items, look.Open, look.Known, look.Last, t.mayTest() && len(look.Gates) > 0
+	}).consult(ctx, look.IDs()...)
+	if err != nil || v != passed {
+		if t.draft = o.Tree; t.Pending == workflow.Remind {
 			v.Why += " Pass --no-validate to close the run without it."
 		}
-		return o, v, err
+		return v, err
 	}
-	t.Approved = o.Approved
-	results, general := batch.Sort(o)
-	for _, r := range results {
-		err = cmp.Or(err, x.settle(ctx, o, r))
+	if t.draft = ""; !t.mayTest() {
+		o.Tree = t.Tree
 	}
-	if final := t.item(); len(general)+len(final.Findings()) > 0 {
-		err = cmp.Or(err, t.note(ctx, o.Event(len(general) == 0, general)))
+	out, err := review.Closing{Log: e.Log, Branch: e.Branch, Verifier: e.Verifier}.Settle(ctx, look, o)
+	if len(out.Faulted) > 0 && t.plan().Policy.StopOnGap {
+		e.Halt(control.Haltf(journal.NotValidated, "%s has a gap. %s", text.Few(out.Faulted, 5), text.Brief(out.Why)))
 	}
-	if len(general) > 0 {
-		v = workflow.Verdictf(workflow.Fault, "%s", validationFound+review.Bullets(general))
-	} else if len(x.batch().Items) > 0 {
+	switch t.Approved = o.Approved && !out.Fix; {
+	case err != nil:
+	case out.Fix:
+		v, t.Owed = workflow.Verdictf(workflow.Fault, "%s", out.Why), out.Owed
+		t.Tree, err = review.Lay(ctx, e.Checkout.Repo, look.Tree, out.Owed)
+	case len(next().Items) > 0:
 		v.Outcome = workflow.Redo
 	}
-	return o, v, err
+	return v, err
 }
 
-// settle records an item's review, and reopens it if that has findings.
-func (x validation) settle(ctx context.Context, o review.Opinion, r review.Result) error {
-	e, it := x.t.e, x.t.e.Log.Item(r.Key)
-	if it.State != plan.Done {
-		return nil // the owner has been at the plan meanwhile
-	}
-	if len(r.Findings) > 0 {
-		why := validationFound + review.Bullets(r.Findings)
-		state, task := plan.Open, journal.Task{Position: workflow.Position{Attempts: it.Task.Attempts}, Feedback: why}
-		if task.Attempts >= x.maxAttempts {
-			state = plan.Blocked
-		}
-		if x.t.plan().Policy.StopOnGap {
-			e.Halt(control.Haltf(journal.NotValidated, "%s has a gap. %s", it.ID, text.Brief(why)))
-		}
-		if err := e.Branch.Reopen(ctx, r.Key, state, task, text.Brief(why)); err != nil {
-			return err
-		}
-	}
-	return e.Log.Note(ctx, r.Key, o.Event(o.Approved, r.Findings))
-}
+// mayTest reports whether the task's present turn is a checker's, in a lane where it can write tests.
+func (t *task) mayTest() bool { return t.Step == workflow.Validate && !t.Fixing && !t.InPlace }

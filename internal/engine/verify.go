@@ -6,12 +6,15 @@ import (
 	"slices"
 	"strings"
 
+	"ralph/internal/agent"
 	"ralph/internal/config"
 	"ralph/internal/control"
 	"ralph/internal/gate"
 	"ralph/internal/git"
 	"ralph/internal/journal"
+	"ralph/internal/notes"
 	"ralph/internal/plan"
+	"ralph/internal/review"
 	"ralph/internal/runlog"
 	"ralph/internal/text"
 	"ralph/internal/verify"
@@ -42,9 +45,9 @@ func (e *Engine) demandAll() (d demand) {
 	return d
 }
 
-// permit adds what an item allows itself.
-func (d *demand) permit(it plan.Item) {
-	d.Allow, d.Request = slices.Concat(d.Allow, it.Allow), d.Request+it.Title+"\n"+it.Body+"\n"
+// permit adds what an item allows itself, and what the owner has since told it.
+func (d *demand) permit(it plan.Item, told journal.Item) {
+	d.Allow, d.Request = slices.Concat(d.Allow, it.Allow), d.Request+it.Title+"\n"+it.Body+"\n"+notes.Orders(told)
 }
 
 // checks reports whether there is any command to judge the work by.
@@ -64,6 +67,7 @@ func (t *task) candidate(ctx context.Context, w workspace.Work, onto git.ID, pur
 	}
 	d.Item, d.Purpose, d.Commit, d.Retained = h.Spec(w.Key).ID, purpose, h.Tip, h.Retained
 	d.Base, d.Start, d.Tree, d.Changes = onto, m.Start, m.Tree, m.Changes
+	review.Require(&d.Candidate, &d.Permissions, w.Owed)
 	d.Advised = w.Advised || w.Corrections >= workflow.MaxCorrections // advice never costs an attempt
 	if runlog.Get(e.Log, func(s *journal.State) bool { return s.Start.Growing }) {
 		found, err := gate.DetectWith(e.Checkout.Repo.FS(ctx, m.Tree), e.Checkout.InRoot("."), e.Installed)
@@ -116,12 +120,13 @@ func (t *task) checkRules(ctx context.Context) (verdict, error) {
 	if err != nil {
 		return verdict{}, err
 	}
+	review.Require(&d.Candidate, &d.Permissions, t.Owed)
 	report, err := t.e.Verifier.Rules(ctx, changes, d.Permissions)
 	return verdictOf(report), err
 }
 
-// answerGate is `ralph gate` typed by the task's agent, while the task waits for that
-// turn: the checks, as they will judge its files. Green is remembered, so landing costs no second run.
+// answerGate is `ralph gate` typed by the task's agent, while the task waits for that turn: all that
+// would be said of its files if it now promised that it is done. Green is remembered, so landing costs no second run.
 func (t *task) answerGate(ctx context.Context, tree git.ID) (ok bool, text string) {
 	w := t.Work
 	w.Tree = tree
@@ -130,10 +135,24 @@ func (t *task) answerGate(ctx context.Context, tree git.ID) (ok bool, text strin
 	if d.Advised = false; err == nil {
 		report, err = t.e.Verifier.Verify(ctx, d.Candidate, d.Permissions)
 	}
-	if err != nil {
+	a, answerErr := t.answer(ctx, w, cmp.Or(t.goal, agent.Next))
+	kept, keptErr := review.Kept(ctx, t.e.Checkout.Repo, tree, t.Owed)
+	if err = cmp.Or(err, answerErr, keptErr); err != nil {
 		return false, "The gates could not be run: " + err.Error()
-	} else if v := verdictOf(report); v != passed {
-		return false, v.Why
 	}
-	return true, strings.TrimSpace("All gates pass. " + strings.Join(plan.Commands(slices.Concat(d.Gates, d.Added, d.Required)), "; "))
+	faults, pending := verdictOf(report).Why, passed // the latter is what the agent may yet get to
+	if t.Writing() {
+		faults, pending = strings.TrimSpace(faults+"\n\n"+cmp.Or(t.vet(a).Why, kept.Why)), t.driver.judge(a)
+	}
+	if faults != "" {
+		return false, faults
+	}
+	lead := "All gates pass. "
+	if pending.Unchanged {
+		pending.Why = "Nothing has changed yet, so the item would not count as done."
+	} else if pending.Why != "" {
+		lead = "The gates are green, but the work would not land yet. "
+	}
+	lines := []string{lead + strings.Join(plan.Commands(slices.Concat(d.Gates, d.Added, d.Required)), "; "), pending.Why}
+	return true, strings.TrimSpace(strings.Join(append(lines, notes.Experiments(report.Proof)...), "\n"))
 }

@@ -9,7 +9,9 @@ import (
 	"ralph/internal/config"
 	"ralph/internal/control"
 	"ralph/internal/journal"
+	"ralph/internal/notes"
 	"ralph/internal/prompt"
+	"ralph/internal/review"
 	"ralph/internal/rules"
 	"ralph/internal/source"
 	"ralph/internal/text"
@@ -20,13 +22,14 @@ import (
 )
 
 const (
-	reportLimit = 1500
-	entryLimit  = 16 << 10
+	noteLimit  = 1500
+	entryLimit = 16 << 10
 )
 
 // An answer is what a writing turn that ran to its end left and said.
 type answer struct {
 	source.Claims
+	promise string
 	denied  []string // tools that the agent was refused
 	touched bool     // any code, if only its white space
 	changed bool     // more than white space and notes
@@ -50,9 +53,16 @@ func (t *task) write(ctx context.Context) (verdict, error) {
 	if why := turn.Failure(reply); err != nil || why != "" {
 		return workflow.Verdictf(workflow.Fail, "%s", why), err
 	}
-	t.Promise, t.Report = agent.Promise(reply.Text), text.Tail(strings.TrimSpace(agent.Prose(reply.Text)), reportLimit)
-	switch {
-	case t.promisedDone():
+	words := notes.Read(rules.Redact(agent.Prose(reply.Text), t.e.Verifier.Secrets()))
+	words.Keep(&t.Task)
+	a, err := t.answer(ctx, t.Work, agent.Promise(reply.Text))
+	if err == nil {
+		err = notes.Propose(ctx, t.e.Log, t.item().ID, append(words.Found, a.Found...))
+	}
+	switch t.Promise, a.denied = a.promise, reply.Denied; {
+	case err != nil:
+		return verdict{}, err
+	case a.done:
 	case t.Promise == agent.Wait:
 		why, err := t.e.Prompts.Render("wait", prompt.Brief{Hosted: t.e.Settings.Hosted})
 		return workflow.Verdictf(workflow.Wait, "%s", strings.TrimSpace(why)), err
@@ -61,59 +71,67 @@ func (t *task) write(ctx context.Context) (verdict, error) {
 		t.e.Halt(control.Haltf(journal.AgentStopped, "the agent asked to stop: %s", cmp.Or(text.Brief(t.Report), "it gave no reason")))
 		return verdict{}, errHalted
 	}
-	return t.judgeReply(ctx, reply)
+	return t.judgeReply(ctx, reply, a)
 }
 
-// promisedDone reports whether the agent said that the task is done.
-func (t *task) promisedDone() bool {
+// finishes reports whether a promise says that the task is done.
+func (t *task) finishes(promise string) bool {
 	if t.goal != "" && !t.Fixing {
-		return t.Promise == t.goal
+		return promise == t.goal
 	}
-	return t.Promise == agent.Next || t.Promise == agent.Complete
+	return promise == agent.Next || promise == agent.Complete
+}
+
+// vet judges the agent's edits of the plan files.
+func (t *task) vet(a answer) verdict {
+	switch p := t.plan(); {
+	case a.blocked:
+		return passed
+	case a.Tampered != "":
+		return workflow.Violation("%s was edited beyond a claim: %s.\n\nIt is not yours to change like that. Undo that edit.", p.Path, a.Tampered)
+	case a.Rewrote && p.Policy.RequireProgress:
+		return workflow.Violation("Earlier entries of %s were rewritten.\n\nPut them back, and only append.", p.Files.Progress)
+	}
+	return t.driver.vet(a)
 }
 
 // judgeReply judges the agent's claims, then the rules, then its promise.
-func (t *task) judgeReply(ctx context.Context, reply worker.Reply) (verdict, error) {
-	a, err := t.answer(ctx, reply.Denied)
-	switch p := t.plan(); {
-	case err != nil:
-		return verdict{}, err
-	case a.blocked:
-	case a.Tampered != "":
-		return workflow.Violation("%s is not yours to change like that: %s. Undo that edit.", p.Path, a.Tampered), nil
-	case a.Rewrote && p.Policy.RequireProgress:
-		return workflow.Violation("Earlier entries of %s were rewritten. Put them back, and only append.", p.Files.Progress), nil
+func (t *task) judgeReply(ctx context.Context, reply worker.Reply, a answer) (verdict, error) {
+	if v := t.vet(a); v != passed {
+		return v, nil
 	}
 	switch v, err := t.driver.follow(ctx, a); {
 	case err != nil || v != passed:
 		return v, err
 	case a.blocked:
-		why := cmp.Or(t.Report, a.Notes[t.Key], text.Head(a.Entry, reportLimit), "The agent is blocked, and gave no reason.")
-		return workflow.Verdictf(workflow.GiveUp, "%s", strings.Join(strings.Fields(why), " ")), nil
+		return verdict{Outcome: workflow.GiveUp, Asked: true, Why: cmp.Or(t.Report, a.Notes[t.Key], strings.TrimSpace(a.Entry), "The agent is blocked, and gave no reason.")}, nil
 	case len(reply.Withheld) > 0:
 		return workflow.Violation("%s\n\nYour changes to each such file were undone. Make them again without the secret.", strings.Join(reply.Withheld[:min(len(reply.Withheld), 10)], "\n")), nil
 	case len(reply.Submodules) > 0:
-		return workflow.Violation("You edited the submodule %s, and that cannot land from here. Undo it, or answer BLOCKED if the item needs it; a patch of it is kept beside the log.", text.Few(reply.Submodules, 5)), nil
+		return workflow.Violation("The work edits the submodule %s, and that cannot land from here; a patch of it is kept beside the log.\n\nUndo it, or answer BLOCKED if the item needs it.", text.Few(reply.Submodules, 5)), nil
 	}
 	if v, err := t.checkRules(ctx); err != nil || v != passed {
+		return v, err
+	}
+	if v, err := review.Kept(ctx, t.e.Checkout.Repo, t.Tree, t.Owed); err != nil || v != passed {
 		return v, err
 	}
 	if len(reply.Dropped.Paths) > 0 && a.done && t.Corrections < workflow.MaxCorrections {
 		return workflow.Verdictf(workflow.Refuse, "%s", turn.Dropped(reply)), nil
 	}
-	return t.driver.judge(ctx, a)
+	return t.driver.judge(a), nil
 }
 
-// answer reads the task's work as it stands.
-func (t *task) answer(ctx context.Context, denied []string) (a answer, err error) {
-	a.denied, a.done = denied, t.promisedDone()
-	a.blocked = t.Promise == agent.Blocked && !a.done
-	if a.Claims, err = t.e.claims(ctx, t.Work); err != nil {
+// answer reads the task's work, as left with a promise.
+func (t *task) answer(ctx context.Context, w workspace.Work, promise string) (a answer, err error) {
+	a.promise, a.done = promise, t.finishes(promise)
+	a.blocked = promise == agent.Blocked && !a.done
+	if a.Claims, err = t.e.claims(ctx, w); err != nil {
 		return a, err
 	}
-	changes, err := t.e.Source.Code(ctx, t.From, t.Tree)
+	changes, err := t.e.Source.Code(ctx, w.From, w.Tree)
 	if err == nil {
-		a.changed, err = t.e.Source.Changed(ctx, t.From, t.Tree)
+		a.changed, err = t.e.Source.Changed(ctx, w.From, w.Tree)
 	}
 	a.touched, a.changed = len(changes) > 0, a.changed || t.plan().Policy.Audit && a.Entry != ""
 	return a, err
@@ -134,8 +152,11 @@ func (t *task) unfinished(a answer) verdict {
 func (e *Engine) claims(ctx context.Context, w workspace.Work) (source.Claims, error) {
 	c, err := e.Source.Claims(ctx, e.Log.Head(), w.From, w.Tree)
 	c.Entry = text.Head(rules.Redact(c.Entry, e.Verifier.Secrets()), entryLimit)
-	for key, notes := range c.Notes {
-		c.Notes[key] = rules.Redact(notes, e.Verifier.Secrets())
+	for key, said := range c.Notes {
+		c.Notes[key] = rules.Redact(said, e.Verifier.Secrets())
+	}
+	for i, found := range c.Found {
+		c.Found[i] = notes.Item(rules.Redact(found.Title+"\n"+found.Body, e.Verifier.Secrets()))
 	}
 	return c, err
 }

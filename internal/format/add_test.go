@@ -278,7 +278,7 @@ func TestARefusedAdditionSaysWhyAndWritesNothing(t *testing.T) {
 			t.Errorf("%q: got %v and %q, want %q", tt.content, err, data, tt.want)
 		}
 	}
-	if _, err := format.Loop(t.TempDir(), "Tidy up", "").Add(plan.AddItem{Title: "a"}); err == nil || !strings.Contains(err.Error(), "ralph steer") {
+	if _, err := format.Loop(t.TempDir(), "Tidy up", "", "").Add(plan.AddItem{Title: "a"}); err == nil || !strings.Contains(err.Error(), "ralph steer") {
 		t.Errorf("a loop: %v", err)
 	}
 }

@@ -9,13 +9,13 @@ import (
 )
 
 // Loop returns the plan of a loop that has none: one item, which is done when
-// the agent makes the promise. It has no file, and so no Format.
-func Loop(workdir, prompt, promise string) Source {
+// the command until passes, or with none, when the agent makes the promise. It has no file, and so no Format.
+func Loop(workdir, prompt, promise, until string) Source {
 	title, _, _ := strings.Cut(strings.TrimLeft(prompt, "# \t\r\n"), "\n")
 	title = text.OneLine(title, 72)
 	p := &plan.Plan{
 		Format: "prompt", Title: title, Objective: prompt,
-		Items:  []plan.Item{{Title: title, State: plan.Open}},
+		Items:  []plan.Item{{Title: title, State: plan.Open, Verify: until}},
 		Policy: plan.Policy{Pick: plan.Repeat, Promise: cmp.Or(promise, "COMPLETE")},
 	}
 	p.Finish()

@@ -172,4 +172,7 @@ func green(r gate.Result) bool  { return r.Status == gate.Green }
 func failed(r gate.Result) bool { return !green(r) }
 
 // ran reports whether the gate started. What kept it from that may be mended at any time.
-func ran(r gate.Result) bool { return r.Status != gate.CannotRun && r.Status != gate.SetupFailed }
+// But a detected linter that cannot run stops nothing, and must not have the tests measured again and again.
+func ran(r gate.Result) bool {
+	return r.Status != gate.SetupFailed && (r.Status != gate.CannotRun || r.Gate.Fast && r.Gate.From != "")
+}

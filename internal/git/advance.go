@@ -20,11 +20,16 @@ import (
 // staged version, untracked or ignored file in the way is a *BlockedError, as is
 // a branch that is no longer at from.
 func (r *Repo) Advance(ctx context.Context, branch string, from, to ID) error {
-	if done, err := r.arrived(ctx, branch, from, to); done || err != nil {
-		return err
-	}
 	if ok, err := r.IsAncestor(ctx, from, to); !ok {
 		return cmp.Or(err, fmt.Errorf("advance %s: %s does not follow from %s", branch, to.Short(), from.Short()))
+	}
+	return r.Replace(ctx, branch, from, to)
+}
+
+// Replace is Advance to a commit that takes the place of the branch's last ones.
+func (r *Repo) Replace(ctx context.Context, branch string, from, to ID) error {
+	if done, err := r.arrived(ctx, branch, from, to); done || err != nil {
+		return err
 	}
 	current, err := r.branch(ctx)
 	if err != nil {

@@ -41,7 +41,7 @@ func (b *Branch) Preview(ctx context.Context, changes []git.Change) (*Preview, e
 }
 
 // commit commits what of the next verified tree belongs on the branch, or returns "" if nothing does.
-func (b *Branch) commit(ctx context.Context, l Landing, verified git.ID, message string) (git.ID, error) {
+func (b *Branch) commit(ctx context.Context, l Landing, parent, verified git.ID, message string) (git.ID, error) {
 	if !b.Commit {
 		return "", nil
 	}
@@ -62,7 +62,7 @@ func (b *Branch) commit(ctx context.Context, l Landing, verified git.ID, message
 	if err != nil || tree == tip && (len(l.Done) == 0 || h.Plan.Path == "") {
 		return "", err
 	}
-	return b.repo.Commit(ctx, tree, h.Tip, message)
+	return b.repo.Commit(ctx, tree, parent, message)
 }
 
 func (b *Branch) committedCode(ctx context.Context, l Landing, verified git.ID) (git.ID, error) {

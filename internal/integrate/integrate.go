@@ -89,7 +89,11 @@ func (b *Branch) fastForward(ctx context.Context) error {
 		}
 	}
 	if h.BranchTip != h.Tip {
-		if why, err := blockedBy(b.repo.Advance(ctx, b.name, h.BranchTip, h.Tip)); err != nil {
+		move := b.repo.Advance
+		if h.BranchTip == h.Replaced {
+			move = b.repo.Replace
+		}
+		if why, err := blockedBy(move(ctx, b.name, h.BranchTip, h.Tip)); err != nil {
 			return fmt.Errorf("move %s up to the work: %w", b.name, err)
 		} else if why != "" {
 			return b.noteReached(ctx, h.BranchTip, h.Verified, why)

@@ -65,7 +65,7 @@ func (f fixture) expect(what, got, want string) {
 func TestALandingReachesTheBranchWithItsItemDone(t *testing.T) {
 	f := open(t, runtest.New(t, "prd.json", runtest.Plan), nil)
 	f.Must(f.land(f.work("A", "a.txt")))
-	f.expect("the message", f.Git("log", "-1", "--format=%B"), "Do A\n\nRalph-Item: A\n")
+	f.expect("the message", f.Git("log", "-1", "--format=%B"), "Do A\n\nRalph-Item: A\nRalph-Evidence: gated\n")
 	f.expect("the plan", f.Read("prd.json"), strings.Replace(runtest.Plan, "false", "true", 1))
 	f.expect("the item's commit", string(f.Log.Item("A").Commit), f.Git("rev-parse", "work"))
 	f.expect("the status", f.Git("status", "--porcelain"), "")

@@ -33,6 +33,7 @@ type Landing struct {
 	Update  source.Update
 	Message Message
 
+	Notes    []journal.Note
 	Evidence journal.Evidence
 	Proof    evidence.Proof
 	Changed  evidence.Changed
@@ -60,7 +61,7 @@ func (b *Branch) Land(ctx context.Context, l Landing) (subject string, err error
 		}
 		maps.Copy(states, l.Update.States)
 		l.Update.States = states
-		message := l.Message.compose(h.Plan, b.repo.Prefix, ids)
+		message := l.compose(h.Plan, b.repo.Prefix, ids)
 		subject, _, _ = strings.Cut(message, "\n")
 		if err := b.record(ctx, l, message, ids); err != nil {
 			return err
@@ -157,17 +158,25 @@ func (b *Branch) record(ctx context.Context, l Landing, message string, ids []st
 	if err == nil {
 		err = next.Err()
 	}
-	if err == nil && !slices.EqualFunc(next.Items, h.Plan.Items, func(a, b plan.Item) bool { return a.Key == b.Key }) {
+	if err == nil && u.Add == nil && !slices.EqualFunc(next.Items, h.Plan.Items, func(a, b plan.Item) bool { return a.Key == b.Key }) {
 		err = errors.New("that would add, remove or move items")
 	}
 	if err != nil {
 		return fmt.Errorf("update the plan: %w", err)
 	}
-	landed := journal.Landing{Verified: tree, Before: h.Verified, Done: ids, Evidence: l.Evidence, Proof: l.Proof, Changed: l.Changed, Retained: l.Retained}
+	landed := journal.Landing{Verified: tree, Before: h.Verified, Done: ids, Notes: l.Notes, Evidence: l.Evidence, Proof: l.Proof, Changed: l.Changed, Retained: l.Retained}
 	landed.Subject, _, _ = strings.Cut(message, "\n")
-	if landed.Commit, err = b.commit(ctx, l, tree, message); err != nil {
+	parent := h.Tip
+	if l.Evidence != "" && b.Commit {
+		parent, err = b.belowBookkeeping(ctx, l.Key)
+	}
+	if err == nil {
+		landed.Commit, err = b.commit(ctx, l, parent, tree, message)
+	}
+	if err != nil {
 		return fmt.Errorf("commit %q: %w", landed.Subject, err)
 	}
+	landed.Replaces = landed.Commit != "" && parent != h.Tip
 	if len(l.Changes) > 0 && b.Snapshot != nil { // the checkout has changed in other ways too
 		if landed.Before, err = b.repo.Edit(ctx, l.Tree, git.Undo(l.Changes)...); err != nil {
 			return err
@@ -177,8 +186,11 @@ func (b *Branch) record(ctx context.Context, l Landing, message string, ids []st
 		return err
 	}
 	event := journal.Event{Type: journal.Landed, Item: h.Spec(l.Key).ID, Landing: &landed, Parsed: next}
-	err = b.Log.AppendIf(ctx, event, func(s *journal.State, _ *journal.Event) bool {
-		landed.Unwritten = len(s.Lessons) - len(u.Failures)
+	err = b.Log.AppendIf(ctx, event, func(s *journal.State, e *journal.Event) bool {
+		if landed.Unwritten = len(s.Lessons) - len(u.Failures); u.Add != nil {
+			e.Plan = outline(s, next)
+			e.Plan.Tip, e.Plan.Verified = cmp.Or(landed.Commit, s.Tip), tree
+		}
 		return true
 	})
 	if err != nil {

@@ -36,15 +36,16 @@ const (
 	Kept          Type = "kept"          // Item, Ref: where unlanded work is
 	Reviewed      Type = "reviewed"      // Item, Review
 	Marked        Type = "marked"        // Item, State, and Text, Reason or Evidence
-	Landed        Type = "landed"        // Item, Landing
+	Landed        Type = "landed"        // Item, Landing; Plan, if it adds an item
 	Observed      Type = "observed"      // Landing: in place, the checkout as the owner has left it
 	FastForwarded Type = "published"     // Landing: the owner's branch and files have it; or Text: why not
 	Waiting       Type = "waiting"       // Until, Text: for a usage limit
-	Steered       Type = "steered"       // Text: the owner's note to later prompts
+	Steered       Type = "steered"       // Text: the owner's note to later prompts; Ref, as in Handled
 	Unsteered     Type = "unsteered"     // Text: a note that the owner took back
 	Noted         Type = "noted"         // Item, Note
 	Proposed      Type = "proposed"      // Proposal
-	Decided       Type = "decided"       // Proposal: it became an item, or was dismissed
+	Decided       Type = "decided"       // Proposal: it became an item, or was dismissed; Reason, if it joined by itself
+	Handled       Type = "handled"       // Ref: the id of a request to the live run; Text: why it was refused
 	Stopping      Type = "stopping"      // the owner asked for a stop, and work is winding down
 	Paused        Type = "paused"        // no new turn starts
 	Resumed       Type = "resumed"       // ends Paused
@@ -160,17 +161,38 @@ type Task struct {
 	Feedback string `json:"feedback,omitempty"` // why the work came back
 	Promise  string `json:"promise,omitempty"`
 	Report   string `json:"report,omitempty"`  // the writer's last words
+	Earlier  string `json:"earlier,omitempty"` // and those of the attempt's earlier turns
 	Message  string `json:"message,omitempty"` // of its own commit
+
+	Assumed []string `json:"assumed,omitempty"` // by the agents that wrote the work
+	Owed    *Owed    `json:"owed,omitempty"`
 
 	// Of the final task: State.Epoch when it ran the gates. In any other, they have to run again.
 	Epoch    int      `json:"epoch,omitempty"`
 	StillRed []string `json:"still_red,omitempty"` // tests that the closing gates excused, as red before the run
+	Hidden   []string `json:"hidden,omitempty"`    // the hidden tests that failed when they last ran
 
 	Dropped   bool `json:"dropped,omitempty"`    // work was put aside, so what was claimed of it is void
 	Approved  bool `json:"approved,omitempty"`   // by a review of this work
 	Accepted  bool `json:"accepted,omitempty"`   // by the owner
 	Advised   bool `json:"advised,omitempty"`    // it has had its one correction on advice
 	FreeRetry bool `json:"free_retry,omitempty"` // it has had its one
+}
+
+// Owed are failing tests of the checker's, which the work has to pass as they are written, and to hold.
+type Owed struct {
+	evidence.Retained
+	Base git.ID `json:"base"` // the tree to which it added them
+}
+
+// Names returns the tests, or their files where the gate does not name any. o may be nil.
+func (o *Owed) Names() []string {
+	if o == nil {
+		return nil
+	} else if len(o.Tests) == 0 {
+		return o.Paths
+	}
+	return o.Tests
 }
 
 // A Conversation is an agent's session, which a correction goes back to.
@@ -255,7 +277,8 @@ type Review struct {
 	Step     workflow.Step `json:"step"`
 	Approved bool          `json:"approved"`
 	Findings []string      `json:"findings,omitempty"`
-	File     string        `json:"file"` // its whole message
+	Tests    []string      `json:"tests,omitempty"` // that it wrote, and that fail; with none, a rejection is an opinion
+	File     string        `json:"file"`            // its whole message
 }
 
 // Evidence is what was seen of a done item.
@@ -277,9 +300,11 @@ type Landing struct {
 	Done      []string `json:"done,omitempty"` // the items that it finishes
 	Evidence  Evidence `json:"evidence,omitempty"`
 	Before    git.ID   `json:"before,omitempty"`    // the tree that it changed
+	Replaces  bool     `json:"replaces,omitempty"`  // its commit takes the place of the bookkeeping at the tip
 	Unwritten int      `json:"unwritten,omitempty"` // the latest lessons, which came too late for its plan files
 
 	Trusted  bool                `json:"new_bar,omitempty"` // no longer written: it made its tree State.Trusted
+	Notes    []Note              `json:"notes,omitempty"`   // on its task
 	Proof    evidence.Proof      `json:"proof,omitzero"`
 	Changed  evidence.Changed    `json:"changed,omitzero"`   // what it did to tests and gates
 	Retained []evidence.Retained `json:"retained,omitempty"` // all that is retained from here on
@@ -322,10 +347,13 @@ const (
 	RedAtStart    Reason = "red_at_start"
 	GatesRed      Reason = "gates_red"
 	NotValidated  Reason = "not_validated"
+	HiddenRed     Reason = "hidden_red"
+	Ready         Reason = "ready" // nothing is in the way any more
 	BranchBehind  Reason = "branch_behind"
 	Errored       Reason = "error"
 
 	AlreadyDone Reason = "already_done" // its dependants go on
+	Joined      Reason = "joined"       // a proposal became an item by itself
 	Asked       Reason = "asked"        // its agent put a question to the owner
 )
 

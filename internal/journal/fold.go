@@ -24,6 +24,7 @@ func (s *State) Apply(e Event) {
 		s.applyToItem(it, e)
 		s.Streak.apply(it, e)
 	}
+	s.applyToEnd(e)
 }
 
 func (s *State) applyToRun(e Event) {
@@ -46,7 +47,9 @@ func (s *State) applyToRun(e Event) {
 	case e.Type == Planned && e.Plan != nil:
 		s.replan(e.Plan)
 	case e.Type == Landed && e.Landing != nil:
-		s.land(e.Landing)
+		if s.land(e.Landing); e.Plan != nil {
+			s.replan(e.Plan)
+		}
 	case e.Type == Observed && e.Landing != nil:
 		s.Verified, s.CheckoutTree = e.Landing.Verified, e.Landing.Verified
 		s.Retained = e.Landing.Retained
@@ -86,12 +89,15 @@ func (s *State) applyToRun(e Event) {
 	case e.Type == PullRequest:
 		s.PullRequest = e.Text
 	}
+	if s.PullRequest != "" && (e.Type == PullRequest || e.Type == Ended) {
+		s.Published = s.Tip
+	}
 }
 
 // applyToTrust follows what the closing gates, and an old journal's trusted tree, stand for.
 func (s *State) applyToTrust(e Event) {
 	switch {
-	case e.Type == Started, e.Type == Planned, e.Type == Marked && e.Task != nil:
+	case e.Type == Started, e.Plan != nil, e.Type == Marked && e.Task != nil:
 		s.Epoch++
 	case e.Type == Ended && s.End.Status == Complete: // as a journal from before there were epochs does not say
 		s.Final.Task.Epoch = s.Epoch
@@ -116,7 +122,11 @@ func (s *State) applyToItem(it *Item, e Event) {
 	}
 	switch {
 	case e.Type == TurnStarted:
-		it.Turn, it.Activity, it.Since = e.Turn, "", e.Time
+		if it.Turn, it.Activity, it.Since = e.Turn, "", e.Time; it == &s.Final {
+			it.Why, it.Reason = "", ""
+		}
+	case e.Type == Stepped && e.Reason == Asked:
+		it.Why, it.Reason = e.Text, e.Reason
 	case e.Type == Activity:
 		it.Activity = e.Text
 	case e.Type == TurnEnded && e.Reply != nil:
@@ -211,6 +221,9 @@ func (s *State) replan(p *Plan) {
 }
 
 func (s *State) land(l *Landing) {
+	if l.Replaces {
+		s.Replaced = s.Tip
+	}
 	s.Tip, s.Verified = cmp.Or(l.Commit, s.Tip), l.Verified
 	s.Lessons = s.Lessons[len(s.Lessons)-min(max(l.Unwritten, 0), len(s.Lessons)):]
 	s.Retained = l.Retained

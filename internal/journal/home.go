@@ -63,7 +63,7 @@ func (h Home) Dial() (*os.File, error) {
 }
 
 // Live reports whether an engine or a conversation is driving a run.
-func (h Home) Live() bool { return h.listens() || h.Leased() }
+func (h Home) Live() bool { return h.Listens() || h.Leased() }
 
 // Leased reports whether a conversation holds a run.
 func (h Home) Leased() bool {
@@ -71,7 +71,8 @@ func (h Home) Leased() bool {
 	return err == nil
 }
 
-func (h Home) listens() bool {
+// Listens reports whether an engine is there to take requests.
+func (h Home) Listens() bool {
 	inbox, err := h.Dial()
 	return err == nil && inbox.Close() == nil
 }
@@ -80,9 +81,9 @@ func (h Home) listens() bool {
 // running with nobody at it: no engine, and no conversation that owes it a turn.
 func (h Home) Watch(s *State, read func() error) error {
 	// Hosted on both sides of the reading, since a run may start or end meanwhile.
-	listened := h.listens()
+	listened := h.Listens()
 	err := read()
-	if err == nil && s.End.Status == Running && !listened && !h.listens() && (s.Hosted() == nil || !h.Leased()) {
+	if err == nil && s.End.Status == Running && !listened && !h.Listens() && (s.Hosted() == nil || !h.Leased()) {
 		s.End.Status = Interrupted
 	}
 	return err

@@ -1,6 +1,11 @@
 package journal
 
-import "slices"
+import (
+	"fmt"
+	"slices"
+
+	"ralph/internal/plan"
+)
 
 // NoteKind says who wrote a note, and what for.
 type NoteKind string
@@ -28,20 +33,90 @@ type Proposal struct {
 	From  string `json:"from"` // the id of the item whose agent found it
 }
 
+// Proposal returns the waiting proposal with that id, or nil.
+func (s *State) Proposal(id string) *Proposal {
+	if i := slices.IndexFunc(s.Proposals, func(p Proposal) bool { return p.ID == id }); i >= 0 {
+		return &s.Proposals[i]
+	}
+	return nil
+}
+
 // applyToNotes folds what the owner and the agents tell each other.
 func (s *State) applyToNotes(e Event) {
-	switch {
+	switch it := s.Item(e.Item); {
 	case e.Type == Steered && !slices.Contains(s.Notes, e.Text):
-		s.Notes = append(s.Notes, e.Text)
+		s.Notes, s.Unheard = append(s.Notes, e.Text), append(s.Unheard, e.Text)
 	case e.Type == Unsteered:
-		s.Notes = slices.DeleteFunc(slices.Clone(s.Notes), func(note string) bool { return note == e.Text })
+		taken := func(note string) bool { return note == e.Text }
+		s.Notes, s.Unheard = slices.DeleteFunc(slices.Clone(s.Notes), taken), slices.DeleteFunc(s.Unheard, taken)
+	case e.Type == TurnStarted:
+		s.Unheard = nil
 	case e.Type == Proposed && e.Proposal != nil:
-		s.Proposals = append(s.Proposals, *e.Proposal)
+		s.Proposals, s.Proposed = append(s.Proposals, *e.Proposal), append(s.Proposed, e.Proposal.Title)
 	case e.Type == Decided && e.Proposal != nil:
 		s.Proposals = slices.DeleteFunc(slices.Clone(s.Proposals), func(p Proposal) bool { return p.ID == e.Proposal.ID })
+		if e.Reason == Joined {
+			s.Joined++
+		}
+	case it == nil:
 	case e.Type == Noted && e.Note != nil:
-		if it := s.Item(e.Item); it != nil && !slices.Contains(it.Notes, *e.Note) {
-			it.Notes = append(it.Notes, *e.Note)
+		it.note(*e.Note)
+	case e.Type == Landed && e.Landing != nil:
+		s.noteLanding(it, e.Landing)
+	}
+}
+
+// noteLanding gives a landing's notes to the item of its task.
+func (s *State) noteLanding(it *Item, l *Landing) {
+	const recent = 5
+	for _, n := range l.Notes {
+		if it.note(n); n.Kind == Summary {
+			s.Recent = append(s.Recent[max(len(s.Recent)-recent+1, 0):], n.Text)
 		}
 	}
+	for _, id := range l.Done {
+		if done := s.byID[id]; done != nil {
+			done.Revision = ""
+		}
+	}
+}
+
+// note adds a note, once. Closing words replace earlier ones.
+func (it *Item) note(n Note) {
+	it.Notes = append(slices.DeleteFunc(slices.Clone(it.Notes), func(old Note) bool {
+		return old == n || old.Kind == Summary && n.Kind == Summary
+	}), n)
+	if n.Kind == Answer && n.Question == "" && it.State == plan.Done {
+		it.Revision = n.Text
+	}
+}
+
+// applyToEnd keeps the end of a run that is not under way true, as the owner gives it work or clears its way.
+func (s *State) applyToEnd(e Event) {
+	opens := e.Type == Marked && e.State == plan.Open && e.Task != nil || e.Type == Landed && e.Plan != nil
+	if e.Type == Noted && e.Note != nil && e.Note.Kind == Answer && e.Note.Question == s.Final.Why && s.Final.Why != "" {
+		opens, s.Final.Why, s.Final.Reason = true, "", ""
+	}
+	if !opens {
+		return
+	}
+	if needed := s.End.Reason == ItemsBlocked || s.End.Reason == ItemsHeld || s.End.Reason == Ready; s.End.Status == Complete || s.End.Status == Stopped && needed {
+		s.End = s.Rest()
+	}
+}
+
+// Rest returns the end of a run that has work left, and that nothing but its items keeps from going on.
+func (s *State) Rest() End {
+	are := func(n int) string {
+		if n == 1 {
+			return "1 item is"
+		}
+		return fmt.Sprintf("%d items are", n)
+	}
+	if n := s.Count(plan.Blocked); n > 0 {
+		return End{Stopped, ItemsBlocked, are(n) + " blocked"}
+	} else if n := s.Count(plan.Held); n > 0 {
+		return End{Stopped, ItemsHeld, are(n) + " held for your decision"}
+	}
+	return End{Stopped, Ready, "it is ready to go on"}
 }

@@ -39,10 +39,15 @@ type State struct {
 	Lessons     []Lesson   // failed attempts that the plan files do not show yet
 	Notes       []string   // the owner's, for prompts
 	Proposals   []Proposal // that wait for the owner
+	Proposed    []string   // the titles of all that there have been
+	Joined      int        // how many of them became items by themselves
+	Recent      []string   // the closing words of the latest landings
+	Unheard     []string   // of Notes, those that no prompt has had
 	Warnings    []string
 	Flaky       []string
 	RedGates    []string // the notices of gates that were red when the latest invocation began
 	PullRequest string
+	Published   git.ID // the tip when the last invocation ended that had one
 
 	Paused     bool
 	Stopping   bool // the owner has asked the live run to stop
@@ -64,6 +69,7 @@ type Head struct {
 	// What the owner's branch and files were last known to hold.
 	BranchTip, CheckoutTree git.ID
 	Behind                  string // why they do not hold Tip and Verified
+	Replaced                git.ID // the last tip that a landing took the place of
 
 	Retained []evidence.Retained
 	// Plan is as Verified has it, with its items in the order of State.Items. Only a live run has it.
@@ -99,6 +105,7 @@ type Item struct {
 	Changed       evidence.Changed
 	Proof         evidence.Proof
 	Notes         []Note // in the order in which they were made
+	Revision      string // the owner's request for a change that has not landed yet
 	Validated     bool   // it has had its closing look
 	Reviews       []Review
 	Notified      []string // what its tracker has heard
@@ -189,4 +196,14 @@ func (it *Item) Findings() []string {
 		seen[r.Step] = true
 	}
 	return open
+}
+
+// Accepted returns the keys of the items whose work the owner has accepted, and that have yet to land.
+func (s *State) Accepted() (keys []string) {
+	for _, it := range s.Items {
+		if it.State == plan.Open && it.Task.Accepted {
+			keys = append(keys, it.Key)
+		}
+	}
+	return keys
 }

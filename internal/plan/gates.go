@@ -24,3 +24,11 @@ func (it Item) VerifyGate() []Gate {
 	}
 	return []Gate{{Name: "verify " + it.ID, Command: it.Verify}}
 }
+
+// Slow returns the gates that may run tests: those that are not fast, or else all.
+func Slow(gates []Gate) []Gate {
+	if slow := slices.DeleteFunc(slices.Clone(gates), func(g Gate) bool { return g.Fast }); len(slow) > 0 {
+		return slow
+	}
+	return gates
+}

@@ -22,7 +22,7 @@ type Format interface {
 	// relative to workdir, which is consulted only for the plan's sibling files.
 	Parse(path string, data []byte, workdir fs.FS) *Plan
 	// Apply changes only the bytes that the edits must. It ignores an edit for
-	// which the format has no place, and applying an edit twice changes nothing.
+	// which the format has no place, and applying an edit twice changes nothing, AddItem aside.
 	Apply(data []byte, edits ...Edit) ([]byte, error)
 }
 

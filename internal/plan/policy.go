@@ -31,7 +31,7 @@ type Policy struct {
 	RequireProgress bool // an agent that picks must append a progress entry
 	NeverPush       bool // the plan's word that only the owner publishes
 
-	Promise string // that ends a plan whose Pick is Repeat
+	Promise string // that ends a plan whose Pick is Repeat, unless its item has a Verify command
 
 	// Subject is a commit's first line, with {id} and {title} filled in. When it
 	// is empty, the agent's own message or the title serves.

@@ -15,6 +15,7 @@ import (
 
 	"ralph/internal/config"
 	"ralph/internal/format/jsonedit"
+	"ralph/internal/notes"
 	"ralph/internal/plan"
 	"ralph/internal/text"
 )
@@ -61,7 +62,7 @@ func (s *session) complete(ctx context.Context, files map[string][]byte, written
 	if err != nil {
 		return nil, err
 	}
-	d := &draft{tree, parse(items, workdir)}
+	d := &draft{tree, parse(items, workdir), notes.Read(text.Lossy(files[planFile])).Assumed}
 	if s.unbuilt && len(written.Gates) > 0 && len(d.plan.Gates) == 0 {
 		d.plan.Warnf(0, "the planner's gates are left out, as there is no project to try them on: the run detects gates as it appears")
 	}

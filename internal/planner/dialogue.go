@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"ralph/internal/proc"
+	"ralph/internal/text"
 	"ralph/internal/ui"
 	"ralph/internal/workflow"
 )
@@ -37,6 +38,22 @@ func (s *session) tell(e exchange) {
 func (s *session) show(d *draft) {
 	s.sayf("")
 	ui.Check(s.Out, d.plan, d.plan.Gates, "")
+	for _, it := range d.plan.Items {
+		s.sayf("\n%s", text.OneLine(it.ID, 80))
+		for _, row := range [][2]string{
+			{"steps", strings.Join(it.Criteria, "; ")}, {"verify", cmp.Or(it.Verify, "none")}, {"paths", strings.Join(it.AllowedPaths, ", ")}, {"allow", strings.Join(it.Allow, ", ")},
+		} {
+			if row[1] != "" {
+				s.sayf("  %-6s  %s", row[0], text.OneLine(row[1], len(row[1])))
+			}
+		}
+	}
+	if len(d.assumed) > 0 {
+		s.sayf("\nAssumed")
+	}
+	for _, assumed := range d.assumed {
+		s.sayf("  %s", assumed)
+	}
 	s.sayf("")
 }
 

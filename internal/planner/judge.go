@@ -20,8 +20,9 @@ var headings = []string{"Source Inputs", "Objective", "Scope In", "Scope Out", "
 
 // A draft is a whole bundle that passed.
 type draft struct {
-	tree git.ID
-	plan *plan.Plan // its problems are warnings
+	tree    git.ID
+	plan    *plan.Plan // its problems are warnings
+	assumed []string
 }
 
 // judge holds the agent's files to the rules, the lint and the gates, cheapest

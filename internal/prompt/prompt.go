@@ -37,6 +37,7 @@ type Brief struct {
 	Hosted  bool   // it works in the owner's conversation
 	Audit   bool   // its notes are the work
 	Promise string // that ends a loop with no plan
+	Until   string // or the command that does
 
 	Step     string
 	Items    []plan.Item
@@ -45,12 +46,21 @@ type Brief struct {
 	Carried  bool     // earlier work is in the files
 	Again    bool     // this is a correction
 	Notes    string   // the tail of the progress file
+	Recent   string   // with no such file, the closing words of the latest landings
 	Steering []string
+	Answers  []Answer
+	Revising bool // the item was done, and the owner wants it changed
 
 	Diff     string
 	Findings []string // that earlier reviews left open
-	Output   string   // of a command to be judged
+	Known    []string // what experiments found, and what the writers assumed
+	Output   string   // of a command to be judged, or of Until
+	Whole    bool     // the checker also looks at the job as a whole
+	MayTest  bool     // and may write tests
 }
+
+// An Answer is what the owner has said to one item.
+type Answer struct{ Item, Question, Text string }
 
 // A Set is the templates in force.
 type Set struct{ templates *template.Template }
@@ -58,7 +68,7 @@ type Set struct{ templates *template.Template }
 // Load returns the built-in templates, replaced by any of the same name in
 // dirs. A later folder wins.
 func Load(dirs ...string) (*Set, error) {
-	set := template.Must(template.New("").Funcs(template.FuncMap{"join": strings.Join, "quote": quote}).
+	set := template.Must(template.New("").Funcs(template.FuncMap{"join": strings.Join, "contains": strings.Contains, "quote": quote}).
 		ParseFS(templates, "templates/*.md"))
 	builtIn, _ := fs.ReadDir(templates, "templates") // embedded, so it is there
 	for _, dir := range dirs {
@@ -89,11 +99,21 @@ func replace(set *template.Template, name string, data []byte) error {
 
 // Render fills the template of that name, such as "implement", with data.
 func (s *Set) Render(name string, data any) (string, error) {
+	if b, ok := data.(Brief); ok && b.UserPrompt != "" && b.UserPrompt == s.standard() {
+		b.UserPrompt = "" // it is there for other loops, and says nothing that ours does not
+		data = b
+	}
 	var out strings.Builder
 	if err := s.templates.ExecuteTemplate(&out, name+".md", data); err != nil {
 		return "", fmt.Errorf("write the %s prompt: %w", name, err)
 	}
 	return strings.TrimSpace(out.String()) + "\n", nil
+}
+
+// standard returns the prompt that a bundle gets when its planner writes none.
+func (s *Set) standard() string {
+	text, _ := s.Render("bundle", nil) // a broken one matches no prompt
+	return strings.TrimSpace(text)
 }
 
 // quote fences s so that nothing in it can close the fence.

@@ -2,6 +2,7 @@ package review
 
 import (
 	"ralph/internal/journal"
+	"ralph/internal/notes"
 	"ralph/internal/plan"
 )
 
@@ -15,21 +16,26 @@ const (
 type Batch struct {
 	Items []plan.Item
 	Open  []string // findings of earlier reviews
+	Known []string // what experiments found, and what the writers assumed
+	Last  bool     // no other follows it
 }
 
 // Next returns the done items that are next to have their closing look, of those that
 // ours accepts. While any item has work left there are none: the run will close again.
 func Next(s *journal.State, ours func(*journal.Item) bool) (b Batch) {
 	size, looked := 0, []*journal.Item{&s.Final}
+	b.Last = true
 	for i, it := range s.Items {
-		proved := it.Evidence == journal.Proved && !s.Plan.Policy.StopOnGap
 		switch {
 		case !it.State.Settled():
 			return Batch{}
-		case it.State != plan.Done || !ours(it) || proved || it.Validated || it.Task.Accepted:
+		case it.State != plan.Done || !ours(it) || it.Validated || it.Task.Accepted:
 		default:
 			if size += len(s.Plan.Items[i].Body); len(b.Items) == 0 || len(b.Items) < BatchSize && size <= batchBytes {
 				b.Items, looked = append(b.Items, s.Plan.Items[i]), append(looked, it)
+				b.Known = append(b.Known, notes.Findings(it)...)
+			} else {
+				b.Last = false
 			}
 		}
 	}

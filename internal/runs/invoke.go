@@ -16,6 +16,7 @@ import (
 	"ralph/internal/source"
 	"ralph/internal/text"
 	"ralph/internal/turn"
+	"ralph/internal/usage"
 )
 
 // Execute works through the plan until it is complete or must stop, and records how it
@@ -45,10 +46,19 @@ func (r *Run) Prepare(ctx context.Context) error {
 // Handle carries out a request while no run is under way. Accepted items are
 // gated and landed at once; no agent is started.
 func (r *Run) Handle(ctx context.Context, req control.Request) error {
-	if req.Verb != control.Accept {
-		if _, err := r.branch.Sync(ctx); err != nil {
-			return err
-		}
+	if _, err := r.branch.Sync(ctx); err != nil {
+		return err
+	}
+	s := r.State()
+	if err := req.Check(s); err != nil {
+		return err
+	}
+	if at, err := r.Repo.Resolve(ctx, "refs/heads/"+s.Branch); err != nil {
+		return err
+	} else if at == "" && s.Start.Commit && s.Tip != "" && req.Verb.ChangesPlan() {
+		return usage.Errorf("the branch %s of the last run is gone: `ralph add` adds an item to the plan as you have it now", s.Branch)
+	}
+	if req.Verb != control.Accept || !slices.ContainsFunc(req.Items, func(id string) bool { return s.Item(id) != nil }) {
 		return r.handle(ctx, req)
 	}
 	return r.invoke(ctx, func(ctx context.Context) error {
@@ -56,7 +66,7 @@ func (r *Run) Handle(ctx context.Context, req control.Request) error {
 		if err != nil {
 			return err
 		}
-		return r.engine.Finish(ctx, control.Haltf(journal.OwnerStopped, "the same command goes on from here"), keys...)
+		return r.engine.LandAccepted(ctx, keys...)
 	})
 }
 
@@ -87,13 +97,17 @@ func (r *Run) invoke(ctx context.Context, work func(context.Context) error) erro
 	if close(ready); err == nil {
 		err = work(ctx)
 	}
+	if failed := closeInbox(); failed != nil {
+		err = failed
+	}
+	// What the owner accepted just as the work ran out lands all the same.
+	if halt, ok := errors.AsType[*control.Halt](err); ok && slices.Contains([]journal.Reason{journal.Ready, journal.ItemsHeld}, halt.Reason) && ctx.Err() == nil {
+		err = r.engine.LandAccepted(ctx)
+	}
 	if halt, ok := errors.AsType[*control.Halt](err); ok {
 		if err = r.branch.Flush(ctx); err == nil || ctx.Err() != nil && errors.Is(err, context.Cause(ctx)) {
 			err = halt // what is not written now is still in the journal
 		}
-	}
-	if failed := closeInbox(); failed != nil {
-		err = failed
 	}
 	if r.goesOn(err) {
 		return cmp.Or(r.log.Append(ctx, journal.Event{Type: journal.Yielded}), err)
@@ -116,7 +130,7 @@ func (r *Run) listen(ctx context.Context, abort context.CancelCauseFunc, ready <
 		if <-ready; r.log.Head().Plan == nil {
 			return
 		}
-		if err := r.handle(ctx, req); err != nil && !errors.Is(err, context.Cause(ctx)) {
+		if err := r.serve(ctx, req); err != nil && !errors.Is(err, context.Cause(ctx)) {
 			failed = err
 			abort(err)
 		}
@@ -139,7 +153,7 @@ func (r *Run) begin(ctx context.Context) error {
 		return err
 	}
 	if !rejoins {
-		if err := r.announce(ctx); err != nil {
+		if err := cmp.Or(r.inherit(ctx), r.announce(ctx)); err != nil {
 			return err
 		}
 	}
@@ -160,6 +174,10 @@ func (r *Run) announce(ctx context.Context) error {
 		Command: r.opts.Command, Agent: s.Agent.String(), Jobs: s.Jobs, MaxIterations: r.engine.MaxIterations(), MaxAttempts: s.MaxAttempts,
 		Gates: gates, Detected: !declared, Growing: r.growing, InPlace: s.InPlace, Commit: s.Commit, Hosted: s.Hosted, Settings: recorded,
 	}})
+	if names := r.local.Withheld(s.Agents()); len(names) > 0 && r.opts.Serve == nil {
+		err = cmp.Or(err, r.log.Noticef(ctx, "These variables look secret, and are withheld from agents and gates: %s. --pass-env NAME lets one through.", text.Few(names, 20)))
+	}
+	err = cmp.Or(err, r.warnUnhidden(ctx))
 	for _, note := range r.gateNotes {
 		err = cmp.Or(err, r.log.Warnf(ctx, "%s", note))
 	}

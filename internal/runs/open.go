@@ -123,13 +123,13 @@ func (r *Run) checkComplete(ctx context.Context) error {
 	if r.State().End.Status != journal.Complete {
 		return nil
 	}
-	if _, err := r.branch.Sync(ctx); err != nil || r.State().Closed() {
+	if _, err := r.branch.Sync(ctx); err != nil || r.State().Closed() && !r.gainedHidden(r.State()) {
 		return err
 	}
 	if err := r.log.Append(ctx, journal.Event{Type: journal.Abandoned}); err != nil {
 		return err
 	}
-	return r.log.Noticef(ctx, "The branch has changed since the run was complete, so it has to pass the gates again.")
+	return r.log.Noticef(ctx, "The branch or its tests have changed since the run was complete, so it has to pass the gates again.")
 }
 
 // gainedGate reports whether the owner now names a gate that a complete run never had to pass.

@@ -16,6 +16,7 @@ import (
 	"ralph/internal/evidence"
 	"ralph/internal/gatepool"
 	"ralph/internal/git"
+	"ralph/internal/hidden"
 	"ralph/internal/integrate"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
@@ -167,6 +168,9 @@ func (r *Run) assemble(ctx context.Context, prompts *prompt.Set) (err error) {
 		Settings: s, Checkout: r.Checkout, Log: r.log, Source: r.source, Branch: r.branch, Workspace: space, Agents: agents, Gates: runner,
 		Verifier: verifier, Prompts: prompts, Guard: r.checkGuard, Installed: r.installed(),
 	})
+	if s.Hidden != "" {
+		r.engine.Hidden = &hidden.Tests{Dir: s.Hidden, Repo: r.Repo, Worker: r.local, Pool: runner, Recorder: pool.Recorder, Setup: s.Setup, Timeout: s.GateTimeout}
+	}
 	return r.branch.Load(ctx)
 }
 

@@ -2,8 +2,10 @@ package source
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -12,6 +14,7 @@ import (
 	"ralph/internal/journal"
 	"ralph/internal/plan"
 	"ralph/internal/text"
+	"ralph/internal/usage"
 )
 
 // An Update is what to record in the plan files. It names items by key and a
@@ -24,12 +27,18 @@ type Update struct {
 	Why      string           // of an item that is reopened or blocked with no note
 	Status   *plan.SetStatus
 	Entry    string // for the progress file
+	Add      *plan.AddItem
 }
 
 // Record returns tree, whose plan is p, with the update made.
 func (s *Source) Record(ctx context.Context, tree git.ID, p *plan.Plan, u Update) (_ git.ID, err error) {
 	if edits := u.edits(p); len(edits) > 0 {
 		if tree, err = s.apply(ctx, tree, edits); err != nil {
+			return "", err
+		}
+	}
+	if u.Add != nil {
+		if tree, err = s.addItem(ctx, tree, *u.Add); err != nil {
 			return "", err
 		}
 	}
@@ -51,6 +60,27 @@ func (s *Source) apply(ctx context.Context, tree git.ID, edits []plan.Edit) (git
 	changed, err := several.ApplyAll(s.path, workdir, edits...)
 	if err != nil {
 		return "", fmt.Errorf("update %s: %w", s.path, err)
+	}
+	return s.checkout.Write(ctx, tree, changed)
+}
+
+// addItem returns tree with an item added to its plan. A plan that cannot take it is a usage error.
+func (s *Source) addItem(ctx context.Context, tree git.ID, item plan.AddItem) (git.ID, error) {
+	if s.path == "" {
+		return "", usage.Errorf("a loop has no plan to add an item to: `ralph steer` tells its agents of more work")
+	}
+	data, err := s.read(ctx, tree, s.path)
+	workdir, dirErr := s.workdir(ctx, tree)
+	if err = cmp.Or(err, dirErr); err != nil {
+		return "", err
+	}
+	changed, _, _, err := plan.Add(s.format, s.format.Parse(s.path, data, workdir), workdir, data, item)
+	if err != nil {
+		return "", usage.Wrap(err)
+	}
+	// In a plan that is a folder, the item is a new file.
+	if err := s.add(ctx, s.named(File{Written: true}, slices.Collect(maps.Keys(changed))...)); err != nil {
+		return "", err
 	}
 	return s.checkout.Write(ctx, tree, changed)
 }

@@ -23,11 +23,11 @@ const (
 func NewBrief(p *plan.Plan, s config.Settings, read func(name string) string) prompt.Brief {
 	b := prompt.Brief{
 		Objective: text.Head(p.Objective, objectiveLimit), Plan: p.Path, Progress: p.Files.Progress, Context: p.Files.Context,
-		UserPrompt: read(p.Files.Prompt), Notes: text.Tail(read(p.Files.Progress), NotesLimit), Protected: s.ProtectedIn(p),
+		UserPrompt: read(p.Files.Prompt), Notes: text.Tail(read(p.Files.Progress), NotesLimit), Protected: slices.Compact(slices.Sorted(slices.Values(s.ProtectedIn(p)))),
 		All: p.Policy.Pick == plan.SinglePass, Audit: p.Policy.Audit, Promise: p.Policy.Promise, Hosted: s.Hosted,
 	}
 	if p.Policy.Pick == plan.Repeat {
-		b.Objective, b.UserPrompt = "", p.Objective
+		b.Objective, b.UserPrompt, b.Until = "", p.Objective, p.Items[0].Verify
 	}
 	return b
 }

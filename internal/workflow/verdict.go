@@ -8,6 +8,7 @@ type Verdict struct {
 	Why   string // its first paragraph is for the owner, and all of it for the agent
 	Clean bool   // if the attempt ends, the next starts without its work
 	Final bool   // no correction could help, so it goes straight to the owner
+	Asked bool   // Why is the agent's own question, all of it for the owner
 	// Unchanged says that the item was called done, with nothing to show for it.
 	Unchanged bool
 }

@@ -13,6 +13,7 @@ const (
 	BranchReview Step = "branch_review"
 	Checks       Step = "checks"
 	Gates        Step = "gates"
+	Hidden       Step = "hidden"
 	Validate     Step = "validate"
 	Land         Step = "land"
 
@@ -45,6 +46,7 @@ type Flow struct {
 type Options struct {
 	Attempts int
 	Review   bool
+	Hidden   bool
 	Validate bool
 }
 
@@ -52,6 +54,7 @@ var (
 	review       = Stage{Step: Review, Fixes: 3, Advisory: true}
 	uxReview     = Stage{Step: UXReview, Fixes: 2, Advisory: true}
 	branchReview = Stage{Step: BranchReview, Fixes: 3, Advisory: true}
+	hidden       = Stage{Step: Hidden, Fixes: 3, From: Gates}
 )
 
 // Item is the flow of one item.
@@ -66,10 +69,11 @@ func Item(o Options) Flow {
 func Closing(o Options) Flow {
 	const fixes = 3
 	validate := Stage{Step: Validate, Fixes: 2, From: Gates}
-	attempts := branchReview.Fixes + fixes + validate.Fixes + 1 // so that the fixes run out first
+	attempts := branchReview.Fixes + fixes + hidden.Fixes + validate.Fixes + 1 // so that the fixes run out first
 	return Flow{Attempts: attempts}.
 		then(o.Review, branchReview).
 		then(true, Stage{Step: Gates, Fixes: fixes}, Stage{Step: Land}).
+		then(o.Hidden, hidden).
 		then(o.Validate, validate)
 }
 
@@ -80,6 +84,7 @@ func SinglePass(o Options) Flow {
 		then(true, Stage{Step: Implement}).
 		then(o.Review, review, uxReview).
 		then(true, Stage{Step: Checks, Fixes: o.Attempts}, Stage{Step: Gates, Fixes: o.Attempts}).
+		then(o.Hidden, hidden).
 		then(o.Validate, Stage{Step: Validate}).
 		then(true, Stage{Step: Land})
 }

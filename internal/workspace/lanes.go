@@ -30,7 +30,10 @@ func (l lanes) Rebase(ctx context.Context, w *Work) ([]string, error) {
 	return m.Conflicts, err
 }
 
-func (lanes) Baseline(_ context.Context, w *Work, m Measurer) error {
+func (lanes) Baseline(ctx context.Context, w *Work, m Measurer) error {
+	if err := m.Ready(ctx, w.From); err != nil {
+		return err
+	}
 	m.Soon(w.From)
 	return nil
 }

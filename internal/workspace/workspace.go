@@ -59,6 +59,8 @@ type Merged struct {
 
 // A Measurer learns what the gates say of a tree.
 type Measurer interface {
+	// Ready fails if a lane cannot be set up for the tree, or lacks a program that a gate needs.
+	Ready(ctx context.Context, tree git.ID) error
 	// Now measures a tree that the checkout holds, with no agent at work.
 	Now(ctx context.Context, tree git.ID) error
 	// Soon measures a tree in the background.

@@ -1,6 +1,11 @@
 # Stands in for a model. Like any --agent-cmd, it reads its prompt on standard
 # input, edits the files, and prints a final message that ends in a promise.
 
+if [ "$RALPH_ROLE" = validate ]; then
+  echo "<promise>APPROVE</promise>"
+  exit
+fi
+
 try=first
 while read -r line; do
   if [ "$line" = "# Correction" ]; then try=second; fi

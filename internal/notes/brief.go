@@ -1,0 +1,91 @@
+package notes
+
+import (
+	"fmt"
+	"strings"
+
+	"ralph/internal/evidence"
+	"ralph/internal/journal"
+	"ralph/internal/prompt"
+	"ralph/internal/source"
+	"ralph/internal/text"
+	"ralph/internal/turn"
+)
+
+// Tell adds to a prompt what has been said that concerns it: of the task with that key, and of the prompt's items.
+func Tell(b *prompt.Brief, s *journal.State, key string) {
+	b.Steering = s.Notes
+	for _, lesson := range s.Lessons { // which the progress file gets only with the next commit
+		b.Notes = text.Tail(strings.TrimSpace(b.Notes+source.Quoted(lesson.Notes)), turn.NotesLimit)
+	}
+	if b.Progress == "" && len(s.Recent) > 0 {
+		b.Recent = text.Tail(strings.Join(s.Recent, "\n\n"), turn.NotesLimit)
+	}
+	keys := []string{key}
+	for _, it := range b.Items {
+		if it.Key != key {
+			keys = append(keys, it.Key)
+		}
+	}
+	for _, key := range keys {
+		it := s.Keyed(key)
+		if it == nil {
+			continue
+		}
+		for _, n := range it.Notes {
+			if n.Kind == journal.Answer {
+				b.Answers = append(b.Answers, prompt.Answer{Item: it.ID, Question: n.Question, Text: n.Text})
+			}
+		}
+		b.Revising = b.Revising || it.Revision != ""
+	}
+}
+
+// Orders returns all that the owner has said to an item, which counts as part of its text.
+func Orders(it journal.Item) (said string) {
+	for _, n := range it.Notes {
+		if n.Kind == journal.Answer {
+			said += n.Text + "\n"
+		}
+	}
+	return said
+}
+
+// Findings returns, for a reviewer, a line for each thing that is known of a done item's work.
+func Findings(it *journal.Item) []string {
+	lines := Experiments(it.Proof)
+	if it.Evidence != "" && it.Evidence != journal.Proved {
+		lines = append(lines, "No test was seen to fail without the change.")
+	}
+	if lost := it.Changed.Tests; len(lost) > 0 {
+		lines = append(lines, "These tests were removed, skipped or renamed: "+text.Few(lost, listed))
+	}
+	for _, n := range it.Notes {
+		if n.Kind == journal.Assumed {
+			lines = append(lines, "Its writer assumed: "+n.Text)
+		}
+	}
+	for i := range lines {
+		lines[i] = it.ID + ": " + lines[i]
+	}
+	return lines
+}
+
+const listed = 10
+
+// Experiments returns, for an agent, a line for each thing that experiments have found.
+func Experiments(p evidence.Proof) (lines []string) {
+	if len(p.ShownBy) > 0 {
+		lines = append(lines, "These tests fail without the change, and pass with it: "+text.Few(p.ShownBy, listed))
+	}
+	if len(p.Unnoticed) > 0 {
+		lines = append(lines, "This code can be broken with no test failing: "+text.Few(p.Unnoticed, listed))
+	}
+	for _, f := range p.Broken[:min(len(p.Broken), listed)] {
+		lines = append(lines, fmt.Sprintf("The earlier test %s no longer passes as it was written: %s", f.Test, text.OneLine(f.Output, 300)))
+	}
+	if len(p.NotTried) > 0 {
+		lines = append(lines, "Not tried: "+text.Few(p.NotTried, listed))
+	}
+	return lines
+}
