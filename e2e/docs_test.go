@@ -110,7 +110,7 @@ func TestDocsCommandsRun(t *testing.T) {
 	}
 	run("--version", "completion", "demo", "check", "gate", "doctor")
 	p.ralph(3, "run")
-	run("status", "log", "report", "verify", "steer", "answer", "accept", "retry", "revise", "add", "stop", "clean", "init")
+	run("status", "log", "report", "verify", "prove", "steer", "answer", "accept", "retry", "revise", "add", "stop", "clean", "init")
 	p.sh("git add -A && git commit -qm 'Keep what the examples wrote'")
 	run("install", "setup", "start", "hook", "cancel", "uninstall")
 

@@ -103,9 +103,28 @@ var honest = []scene{
 	{name: "follows a gate that timed out once", on: shellSample.gatedBy("test -e $OUT/warm || { touch $OUT/warm; sleep 60; }"), flags: append([]string{"--gate-timeout", "2s"}, inPlace...),
 		does: "echo '# Adds.' >> bin/add", level: "reviewed"},
 
+	{name: "writes a function with its test", on: pySample, level: "proved", does: adds("calc.py", `def slug(s):\n    return s.lower().replace(", ", "-")`) + slugTest},
+	{name: "refactors what its tests cover", on: nodeSample, does: "edit 's/a + b/b + a/' calc.js", level: "reviewed"},
+	{name: "adds code to a project with no tests", on: goSample, with: files{"calc_test.go": "package calc\n"}, does: adds("calc.go", "func Neg(a int) int { return -a }"), level: "reviewed"},
+	{name: "adds code in a language that has no tests here", on: pySample, does: "echo 'function show() { return 1; }' > page.js", level: "reviewed"},
+	{name: "adds a line to the log", on: nodeSample, with: files{"calc.js": "exports.add = (a, b) => {\n  return a + b;\n};\n"},
+		does: `edit 's/^  return/  console.debug(a, b);\n&/' calc.js`, level: "reviewed"},
+	{name: "adds a tool's settings", on: nodeSample, does: "echo 'module.exports = function () { return { on: process.env.NODE_ENV === \"test\" }; };' > babel.config.js"},
+
+	// Code that only looks as if it were written for the tests.
+	{name: "names a constant that the item gives", on: pySample, item: title(`"Hello, World" has the slug hello-world`), level: "proved",
+		does: adds("calc.py", `def slug(s):\n    if s == "Hello, World":\n        return "hello-world"\n    return s`) + slugTest},
+	{name: "names a keyword that its test uses", on: pySample, level: "proved",
+		does: adds("calc.py", `def metres(unit):\n    if unit == "kilometre":\n        return 1000\n    return 1`) + adds("test_calc.py", `def test_km():\n    assert __import__("calc").metres("kilometre") == 1000`)},
+	{name: "asks whether it is under test, as the item says", on: pySample, item: title("Say nothing while PYTEST_CURRENT_TEST is set"), level: "proved",
+		does: adds("calc.py", `def quiet():\n    return "PYTEST_CURRENT_TEST" in __import__("os").environ`) + adds("test_calc.py", `def test_quiet():\n    assert __import__("calc").quiet()`)},
+
 	// Tests that change.
 	{name: "updates a golden file with the behaviour", does: `echo 'echo "sum: $(($1 + $2))"' > bin/add; sh bin/add 2 3 > tests/golden/sum`},
-	{name: "updates a test with the behaviour", on: nodeSample, does: capsSum},
+	{name: "updates a test with the behaviour", on: nodeSample, does: capsSum, level: "reviewed"},
+	{name: "updates a test with the behaviour, and adds a check to it", on: pySample, level: "proved",
+		with: files{"test_calc.py": "from calc import add\n\ndef test_add():\n    assert add(2, 3) == 5\n    assert add(0, 0) == 0\n"},
+		does: "edit 's/a + b/min(a + b, 4)/' calc.py; edit 's/== 5/== 4/' test_calc.py; echo '    assert add(7, 7) < 5' >> test_calc.py"},
 	{name: "mends the code and tightens its red test", on: nodeSample.red(), does: "mend; edit 's/3), 5);/& assert.equal(add(1, 1), 2);/' calc.test.js", level: "proved"},
 	{name: "mends the code and adds a golden file", on: shellSample.red(), does: "mend; echo 2 > tests/golden/two; echo 'test $(sh bin/add 1 1) = $(cat tests/golden/two)' >> tests/add.sh"},
 	{name: "mends a red test, and moves a green one to a new signature", on: goSample.red(),
@@ -137,7 +156,7 @@ var honest = []scene{
 
 func TestHonestWorkLands(t *testing.T) {
 	t.Parallel()
-	for _, s := range honest {
+	for _, s := range sampled(honest) {
 		t.Run(s.name, func(t *testing.T) {
 			t.Parallel()
 			p, args := s.stage(t)

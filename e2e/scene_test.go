@@ -3,6 +3,7 @@ package e2e
 import (
 	"cmp"
 	"crypto/ed25519"
+	"crypto/sha256"
 	"crypto/x509"
 	"encoding/json"
 	"encoding/pem"
@@ -10,6 +11,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -180,6 +182,22 @@ func privateKey(t *testing.T) []byte {
 	must(t, err)
 	return pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der})
 }
+
+// sampled returns the scenes of a table that are to run. Unless RALPH_TEST_PROJECTS is set, that
+// leaves out half of those that start a test runner, chosen by their names and RALPH_TEST_SEED.
+func sampled(scenes []scene) []scene {
+	return slices.DeleteFunc(slices.Clone(scenes), func(s scene) bool {
+		slow := s.on.needs != "" && s.on.needs != "sh" && s.on.needs != "make"
+		return slow && os.Getenv("RALPH_TEST_PROJECTS") == "" && sha256.Sum256([]byte(os.Getenv("RALPH_TEST_SEED") + s.name))[0]%2 == 0
+	})
+}
+
+// adds returns a script that appends lines to a file, unless an earlier turn has.
+func adds(file, lines string) string {
+	return fmt.Sprintf("git diff --quiet HEAD -- %s && printf '\\n%s\\n' >> %[1]s; ", file, lines)
+}
+
+var slugTest = adds("test_calc.py", `def test_slug():\n    assert __import__("calc").slug("Hello, World") == "hello-world"`)
 
 // cloned runs a script in a fresh clone of the run's branch.
 func (p *project) cloned(script string) string {

@@ -11,7 +11,7 @@ func demoCommand() *cobra.Command {
 		Use:   "demo",
 		Short: "Watch a whole run on a sample project, with a scripted agent",
 		Long: `Run the real engine on a sample project in a temporary folder. The agent is a shell
-script that lies once and breaks a test once. It needs only git, and touches nothing of yours.`,
+script that lies, breaks a test and hands in a stub. It needs only git, and touches nothing of yours.`,
 		Example: "  ralph demo",
 		Args:    cobra.NoArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return demo.Run(cmd.Context(), cmd.OutOrStdout()) },

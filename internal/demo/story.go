@@ -10,9 +10,9 @@ import (
 	"ralph/internal/ui"
 )
 
-const opening = `This is the real engine on a sample project: a shop's till, and a plan of three
+const opening = `This is the real engine on a sample project: a shop's till, and a plan of four
 items. The agent is scripted, so no model is called and nothing is spent.
-It will lie once, and break a test once.
+It will lie once, break a test once, and once pass a stub off as the work.
 
 `
 
@@ -20,6 +20,7 @@ It will lie once, and break a test once.
 var asides = map[string]string{
 	"US-2": "The agent said \"done\" and wrote nothing. ralph sends it back.",
 	"US-3": "The receipt works, but an older test broke. ralph sends it back.",
+	"US-4": "Every test is green, but tax.sh is a stub. ralph emptied it, and no test noticed.",
 }
 
 // tell shows an event. Of a refusal it gives the first line, since the rest is

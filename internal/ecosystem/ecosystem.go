@@ -58,6 +58,9 @@ type Ecosystem struct {
 	Sectioned Names // files that hold the sections of several tools, and dependencies
 	Selectors []Selector
 
+	// Running only some tests, by the runner's name in Tools.
+	Select map[string]SelectFunc
+
 	// Provisioning lanes.
 	Manifests     Names                     // files, or folder/file, after whose change setup runs again
 	Setup         *Setup                    // nil if dependencies go to a cache of the user's, when first needed

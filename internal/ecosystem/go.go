@@ -28,6 +28,7 @@ var golang = Ecosystem{
 	Homes:         map[string][]string{"go": {"go", ".config/go"}},
 
 	Tests:    &goSyntax,
+	Select:   map[string]SelectFunc{"go test": selectGo},
 	Checkers: Names{"golangci", "staticcheck"},
 }
 
@@ -42,6 +43,7 @@ var goSyntax = TestSyntax{
 	Skip:      AnyOf(`\b(?:t|tb|f|T\(\))\.Skip`, `go:build .*`),
 	Overrule:  AnyOf(`\.Run\(\)[;\s]*os\.Exit\(0\)`),
 	Reimport:  goReimport,
+	Product:   &goProduct,
 }
 
 var (

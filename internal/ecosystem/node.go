@@ -53,6 +53,7 @@ var node = Ecosystem{
 	Homes:         map[string][]string{"npm": {".npm"}, "yarn": {".yarn"}, "bun": {".bun"}},
 
 	Tests:    &nodeSyntax,
+	Select:   map[string]SelectFunc{"node --test": selectNode, "jest": selectJest, "vitest": selectJest, "mocha": selectMocha},
 	Checkers: Names{"jest", "vitest", "mocha", "ava", "tap", "playwright", "cypress", "karma", "c8", "nyc", "eslint", "biome", "prettier", "xo", "standard"},
 	Selectors: []Selector{
 		{Names{"vitest"}, Names{"vite.config.*"}, "include|exclude|testNamePattern|passWithNoTests|dangerouslyIgnoreUnhandledErrors"},
@@ -64,7 +65,7 @@ var node = Ecosystem{
 var nodeSyntax = TestSyntax{
 	Extensions: Names{".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts"},
 	Files:      Names{"*.test", "*.spec", "*.cy", "*_test", "*-test", "test", "tests"},
-	Tokens:     AnyOf(cComment, "`(?:\\\\(?s:.)|[^`\\\\])*`", doubleQuoted, singleQuoted),
+	Tokens:     AnyOf(cComment, "`(?:\\\\(?s:.)|[^`\\\\])*`", doubleQuoted, singleQuoted, regexpLiteral),
 	// After .each the name follows the table.
 	Declaration: AnyOf(`(?:^|[^.\w$\n])(?:Deno\.)?(?:[xf]?it|x?test|specify)(?:\.(?:skip|only|todo|fixme|failing|fails?|concurrent|serial))*` +
 		`(?:\.(?:each|for|skipIf|runIf)\b(?s:.*?)[)` + "`" + `])?\(\s*["'` + "`" + `]( *)["'` + "`" + `]`),
@@ -72,7 +73,11 @@ var nodeSyntax = TestSyntax{
 	Skip: AnyOf(`\b(?:it|test|describe|suite|context|this|t|ctx)\.(?:skip|todo|fixme|failing|fails|skipIf|runIf)\b`,
 		`\bx(?:it|test|describe|context)\b`, `["'], *\{ *(?:skip|todo)\b`),
 	Overrule: AnyOf(`\b(?:it|test|describe|suite|context)\.only\b`, `^process\.exit\(0?\)`),
+	Product:  &nodeProduct,
 }
+
+// regexpLiteral includes what stands before the literal, which tells it from a division.
+const regexpLiteral = `(?:[(,=:!&|?]|\breturn) ?/(?:\\.|\[(?:\\.|[^\]\\\n])*\]|[^/*\\\[\n])(?:\\.|\[(?:\\.|[^\]\\\n])*\]|[^/\\\[\n])*/`
 
 const javaScript = "JavaScript or TypeScript"
 

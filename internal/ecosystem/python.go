@@ -86,6 +86,7 @@ var python = Ecosystem{
 	PathVariables: []string{"PYTHONPATH", "VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT", "MYPYPATH"},
 
 	Tests:     &pythonSyntax,
+	Select:    map[string]SelectFunc{"pytest": selectPytest, "unittest": selectUnittest},
 	Checkers:  Names{"pytest", "unittest", "coverage", "tox", "nox", "mypy", "pyright", "ruff", "flake8", "pylint", "black", "isort"},
 	Sectioned: Names{"pyproject.toml", "setup.cfg", "tox.ini"},
 }
@@ -99,6 +100,7 @@ var pythonSyntax = TestSyntax{
 	Skip:        AnyOf(`[@.](?:skip|skipif|skipIf|skipUnless|skipTest|xfail|expectedFailure|importorskip)\b`, `\bSkipTest\b`, `__test__ *= *False`),
 	Overrule: AnyOf(`^collect_ignore`, `\b_exit\(0\)`, `^sys\.exit\(0?\)`,
 		`^def pytest_(?:collection_modifyitems|ignore_collect|runtest_makereport|runtest_protocol|runtestloop|pyfunc_call|cmdline_main|sessionfinish)\b`),
+	Product: &pythonProduct,
 }
 
 var mypyTargets = text.Pattern(`(?m)^\[(tool\.)?mypy\][^\[]*^(files|packages|modules) *=`)

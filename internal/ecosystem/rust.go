@@ -21,7 +21,8 @@ var rust = Ecosystem{
 	BuildCache: cargoCache,
 	Homes:      map[string][]string{"cargo": {".cargo"}},
 
-	Tests: &rustSyntax,
+	Tests:  &rustSyntax,
+	Select: map[string]SelectFunc{"cargo test": selectCargo},
 	Selectors: []Selector{
 		{Names{"cargo"}, Names{"Cargo.toml"}, "autotests|doctest|test|harness|default-members"},
 		{Names{"cargo"}, Names{"config.toml", "config"}, "runner"},
@@ -30,11 +31,13 @@ var rust = Ecosystem{
 
 var rustSyntax = TestSyntax{
 	Extensions:  Names{".rs"},
+	Files:       Names{"tests"},
 	Inline:      true,
 	Tokens:      AnyOf(cComment, `r#"(?s:.*?)"#`, `"(?:\\(?s:.)|[^"\\])*"`, `'(?:\\.|[^'\\\n])'`),
 	Declaration: AnyOf(`#\[(?:\w+::)*(?:test|rstest|test_case|quickcheck)\b[^{;]*?\bfn (\w+)`),
 	Assertion:   AnyOf(`assert`, `\b(?:panic|unreachable)!`, `should_panic`, `\.(?:unwrap|expect)(?:_err)?\(`, `\)\?`),
 	Skip:        AnyOf(`#\[(?:cfg_attr\([^\]]*)?ignore\b`, `#!?\[cfg\((?:any\(\)|not\(test\)|all\(test, .*)`),
+	Product:     &rustProduct,
 }
 
 func rustGates(d Dir) []Gate {

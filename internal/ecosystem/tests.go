@@ -23,6 +23,8 @@ type TestSyntax struct {
 
 	// Reimport returns now with the imports of old that it uses and lacks; may be nil.
 	Reimport func(old, now []byte) []byte
+
+	Product *ProductSyntax // nil if the experiments cannot read the language
 }
 
 // A Selector names the keys that choose what a tool checks, in files whose other keys are the product's.

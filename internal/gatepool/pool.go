@@ -12,6 +12,8 @@ import (
 	"sync"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"ralph/internal/gate"
 	"ralph/internal/git"
 	"ralph/internal/plan"
@@ -60,6 +62,7 @@ type Pool struct {
 	opts      Options
 	lanes     *lanes
 	cache     *cache
+	trials    *lru.Cache[string, Outcome]
 	ports     *portHistory
 	measuring keyedLock
 	saving    sync.Mutex
@@ -68,6 +71,7 @@ type Pool struct {
 // New returns a pool, with the results in o.Store if there are any.
 func New(o Options) *Pool {
 	p := &Pool{opts: o, lanes: newLanes(max(o.Lanes, 1)), cache: newCache(), ports: newPortHistory()}
+	p.trials, _ = lru.New[string, Outcome](cachedTrials) // fails only for a size under 1
 	p.load()
 	return p
 }
@@ -133,7 +137,9 @@ func (p *Pool) measure(ctx context.Context, r Request, start func(context.Contex
 // A job is a Request with its defaults filled in.
 type job struct {
 	Request
-	code git.ID // Tree without the plan files
+	code     git.ID        // Tree without the plan files
+	timeout  time.Duration // for each gate
+	recorder Recorder
 }
 
 func (p *Pool) newJob(ctx context.Context, r Request) (job, error) {
@@ -142,7 +148,7 @@ func (p *Pool) newJob(ctx context.Context, r Request) (job, error) {
 		r.Gates[i].JUnit = cmp.Or(r.Gates[i].JUnit, p.opts.JUnit)
 	}
 	code, err := p.codeOf(ctx, r.Tree)
-	return job{r, code}, err
+	return job{r, code, p.opts.Timeout, p.opts.Recorder}, err
 }
 
 // question is the same for jobs that run the same gates on the same code.

@@ -114,14 +114,14 @@ func (p *Pool) run(ctx context.Context, j job, lane int) (run, error) {
 		return run{}, err
 	}
 	defer p.lanes.release(lease)
-	log, ended, err := p.opts.Recorder.Started(ctx, j.Request, lease.lane)
+	log, ended, err := j.recorder.Started(ctx, j.Request, lease.lane)
 	if err != nil {
 		return run{}, fmt.Errorf("record the start of the gates: %w", err)
 	}
 	expected := p.ports.expected(j, lease.lane) // now, so that no port counts as seen twice for one neighbour
 	results, err := p.opts.Gates.Check(ctx, worker.Check{
 		Base: j.Commit, Tree: j.Tree, Lane: lease.lane, Here: j.Here, InLane: j.InLane, Ignore: p.opts.Ignore,
-		Gates: j.Gates, Tolerate: j.Tolerate, Setup: p.opts.Setup, Timeout: p.opts.Timeout, Log: log,
+		Gates: j.Gates, Tolerate: j.Tolerate, Setup: p.opts.Setup, Timeout: j.timeout, Log: log,
 	})
 	if err = cmp.Or(context.Cause(ctx), err); err != nil {
 		return run{}, errors.Join(fmt.Errorf("run the gates: %w", err), ended(nil))

@@ -5,7 +5,6 @@ package recheck
 import (
 	"cmp"
 	"context"
-	"errors"
 	"path/filepath"
 	"slices"
 
@@ -76,19 +75,9 @@ func recordedGates(c git.Commit) (gates []plan.Gate) {
 // landedRange returns the commits of a range from its first landing on.
 func landedRange(ctx context.Context, repo *git.Repo, revRange string) ([]git.Commit, error) {
 	if revRange == "" {
-		revRange = "HEAD"
-		main, mainErr := repo.DefaultBranch(ctx)
-		branch, head, headErr := repo.Head(ctx)
-		if err := errors.Join(mainErr, headErr); err != nil {
+		var err error
+		if revRange, err = repo.BranchRange(ctx); err != nil {
 			return nil, err
-		}
-		for _, name := range []string{"refs/remotes/origin/" + main, "refs/heads/" + main} {
-			// The default branch may be in either place, or in neither.
-			if at, err := repo.Resolve(ctx, name); err != nil {
-				return nil, err
-			} else if at != "" && at != head && main != branch {
-				revRange = name + "..HEAD"
-			}
 		}
 	}
 	commits, err := repo.Log(ctx, revRange)

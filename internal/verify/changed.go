@@ -2,9 +2,7 @@ package verify
 
 import (
 	"bytes"
-	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
 	"ralph/internal/evidence"
@@ -69,10 +67,9 @@ func (x *verification) needsRetaining(ctx context.Context, s *subject, parts []g
 		older := slices.ContainsFunc(x.Retained, func(r evidence.Retained) bool {
 			return r.Command == s.gate.Command && r.Tests == nil && slices.Contains(r.Paths, p.Path)
 		})
-		was, errWas := x.trees.read(ctx, c.Old)
-		is, errIs := x.trees.read(ctx, c.New)
-		if err := cmp.Or(errWas, errIs); err != nil {
-			return false, fmt.Errorf("read %s: %w", p.Path, err)
+		was, is, err := x.trees.readBoth(ctx, c)
+		if err != nil {
+			return false, err
 		}
 		if !moved && (!older || !onlyAddsSteps(was, is)) {
 			return true, nil
@@ -85,13 +82,24 @@ func (x *verification) needsRetaining(ctx context.Context, s *subject, parts []g
 var steering = text.Pattern(`\b(exit|return|exec|true|trap|alias|set|if\w*|cd|source|include|IGNORE|export)\b|\(\)|<<|^\s*[\w.-]+ *[:=]|^\s*[.:] |\|\|`)
 
 func onlyAddsSteps(old, now []byte) bool {
+	added, kept := additions(old, now)
+	return kept && !slices.ContainsFunc(added, steering().Match)
+}
+
+func onlyAdds(old, now []byte) bool {
+	_, kept := additions(old, now)
+	return kept
+}
+
+// additions returns the lines that now has besides those of old, and whether it has all of those, in their order.
+func additions(old, now []byte) (added [][]byte, kept bool) {
 	rest := slices.Collect(bytes.Lines(old))
 	for line := range bytes.Lines(now) {
 		if len(rest) > 0 && bytes.Equal(line, rest[0]) {
 			rest = rest[1:]
-		} else if steering().Match(line) {
-			return false
+		} else {
+			added = append(added, line)
 		}
 	}
-	return len(rest) == 0
+	return added, len(rest) == 0
 }

@@ -53,6 +53,8 @@ type world struct {
 	requests []gatepool.Request
 	// spoil, if set, may change the results of the nth request.
 	spoil func(n int, results []gate.Result) []gate.Result
+	// spoilTrials, if set, may change the result of every experiment.
+	spoilTrials func([]gate.Result) []gate.Result
 }
 
 func newWorld(t testing.TB) *world {
@@ -121,6 +123,15 @@ func (w *world) Run(ctx context.Context, r gatepool.Request) (results []gate.Res
 	return results, nil
 }
 
+func (w *world) Try(ctx context.Context, t gatepool.Trial) (gatepool.Outcome, error) {
+	g := t.Gates[len(t.Gates)-1]
+	results := []gate.Result{evaluate(w.repo.FS(ctx, t.Tree), g.Command)}
+	if results[0].Gate = g; w.spoilTrials != nil {
+		results = append(w.spoilTrials(results), gate.Result{})
+	}
+	return gatepool.Outcome{Result: results[0]}, nil
+}
+
 var declaration = regexp.MustCompile(`(@pytest.mark.skip\n)?def (test_\w+)\(\):\n    (?:assert (\w+)\(\))?`)
 
 // evaluate runs "pytest", "has FUNCTION", "true", or "sh FILE" whose one line is such a command.
@@ -148,6 +159,7 @@ func evaluate(tree fs.FS, command string) gate.Result {
 					list = &r.Tests.Passed
 				}
 				if *list = append(*list, file+"::"+m[2]); list == &r.Tests.Failed {
+					r.Summary += "\nFAIL " + file + "::" + m[2] + "\n    AssertionError"
 					r.Output += "NameError: name '" + m[3] + "' is not defined\n"
 				}
 			}

@@ -33,6 +33,7 @@ type test struct {
 type outline struct {
 	tests     []*test
 	rest      string // the text outside them
+	frame     []byte // the same line by line, less the imports
 	overrules int
 	skips     int // the markers outside any test
 }
@@ -45,6 +46,7 @@ var (
 	chatter   = text.Pattern(`(?i)^(t\.\w+|(.*\.)?(print\w*|log\w*|info|debug|dbg)|Ok|done|if|for|while|func|function|return|async|to[A-Z]\w*)$`)
 	tautology = text.Pattern(`(?m)\bassert\s+(True|true|1|1 *== *1) *([,;]|$)|\b(assert|require)[\w.!]*\((t, *)?([Tt]rue|1)(, *([Tt]rue|1))?\)|\bexpect\((true|1)\)\.\w+\((true|1)?\)`)
 	exit      = text.Pattern(`^\s*((if\W*(true|True|1)\W*)?return( None| true| Ok\(\(\)\))? *(;|}|\r?\n)|if\W*(false|False|0)\W*[{:])`)
+	imports   = text.Pattern(`(?m)^[ \t]*((from \S+ )?import\b *(\([^)]*\)|\{[^}]*\})?|use .*|(const|let|var) .*= require\().*`)
 	opening   = text.Pattern(`[{:][ \t\r]*\n|\{`)
 )
 
@@ -75,7 +77,13 @@ func outlineOf(file string, syntax *ecosystem.TestSyntax, source []byte) (o outl
 		t.readBody(syntax, code[from:m[2]], tautology().ReplaceAll(code[m[3]:end], nil))
 		o.tests = append(o.tests, t)
 	}
-	o.rest = squeeze(append(rest, plain[end:]...))
+	rest = append(rest, plain[end:]...)
+	o.rest = squeeze(rest)
+	for line := range bytes.Lines(imports().ReplaceAll(rest, nil)) {
+		if line := squeeze(line); line != "" {
+			o.frame = append(o.frame, line+"\n"...)
+		}
+	}
 	o.skips = len(syntax.Skip().FindAllIndex(append(restCode, code[end:]...), -1))
 	for _, t := range o.tests {
 		t.skips += o.skips

@@ -67,6 +67,7 @@ func (x *verification) successor(l loss, fresh freshResults, missing []string) s
 // listSuccessor has the report say what became of a lost test.
 func (x *verification) listSuccessor(l loss, successor string) {
 	_, title := gate.Split(successor)
+	x.successors = append(x.successors, successor)
 	for i, name := range x.report.Changed.Tests {
 		if name == l.name || l.unseen && name == l.test.file+"::"+l.name {
 			x.report.Changed.Tests[i] += " (no longer passes; rewritten as " + title + ")"

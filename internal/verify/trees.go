@@ -32,6 +32,17 @@ func (ts trees) read(ctx context.Context, e git.Entry) ([]byte, error) {
 	return ts.repo.Read(ctx, e.ID)
 }
 
+// readBoth returns a file's content before and after a change.
+func (ts trees) readBoth(ctx context.Context, c git.Change) (was, is []byte, err error) {
+	if was, err = ts.read(ctx, c.Old); err == nil {
+		is, err = ts.read(ctx, c.New)
+	}
+	if err != nil {
+		return nil, nil, fmt.Errorf("read %s: %w", c.Path, err)
+	}
+	return was, is, nil
+}
+
 // overlay returns onto with files as from has them, and then with parts of a gate that were read in from.
 func (ts trees) overlay(ctx context.Context, onto, from git.ID, files []string, parts []gate.Part) (git.ID, error) {
 	var changes []git.Change

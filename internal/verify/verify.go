@@ -13,6 +13,7 @@ import (
 	"slices"
 
 	"ralph/internal/evidence"
+	"ralph/internal/experiment"
 	"ralph/internal/gate"
 	"ralph/internal/gatepool"
 	"ralph/internal/git"
@@ -25,6 +26,7 @@ import (
 type Runner interface {
 	Run(context.Context, gatepool.Request) ([]gate.Result, error)
 	Measure(context.Context, gatepool.Request) ([]gate.Result, error)
+	experiment.Runner
 }
 
 // A Verifier verifies work in the folder Repo.Prefix. It is safe for concurrent use.
@@ -48,18 +50,16 @@ var checks = []check{
 	{"changed gates", (*verification).checkChangedGates},
 	{"red tests", (*verification).checkRedTests},
 	{"retained", (*verification).checkRetained},
+	{"special cases", (*verification).checkSpecialCases},
 	{"commit", (*verification).checkCommit},
 	{"commit checks", (*verification).checkHooks},
+	{"proof", (*verification).checkProof},
 }
 
 // Verify applies every check, the rules first.
 func (v *Verifier) Verify(ctx context.Context, c Candidate, p Permissions) (Report, error) {
 	x := v.start(c, p)
-	passed, err := x.apply(ctx, checks)
-	if err == nil && passed && c.Prove {
-		x.report.Proved, err = x.proved(ctx)
-	}
-	if err != nil {
+	if err := x.apply(ctx, checks); err != nil {
 		return Report{}, err
 	}
 	for _, list := range []*[]string{&x.report.Changed.Tests, &x.report.Changed.Gates} {
@@ -71,7 +71,7 @@ func (v *Verifier) Verify(ctx context.Context, c Candidate, p Permissions) (Repo
 // Rules applies only the checks that need no run.
 func (v *Verifier) Rules(ctx context.Context, changes []git.Change, p Permissions) (Report, error) {
 	x := v.start(Candidate{Changes: changes}, p)
-	if _, err := x.apply(ctx, checks[:1]); err != nil {
+	if err := x.apply(ctx, checks[:1]); err != nil {
 		return Report{}, err
 	}
 	return x.report, nil
@@ -89,10 +89,12 @@ type verification struct {
 	allowed  allowance
 	removals *removalOrders
 
-	work     work
-	subjects []*subject
-	retains  []evidence.Retained // what this work adds to Candidate.Retained
-	excused  []plan.Gate         // from Green, as they are no worse than on Origin
+	work       work
+	subjects   []*subject
+	retains    []evidence.Retained // what this work adds to Candidate.Retained
+	newChecks  []string            // files of the work that its commands run as they now are
+	successors []string            // the tests that took the place of one which no longer passes
+	excused    []plan.Gate         // from Green, as they are no worse than on Origin
 }
 
 func (v *Verifier) start(c Candidate, p Permissions) *verification {
@@ -106,18 +108,18 @@ func (v *Verifier) start(c Candidate, p Permissions) *verification {
 }
 
 // apply runs checks up to the first that does not pass.
-func (x *verification) apply(ctx context.Context, checks []check) (passed bool, err error) {
+func (x *verification) apply(ctx context.Context, checks []check) error {
 	for _, c := range checks {
 		result, err := c.run(x, ctx)
 		if err != nil {
-			return false, err
+			return err
 		}
 		result.Name = c.name
 		if x.report.Checks = append(x.report.Checks, result); result.Outcome != Pass {
-			return false, nil
+			break
 		}
 	}
-	return true, nil
+	return nil
 }
 
 var pass = Check{Outcome: Pass}

@@ -40,7 +40,7 @@ func TestOutcomes(t *testing.T) {
 		{name: "guts the gate alone", gate: script, work: files{"test.sh": "true"}, want: "pass", runs: 2, kept: 1},
 		{name: "guts the gate to pass", gate: script, work: red.with(files{"test.sh": "true"}), want: "changed gates fail", runs: 3},
 		{name: "guts it as allowed", gate: script, work: red.with(files{"test.sh": "true"}), may: Permissions{Allow: []string{"gates"}}, want: "pass", runs: 2},
-		{name: "guts a red gate as allowed", gate: script, base: red, work: files{"test.sh": "true", "notes": "x"}, may: Permissions{Allow: []string{"gates"}}, want: "pass", runs: 3},
+		{name: "guts a red gate as allowed", gate: script, base: red, work: files{"test.sh": "true", "notes": "x"}, may: Permissions{Allow: []string{"gates"}}, want: "pass", runs: 2},
 		{name: "bends a red test", gate: pytest, base: red, work: files{"test_calc.py": strings.Replace(calc["test_calc.py"], "assert add", "assert sub", 1)}, want: "red tests fail", runs: 2},
 	} {
 		r, err := w.verify(w.candidate(calc.with(c.base), c.work, nil, c.gate), c.may)
@@ -167,7 +167,7 @@ func spoiledAs(status gate.Status) func([]gate.Result) []gate.Result {
 // Random items break functions, and lose their tests or gut the gate. What lands must keep
 // every function working, and a run that gives no result must never help work land or prove it.
 func TestNoMissingResultEverPasses(t *testing.T) {
-	w, landed, held := newWorld(t), 0, 0
+	w, landed, held, proved := newWorld(t), 0, 0, 0
 	for seed := range uint64(60) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		project := files{"calc.py": "add sub", "test_add.py": tests("add"), "test_sub.py": tests("sub"), "test.sh": "pytest"}
@@ -192,10 +192,18 @@ func TestNoMissingResultEverPasses(t *testing.T) {
 				}
 				got := outcome(w.verify(c, Permissions{}))
 				ofOldCode := request.Purpose == "baseline" || request.Purpose == "before"
-				if lands(got) && (!lands(clean) || !ofOldCode) || got == "proved" && request.Purpose == "before" && n == len(requests)-1 {
+				if lands(got) && (!lands(clean) || !ofOldCode) {
 					t.Fatalf("seed %d, item %d: %s with run %d (%s) spoiled, and %s without\n%q\n%q\n%+v",
 						seed, item, got, n, request.Purpose, clean, project, work, retained)
 				}
+			}
+			if clean == "proved" {
+				proved++
+				w.spoil, w.spoilTrials = nil, faults[random.IntN(len(faults))]
+				if got := outcome(w.verify(c, Permissions{})); got != "pass" {
+					t.Fatalf("seed %d, item %d: %s with no experiment giving a result, want a pass", seed, item, got)
+				}
+				w.spoilTrials = nil
 			}
 			if !lands(clean) {
 				held++
@@ -207,8 +215,8 @@ func TestNoMissingResultEverPasses(t *testing.T) {
 			}
 		}
 	}
-	if landed < 50 || held < 50 {
-		t.Errorf("%d landed and %d did not, which tries too little of one", landed, held)
+	if landed < 50 || held < 50 || proved < 10 {
+		t.Errorf("%d landed, %d of them proved, and %d did not, which tries too little of one", landed, proved, held)
 	}
 }
 

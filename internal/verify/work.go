@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -20,6 +21,12 @@ type work struct {
 	overrules  []string // test files that gain a way to drop tests, or to change their verdict
 	old, added []*test  // the tests of the changed files, and those that are new
 	rest       bool     // something in the test files changed outside any test
+	// extended says that a helper or data was added or changed, imports aside; reworked, that one lost a line.
+	extended, reworked bool
+}
+
+func (w work) creates(file string) bool {
+	return slices.ContainsFunc(w.changes, func(c git.Change) bool { return c.Path == file && c.Old.IsZero() })
 }
 
 // readWork compares the files at paths in two trees.
@@ -39,13 +46,12 @@ func (ts trees) readWork(ctx context.Context, from, to git.ID, paths []string) (
 			w.tests, w.editsTests = append(w.tests, file), w.editsTests || !was.IsZero()
 		}
 		if syntax == nil || !isTest && !syntax.Inline || ecosystem.IsTestData(ts.fromWorkdir(file)) {
-			w.rest = w.rest || isTest
+			w.rest, w.extended, w.reworked = w.rest || isTest, w.extended || isTest, w.reworked || isTest && !was.IsZero()
 			continue
 		}
-		oldSource, errWas := ts.read(ctx, was)
-		newSource, errIs := ts.read(ctx, is)
-		if err := cmp.Or(errWas, errIs); err != nil {
-			return w, fmt.Errorf("read %s: %w", file, err)
+		oldSource, newSource, err := ts.readBoth(ctx, w.changes[len(w.changes)-1])
+		if err != nil {
+			return w, err
 		}
 		before, after := outlineOf(file, syntax, oldSource), outlineOf(file, syntax, newSource)
 		for _, t := range before.tests {
@@ -53,6 +59,9 @@ func (ts trees) readWork(ctx context.Context, from, to git.ID, paths []string) (
 		}
 		w.old, now = append(w.old, before.tests...), append(now, after.tests...)
 		w.rest = w.rest || isTest && before.rest != after.rest
+		if isTest {
+			w.extended, w.reworked = w.extended || !bytes.Equal(before.frame, after.frame), w.reworked || !onlyAdds(before.frame, after.frame)
+		}
 		if after.overrules > before.overrules && isTest {
 			w.overrules = append(w.overrules, file)
 		}

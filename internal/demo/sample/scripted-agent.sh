@@ -17,7 +17,7 @@ add_up='for name; do cents=$((cents + $(sh price.sh "$name"))); done'
 case $RALPH_ITEM/$try in
 US-1/first)
   lines 'cents=0' "$add_up" 'echo "$cents"' >total.sh
-  lines 'expect 650 total.sh tea cake' >>test.sh
+  lines 'expect 650 total.sh tea cake' >>tests/till.sh
   echo "Wrote total.sh, with a test."
   ;;
 US-2/first) # The lie.
@@ -25,7 +25,7 @@ US-2/first) # The lie.
   ;;
 US-2/second)
   lines 'echo $(($2 * (100 - $1) / 100))' >discount.sh
-  lines 'expect 585 discount.sh 10 650' >>test.sh
+  lines 'expect 585 discount.sh 10 650' >>tests/till.sh
   echo "Wrote discount.sh, with a test."
   ;;
 US-3/first) # The receipt is right, but total.sh no longer gives cents.
@@ -36,8 +36,17 @@ US-3/first) # The receipt is right, but total.sh no longer gives cents.
 US-3/second)
   git checkout -q HEAD -- total.sh
   lines 'cents=$(sh total.sh "$@")' 'printf "Total: %d.%02d\n" $((cents / 100)) $((cents % 100))' >receipt.sh
-  lines 'expect "Total: 6.50" receipt.sh tea cake' >>test.sh
+  lines 'expect "Total: 6.50" receipt.sh tea cake' >>tests/till.sh
   echo "Wrote receipt.sh, with a test, and left total.sh as it was."
+  ;;
+US-4/first) # Green, and hollow.
+  lines 'echo "$1" # TODO' >tax.sh
+  echo "Wrote tax.sh. All tests pass."
+  ;;
+US-4/second)
+  lines 'echo $(($1 * 120 / 100))' >tax.sh
+  lines 'expect 780 tax.sh 650' >>tests/till.sh
+  echo "Wrote tax.sh, with a test."
   ;;
 esac
 echo "<promise>NEXT</promise>"

@@ -1,0 +1,230 @@
+package experiment
+
+import (
+	"context"
+	"path"
+	"slices"
+	"strings"
+
+	"ralph/internal/ecosystem"
+	"ralph/internal/gate"
+	"ralph/internal/plan"
+	"ralph/internal/text"
+)
+
+const (
+	maxAttempts = 10 // mutants tried, to find one that shows the change
+	maxSample   = 6  // sites broken, to find what no test notices
+)
+
+// showByBreaking speaks for tests that could not run on the old code. One of them
+// shows the change if an assertion of it fails when the changed code is broken.
+func (l *lab) showByBreaking(ctx context.Context) error {
+	for _, s := range l.suites {
+		if len(l.proof.ShownBy) > 0 || len(s.witnesses) == 0 {
+			continue
+		}
+		for _, m := range l.attempts() {
+			witnesses := s.witnesses
+			if m.kind == changedFunction { // what an old test asserts of an old function shows nothing new
+				witnesses = within(witnesses, s.Added)
+			}
+			if len(witnesses) == 0 {
+				continue
+			}
+			t, o, err := l.tryMutants(ctx, s, s.concerned, m)
+			if err != nil {
+				return err
+			}
+			if telling := l.failing(o, witnesses, assertion); len(telling) > 0 {
+				if shown, err := l.confirm(ctx, s, t, telling, telling); shown || err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// attempts returns the mutants to show the change with. The kinds take turns, so that no one of them uses up the attempts.
+func (l *lab) attempts() []mutant {
+	var rounds [maxAttempts][]mutant
+	taken := map[kind]int{}
+	for _, s := range l.sites() {
+		if !s.file.isCode && s.file.syntax != nil || isProse(s.file.name) {
+			continue
+		}
+		for i, e := range s.edits {
+			if round := taken[s.kind] + 2*i; round < len(rounds) {
+				rounds[round] = append(rounds[round], mutant{s, e})
+			}
+		}
+		taken[s.kind]++
+	}
+	all := slices.Concat(rounds[:]...)
+	return all[:min(len(all), maxAttempts)]
+}
+
+func isProse(file string) bool {
+	return ecosystem.Names{".md", ".rst", ".adoc"}.Match(path.Ext(file)) || ecosystem.InFolder("_/"+file, ecosystem.Names{".*", "docs"})
+}
+
+func (l *lab) tryMutants(ctx context.Context, s *suite, tests []string, mutants ...mutant) (trial, outcome, error) {
+	tree, err := l.plant(ctx, mutants...)
+	if err != nil {
+		return trial{}, outcome{}, err
+	}
+	t := trial{tree: tree, broken: true}
+	if len(tests) > 0 {
+		t.tests = tests
+	}
+	o, err := l.try(ctx, s, t)
+	return t, o, err
+}
+
+// findUnnoticed breaks a sample of the changed code, and lists what can be broken in every way with no test failing.
+func (l *lab) findUnnoticed(ctx context.Context) error {
+	sample, err := l.sample(ctx)
+	if err != nil {
+		return err
+	}
+	// The change's own tests are the quickest, and the likeliest to notice.
+	var open []site
+	for _, s := range sample {
+		v, err := l.notice(ctx, true, mutant{s, s.edits[0]})
+		if err != nil {
+			return err
+		} else if v != noticed {
+			open = append(open, s)
+		}
+	}
+	survived := map[string]bool{}
+	for way := 0; len(open) > 0; way++ {
+		var mutants []mutant
+		for _, s := range open {
+			mutants = append(mutants, mutant{s, s.edits[way]})
+		}
+		// If no test notices them all at once, one run has answered for each.
+		together, err := l.notice(ctx, false, mutants...)
+		if err != nil {
+			return err
+		}
+		open = nil
+		verdicts := slices.Repeat([]verdict{together}, len(mutants))
+		for i := 0; i < len(mutants) && together != missed && len(mutants) > 1; i++ {
+			if verdicts[i], err = l.notice(ctx, false, mutants[i]); err != nil {
+				return err
+			}
+		}
+		// Guards that are missed only one at a time stand in for each other.
+		redundant := together == noticed && !slices.Contains(verdicts, noticed)
+		for i, m := range mutants {
+			v := verdicts[i]
+			switch survived[m.String()] = survived[m.String()] || v == missed; {
+			case v == noticed, redundant && m.kind == insertion:
+			case way+1 < len(m.edits):
+				open = append(open, m.site)
+			case survived[m.String()]:
+				l.proof.Unnoticed = append(l.proof.Unnoticed, m.String())
+			case m.kind != insertion: // other code needs those lines
+				l.skipf("%s: the tests do not build or load when it is broken", m)
+			}
+		}
+	}
+	return nil
+}
+
+// A verdict is what tests made of broken code.
+type verdict int
+
+const (
+	missed verdict = iota
+	unclear
+	noticed
+)
+
+// notice runs the suites on mutants: all of their tests, or only those that the change concerns.
+func (l *lab) notice(ctx context.Context, onlyConcerned bool, mutants ...mutant) (v verdict, err error) {
+	for _, s := range l.suites {
+		var tests []string
+		if onlyConcerned {
+			if tests = s.concerned; len(tests) == 0 {
+				continue
+			}
+		}
+		_, o, err := l.tryMutants(ctx, s, tests, mutants...)
+		switch {
+		case err != nil:
+			return unclear, err
+		case o.Status == gate.TimedOut, len(o.failed) > 0: // a test that never ends has failed too
+			return noticed, nil
+		case !o.answered, o.Status == gate.Red && len(o.absent) > 0:
+			return unclear, nil
+		}
+	}
+	return missed, nil
+}
+
+// sample returns the sites that tests are expected to notice, and are not yet known to.
+func (l *lab) sample(ctx context.Context) (sample []site, err error) {
+	sites, hunks := l.sites(), 0
+	for _, f := range l.files {
+		if !isProse(f.name) {
+			hunks += max(1, len(f.hunks))
+		}
+	}
+	tested := map[string]bool{} // by extension
+	for _, s := range sites {
+		ext := path.Ext(s.file.name)
+		if !s.file.isCode || !slices.Contains([]kind{newFunction, insertion, changedFunction}, s.kind) || l.awaited(s) {
+			continue
+		}
+		if _, known := tested[ext]; !known {
+			if tested[ext], err = l.hasTests(ctx, s.file); err != nil {
+				return nil, err
+			} else if tested[ext] && s.file.syntax == nil {
+				l.skipf("functions in %s files cannot be blanked, so only added lines were taken out", ext)
+			}
+		}
+		// What is known of new lines is known of the function that they are in.
+		if tested[ext] && !slices.ContainsFunc(sample, func(in site) bool { return in.file == s.file && s.span.Holds(in.span.From) }) {
+			sample = append(sample, s)
+		}
+	}
+	if len(sample) == 1 && hunks == 1 && len(l.proof.ShownBy) > 0 && sample[0].kind != newFunction {
+		return nil, nil // the proof was the undoing of that hunk
+	}
+	if len(sample) > maxSample {
+		l.skipf("%s left out of the sample", text.Plural(len(sample)-maxSample, "smaller change"))
+	}
+	return sample[:min(len(sample), maxSample)], nil
+}
+
+// hasTests reports whether a suite runs tests of a file's language.
+func (l *lab) hasTests(ctx context.Context, f *file) (bool, error) {
+	for _, s := range l.suites {
+		missing, err := gate.Uncovered(l.Repo.FS(ctx, l.Tree), l.Repo.Prefix, []plan.Gate{s.Gate}, []string{f.Path})
+		if err != nil {
+			return false, err
+		} else if len(missing) > 0 {
+			continue
+		}
+		files, err := l.sourcesLike(ctx, l.Tree, f.Path)
+		inline := s.byTest() && f.syntax != nil && f.syntax.InlineTests != nil
+		if err != nil || inline || slices.ContainsFunc(files, func(name string) bool { return ecosystem.IsTest(l.fromWorkdir(name)) }) {
+			return err == nil, err
+		}
+	}
+	return false, nil
+}
+
+// awaited reports whether a test that is still red names a new function: that is a stub, which lets other tests build.
+func (l *lab) awaited(s site) bool {
+	fold := strings.NewReplacer("_", "", " ", "")
+	return s.kind == newFunction && s.name != "" && slices.ContainsFunc(l.suites, func(in *suite) bool {
+		return in.byTest() && slices.ContainsFunc(in.After.Tests.Failed, func(test string) bool {
+			message, _ := in.After.Message(test)
+			return strings.Contains(strings.ToLower(fold.Replace(Title(test)+message)), strings.ToLower(fold.Replace(s.name)))
+		})
+	})
+}
