@@ -8,15 +8,14 @@ import (
 
 	"ralph/internal/control"
 	"ralph/internal/journal"
+	"ralph/internal/notes"
 	"ralph/internal/plan"
 	"ralph/internal/review"
 	"ralph/internal/runlog"
+	"ralph/internal/schedule"
 	"ralph/internal/text"
 	"ralph/internal/workflow"
 )
-
-// maxStreak is how often in a row something may go wrong before more of it is waste.
-const maxStreak = 3
 
 // A failure is an attempt that did not land.
 type failure struct {
@@ -42,7 +41,7 @@ func (t *task) beginAttempt(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if err := t.e.Workspace.Baseline(ctx, &t.Work, t.e.baseline.Of(t.spec(), t.group.background)); err != nil {
+	if err := t.e.Workspace.Baseline(ctx, &t.Work, t.e.baseline.Of(t.spec(), t.group.Go)); err != nil {
 		return err
 	}
 	t.Start, t.earlier = t.Tree, nil
@@ -69,7 +68,7 @@ func (t *task) endAttempt(ctx context.Context, v verdict, next workflow.Position
 	}
 	failed := journal.Event{Type: journal.Failed, Text: v.Why, Reason: f.reason(), Idle: t.Start != "" && !changed && !f.declared}
 	if !v.Clean {
-		failed.Notes = text.Head(claims.Entry, noteLimit)
+		failed.Notes = text.Head(claims.Entry, notes.EntryLimit)
 	} else if next.Step != workflow.Held {
 		t.e.Workspace.Discard(&t.Work)
 	}
@@ -79,7 +78,7 @@ func (t *task) endAttempt(ctx context.Context, v verdict, next workflow.Position
 	} else if free, err := t.retryFree(ctx, v); free || err != nil {
 		return err
 	}
-	halt := t.e.idleHalt(t.Feedback)
+	halt := runlog.Get(t.e.Log, func(s *journal.State) *control.Halt { return schedule.Idle(s, t.e.Settings, t.Feedback) })
 	if failed.Idle && halt == nil {
 		var hopeless bool
 		if hopeless, f.stalled = t.stall(); hopeless && !f.stalled {
@@ -96,31 +95,15 @@ func (t *task) endAttempt(ctx context.Context, v verdict, next workflow.Position
 	}
 	err = t.driver.failed(ctx, f)
 	if f.stalled {
-		t.e.Halt(control.Haltf(journal.Stalled, "%d attempts in a row changed nothing. The last: %s", maxStreak, text.Brief(v.Why)))
+		t.e.Halt(control.Haltf(journal.Stalled, "%d attempts in a row changed nothing. The last: %s", schedule.MaxStreak, text.Brief(v.Why)))
 	}
 	return err
 }
 
-// stall judges one more attempt that changed nothing. Too many of them make the item hopeless.
-// The whole run has stalled if they met several items, or no other item has just landed or can be done.
+// stall judges one more attempt that changed nothing.
 func (t *task) stall() (hopeless, stalled bool) {
-	t.e.read(func(s *journal.State) {
-		it, idle := s.Keyed(t.Key), slices.Compact(slices.Sorted(slices.Values(append([]string{t.Key}, s.Streak.IdleItems...))))
-		landed := slices.ContainsFunc(s.Items, func(it *journal.Item) bool { return it.Evidence != "" && it.Since.After(s.StartedAt) })
-		others := landed || len(t.e.tasks) > 1 || len(t.e.order.Ready(s, t.e.busy())) > 0
-		hopeless = it != nil && it.IdleAttempts+1 >= maxStreak
-		stalled = hopeless && (t.Key == finalKey || !others) || len(idle) >= maxStreak
-	})
+	t.e.read(func(s *journal.State) { hopeless, stalled = t.e.order.Stall(s, t.Key, t.e.busy()) })
 	return hopeless, stalled
-}
-
-// idleHalt returns the reason to stop a run whose turns have stopped changing anything, or nil.
-func (e *Engine) idleHalt(last string) *control.Halt {
-	limit := e.Settings.MaxIdleTurns
-	if limit == 0 || runlog.Get(e.Log, func(s *journal.State) int { return s.Streak.IdleTurns }) < limit {
-		return nil
-	}
-	return control.Haltf(journal.Stalled, "%d turns in a row changed nothing. The last: %s", limit, text.Brief(last))
 }
 
 // retryFree waits for the earlier items that a failed attempt did not see. If one of

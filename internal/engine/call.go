@@ -10,8 +10,8 @@ import (
 	"ralph/internal/journal"
 	"ralph/internal/prompt"
 	"ralph/internal/runlog"
+	"ralph/internal/schedule"
 	"ralph/internal/source"
-	"ralph/internal/text"
 	"ralph/internal/turn"
 	"ralph/internal/worker"
 	"ralph/internal/workflow"
@@ -42,7 +42,7 @@ func (c call) ask(ctx context.Context) (reply worker.Reply, err error) {
 	switch halt, halts := errors.AsType[*control.Halt](err); {
 	case halts && ctx.Err() == nil: // what the other tasks are doing may finish
 		e.Halt(halt)
-		return reply, errHalted
+		return reply, schedule.ErrHalted
 	case err != nil:
 		return reply, err
 	case turn.Limited(reply):
@@ -55,7 +55,7 @@ func (c call) ask(ctx context.Context) (reply worker.Reply, err error) {
 		t.Feedback = cmp.Or(t.Feedback, "The last attempt was interrupted, through no fault of its own.")
 	}
 	if ctx.Err() != nil || e.Halted() != nil {
-		return reply, cmp.Or(context.Cause(ctx), errHalted)
+		return reply, cmp.Or(context.Cause(ctx), schedule.ErrHalted)
 	}
 	return reply, cmp.Or(e.Workspace.Keep(ctx, t.Work, "interrupted"), errRetrace)
 }
@@ -96,7 +96,7 @@ func (c call) Wait(ctx context.Context, d turn.Delay) error {
 	nap, cancel := context.WithTimeout(ctx, d.Nap())
 	defer cancel()
 	if e.await(nap, func(*journal.State) bool { return e.halt != nil }) == nil {
-		return errHalted
+		return schedule.ErrHalted
 	}
 	return context.Cause(ctx)
 }
@@ -123,35 +123,20 @@ func (c call) Attend(ctx context.Context, req worker.Turn) (reply worker.Reply, 
 	return c.serve(ctx, e.Agents.Turn, req, started)
 }
 
-// afford halts the run if a budget is spent, and returns errHalted unless the next turn may start.
+// afford halts the run if a budget is spent, and returns schedule.ErrHalted unless the next turn may start.
 // A halted run lets an attempt finish, but begins no other.
 func (c call) afford() error {
 	t, e := c.t, c.t.e
-	var spent *control.Halt
-	e.Log.Read(func(s *journal.State) {
-		if limit := e.Settings.MaxCost; limit > 0 && s.Usage.Cost >= limit {
-			spent = control.Haltf(journal.MaxCost, "the run has cost $%.2f, and --max-cost is $%.2f: raise it to go on", s.Usage.Cost, limit)
-		} else if t.Pending == "" {
-			spent = outOfIterations(s)
-		}
+	spent := runlog.Get(e.Log, func(s *journal.State) *control.Halt {
+		return schedule.Spent(s, e.Settings, t.Task)
 	})
-	if t.Writing() {
-		spent = cmp.Or(spent, e.idleHalt(t.Feedback))
-	}
 	if spent != nil {
 		e.Halt(spent)
 	}
 	if begins := t.Pending == "" && (t.Key == finalKey || t.Step == workflow.Implement); spent != nil || begins && e.Halted() != nil {
-		return errHalted
+		return schedule.ErrHalted
 	}
 	return nil
-}
-
-func outOfIterations(s *journal.State) *control.Halt {
-	if s.Iterations < s.Start.MaxIterations {
-		return nil
-	}
-	return control.Haltf(journal.MaxIterations, "the limit of %s is reached", text.Plural(s.Start.MaxIterations, "iteration"))
 }
 
 // conversation returns the one that a correction of the present step goes to.

@@ -55,7 +55,7 @@ func (d *passDriver) checkByStatus(ctx context.Context, _ plan.Check, gates []pl
 	want.Gates, want.Added, want.Required, want.Committed, want.Retained = nil, nil, gates, nil, nil
 	want.Prove = false
 	report, err := d.t.verify(ctx, want)
-	return verdictOf(report).AsFault(), err
+	return report.Verdict().AsFault(), err
 }
 
 // checkByOutput has a read-only agent read the output of a check whose exit status is not its verdict.

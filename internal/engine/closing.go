@@ -88,7 +88,7 @@ func (d closingDriver) runGates(ctx context.Context) (verdict, error) {
 	want.Exact, want.Prove = true, false
 	report, err := t.verify(ctx, want)
 	t.StillRed = report.StillRed
-	return verdictOf(report).AsFault(), err
+	return report.Verdict().AsFault(), err
 }
 
 // runHidden runs the hidden tests on the tree that has just passed the gates.

@@ -81,21 +81,21 @@ func New(p Parts) *Engine {
 // Run works through the plan. It returns nil only when every item is settled and the
 // final task has passed on the verified tree; a *control.Halt says why it stopped short.
 func (e *Engine) Run(ctx context.Context) error {
-	g := newGroup(ctx)
-	return g.finish(e.schedule(g))
+	g := schedule.NewGroup(ctx)
+	return g.Finish(e.schedule(g))
 }
 
 // Finish takes the tasks with those keys, one after another, as far as they get with no new attempt.
 func (e *Engine) Finish(ctx context.Context, why *control.Halt, keys ...string) error {
 	e.Halt(why)
-	g := newGroup(ctx)
+	g := schedule.NewGroup(ctx)
 	for _, key := range keys {
 		e.read(func(s *journal.State) { e.start(g, s, key) })
-		if err := e.await(g.ctx, func(*journal.State) bool { return len(e.tasks) == 0 }); err != nil {
-			return g.finish(err)
+		if err := e.await(g.Context, func(*journal.State) bool { return len(e.tasks) == 0 }); err != nil {
+			return g.Finish(err)
 		}
 	}
-	return g.finish(e.Halted())
+	return g.Finish(e.Halted())
 }
 
 // LandAccepted verifies and lands the work that the owner has accepted, also while it does so. It starts no agent.

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"ralph/internal/control"
 	"ralph/internal/git"
@@ -18,6 +17,7 @@ import (
 	"ralph/internal/prompt"
 	"ralph/internal/review"
 	"ralph/internal/runlog"
+	"ralph/internal/schedule"
 	"ralph/internal/source"
 	"ralph/internal/text"
 	"ralph/internal/workflow"
@@ -182,11 +182,7 @@ func (d itemDriver) describe(l *integrate.Landing, c source.Claims) {
 	if !t.Accepted {
 		l.Message.Verify = it.Verify
 	}
-	entry := source.Heading(time.Now(), it) + fmt.Sprintf("Done (%s).", l.Evidence)
-	if len(l.Message.Gates) > 0 {
-		entry += " Gates passed: " + text.OneLine(strings.Join(plan.Commands(l.Message.Gates), "; "), 300)
-	}
-	l.Update.Entry = cmp.Or(c.Entry, strings.TrimSpace(entry+"\n"+text.Head(notes.Summary(t.Task), noteLimit)))
+	l.Update.Entry = cmp.Or(c.Entry, notes.Entry(it, t.Task, l.Evidence, l.Message.Gates))
 }
 
 // failed leaves an item whose task has ended to the owner, and halts the run where going on would be waste.
@@ -195,17 +191,11 @@ func (d itemDriver) failed(ctx context.Context, f failure) error {
 	if !t.Ended() {
 		return nil
 	}
-	mark := journal.Event{Type: journal.Marked, State: plan.Blocked, Text: text.Brief(f.Why), Reason: f.reason()}
-	if f.Asked {
-		mark.Text = f.Why
-	} else if t.Step == workflow.Held {
-		if mark.State = plan.Held; notes.Summary(t.Task) != "" { // it was asked to make its case
-			mark.Text += "\n\nThe agent says: " + notes.Summary(t.Task)
-		}
-	} else if !f.declared && t.Attempts < t.flow.Attempts {
-		mark.Text, mark.Reason = fmt.Sprintf("%d attempts in a row changed nothing. The last: %s", maxStreak, text.Brief(f.Why)), ""
+	mark := journal.Event{Type: journal.Marked, State: plan.State(t.Step), Text: notes.Why(f.verdict, t.Task), Reason: f.reason()}
+	if !f.declared && t.Attempts < t.flow.Attempts {
+		mark.Text, mark.Reason = fmt.Sprintf("%d attempts in a row changed nothing. The last: %s", schedule.MaxStreak, mark.Text), ""
 	} else if !f.declared {
-		mark.Text, mark.Reason = fmt.Sprintf("out of attempts (%d). The last: %s", t.Attempts, text.Brief(f.Why)), ""
+		mark.Text, mark.Reason = fmt.Sprintf("out of attempts (%d). The last: %s", t.Attempts, mark.Text), ""
 	}
 	if err := t.note(ctx, mark); err != nil {
 		return err
@@ -219,8 +209,8 @@ func (d itemDriver) failed(ctx context.Context, f failure) error {
 	case !f.declared && red != "":
 		e.Halt(control.Haltf(journal.RedAtStart, "the gate `%s` was red before the run began, and %s did not make it green: mend it first", red, t.item().ID))
 	case f.stalled:
-	case runlog.Get(e.Log, func(s *journal.State) int { return s.Streak.Exhausted }) >= maxStreak:
-		e.Halt(control.Haltf(journal.ItemsBlocked, "%d items in a row ran out of attempts", maxStreak))
+	case runlog.Get(e.Log, func(s *journal.State) int { return s.Streak.Exhausted }) >= schedule.MaxStreak:
+		e.Halt(control.Haltf(journal.ItemsBlocked, "%d items in a row ran out of attempts", schedule.MaxStreak))
 	case len(left) > 0 && f.Outcome != workflow.GiveUp:
 		e.Halt(control.Haltf(journal.Reason(mark.State), "the checkout holds work on %s that did not pass, and later items would build on it: %s", t.item().ID, text.Few(git.Paths(left), 5)))
 	}

@@ -91,7 +91,7 @@ func (s *submission) try(ctx context.Context) (verdict, error) {
 	if s.report, err = t.verify(ctx, d); err != nil {
 		return verdict{}, err
 	}
-	v := verdictOf(s.report)
+	v := s.report.Verdict()
 	if s.veto != nil {
 		v = cmp.Or(s.veto(s), v)
 	}

@@ -18,31 +18,31 @@ import (
 )
 
 // schedule starts tasks until none is left to start, and returns how the run ends.
-func (e *Engine) schedule(g *group) error {
+func (e *Engine) schedule(g *schedule.Group) error {
 	for idle := false; !idle; {
-		err := e.await(g.ctx, func(s *journal.State) bool {
+		err := e.await(g.Context, func(s *journal.State) bool {
 			e.followPlan(s)
 			_, ok := e.next(s)
 			return ok || len(e.tasks) == 0
 		})
 		if err == nil { // the owner's latest word counts before anything starts, and before the end
-			_, err = e.Branch.Sync(g.ctx)
+			_, err = e.Branch.Sync(g.Context)
 		}
 		if err == nil && e.Halted() == nil {
-			err = e.Branch.JoinFound(g.ctx, e.Settings.MaxFound)
+			err = e.Branch.JoinFound(g.Context, e.Settings.MaxFound)
 		}
 		if err != nil {
 			return err
 		}
 		e.read(func(s *journal.State) {
 			e.followPlan(s)
-			if key, ok := e.next(s); ok && g.ctx.Err() == nil {
+			if key, ok := e.next(s); ok && g.Context.Err() == nil {
 				e.start(g, s, key)
 			}
 			idle = len(e.tasks) == 0
 		})
 	}
-	return cmp.Or(context.Cause(g.ctx), e.standstill(g.ctx))
+	return cmp.Or(context.Cause(g.Context), e.standstill(g.Context))
 }
 
 // followPlan calls off what a change by the owner has made pointless.
@@ -81,7 +81,7 @@ func (e *Engine) next(s *journal.State) (key string, ok bool) {
 func (e *Engine) busy() []string { return slices.Collect(maps.Keys(e.tasks)) }
 
 // start starts the task with that key. It is called as by read.
-func (e *Engine) start(g *group, s *journal.State, key string) {
+func (e *Engine) start(g *schedule.Group, s *journal.State, key string) {
 	it := s.Keyed(key)
 	t := &task{e: e, group: g, Work: workspace.Work{Key: key, Task: it.Task}}
 	if style := e.style(s.Plan); key != finalKey {
@@ -92,16 +92,17 @@ func (e *Engine) start(g *group, s *journal.State, key string) {
 	t.flow = t.driver.flow(s.Plan)
 	t.Position = t.flow.Enter(t.Position)
 	t.seat = e.lanes.Seat(t.wantedLane(it.Turn))
-	ctx, cancel := context.WithCancelCause(g.ctx)
+	ctx, cancel := context.WithCancelCause(g.Context)
 	e.tasks[key] = cancel
-	g.running.Go(func() {
+	g.Go(func(context.Context) error {
 		defer cancel(nil)
 		err := t.run(ctx)
-		if g.report(ctx, err); err != nil && !errors.Is(err, turn.ErrYield) {
-			g.report(ctx, t.suspend(ctx))
+		if g.Report(ctx, err); err != nil && !errors.Is(err, turn.ErrYield) {
+			g.Report(ctx, t.suspend(ctx))
 		}
 		e.read(func(*journal.State) { delete(e.tasks, t.Key) })
 		t.seat.Close() // which wakes the scheduler
+		return nil
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 	"ralph/internal/git"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
+	"ralph/internal/schedule"
 	"ralph/internal/source"
 	"ralph/internal/text"
 	"ralph/internal/turn"
@@ -24,7 +25,7 @@ type task struct {
 	workspace.Work // ahead of the journal's copy until save
 
 	e      *Engine
-	group  *group
+	group  *schedule.Group
 	driver driver
 	flow   workflow.Flow
 	seat   *turn.Seat

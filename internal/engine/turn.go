@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync/atomic"
-	"time"
 
 	"ralph/internal/agent"
 	"ralph/internal/control"
@@ -14,6 +12,7 @@ import (
 	"ralph/internal/notes"
 	"ralph/internal/prompt"
 	"ralph/internal/runlog"
+	"ralph/internal/schedule"
 	"ralph/internal/text"
 	"ralph/internal/turn"
 	"ralph/internal/worker"
@@ -54,13 +53,13 @@ func (c call) open(ctx context.Context, req worker.Turn, b prompt.Brief) (*journ
 	var spent *control.Halt // by another task, since this one was admitted
 	err := e.Log.NoteIf(ctx, t.Key, journal.Event{Type: journal.TurnStarted, Turn: started, Task: new(t.Task)}, func(s *journal.State) bool {
 		if started.Fresh {
-			spent = outOfIterations(s)
+			spent = schedule.OutOfIterations(s)
 		}
 		return spent == nil
 	})
 	if spent != nil {
 		e.Halt(spent)
-		return nil, errHalted
+		return nil, schedule.ErrHalted
 	}
 	return started, err
 }
@@ -77,7 +76,9 @@ func (c call) serve(ctx context.Context, run func(context.Context, worker.Turn, 
 	if req.Kept, err = e.Checkout.Repo.Resolve(ctx, it.Recovery); err != nil {
 		return reply, err
 	}
-	reply, err = e.Workspace.Serve(ctx, &t.Work, req, func(req worker.Turn) (worker.Reply, error) { return run(ctx, req, c.listener(ctx)) })
+	reply, err = e.Workspace.Serve(ctx, &t.Work, req, func(req worker.Turn) (worker.Reply, error) {
+		return run(ctx, req, worker.Listener{Gate: t.answerGate, Activity: e.Log.Activity(ctx, t.Key)})
+	})
 	if err != nil {
 		return reply, err
 	}
@@ -99,19 +100,4 @@ func (c call) serve(ctx context.Context, run func(context.Context, worker.Turn, 
 		err = e.Log.Warnf(ctx, "An agent wrote files that git leaves out of the commit: %s. They are kept at %s.", text.Few(d.Paths, 5), d.Ref)
 	}
 	return reply, cmp.Or(err, t.driver.wrote(ctx))
-}
-
-// listener answers `ralph gate`, and passes the turn's activity to the journal, at most a few lines a second.
-func (c call) listener(ctx context.Context) worker.Listener {
-	const pace = 250 * time.Millisecond
-	var last atomic.Int64
-	return worker.Listener{
-		Gate: c.t.answerGate,
-		Activity: func(line string) {
-			if now := time.Now().UnixNano(); line != "" && now-last.Load() >= int64(pace) {
-				last.Store(now)
-				_ = c.t.note(ctx, journal.Event{Type: journal.Activity, Text: text.OneLine(line, 160)}) // the turn's end meets the same error
-			}
-		},
-	}
 }

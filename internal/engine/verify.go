@@ -16,6 +16,7 @@ import (
 	"ralph/internal/plan"
 	"ralph/internal/review"
 	"ralph/internal/runlog"
+	"ralph/internal/schedule"
 	"ralph/internal/text"
 	"ralph/internal/verify"
 	"ralph/internal/workflow"
@@ -105,7 +106,7 @@ func (t *task) verify(ctx context.Context, d demand) (verify.Report, error) {
 	}
 	if err == nil && t.red.Remedy == verify.Stop {
 		t.e.Halt(control.Haltf(journal.RedAtStart, "%s", text.Brief(t.red.Reason)))
-		err = errHalted
+		err = schedule.ErrHalted
 	}
 	return report, err
 }
@@ -122,7 +123,7 @@ func (t *task) checkRules(ctx context.Context) (verdict, error) {
 	}
 	review.Require(&d.Candidate, &d.Permissions, t.Owed)
 	report, err := t.e.Verifier.Rules(ctx, changes, d.Permissions)
-	return verdictOf(report), err
+	return report.Verdict(), err
 }
 
 // answerGate is `ralph gate` typed by the task's agent, while the task waits for that turn: all that
@@ -140,7 +141,7 @@ func (t *task) answerGate(ctx context.Context, tree git.ID) (ok bool, text strin
 	if err = cmp.Or(err, answerErr, keptErr); err != nil {
 		return false, "The gates could not be run: " + err.Error()
 	}
-	faults, pending := verdictOf(report).Why, passed // the latter is what the agent may yet get to
+	faults, pending := report.Verdict().Why, passed // the latter is what the agent may yet get to
 	if t.Writing() {
 		faults, pending = strings.TrimSpace(faults+"\n\n"+cmp.Or(t.vet(a).Why, kept.Why)), t.driver.judge(a)
 	}

@@ -13,17 +13,13 @@ import (
 	"ralph/internal/prompt"
 	"ralph/internal/review"
 	"ralph/internal/rules"
+	"ralph/internal/schedule"
 	"ralph/internal/source"
 	"ralph/internal/text"
 	"ralph/internal/turn"
 	"ralph/internal/worker"
 	"ralph/internal/workflow"
 	"ralph/internal/workspace"
-)
-
-const (
-	noteLimit  = 1500
-	entryLimit = 16 << 10
 )
 
 // An answer is what a writing turn that ran to its end left and said.
@@ -69,7 +65,7 @@ func (t *task) write(ctx context.Context) (verdict, error) {
 	case t.Promise == agent.Stop:
 		t.Pending, t.Start = "", ""
 		t.e.Halt(control.Haltf(journal.AgentStopped, "the agent asked to stop: %s", cmp.Or(text.Brief(t.Report), "it gave no reason")))
-		return verdict{}, errHalted
+		return verdict{}, schedule.ErrHalted
 	}
 	return t.judgeReply(ctx, reply, a)
 }
@@ -148,15 +144,8 @@ func (t *task) unfinished(a answer) verdict {
 	return workflow.Verdictf(workflow.Remind, "The files changed, but the message did not end with a promise.\n\nIf the work is done, answer with `<promise>NEXT</promise>` as the whole last line. If not, finish it first.")
 }
 
-// claims returns what the work says in the plan files, without secrets: no rule reads those files.
+// claims returns what the work says in the plan files.
 func (e *Engine) claims(ctx context.Context, w workspace.Work) (source.Claims, error) {
 	c, err := e.Source.Claims(ctx, e.Log.Head(), w.From, w.Tree)
-	c.Entry = text.Head(rules.Redact(c.Entry, e.Verifier.Secrets()), entryLimit)
-	for key, said := range c.Notes {
-		c.Notes[key] = rules.Redact(said, e.Verifier.Secrets())
-	}
-	for i, found := range c.Found {
-		c.Found[i] = notes.Item(rules.Redact(found.Title+"\n"+found.Body, e.Verifier.Secrets()))
-	}
-	return c, err
+	return notes.Redact(c, e.Verifier.Secrets()), err
 }

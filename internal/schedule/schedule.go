@@ -1,4 +1,4 @@
-// Package schedule says which item comes next, from a run's state alone.
+// Package schedule says, from a run's state alone, which item comes next and when to stop. It also holds the goroutines of an invocation together.
 package schedule
 
 import (

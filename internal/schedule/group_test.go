@@ -1,4 +1,4 @@
-package engine
+package schedule
 
 import (
 	"context"
@@ -22,12 +22,12 @@ func TestAFaultIsNotLostToAStop(t *testing.T) {
 		"both at once":                 {func(ctx context.Context) error { return errors.Join(context.Cause(ctx), fault) }, fault},
 		"work that could not be kept":  {func(context.Context) error { return fault }, fault},
 	} {
-		g := newGroup(t.Context())
-		g.background(func(ctx context.Context) error {
+		g := NewGroup(t.Context())
+		g.Go(func(ctx context.Context) error {
 			<-ctx.Done()
 			return c.windingDown(ctx)
 		})
-		err := g.finish(halt)
+		err := g.Finish(halt)
 		if _, halts := errors.AsType[*control.Halt](err); !errors.Is(err, c.want) || halts == errors.Is(err, fault) {
 			t.Errorf("%s: got %v, want only %v", name, err, c.want)
 		}
@@ -35,11 +35,11 @@ func TestAFaultIsNotLostToAStop(t *testing.T) {
 }
 
 func TestAFaultEndsTheOthersAndIsReportedOnce(t *testing.T) {
-	g, fault := newGroup(t.Context()), errors.New("the disk is full")
-	g.background(func(context.Context) error { return fault })
-	g.background(func(context.Context) error { return errors.New("the disk is full") })
-	<-g.ctx.Done()
-	if err := g.finish(context.Cause(g.ctx)); err == nil || err.Error() != fault.Error() {
+	g, fault := NewGroup(t.Context()), errors.New("the disk is full")
+	g.Go(func(context.Context) error { return fault })
+	g.Go(func(context.Context) error { return errors.New("the disk is full") })
+	<-g.Context.Done()
+	if err := g.Finish(context.Cause(g.Context)); err == nil || err.Error() != fault.Error() {
 		t.Errorf("got %v, want %v", err, fault)
 	}
 }

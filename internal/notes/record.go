@@ -1,0 +1,54 @@
+package notes
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"ralph/internal/journal"
+	"ralph/internal/plan"
+	"ralph/internal/proc"
+	"ralph/internal/rules"
+	"ralph/internal/source"
+	"ralph/internal/text"
+	"ralph/internal/workflow"
+)
+
+// EntryLimit bounds what ralph itself writes of one attempt in the progress file.
+const EntryLimit = 1500
+
+// Redact returns claims without secrets. No rule reads the plan files.
+func Redact(c source.Claims, secrets []proc.Secret) source.Claims {
+	c.Entry = text.Head(rules.Redact(c.Entry, secrets), wordsLimit)
+	for key, said := range c.Notes {
+		c.Notes[key] = rules.Redact(said, secrets)
+	}
+	for i, found := range c.Found {
+		c.Found[i] = Item(rules.Redact(found.Title+"\n"+found.Body, secrets))
+	}
+	return c
+}
+
+// Entry returns the progress entry for a done item whose agent wrote none.
+func Entry(it plan.Item, t journal.Task, seen journal.Evidence, passed []plan.Gate) string {
+	entry := source.Heading(time.Now(), it) + fmt.Sprintf("Done (%s).", seen)
+	if len(passed) > 0 {
+		entry += " Gates passed: " + text.OneLine(strings.Join(plan.Commands(passed), "; "), 300)
+	}
+	said := Summary(t)
+	for _, assumed := range t.Assumed {
+		said += "\nAssumed: " + assumed
+	}
+	return strings.TrimSpace(entry + "\n" + text.Head(strings.TrimSpace(said), EntryLimit))
+}
+
+// Why tells the owner of the verdict on which a task has ended: a question whole, and else
+// its first paragraph. The agent of held work was asked to make its case, so that follows.
+func Why(v workflow.Verdict, t journal.Task) string {
+	if v.Asked {
+		return v.Why
+	} else if said := Summary(t); t.Step == workflow.Held && said != "" {
+		return text.Brief(v.Why) + "\n\nThe agent says: " + said
+	}
+	return text.Brief(v.Why)
+}
