@@ -73,3 +73,36 @@ func TestAFailedLoginNamesWhatWasWithheld(t *testing.T) {
 	p.env = append(p.env, "GATEWAY_TOKEN=madeUp1234567890", "OTHER_TOKEN=madeUp0987654321")
 	says(t, p.ralph(1, "run", "--gate", "true", "--pass-env", "OTHER_TOKEN", "--agent-cmd", "exit 126"), "withheld from it: GATEWAY_TOKEN; --pass-env")
 }
+
+func TestSecretsOfCopiedFilesReachNoCommitAndNoLog(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, files{"prd.json": storyPlan("A"), ".gitignore": ".npmrc\n", ".worktreeinclude": ".npmrc\n"})
+	p.write(files{".npmrc": "//registry.example/:_authToken=madeUp1234567890\n", ".mcp.json": `{"env": {"API_TOKEN": "madeUp0987654321"}}`})
+	out := p.ralph(3, "run", "--gate", "true", "--max-attempts", "1", "--agent-cmd", agent("cat .npmrc .mcp.json; cp .mcp.json example.json; next"))
+	says(t, out, "example.json holds the value of API_TOKEN")
+	says(t, p.sh("grep -rh masked .git/ralph"), "[masked _authToken]", "[masked API_TOKEN]")
+	p.holds(noRefHasIt + "is '' sh -c 'grep -rl madeUp .git/ralph; true'")
+}
+
+func TestASecretThatChangesInATurnIsMasked(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, files{"prd.json": storyPlan("A"), ".gitignore": ".env\n"})
+	p.write(files{".env": "API_TOKEN=oldOld1234567890\n"})
+	p.ralph(0, "run", "--in-place", "--gate", "true", "--agent-cmd", agent("printf 'API_TOKEN=made%s1234567890\\n' Up >.env; cat .env; echo x >A.txt; next"))
+	p.holds(noRefHasIt + "grep -rq 'masked API_TOKEN' .git/ralph\nis '' sh -c 'grep -rl madeUp .git/ralph; true'")
+}
+
+func TestACopiedEnvFileNeverStandsInForAWithheldVariable(t *testing.T) {
+	t.Parallel()
+	const gate = `[ -n "$DATABASE_URL" ] || . ./.env; echo "${DATABASE_URL##*/}" >>"$OUT/used"; [ "${DATABASE_URL##*/}" = test ]`
+	p := newProject(t, files{"prd.json": storyPlan("A"), ".gitignore": ".env\n", "test.sh": gate})
+	p.write(files{".env": "DATABASE_URL=postgres://app:app@localhost/development\n"})
+	p.env = append(p.env, "DATABASE_URL=postgres://app:app@localhost/test")
+	run := []string{"run", "--gate", "sh test.sh", "--max-attempts", "1", "--agent-cmd", agent(`echo "$prompt" >>"$OUT/told"; echo x >>A.txt; next`)}
+	p.ralph(3, run...)
+	p.ralph(3, "gate", "--gate", "sh test.sh")
+	p.holds(`is withheld-by-ralph sort -u "$OUT/used"; grep -q 'ralph withheld DATABASE_URL' "$OUT/told"; rm "$OUT/used"`)
+	p.ralph(0, "retry", "A")
+	p.ralph(0, append(run, "--pass-env", "DATABASE_URL")...)
+	p.holds(`is test sort -u "$OUT/used"`)
+}

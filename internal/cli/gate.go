@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -77,6 +78,8 @@ func runGates(ctx context.Context, out io.Writer, dir string, gates []plan.Gate,
 	supervisor := proc.NewSupervisor(proc.Confinement{})
 	defer func() { _, _ = supervisor.Close(), os.RemoveAll(scratch) }() // the verdict stands either way
 	env, secrets := proc.Scrub(os.Environ(), s.PassEnv)
+	envFiles, _ := filepath.Glob(filepath.Join(dir, ".env*"))
+	env = proc.Setenv(env, proc.StandIns(os.Environ(), s.PassEnv, envFiles)...)
 	job := gate.Job{Dir: dir, Scratch: scratch, Env: append(env, "CI=1", "PWD="+dir), Timeout: s.GateTimeout, Log: io.Discard, Secrets: secrets}
 	var verdict error
 	for _, job.Gate = range gates {

@@ -76,14 +76,14 @@ func (s *Secrets) All() []secret.Secret {
 	return slices.Clip(s.found)
 }
 
-// EnvFiles returns what each of the checkout's .env files sets, committed or not.
-func (s *Secrets) EnvFiles() (all []map[string]string) {
+// EnvFiles returns the full paths of the checkout's .env files, committed or not.
+func (s *Secrets) EnvFiles() (files []string) {
 	for _, p := range slices.Concat(s.given(), s.atTheTop()) {
 		if secret.IsEnvFile(p) {
-			all = append(all, secret.Variables(readHead(filepath.Join(s.cache.repo.Root, p))))
+			files = append(files, filepath.Join(s.cache.repo.Root, p))
 		}
 	}
-	return all
+	return files
 }
 
 // atTheTop lists the stores that are now in the root or the workdir.

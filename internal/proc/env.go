@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"os"
 	"slices"
 	"strings"
 
@@ -60,6 +61,29 @@ func Withheld(environ, keep []string) (names []string) {
 	}
 	slices.Sort(names)
 	return names
+}
+
+// StandIns returns NAME=value pairs to add to what Scrub leaves. A loader would fill a
+// missing variable from one of the .env files. Where that has another value, such as
+// another database, the variable gets one that cannot work.
+func StandIns(environ, keep, envFiles []string) (pairs []string) {
+	if len(envFiles) == 0 {
+		return nil
+	}
+	withheld := Withheld(environ, keep)
+	for _, file := range envFiles {
+		if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || !secret.IsEnvFile(file) {
+			continue
+		}
+		content, _ := os.ReadFile(file) // then no loader can read it either
+		values := secret.Variables(content)
+		for _, name := range withheld {
+			if value := values[name]; value != "" && value != Getenv(environ, name) {
+				pairs = append(pairs, name+"="+secret.Withheld)
+			}
+		}
+	}
+	return pairs
 }
 
 func listed(patterns []string, name string) bool {

@@ -23,10 +23,6 @@ func (x *verification) checkRules(ctx context.Context) (Check, error) {
 	return objectTo(violations, Undo), nil
 }
 
-func init() {
-	checks = slices.Insert(checks, slices.IndexFunc(checks, func(c check) bool { return c.name == "commit" }), check{"junk", (*verification).checkJunk})
-}
-
 // checkJunk looks for files that are seldom meant to be committed. It comes after the checks
 // of tests and gates: to accept held work excuses those too, so the owner must hear of them first.
 func (x *verification) checkJunk(ctx context.Context) (Check, error) {

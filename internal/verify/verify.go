@@ -51,6 +51,7 @@ var checks = []check{
 	{"red tests", (*verification).checkRedTests},
 	{"retained", (*verification).checkRetained},
 	{"special cases", (*verification).checkSpecialCases},
+	{"junk", (*verification).checkJunk},
 	{"commit", (*verification).checkCommit},
 	{"commit checks", (*verification).checkHooks},
 	{"proof", (*verification).checkProof},

@@ -40,6 +40,7 @@ func (l *Local) Check(ctx context.Context, c Check) (results []gate.Result, err 
 		if failed, ok := errors.AsType[*lane.SetupError](err); ok {
 			r := gate.Result{Gate: c.Gates[0], Status: gate.SetupFailed, Exit: failed.Exit, Output: failed.Output}
 			r.Summary = failed.Error() + "\n" + text.Tail(failed.Output, summaryLimit)
+			l.noteWithheld(&r)
 			l.mask(&r.Summary)
 			return []gate.Result{r}, nil
 		} else if err != nil {
@@ -65,6 +66,7 @@ func (l *Local) Check(ctx context.Context, c Check) (results []gate.Result, err 
 			s.lane.Abandon()
 			return nil, fmt.Errorf("run the gate `%s`: %w", g.Command, err)
 		}
+		l.noteWithheld(&r)
 		l.mask(&r.Summary, &r.Output)
 		if results = append(results, r); last {
 			break

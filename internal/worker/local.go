@@ -41,7 +41,7 @@ type Local struct {
 	opts    Options
 	lanes   *lane.Cache
 	environ []string
-	secrets func() []proc.Secret
+	secrets *lane.Secrets
 	ports   portOwners
 	owner   func() (owner, error)
 
@@ -67,15 +67,13 @@ func NewLocal(ctx context.Context, o Options) (*Local, error) {
 	l := &Local{opts: o, lanes: lanes, environ: os.Environ(), slots: map[string]*slot{}, output: map[string]git.Entry{}}
 	l.closing, l.cancel = context.WithCancel(ctx)
 	l.owner = sync.OnceValues(func() (owner, error) { return l.findOwner(context.WithoutCancel(ctx)) })
-	l.secrets = sync.OnceValue(func() []proc.Secret {
-		return slices.Concat(proc.Secrets(l.environ), proc.Secrets(lanes.EnvValues()))
-	})
+	l.secrets = lanes.Secrets(ctx, l.environ)
 	return l, nil
 }
 
 // Secrets returns the values that must reach no commit and no log: those of the
-// environment, and of the .env files that lanes get.
-func (l *Local) Secrets() []proc.Secret { return l.secrets() }
+// environment, and of the files that lanes get. The list only grows.
+func (l *Local) Secrets() []proc.Secret { return l.secrets.All() }
 
 // InPlace reports whether agents work in the user's checkout.
 func (l *Local) InPlace() bool { return l.opts.InPlace }

@@ -109,7 +109,7 @@ var runVariables = []string{"RALPH_ROLE", "RALPH_ITEM", "RALPH_PLAN", "RALPH_ATT
 
 // env is the user's environment less its secrets, except those named by keep or PassEnv.
 func (l *Local) env(s *slot, keep []string) []string {
-	env, _ := proc.Scrub(l.environ, slices.Concat(l.opts.PassEnv, keep))
+	env := l.scrub(keep)
 	env = slices.DeleteFunc(env, func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		return slices.Contains(runVariables, name)

@@ -2,9 +2,12 @@ package worker
 
 import (
 	"slices"
+	"strings"
 
 	"ralph/internal/agent"
+	"ralph/internal/gate"
 	"ralph/internal/proc"
+	"ralph/internal/secret"
 	"ralph/internal/text"
 )
 
@@ -25,4 +28,25 @@ func (l *Local) withheldFrom(a agent.Spec) string {
 		return ""
 	}
 	return " (withheld from it: " + text.Few(names, 8) + "; --pass-env NAME lets one through)"
+}
+
+// scrub returns the user's environment less its secrets, except those named by keep or PassEnv.
+func (l *Local) scrub(keep []string) []string {
+	keep = slices.Concat(l.opts.PassEnv, keep)
+	env, _ := proc.Scrub(l.environ, keep)
+	return proc.Setenv(env, proc.StandIns(l.environ, keep, l.secrets.EnvFiles())...)
+}
+
+// noteWithheld adds to a failure the withheld variables that it names, or whose stand-in it may have met.
+func (l *Local) noteWithheld(r *gate.Result) {
+	if r.Status == gate.Green {
+		return
+	}
+	env, said := l.scrub(nil), r.Gate.Command+"\n"+r.Output
+	names := slices.DeleteFunc(l.Withheld(nil), func(name string) bool {
+		return !strings.Contains(said, name) && proc.Getenv(env, name) != secret.Withheld
+	})
+	if len(names) > 0 {
+		r.Summary += "\nralph withheld " + text.Few(names, 8) + " from this command. The owner can let one through with --pass-env NAME."
+	}
 }
