@@ -94,7 +94,7 @@ func TestDocsCommandsRun(t *testing.T) {
 {"id": "US-001", "title": "Lands", "passes": false}, {"id": "US-002", "title": "Blocked", "passes": false},
 {"id": "US-003", "title": "Held", "passes": false}, {"id": "US-004", "title": "Blocked too", "passes": false},
 {"id": "US-005", "title": "Blocked as well", "passes": false}]}`, "ralph.toml": `gate = "sh test.sh"` + "\nagent_cmd = '''" +
-		agent(`case $RALPH_ITEM in US-001) echo 1 >one; echo '[found] More'; next;; US-003) next;; *) echo '<promise>BLOCKED</promise>';; esac`) + "\n'''\n"})
+		agent(`case $RALPH_ITEM in US-001) echo 1 >one; echo '[found] More'; echo '[found] Less'; next;; US-003) next;; *) echo '<promise>BLOCKED</promise>';; esac`) + "\n'''\n"})
 	run := func(commands ...string) {
 		for _, command := range commands {
 			// An example that names its items goes before one that takes all that are left.
@@ -110,7 +110,7 @@ func TestDocsCommandsRun(t *testing.T) {
 	}
 	run("--version", "completion", "demo", "check", "gate", "doctor")
 	p.ralph(3, "run")
-	run("status", "log", "report", "verify", "prove", "steer", "answer", "accept", "retry", "revise", "add", "stop", "clean", "init")
+	run("status", "log", "report", "verify", "prove", "steer", "answer", "accept", "dismiss", "retry", "revise", "add", "stop", "clean", "init")
 	p.sh("git add -A && git commit -qm 'Keep what the examples wrote'")
 	run("install", "setup", "start", "hook", "cancel", "uninstall")
 

@@ -23,7 +23,7 @@ func (n Node) Replace(literal string) {
 		n.replaceYAML(literal)
 		return
 	}
-	n.doc.splices = append(n.doc.splices, splice{n.value.StartOffset, n.value.EndOffset, literal})
+	n.doc.splices = append(n.doc.splices, splice{n.value.StartOffset, n.value.EndOffset, strings.ReplaceAll(literal, "\n", n.doc.file.Newline())})
 }
 
 // Set gives an object that has members a value for a key.
