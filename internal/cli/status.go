@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/spf13/cobra"
 
+	"ralph/internal/control"
 	"ralph/internal/git"
 	"ralph/internal/journal"
 	"ralph/internal/text"
@@ -59,11 +59,14 @@ func statusCommand() *cobra.Command {
 
 // showOne prints the item or the proposal with that id.
 func showOne(out io.Writer, home journal.Home, s *journal.State, id string) error {
-	if it := s.Item(id); it != nil {
-		ui.ItemStatus(out, home, s, it)
-	} else if i := slices.IndexFunc(s.Proposals, func(p journal.Proposal) bool { return p.ID == id }); i >= 0 {
-		ui.ProposalStatus(out, s.Proposals[i])
-	} else {
+	switch {
+	case s.Item(id) != nil:
+		ui.ItemStatus(out, home, s, s.Item(id))
+	case s.Proposal(id) != nil:
+		ui.ProposalStatus(out, *s.Proposal(id))
+	case id == control.WholePlan:
+		ui.ItemStatus(out, home, s, &s.Final)
+	default:
 		return usage.Errorf("the plan has no item %q: `ralph status` lists them", id)
 	}
 	return nil

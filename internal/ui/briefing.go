@@ -55,12 +55,10 @@ func Brief(s *journal.State, now time.Time) Briefing {
 // needs returns the items that wait for the owner, the most pressing first.
 func needs(s *journal.State) []*journal.Item {
 	rank := func(it *journal.Item) int { return slices.Index([]bool{asks(it), it.State == plan.Held, true}, true) }
-	items := InState(s, plan.Blocked, plan.Held)
+	items := slices.DeleteFunc(s.All(), func(it *journal.Item) bool { return !NeedsOwner(it) })
 	slices.SortStableFunc(items, func(a, b *journal.Item) int { return cmp.Compare(rank(a), rank(b)) })
 	return items
 }
-
-func asks(it *journal.Item) bool { return it.Reason == journal.Asked && it.State == plan.Blocked }
 
 // An Account is one item as the owner hears of it.
 type Account struct {
@@ -86,8 +84,8 @@ func AccountOf(s *journal.State, it *journal.Item) Account {
 	if !it.State.Settled() {
 		a.Kept = oneLine(it.Recovery)
 	}
-	for _, answer := range notes(it, journal.Answer) {
-		a.Answers = append(a.Answers, passage(answer))
+	for _, said := range notes(it, journal.Answer) {
+		a.Answers = append(a.Answers, passage(said))
 	}
 	for _, test := range it.Proof.ShownBy {
 		a.ShownBy = append(a.ShownBy, oneLine(test))

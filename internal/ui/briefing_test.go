@@ -118,6 +118,30 @@ func TestTheHeadlineFollowsWhatTheOwnerHasDoneSince(t *testing.T) {
 	uitest.Want(t, shown(ui.Summary, run), "you said: make it blue", "To go on:\n    ralph run")
 }
 
+func TestWhatKeepsARunFromClosingIsSaid(t *testing.T) {
+	t.Parallel()
+	const question = "The checker's test looks wrong.\n\nMay I change it?"
+	run := uitest.New(t, time.Now())
+	run.Begin(uitest.Item("a", "A"))
+	run.Land("a", journal.Landing{Evidence: journal.Gated})
+	run.Add(journal.Event{Type: journal.Reviewed, Review: &journal.Review{Step: workflow.Validate, Findings: []string{"Zero is refused"}, Tests: []string{"TestZero"}}},
+		journal.Event{Type: journal.Stepped, Task: &journal.Task{Hidden: []string{"TestSecret"}}})
+	run.End(journal.Stopped, journal.HiddenRed)
+	for _, view := range views(t, run) {
+		uitest.Want(t, view, "Stopped: hidden tests still fail", "plan: TestSecret", "Zero is refused (failing: TestZero)")
+		uitest.Refuse(t, view, "opinion")
+	}
+	run.Add(journal.Event{Type: journal.Stepped, Task: &journal.Task{}, Reason: journal.Asked, Text: question})
+	run.End(journal.Stopped, journal.ItemsBlocked)
+	for _, view := range views(t, run) {
+		uitest.Want(t, view, "Needs you", "plan", "asks", "looks wrong.", "\n", "May I change it?", `ralph answer plan "..."`)
+	}
+	run.Start()
+	run.Step("", workflow.Done) // the owner dealt with it by hand
+	run.End(journal.Complete, "")
+	uitest.Refuse(t, status(run), "Needs you")
+}
+
 func TestSummaryStaysShortWhenEveryItemHasMuchToSay(t *testing.T) {
 	t.Parallel()
 	run := uitest.New(t, time.Now())

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"ralph/internal/control"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
 	"ralph/internal/text"
@@ -105,12 +106,22 @@ func outOf(step workflow.Step) string {
 	return ""
 }
 
-// Subject returns the items of a request about it. One about the plan as a whole names none.
-func Subject(it *journal.Item) []string {
-	if it.ID == "" {
-		return nil
+// About returns a request about an item. The plan as a whole has a name only for an answer.
+func About(verb control.Verb, it *journal.Item) control.Request {
+	if id := it.ID; id != "" || verb == control.Answer {
+		return control.Request{Verb: verb, Items: []string{cmp.Or(id, control.WholePlan)}}
 	}
-	return []string{it.ID}
+	return control.Request{Verb: verb}
+}
+
+// NeedsOwner reports whether an item is blocked or held, or has asked the owner something.
+func NeedsOwner(it *journal.Item) bool {
+	return it.State == plan.Blocked || it.State == plan.Held || asks(it)
+}
+
+// asks reports whether an item's Why is a question. The plan as a whole can have one, though it has no state.
+func asks(it *journal.Item) bool {
+	return it.Reason == journal.Asked && (it.State == plan.Blocked || it.ID == "" && it.Task.Step != workflow.Done)
 }
 
 // InState returns those of the state's All that are in one of the states, in the plan's order.

@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"ralph/internal/control"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
 	"ralph/internal/text"
@@ -11,13 +12,17 @@ const toFill = ` "..."`
 
 // Remedies returns the commands that would each settle a blocked or held item.
 func Remedies(it *journal.Item) []string {
-	switch it.State {
-	case plan.Held:
-		return []string{command("accept", it.ID), command("answer", it.ID) + toFill, command("retry", it.ID)}
-	case plan.Blocked:
-		return []string{command("answer", it.ID) + toFill, command("retry", it.ID)}
+	switch {
+	case it.State == plan.Held:
+		return []string{command("accept", it.ID), answer(it), command("retry", it.ID)}
+	case NeedsOwner(it):
+		return []string{answer(it), command("retry", it.ID)}
 	}
 	return nil
+}
+
+func answer(it *journal.Item) string {
+	return command("answer", About(control.Answer, it).Items...) + toFill
 }
 
 // An Advice is a command to type, and what it is for.
@@ -41,7 +46,7 @@ func Next(s *journal.State) []Advice {
 
 // GoOn returns the command that goes on with a run, or "" if it is running or has nothing left to do.
 func GoOn(s *journal.State) string {
-	if s.End.Status == journal.Running || complete(s) {
+	if s.End.Status == journal.Running || s.End.Status == journal.Complete {
 		return ""
 	}
 	return text.Plain(s.Start.Command)
@@ -51,7 +56,7 @@ func GoOn(s *journal.State) string {
 func decisions(s *journal.State) (next []Advice) {
 	const named = 5
 	if waiting := needs(s); len(waiting) > 0 && asks(waiting[0]) {
-		next = append(next, Advice{command("answer", waiting[0].ID) + toFill, "To answer " + Label(waiting[0].ID)})
+		next = append(next, Advice{answer(waiting[0]), "To answer " + Label(waiting[0].ID)})
 	}
 	blocked, rest := first(ids(InState(s, plan.Blocked)), named)
 	if rest > 0 || s.Final.State == plan.Blocked {

@@ -24,6 +24,7 @@ type topic struct {
 }
 
 var topics = []topic{
+	{"Hidden tests that fail", func(it *journal.Item) []string { return it.Task.Hidden }},
 	{"Open findings", openFindings},
 	{"Assumed by the agents", func(it *journal.Item) []string { return notes(it, journal.Assumed) }},
 	{"Changed behaviour", changedBehaviour},
@@ -112,8 +113,11 @@ func openFindings(it *journal.Item) (lines []string) {
 }
 
 // grounds says what a rejection rests on.
-func grounds(journal.Review) string {
-	return "an opinion: no test shows it"
+func grounds(r journal.Review) string {
+	if len(r.Tests) == 0 {
+		return "an opinion: no test shows it"
+	}
+	return "failing: " + text.Few(r.Tests, listed)
 }
 
 func changedBehaviour(it *journal.Item) (lines []string) {

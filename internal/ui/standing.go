@@ -3,7 +3,6 @@ package ui
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"time"
 
 	"ralph/internal/journal"
@@ -18,15 +17,12 @@ func Name(s *journal.State) string { return title(cmp.Or(s.Title, s.Path, s.Prom
 func Headline(s *journal.State, now time.Time) (Tone, string) {
 	switch s.End.Status {
 	case journal.Complete:
-		if !complete(s) {
-			return Warn, "Stopped: " + readyToGoOn
-		}
 		return Good, "Complete"
 	case journal.Stopped:
 		if s.End.Reason == journal.Errored {
 			return Bad, "Stopped by an error"
 		}
-		return Warn, Join(": ", "Stopped", stopReason(s))
+		return Warn, Join(": ", "Stopped", stopReason(s.End.Reason))
 	case journal.Running:
 		switch {
 		case s.Stopping:
@@ -43,28 +39,12 @@ func Headline(s *journal.State, now time.Time) (Tone, string) {
 	return Warn, "Interrupted"
 }
 
-const readyToGoOn = "ready to go on"
-
-// complete reports whether the run ended complete, and the owner has asked for nothing since.
-func complete(s *journal.State) bool {
-	return s.End.Status == journal.Complete && !slices.ContainsFunc(s.Items, func(it *journal.Item) bool { return !it.State.Settled() })
-}
-
-// stopReason words why the run stopped. What needs the owner is said as it now stands.
-func stopReason(s *journal.State) string {
-	r := s.End.Reason
-	if r == journal.ItemsBlocked || r == journal.ItemsHeld {
-		switch {
-		case len(InState(s, plan.Blocked)) > 0:
-			return "blocked work needs you"
-		case len(InState(s, plan.Held)) > 0:
-			return "held items need your word"
-		case r == journal.ItemsBlocked && finalWentLast(s):
-			return "the work was blocked"
-		}
-		return readyToGoOn
-	}
+func stopReason(r journal.Reason) string {
 	return cmp.Or(map[journal.Reason]string{
+		journal.ItemsBlocked:  "blocked work needs you",
+		journal.ItemsHeld:     "held items need your word",
+		journal.Ready:         "ready to go on",
+		journal.HiddenRed:     "hidden tests still fail",
 		journal.Stalled:       "stalled, with no change to the code",
 		journal.MaxIterations: "out of iterations",
 		journal.MaxCost:       "the cost limit was reached",
@@ -79,17 +59,9 @@ func stopReason(s *journal.State) string {
 	}[r], Spaced(r))
 }
 
-// finalWentLast reports whether nothing has happened to an item since the final task's last step.
-func finalWentLast(s *journal.State) bool {
-	return !s.Final.Since.IsZero() && !slices.ContainsFunc(s.Items, func(it *journal.Item) bool { return it.Since.After(s.Final.Since) })
-}
-
-// mereCount is a detail that the tally gives too, and keeps true as the owner answers.
-var mereCount = text.Pattern(`^\d+ items? (is|are) (blocked|held for your decision)$`)
-
-// stopDetail returns what there is to add to the headline.
+// stopDetail returns what there is to add to the headline and the questions.
 func stopDetail(s *journal.State) string {
-	if mereCount().MatchString(s.End.Detail) {
+	if s.End == s.Rest() || asks(&s.Final) && s.End.Detail == text.Brief(s.Final.Why) {
 		return ""
 	}
 	return s.End.Detail

@@ -62,11 +62,7 @@ func (p printer) items(home journal.Home, s *journal.State) {
 		if it.State == plan.Open { // the others that are not done are among the needs
 			table = appendNotes(table, oneLine(a.Why), lastAnswer(a), keptAt(a))
 		}
-		room := statusWords
-		if it == &s.Final { // no other command shows its words
-			room = rows(a.Words)
-		}
-		table = appendNotes(table, slices.Concat(p.outcome(a, room, listed), reviewFiles(home, s, it))...)
+		table = appendNotes(table, slices.Concat(p.outcome(a, statusWords, listed), reviewFiles(home, s, it))...)
 	}
 	p.table(table)
 	p.more(hidden)
@@ -104,9 +100,9 @@ func ItemStatus(w io.Writer, home journal.Home, s *journal.State, it *journal.It
 		p.list(r.Heading, Warn, r.Lines)
 	}
 	p.list("Tests that pass with the change, and fail without it", Good, a.ShownBy)
-	for _, answer := range a.Answers {
+	for _, said := range a.Answers {
 		p.heading("You said")
-		p.table(appendNotes(nil, p.quoted(answer)...))
+		p.table(appendNotes(nil, p.quoted(said)...))
 	}
 }
 

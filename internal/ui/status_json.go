@@ -59,9 +59,6 @@ func StatusJSON(w io.Writer, home journal.Home, s *journal.State) error {
 		Iterations: s.Iterations, MaxIterations: s.Start.MaxIterations,
 		Proposals: make([]proposalJSON, len(s.Proposals)), Steering: array(s.Notes), Items: make([]statusItemJSON, len(s.Items)),
 	}
-	if s.End.Status == journal.Complete && !complete(s) {
-		out.State = journal.Stopped
-	}
 	for i, p := range s.Proposals {
 		out.Proposals[i] = proposalJSON{p.ID, p.Title, p.From}
 	}

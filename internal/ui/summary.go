@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"math"
@@ -8,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"ralph/internal/control"
 	"ralph/internal/journal"
 	"ralph/internal/text"
 )
@@ -83,7 +85,7 @@ func (p printer) outcome(a Account, room, tests int) []string {
 	words, cut := excerpt(a.Words, room)
 	lines := p.quoted(words)
 	if cut {
-		lines = append(lines, p.paint(Quiet, "… the rest: "+command("status", a.Item.ID)))
+		lines = append(lines, p.paint(Quiet, "… the rest: "+command("status", cmp.Or(a.Item.ID, control.WholePlan))))
 	}
 	if len(a.ShownBy) > 0 {
 		lines = append(lines, "shown by "+text.Few(a.ShownBy, tests))

@@ -58,6 +58,9 @@ func ItemTone(s *journal.State, it *journal.Item) Tone {
 	if Working(s, it) {
 		return Busy
 	}
+	if asks(it) {
+		return Warn
+	}
 	return StateTone(it.State)
 }
 

@@ -118,7 +118,7 @@ func Pad(s string, width int) string {
 // Label returns an item's id as it is shown. The plan as a whole has none.
 func Label(id string) string {
 	if id == "" {
-		return "plan"
+		return control.WholePlan
 	}
 	return text.OneLine(id, idLimit)
 }

@@ -59,7 +59,7 @@ func (b Tab) Until(expression string) {
 	b.t.Helper()
 	poll := chromedp.Poll[bool](expression, chromedp.WithPollingInterval(100*time.Millisecond), chromedp.WithPollingTimeout(90*time.Second))
 	if _, err := chromedp.Run(b.ctx, poll); err != nil {
-		b.t.Fatalf("%s: %v\n%s", expression, err, b.Text("body"))
+		b.t.Fatalf("%s: %v\n%.4000s", expression, err, b.Text("body"))
 	}
 }
 
@@ -93,10 +93,14 @@ func (b Tab) Holds(selector, text string) {
 	b.Until(fmt.Sprintf("document.querySelector(%q)?.value === %q", selector, text))
 }
 
-// Ready waits for an element that takes input.
+// Ready waits for an element that takes input, and that nothing covers.
 func (b Tab) Ready(selector string) chromedp.CSS {
 	b.t.Helper()
-	b.Until(fmt.Sprintf("document.querySelector(%q)?.closest('[inert]') === null", selector))
+	b.Until(fmt.Sprintf(`(element => {
+		element?.scrollIntoView({block: "center"});
+		const box = element?.getBoundingClientRect();
+		return !!box && element.contains(document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2));
+	})(document.querySelector(%q))`, selector))
 	return chromedp.CSS(selector)
 }
 

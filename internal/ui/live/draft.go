@@ -25,9 +25,10 @@ func (d *draft) write(typed string) {
 }
 
 func (d *draft) request() control.Request {
-	r := control.Request{Verb: d.verb, Text: strings.TrimSpace(string(d.text))}
+	r := control.Request{Verb: d.verb}
 	if d.item != nil {
-		r.Items = ui.Subject(d.item)
+		r = ui.About(d.verb, d.item)
 	}
+	r.Text = strings.TrimSpace(string(d.text))
 	return r
 }

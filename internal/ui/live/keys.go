@@ -115,8 +115,8 @@ func (m *model) listKeys() []binding {
 }
 
 func (m *model) rowKeys(r row) []binding {
-	on := func(verb control.Verb, ids ...string) func() tea.Cmd {
-		return m.request(control.Request{Verb: verb, Items: ids})
+	on := func(verb control.Verb, id string) func() tea.Cmd {
+		return m.request(control.Request{Verb: verb, Items: []string{id}})
 	}
 	it := r.item
 	switch {
@@ -126,12 +126,12 @@ func (m *model) rowKeys(r row) []binding {
 		return []binding{key("d", "remove", m.request(control.Request{Verb: control.Unsteer, Text: r.note}))}
 	case it.State == plan.Done && it.ID != "":
 		return []binding{key("w", "ask for a change", m.compose(control.Revise, "Change", it))}
-	case it.State != plan.Blocked && it.State != plan.Held:
+	case !ui.NeedsOwner(it):
 		return nil
 	}
-	keys := []binding{key("w", "answer", m.compose(control.Answer, "Answer", it)), key("r", "retry", on(control.Retry, ui.Subject(it)...))}
+	keys := []binding{key("w", "answer", m.compose(control.Answer, "Answer", it)), key("r", "retry", m.request(ui.About(control.Retry, it)))}
 	if it.State == plan.Held {
-		keys = append(keys, key("a", "accept", on(control.Accept, ui.Subject(it)...)))
+		keys = append(keys, key("a", "accept", on(control.Accept, it.ID)))
 	}
 	return keys
 }

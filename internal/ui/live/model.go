@@ -31,6 +31,7 @@ type model struct {
 	state    journal.State
 	news     []ui.News // since the last invocation ended
 	caughtUp bool
+	deserted bool // the journal says that it runs, and nobody is at it
 	now      time.Time
 
 	width, height int
@@ -120,11 +121,17 @@ func (m *model) lookAround() tea.Cmd {
 		m.err = errors.New("another run has begun: the same command shows it")
 		return tea.Quit
 	}
-	_ = m.home.Watch(&m.state, func() error { return nil }) // its error is the function's
+	if m.state.End.Status == journal.Running {
+		_ = m.home.Watch(&m.state, func() error { return nil }) // its error is the function's
+		m.deserted = m.state.End.Status != journal.Running
+	}
 	return nil
 }
 
 func (m *model) fold(b batch) {
+	if m.deserted { // the events may say otherwise
+		m.state.End.Status, m.deserted = journal.Running, false
+	}
 	for _, e := range b.events {
 		afterKill := e.Type == journal.Started && m.state.End.Status == journal.Running
 		m.state.Apply(e)

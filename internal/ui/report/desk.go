@@ -121,7 +121,7 @@ func (d *desk) resolve(o order) (control.Request, error) {
 	}
 	for _, it := range s.All() {
 		if o.subject == itemAnchor(s, it) {
-			r.Items = ui.Subject(it)
+			r.Items = ui.About(r.Verb, it).Items
 			return r, nil
 		}
 	}

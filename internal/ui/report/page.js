@@ -108,6 +108,7 @@ async function send(form, button) {
   await refresh();
   if (ok) form.reset();
   form.inert = false;
+  replies.querySelector(".done")?.remove();
   line.className = ok ? "done" : "failed";
   line.textContent = what + "\n" + words;
   replies.append(line);
