@@ -26,8 +26,8 @@ case $item in
 1) [ $RALPH_ATTEMPT -gt 1 ] || exit 1 ;;
 2) case $prompt in *"red light"*) rm -f red ;; *) touch red ;; esac ;;
 parked) printf 'I need a key.\n<promise>BLOCKED</promise>\n'; exit ;;
-all) sed -i 's/\[ \]/[x]/' "$RALPH_PLAN"
-	if [ -f old.txt ]; then mv old.txt new.txt; rm -f box; mkdir -p box; echo in > box/in.txt; sed -i 1s/mine/ours/ mine.txt; fi ;;
+all) if [ -f old.txt ]; then rm -f box; mkdir -p box; echo in > box/in.txt; printf "ours\n2\n3\nedit\n" > mine.txt; mv old.txt new.txt; fi
+	sed -i 's/\[ \]/[x]/' "$RALPH_PLAN" ;;
 esac
 next`)
 
