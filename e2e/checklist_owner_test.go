@@ -47,7 +47,7 @@ func TestOwnerDuringAChecklist(t *testing.T) {
 			agent: "cat draft.txt other.txt > $OUT/seen; git status --porcelain > $OUT/status; git stash -uq; git reset -q --hard; git clean -qfdx",
 			check: intact + "is 'draft other mine' xargs < $OUT/seen\nis '' cat $OUT/status\nis 'M  other.txt' git status --porcelain other.txt\nis '' git for-each-ref refs/ralph/recovery"},
 		{name: "the agent removes and rewrites", before: ownersFiles, agent: "rm draft.txt; echo new > other.txt", says: ": draft.txt, other.txt",
-			check: "[ ! -e draft.txt ]\nis new cat other.txt\nis draft kept draft.txt\nis \"$(printf 'other\\nmine')\" kept other.txt"},
+			check: "git gc -q --prune=now\n! git log --all --name-only --format= | grep draft.txt\n[ ! -e draft.txt ]\nis new cat other.txt\nis draft kept draft.txt\nis \"$(printf 'other\\nmine')\" kept other.txt"},
 		{name: "edits at every step",
 			acts:  []act{{"turn", ownersFiles}, {"gate", "echo 5 >> shared.txt"}, {"validate", "touch late.txt"}, {"regate", "echo 6 >> shared.txt; echo later > late.txt"}},
 			check: intact + "is 'agent 2 3 4 5 6' xargs < shared.txt\nis later cat late.txt\nis implement turns"},
