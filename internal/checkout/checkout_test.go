@@ -16,9 +16,9 @@ func TestAMainLineOfAnyNameNeedsABranchOfTheRunsOwn(t *testing.T) {
 		clone() { begin $1 ../origin; shift; git -C ../origin branch topic; git clone -q "$@" ../origin .; }
 		mkdir work; cd work; `
 	for script, want := range map[string]bool{
-		"begin develop":                                                        true,
-		"begin live":                                                           true,
-		"begin live; git branch main":                                          true,
+		"begin develop":               true,
+		"begin live":                  true,
+		"begin live; git branch main": true,
 		"begin live; git branch topic; rm -r .git/logs":                        true,
 		"begin main; git switch -qc live; git branch -qD main":                 true,
 		"clone main; git switch -qc develop":                                   true,
