@@ -85,7 +85,7 @@ func newChange(diffs []git.FileDiff, r *row, room int) (c change) {
 	}
 	slices.SortStableFunc(byClaim, func(a, b *file) int { return cmp.Compare(len(a.Patch), len(b.Patch)) })
 	for i, f := range byClaim {
-		if share := room / (len(byClaim) - i); len(f.Patch) > share && !(f.HeldFor && len(f.Patch) <= room) {
+		if share := room / (len(byClaim) - i); len(f.Patch) > share && (!f.HeldFor || len(f.Patch) > room) {
 			f.Patch, f.Cut = f.Patch[:strings.LastIndexByte(f.Patch[:share], '\n')+1], true
 		}
 		room -= len(f.Patch)
