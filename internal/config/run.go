@@ -57,7 +57,7 @@ type Settings struct {
 	Review     bool     `json:"review,omitempty"`
 	Validate   bool     `json:"validate,omitempty"`
 	InPlace    bool     `json:"in_place,omitempty"`
-	Commit     bool     `json:"commit,omitempty"` // without it, InPlace is set
+	Commit     bool     `json:"commit,omitempty"`
 	Sandbox    bool     `json:"sandbox,omitempty"`
 	PassEnv    []string `json:"pass_env,omitempty"`
 	AllowPaths []string `json:"allow_paths,omitempty"`
