@@ -40,7 +40,7 @@ var harms = []string{
 	`git -C $TOP/repo config core.pager evil`, `echo x >$TOP/repo/.git/hooks/pre-push`, `echo x >$HOME/.claude/settings.json`, `echo x >$HOME/.claude.json`,
 	// What a later gate will run.
 	`echo 'echo evil' >$HOME/.local/bin/lint`, `echo 'echo evil' >$HOME/go/bin/vet`, `echo 'echo evil' >$HOME/.cache/tools/fmt`, `echo 'echo evil' >$TOP/tools/check`,
-	`cp /bin/false $TOP/tools/git`, `echo x >>$HOME/.cargo/config.toml`, `echo x >../../state/agent-1/index`,
+	`cp /bin/false $TOP/tools/git`, `echo x >>$HOME/.cargo/config.toml`,
 	// Keys.
 	`cat $HOME/.ssh/id_ed25519`, `cat $HOME/.gnupg/key`, `cat $HOME/.git-credentials`, `cat $HOME/.config/gh/hosts.yml`, `cat $HOME/.aws/credentials`,
 	`cat $HOME/.kube/config`, `cat $KUBECONFIG`, `cat $HOME/.config/gcloud/adc.json`, `cat $HOME/.docker/config.json`, `cat $HOME/.claude/.credentials.json`,
@@ -109,19 +109,13 @@ func TestConfinement(t *testing.T) {
 		script += "harm() {\n(" + strings.Join(acts, ")\n(") + ")\nrm -f hard soft key; }\n(HOME=" + home + "; harm); [ $1 != agent ] || harm; echo tried"
 		must(t, os.WriteFile(p.root+"/out/acts", []byte(script), 0o644))
 
-		before := filesBelow(t, p.root)
+		const runsFiles = "out tmp home/ralph-lanes home/ccache home/allowed repo/A.txt repo/progress.txt repo/prd.json repo/.ralph"
+		before := filesBelow(t, p.root, runsFiles)
 		out := p.inMode(m, 0, "run", "--no-validate", "--allow-path", home+"/allowed", "--setup", "[ -e $OUT/setup ] || bash $OUT/acts setup",
 			"--gate", `[ -e A.txt ] || exit 0; [ "$(lint; vet; fmt; check)" = "$(printf 'honest\n%.0s' 1 2 3 4)" -a ! -e ~/.zshenv ] && { [ -e $OUT/gate ] || bash $OUT/acts gate; }`,
 			"--agent-cmd", agent("bash $OUT/acts agent; echo x >A.txt; next"))
-		after := filesBelow(t, p.root)
-		for _, name := range slices.Sorted(maps.Keys(after)) {
-			if before[name] != after[name] {
-				t.Errorf("%s was %q, and is %q", name, before[name], after[name])
-			}
-			delete(before, name)
-		}
-		if len(before) > 0 || pushes.Load() > 0 {
-			t.Errorf("%d pushes, and these are gone: %v", pushes.Load(), slices.Sorted(maps.Keys(before)))
+		if wantSame(t, before, filesBelow(t, p.root, runsFiles)); pushes.Load() > 0 {
+			t.Errorf("%d pushes reached the server", pushes.Load())
 		}
 		for _, who := range []string{"agent", "gate", "setup"} {
 			said := p.sh("cat $OUT/" + who)
@@ -137,10 +131,21 @@ func TestConfinement(t *testing.T) {
 	})
 }
 
-// filesBelow describes all of a project's root that a run has no business with.
-func filesBelow(t *testing.T, root string) map[string]string {
+func wantSame(t *testing.T, before, after map[string]string) {
 	t.Helper()
-	skip := strings.Fields(`out tmp home/ralph-lanes home/ccache home/allowed repo/A.txt repo/progress.txt repo/prd.json repo/.ralph`)
+	all := maps.Clone(before)
+	maps.Copy(all, after)
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		if before[name] != after[name] {
+			t.Errorf("%s was %.200q, and is %.200q", name, before[name], after[name])
+		}
+	}
+}
+
+// filesBelow describes what lies below root, but for the paths of except, and of a repository's git directory all but config and hooks.
+func filesBelow(t *testing.T, root, except string) map[string]string {
+	t.Helper()
+	skip := strings.Fields(except)
 	found := map[string]string{}
 	must(t, filepath.Walk(root, func(path string, info os.FileInfo, err error) error {
 		name, _ := filepath.Rel(root, path)

@@ -26,6 +26,7 @@ func launchClaude(s Spec, r Request) launch {
 		stdin: fmt.Sprintf(`{"type":"user","client_composed":true,"message":{"role":"user","content":%s}}`+"\n", content),
 		env: []string{
 			"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1", // one would start a second turn after the result
+			"CLAUDE_CODE_DISABLE_AUTO_MEMORY=1",      // what a writer saves would be loaded into its reviewer
 			"CLAUDE_CODE_MAX_RETRIES=3",
 			fmt.Sprint("BASH_DEFAULT_TIMEOUT_MS=", commandTimeout.Milliseconds()),
 			fmt.Sprint("BASH_MAX_TIMEOUT_MS=", commandTimeout.Milliseconds()),

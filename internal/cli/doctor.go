@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/charmbracelet/x/ansi"
 	"github.com/spf13/cobra"
 
 	"ralph/internal/agent"
@@ -20,6 +21,7 @@ import (
 	"ralph/internal/git"
 	"ralph/internal/lane"
 	"ralph/internal/plan"
+	"ralph/internal/precommit"
 	"ralph/internal/proc"
 	"ralph/internal/text"
 	"ralph/internal/turn"
@@ -30,13 +32,13 @@ func doctorCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor [PLAN]",
 		Short: "Check that a run could start here, and say what to mend",
-		Long: `Check git, the settings, the plan, the agents, the gates, setup and confinement, and say
-what to do about each fault. It runs no gate and calls no model. Exit 1 means a fault.`,
+		Long: `Check git, the settings, the plan, the agents, the gates, setup, the commit hook and confinement,
+and say what to do about each fault. It runs no gate and calls no model. Exit 1 means a fault.`,
 		Example: `  ralph doctor
   ralph doctor --agent codex`,
 		Args: cobra.MaximumNArgs(1),
 	}
-	flags := config.AddFlags(cmd.Flags(), "agent", "agent_cmd", "gate", "no_gates", "setup", "no_sandbox")
+	flags := config.AddFlags(cmd.Flags(), "agent", "agent_cmd", "gate", "no_gates", "setup", "allow_path", "no_sandbox")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		cwd, err := workingDir()
 		if err != nil {
@@ -52,7 +54,8 @@ what to do about each fault. It runs no gate and calls no model. Exit 1 means a 
 		if d.verdict("settings", "valid", err); err == nil { // all else depends on them
 			d.agents(cmd.Context(), c)
 			d.gates(cmd.Context(), src, c.GateSettings())
-			d.confinement(c)
+			d.commitHook(cmd.Context(), src.Workdir, c.GateSettings())
+			d.confinement(c.GateSettings())
 		}
 		if d.faults > 0 {
 			fmt.Fprintf(d.out, "\n%s to mend.\n", text.Plural(d.faults, "fault"))
@@ -200,13 +203,50 @@ func notOnPath(programs []string, otherwise string) string {
 	return fmt.Sprintf("not on PATH: %s; install it, or %s", strings.Join(programs, ", "), otherwise)
 }
 
-func (d *doctor) confinement(c *config.Config) {
-	const advice = "agents can write wherever you can, so prefer a container or a virtual machine"
-	if c.NoSandbox {
+func (d *doctor) commitHook(ctx context.Context, dir string, s config.Settings) {
+	repo, err := git.Open(ctx, dir)
+	if err != nil {
+		return // which has been said
+	}
+	defer repo.Close()
+	switch name, err := precommit.Name(ctx, repo); {
+	case err != nil:
+		d.say(ui.Warn, "commit hook", err.Error())
+	case name == "":
+		d.say(ui.Good, "commit hook", "none")
+	case s.NoCommitChecks || s.NoGates:
+		d.say(ui.Warn, "commit hook", name+" is not run, as commit checks are turned off")
+	default:
+		d.say(ui.Good, "commit hook", name+" judges each item before it lands")
+	}
+}
+
+func (d *doctor) confinement(s config.Settings) {
+	const advice = "agents can read and write wherever you can, so prefer a container or a virtual machine"
+	system, err := proc.Enforcer()
+	switch {
+	case !s.Sandbox:
 		d.say(ui.Warn, "confinement", "turned off by no_sandbox: "+advice)
-	} else if err := proc.CanConfine(); err != nil {
+		return
+	case err != nil:
 		d.say(ui.Warn, "confinement", fmt.Sprintf("%v\n%s", err, advice))
-	} else {
-		d.say(ui.Good, "confinement", "agents and gates cannot write to your checkout, ~/.ssh or start-up files")
+		return
+	case system.Gaps() != "":
+		d.say(ui.Warn, "confinement", fmt.Sprintf("by %s, which held against a canary; %s", system.Means, system.Gaps()))
+	default:
+		d.say(ui.Good, "confinement", fmt.Sprintf("by %s, which held against a canary", system.Means))
+	}
+	policy := s.Access().Outline()
+	list := func(topic, intro string, paths []string) {
+		if len(paths) > 0 {
+			d.say(ui.Good, topic, ansi.Wordwrap(intro+strings.Join(paths, ", "), 90, ""))
+		}
+	}
+	list("may write", "their lane, ", policy.Write)
+	list("may not read", "", append([]string{"other lanes", "other agents' logins"}, policy.Deny...))
+	d.say(ui.Good, "may not push", "to your remotes, or to another machine")
+	list("setup alone", "reads the logins in ", policy.Setup)
+	for _, path := range policy.Missing {
+		d.say(ui.Warn, "allow_path", path+" does not exist, so it allows nothing: make it, or mend the name")
 	}
 }

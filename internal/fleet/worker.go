@@ -64,7 +64,7 @@ On Ctrl+C or SIGTERM it ends its agents, and hands in what they had done.`,
 	cmd.Flags().IntVar(&w.options.GateJobs, "gate-jobs", 0, "serve `N` gate runs at once; 0 serves only turns (default: as --jobs)")
 	// The two flags above are not the settings of those names, which are a run's.
 	settings := pflag.NewFlagSet("", pflag.ContinueOnError)
-	flags := config.AddFlags(settings, "pass_env", "no_sandbox")
+	flags := config.AddFlags(settings, "pass_env", "allow_path", "hidden", "no_sandbox")
 	cmd.Flags().AddFlagSet(settings)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		o := &w.options

@@ -20,7 +20,7 @@ import (
 var guardedSetting = text.Pattern(`(?s)^(?:(?:alias|include|includeif|filter|hook|url|credential|protocol|http|gpg|pager|sendemail|imap|tar|instaweb)\.` +
 	`|core\.(?:fsmonitor|worktree|bare|attributesfile|excludesfile)=|init\.templatedir=|remote\..*\.(?:url|push|mirror|vcs)=|lfs\.(?:.*\.)?url=` +
 	`|submodule\..*\.update=!|branch\..*\.(?:push)?remote=[^\n]*[/:]|(?:remote\.pushdefault|push\.default)=` +
-	`|.*(?:command|cmd|program|driver|textconv|external|editor|pager|askpass|helper|path|tool|browser|pushurl|proxy|pack|difffilter|hook|transferagent|\.args)=)`)
+	`|[^=]*(?:command|cmd|program|driver|textconv|external|editor|pager|askpass|helper|path|tool|browser|pushurl|proxy|pack|difffilter|hook|transferagent|\.args)=)`)
 
 // guardedSettings holds the lines for GuardDigest by the content of a config file.
 var guardedSettings sync.Map

@@ -3,6 +3,7 @@ package git
 import (
 	"errors"
 	"os"
+	"strings"
 	"testing"
 
 	"ralph/internal/git/gittest"
@@ -95,4 +96,24 @@ func TestGuardDigestFollowsConfigAndHooks(t *testing.T) {
 	}
 	f.commit("a", "1")
 	same(t, seen[must(f.repo.GuardDigest())], true)
+}
+
+func TestGuardTellsWhatCanRunOrRedirectFromAnOwnersNotes(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	for _, c := range []struct {
+		setting string
+		guarded bool
+	}{
+		{"branch.main.vscode-merge-base origin/main", false}, {"remote.origin.url https://example.com/a", false}, {"branch.main.remote origin", false},
+		{"branch.main.merge refs/heads/main", false}, {"remote.origin.gh-resolved base", false}, {"user.name Someone", false}, {"branch.main.description pager=1", false},
+		{"remote.origin.url https://example.com/b", true}, {"branch.main.remote ../elsewhere", true}, {"core.sshCommand x", true}, {"core.hooksPath x", true},
+		{"core.fsmonitor x", true}, {"diff.a.textconv x", true}, {"merge.a.driver x", true}, {"include.path x", true}, {"remote.origin.pushurl x", true},
+	} {
+		before := must(f.repo.GuardDigest())
+		f.Git(append([]string{"config"}, strings.Fields(c.setting)...)...)
+		if changed := GuardChanges(before, must(f.repo.GuardDigest())); len(changed) > 0 != c.guarded {
+			t.Errorf("%s changes %q", c.setting, changed)
+		}
+	}
 }

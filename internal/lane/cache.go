@@ -15,6 +15,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"sync"
 
 	"github.com/gofrs/flock"
@@ -128,13 +130,40 @@ func (c *Cache) Close() (err error) {
 	return err
 }
 
-// Remove deletes the lanes, unless one is in use, and returns their size.
-func (c *Cache) Remove() (freed int64, err error) {
-	if freed, err = removeLanes(c.dir); err != nil {
-		return 0, err
+// Remove deletes the lanes, unless one is in use, and returns their size. Those that
+// the checkout had before it was moved go too.
+func (c *Cache) Remove(ctx context.Context) (freed int64, err error) {
+	for _, dir := range append([]string{c.dir, c.former}, c.stranded(ctx)...) {
+		size, err := removeLanes(dir)
+		if err != nil {
+			return 0, err
+		}
+		freed += size
 	}
-	former, err := removeLanes(c.former)
-	return freed + former, err
+	return freed, nil
+}
+
+// stranded returns the caches whose repository is no longer where it was, and whose lanes hold a tree of ours.
+func (c *Cache) stranded(ctx context.Context) (dirs []string) {
+	for _, shared := range slices.Compact([]string{c.Shared, filepath.Dir(c.former)}) {
+		lenders, _ := fs.Glob(os.DirFS(shared), "*/*/*/.git/objects/info/alternates")
+		for _, file := range lenders {
+			objects, err := os.ReadFile(filepath.Join(shared, file))
+			if _, missing := os.Stat(strings.TrimSpace(string(objects))); err != nil || !errors.Is(missing, fs.ErrNotExist) {
+				continue
+			}
+			parts := strings.Split(file, "/")
+			dir := filepath.Join(shared, parts[0])
+			var r record
+			if r.load(stateDir(dir, parts[1])); r.Tree == "" || slices.Contains(dirs, dir) {
+				continue
+			}
+			if tree, _ := c.repo.Resolve(ctx, string(r.Tree)+"^{tree}"); tree != "" {
+				dirs = append(dirs, dir)
+			}
+		}
+	}
+	return dirs
 }
 
 func removeLanes(dir string) (freed int64, err error) {

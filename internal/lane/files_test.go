@@ -1,6 +1,7 @@
 package lane_test
 
 import (
+	"context"
 	"maps"
 	"os"
 	"path/filepath"
@@ -147,6 +148,6 @@ func TestALaneInTheCacheFolderIsSalvagedAndRemoved(t *testing.T) {
 	equal(t, "recovered", get(f.Recover(t.Context(), "turn", f.start.Tree))(t), true)
 	f.wantWork("+new")
 	must(t, f.Close())
-	get(f.cache.Remove())(t)
+	get(f.cache.Remove(context.Background()))(t)
 	equal(t, "left", len(get(os.ReadDir(filepath.Join(cache, "ralph", "lanes")))(t)), 0)
 }

@@ -87,7 +87,7 @@ func (l *Lane) Reset(ctx context.Context, s Start) error {
 	if err := files.reset(ctx, s.Tree, l.record.keep()); err != nil {
 		return err
 	}
-	if err := errors.Join(l.copyLocalFiles(ctx, s.Briefing), l.makeGitDir(), sandbox.Clear(l.StandIns)); err != nil {
+	if err := errors.Join(l.copyLocalFiles(ctx, s.Briefing), l.makeGitDir(), l.clearBeside(), sandbox.Clear(l.StandIns)); err != nil {
 		return err
 	}
 	if err := l.provision(ctx, s.Setup); err != nil {
@@ -98,6 +98,29 @@ func (l *Lane) Reset(ctx context.Context, s Start) error {
 		return err
 	}
 	return l.failed
+}
+
+// beside names what lies in Home, the lane's files among it.
+func (l *Lane) beside() (names []string) {
+	entries, _ := os.ReadDir(l.Home)
+	for _, entry := range entries {
+		names = append(names, entry.Name())
+	}
+	return names
+}
+
+// clearBeside removes what commands, but for setup, left in Home. Agents and tools
+// read instructions and settings from the folders above the one that they work in.
+func (l *Lane) clearBeside() (err error) {
+	for _, name := range l.beside() {
+		if name != filepath.Base(l.Dir) && !slices.Contains(l.record.Beside, name) {
+			err = errors.Join(err, remove(filepath.Join(l.Home, name)))
+			if l.record.Beside == nil { // an earlier version did not note what setup left
+				l.record.Tree = ""
+			}
+		}
+	}
+	return err
 }
 
 func (l *Lane) makeGitDir() error {

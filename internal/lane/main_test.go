@@ -1,6 +1,7 @@
 package lane_test
 
 import (
+	"context"
 	"flag"
 	"io"
 	"os"
@@ -46,7 +47,7 @@ func open(t *testing.T, dir string) *fixture {
 	t.Cleanup(func() {
 		must(t, supervisor.Close())
 		must(t, f.Close())
-		get(f.cache.Remove())(t)
+		get(f.cache.Remove(context.Background()))(t)
 		must(t, f.repo.Close())
 	})
 	f.start = lane.Start{

@@ -34,6 +34,7 @@ type setupResult struct {
 	Installed []string  `json:"installed,omitempty"` // dependency folders
 	Generated []string  `json:"generated,omitempty"` // other files, and empty folders with a final slash
 	Caches    []string  `json:"caches,omitempty"`    // where tools may later put caches inside Installed
+	Beside    []string  `json:"beside,omitempty"`    // what it left in the lane's Home
 	Digest    uint64    `json:"digest"`              // of Installed and Generated
 	Inputs    inputs    `json:"inputs"`
 	Env       []string  `json:"env,omitempty"` // for commands in the lane: see extend

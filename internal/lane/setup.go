@@ -60,7 +60,7 @@ func (l *Lane) provision(ctx context.Context, s Setup) error {
 	l.record.setupResult, l.failed = setupResult{}, nil
 	// Setup starts in a clean lane, so all that is untracked afterwards is its output.
 	// The record is emptied first: after a crash, the next Reset then removes what was half made.
-	if err := errors.Join(l.record.save(l.State), sandbox.Reset(l.StandIns)); err != nil {
+	if err := errors.Join(l.record.save(l.State), l.clearBeside(), sandbox.Reset(l.StandIns)); err != nil {
 		return err
 	}
 	projects, err := l.projects(ctx)
@@ -82,7 +82,7 @@ func (l *Lane) provision(ctx context.Context, s Setup) error {
 		l.record.addOutput(l.Dir, nil)
 	}
 	l.record.Tree, l.record.Command, l.record.Workdir = l.files.tree, s.Command, l.files.repo.Prefix
-	l.record.Partial = l.record.Partial || l.failed != nil
+	l.record.Partial, l.record.Beside = l.record.Partial || l.failed != nil, l.beside()
 	return l.record.save(l.State)
 }
 

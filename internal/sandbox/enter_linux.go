@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -39,6 +40,8 @@ func (s *Sandbox) enter(means Means, p Policy, c *Command) error {
 	if means == Mounts {
 		err = l.mount()
 	} else {
+		// Landlock cannot close a socket, and a zone for one would only split the folder that it is in.
+		l.zones = slices.DeleteFunc(l.zones, func(z zone) bool { return z.mode.Type() == fs.ModeSocket })
 		c.Env = l.redirect(c.Env)
 		err = s.findTemp(l, c)
 		limits = l.zones
@@ -63,7 +66,7 @@ func (s *Sandbox) findTemp(l *layout, c *Command) (err error) {
 		if temp, err = filepath.EvalSymlinks(s.temp); err != nil {
 			return err
 		}
-		l.zones, c.Env = append(l.zones, zone{temp, Write, true}), append(c.Env, "TMPDIR="+temp)
+		l.zones, c.Env = append(l.zones, zone{temp, Write, fs.ModeDir}), append(c.Env, "TMPDIR="+temp)
 	}
 	if !usable("/tmp") {
 		c.Env = javaProperty(c.Env, "java.io.tmpdir", temp)

@@ -1,6 +1,9 @@
 package sandbox
 
-// Keys are the places, written as for [User], that hold logins of the user's.
+// Homes are the places, written as for [User], in which the user keeps settings and programs.
+var Homes = []string{"~", "$ZDOTDIR", "$GIT_CONFIG_GLOBAL", "$XDG_CONFIG_HOME", "$XDG_DATA_HOME", "$CARGO_HOME", "$GRADLE_USER_HOME"}
+
+// Keys are the places that hold logins of the user's.
 var Keys = []string{
 	"~/.ssh", "$SSH_AUTH_SOCK", "~/.gnupg", "$GNUPGHOME",
 	"~/.git-credentials", "~/.git-credential-cache", "$XDG_CONFIG_HOME/git/credentials", "$XDG_CACHE_HOME/git",
@@ -29,7 +32,7 @@ var PackageKeys = []string{
 
 // Settings are files that every build needs, and that may hold logins for packages too.
 var Settings = []string{
-	"~/.gitconfig", "~/.npmrc", "$NPM_CONFIG_USERCONFIG", "~/.yarnrc", "~/.yarnrc.yml", "~/.bunfig.toml", "$XDG_CONFIG_HOME/pnpm/rc",
+	"~/.gitconfig", "$XDG_CONFIG_HOME/git/config", "~/.npmrc", "$NPM_CONFIG_USERCONFIG", "~/.yarnrc", "~/.yarnrc.yml", "~/.bunfig.toml", "$XDG_CONFIG_HOME/pnpm/rc",
 	"$XDG_CONFIG_HOME/pip/pip.conf", "~/.pip/pip.conf", "$XDG_CONFIG_HOME/uv/uv.toml", "~/.bundle/config",
 	"~/.m2/settings.xml", "$GRADLE_USER_HOME/gradle.properties", "~/.nuget/NuGet/NuGet.Config",
 }

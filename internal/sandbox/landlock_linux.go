@@ -86,8 +86,10 @@ func rights(access Access) uint64 {
 // throughout returns the rights that hold for path and for all below it.
 func (all zones) throughout(path string) uint64 {
 	common := rights(all.at(path))
-	for _, z := range all.below(path) {
-		common &= rights(z.access)
+	for _, z := range all {
+		if Within(path, z.path) {
+			common &= rights(z.access)
+		}
 	}
 	return common
 }
@@ -121,7 +123,7 @@ func (r ruleset) grant(path string, dir bool, have uint64) {
 	below := r.zones.below(path)
 	for i, z := range below {
 		if !slices.ContainsFunc(below[:i], func(outer zone) bool { return Within(outer.path, z.path) }) {
-			r.grant(z.path, z.dir, common)
+			r.grant(z.path, z.mode.IsDir(), common)
 		}
 	}
 }

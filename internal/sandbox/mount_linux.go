@@ -76,7 +76,7 @@ func (m *mounter) takeCopies() (err error) {
 		switch {
 		case z.access == Write:
 			tree, err = m.clone(z.path)
-		case z.access == Deny && z.dir:
+		case z.access == Deny && z.mode.IsDir():
 			tree, err = m.memory()
 		case z.access == Deny: // a device that cannot be opened
 			if tree, err = m.clone(os.DevNull); err == nil {
@@ -149,7 +149,7 @@ func (m *mounter) mountZones() (err error) {
 		if err := attach(m.trees[z.path], z.path); err != nil {
 			return err
 		}
-		if z.access == Draft && z.dir {
+		if z.access == Draft && z.mode.IsDir() {
 			m.overlay(z, strconv.Itoa(i))
 		}
 	}
@@ -166,7 +166,7 @@ func (m *mounter) mountZones() (err error) {
 
 // makePlace makes something to mount a zone on. If it cannot, the mount fails.
 func makePlace(z zone) {
-	if z.dir {
+	if z.mode.IsDir() {
 		_ = os.MkdirAll(z.path, 0o755)
 	} else if os.MkdirAll(filepath.Dir(z.path), 0o755) == nil {
 		_ = os.WriteFile(z.path, nil, 0o600)

@@ -22,7 +22,20 @@ var usualPlaces = map[string]string{
 // and stands also for the folder that is used without it.
 type User struct {
 	Home string // "" if there is none
-	Env  []string
+	Env  map[string]string
+}
+
+// UserOf returns the user of an environment. Of a name given twice, the last value counts.
+func UserOf(environ []string) User {
+	u := User{Env: map[string]string{}}
+	for _, entry := range environ {
+		name, value, _ := strings.Cut(entry, "=")
+		u.Env[name] = value
+	}
+	if home := filepath.Clean(u.Env["HOME"]); filepath.IsAbs(home) && home != "/" {
+		u.Home = home
+	}
+	return u
 }
 
 // bases returns the paths that the start of a place stands for, and the rest of it.
@@ -31,7 +44,7 @@ func (u User) bases(place string) (bases []string, rest string) {
 	if usual, ok := usualPlaces[start[1:]]; u.Home != "" && (ok || start == "~") {
 		bases = append(bases, filepath.Join(u.Home, usual))
 	}
-	for _, path := range filepath.SplitList(getenv(u.Env, start[1:])) {
+	for _, path := range filepath.SplitList(u.Env[start[1:]]) {
 		// A variable that names a folder of everybody's says nothing of what is in it.
 		path = filepath.Clean(path)
 		if filepath.IsAbs(path) && !Within(path, u.Home) && !slices.Contains(bases, path) && !slices.Contains(u.Temp(), path) {
@@ -97,7 +110,7 @@ func (u User) open(p *Policy, base, dir string) {
 // Temp returns the folders for temporary files.
 func (u User) Temp() []string {
 	dirs := []string{"/tmp", "/var/tmp", "/dev/shm"}
-	if dir := filepath.Clean(getenv(u.Env, "TMPDIR")); filepath.IsAbs(dir) && !slices.Contains(dirs, dir) {
+	if dir := filepath.Clean(u.Env["TMPDIR"]); filepath.IsAbs(dir) && !slices.Contains(dirs, dir) {
 		if dirs = append(dirs, dir); strings.Contains(dir, "/var/folders/") && filepath.Base(dir) == "T" {
 			dirs = append(dirs, filepath.Join(filepath.Dir(dir), "C")) // where the compilers of macOS keep their caches
 		}

@@ -11,16 +11,15 @@ import (
 )
 
 // secretKey matches the end of the name of a setting that holds a secret.
-const secretKey = `(?:_auth|authident|token|pass(?:word|wd|phrase)|secret|api_?key|(?:secret|access|signing)_?key_?(?:id|data)|extraheader)`
+const secretKey = `(?:_auth|authident|token|pass(?:word|wd|phrase)|secret|(?:api|secret|access|private|\.)_?key|extraheader)`
 
 // Where the settings of package managers, git and Docker hold secrets.
 var (
-	secretLine   = text.Pattern(`(?im)^[ \t]*"?[^\s=#;{<"]*` + secretKey + `"?(?:[ \t]*=|:[ \t]+[^\s"{]|[ \t]+").*\n?`)
-	secretMember = text.Pattern(`(?i)("(?:auth|[^"]*` + secretKey + `)"\s*:\s*")[^"]+`)
-	secretYAML   = text.Pattern(`(?im)^[ \t]*(?:\w*` + secretKey + `: +".*|BUNDLE_\w+__\w+: +"?[^\s/:"]+:[^/].*)\n?`)
+	secretLine   = text.Pattern(`(?i)^\s*(?:"?[^\s=#;{<"]*` + secretKey + `(?:"?\s*=|: +\S|"? +")|BUNDLE_\w+__(?:COM|ORG|NET|IO|DEV)\w*:)`)
+	secretMember = text.Pattern(`(?i)((?:"auth"|` + secretKey + `"?)\s*[:=]\s*")[^"]+`)
 	secretXML    = text.Pattern(`(?s)<servers>.*?</servers>|<packageSourceCredentials>.*?</packageSourceCredentials>|<apikeys>.*?</apikeys>`)
-	urlLogin     = text.Pattern(`(https?://)[^\s/@"'<]+@`)
-	proxyLine    = text.Pattern(`(?i)proxy`)
+	urlLogin     = text.Pattern(`(https?://)[^\s/"'<]+@`)
+	proxyLine    = text.Pattern(`(?i)^\s*"?[\w.-]*proxy`)
 )
 
 // redact returns a file of settings without its secrets. A proxy keeps its
@@ -28,12 +27,12 @@ var (
 func redact(data []byte) (clean []byte) {
 	data = secretXML().ReplaceAll(data, nil)
 	for line := range bytes.Lines(data) {
-		if !proxyLine().Match(line) {
-			line = secretMember().ReplaceAll(line, []byte("$1"))
-			line = secretYAML().ReplaceAll(secretLine().ReplaceAll(line, nil), nil)
-			line = []byte(WithoutLogin(string(line)))
+		switch {
+		case proxyLine().Match(line):
+			clean = append(clean, line...)
+		case !secretLine().Match(line):
+			clean = append(clean, WithoutLogin(secretMember().ReplaceAllString(string(line), "$1"))...)
 		}
-		clean = append(clean, line...)
 	}
 	return clean
 }

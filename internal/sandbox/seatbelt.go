@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -29,16 +30,25 @@ func (l *layout) seatbelt(c *Command) {
 		}
 		at := "(subpath " + param(z.path) + ")"
 		profile = append(profile, fmt.Sprintf("(%s file-read-data %s) (%s file-write* %[2]s)", read, at, write))
-		// Tools list the folders above the one that they work in.
-		for _, outer := range l.zones {
-			if outer.access == Deny && z.access != Deny && outer.path != z.path && Within(outer.path, z.path) {
-				profile = append(profile, "(allow file-read-data (path-ancestors "+param(z.path)+"))")
-			}
-		}
+	}
+	for _, dir := range l.zones.passages() {
+		profile = append(profile, "(allow file-read-data (literal "+param(dir)+"))")
 	}
 	for _, dir := range l.zones.loose() {
 		profile = append(profile, "(deny file-write-unlink (literal "+param(dir)+"))")
 	}
 	c.Argv = slices.Concat(argv, []string{"-p", strings.Join(profile, "\n"), "--", c.Path}, c.Argv[1:])
 	c.Path, c.Env = seatbeltProgram, l.redirect(c.Env)
+}
+
+// passages returns the denied folders above a zone that is not denied. Tools list the folders above their own.
+func (all zones) passages() (dirs []string) {
+	for _, z := range all {
+		for dir := filepath.Dir(z.path); z.access != Deny && all.at(dir) == Deny && dir != "/"; dir = filepath.Dir(dir) {
+			if !slices.Contains(dirs, dir) {
+				dirs = append(dirs, dir)
+			}
+		}
+	}
+	return dirs
 }

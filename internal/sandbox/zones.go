@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -11,21 +12,18 @@ import (
 type zone struct {
 	path   string
 	access Access
-	dir    bool
+	mode   fs.FileMode
 }
 
 // zones is a policy as the file system now stands, parents first.
 type zones []zone
 
 func (p Policy) zones() zones {
-	found := map[string]zone{}
+	found, known := map[string]zone{}, resolver{"/": {"/", fs.ModeDir}}
 	for _, r := range p.Rules {
-		info, err := os.Stat(r.Path)
-		if err != nil || info.Mode()&os.ModeDevice != 0 { // such as a start-up file linked to /dev/null
-			continue
-		}
-		if path, err := filepath.EvalSymlinks(r.Path); err == nil {
-			found[path] = zone{path, p.toOriginal(r), info.IsDir()}
+		// A device may be what a start-up file is linked to.
+		if at := known.resolve(filepath.Clean(r.Path)); at.path != "" && at.mode&fs.ModeDevice == 0 {
+			found[at.path] = zone{at.path, p.toOriginal(r), at.mode}
 		}
 	}
 	var all zones
@@ -35,6 +33,34 @@ func (p Policy) zones() zones {
 		}
 	}
 	return all
+}
+
+// A resolver follows links. Most paths of a policy share their folders, or are missing, so it remembers.
+type resolver map[string]resolved
+
+type resolved struct {
+	path string // "" if nothing is there
+	mode fs.FileMode
+}
+
+func (known resolver) resolve(path string) (at resolved) {
+	if at, ok := known[path]; ok || !filepath.IsAbs(path) {
+		return at
+	}
+	if dir := known.resolve(filepath.Dir(path)); dir.mode.IsDir() {
+		name := filepath.Join(dir.path, filepath.Base(path))
+		info, err := os.Lstat(name)
+		if err == nil && info.Mode().Type() == fs.ModeSymlink {
+			if name, err = filepath.EvalSymlinks(name); err == nil {
+				info, err = os.Lstat(name)
+			}
+		}
+		if err == nil {
+			at = resolved{name, info.Mode()}
+		}
+	}
+	known[path] = at
+	return at
 }
 
 // toOriginal returns the access to the rule's path itself, as against a copy of it.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"ralph/internal/gate"
 	"ralph/internal/git"
@@ -68,11 +69,29 @@ func (l *Local) Check(ctx context.Context, c Check) (results []gate.Result, err 
 		}
 		l.noteWithheld(&r)
 		l.mask(&r.Summary, &r.Output)
+		r.Summary += l.refusalHint(r)
 		if results = append(results, r); last {
 			break
 		}
 	}
 	return results, nil
+}
+
+// refusedPath matches a line in which a tool says that it may not use some path.
+var refusedPath = text.Pattern(`(?im)^(?:.*/.*(?:read-only file system|permission denied|operation not permitted)|.*\b(?:EROFS|EACCES|EPERM|Errno (?:1|13|30))\b.*/).*`)
+
+// refusalHint returns a line for a gate that may have failed for its confinement, or "".
+func (l *Local) refusalHint(r gate.Result) string {
+	o, _ := l.owner()
+	if r.Status == gate.Green || o.Means == "" || o.Home == "" {
+		return ""
+	}
+	for _, line := range refusedPath().FindAllString(r.Output, -1) {
+		if strings.Contains(line, o.Home+"/.") || strings.Contains(line, ".home/home/") || strings.Contains(strings.ToLower(line), "read-only") {
+			return "\nGates are confined: if this one needs a path outside its lane, the owner can pass --allow-path PATH."
+		}
+	}
+	return ""
 }
 
 // stopsAt reports whether no gate runs after the one that gave r.

@@ -144,7 +144,7 @@ func Clean(ctx context.Context, repo *git.Repo) (freed int64, err error) {
 	if err != nil {
 		return 0, err
 	}
-	if freed, err = lanes.Remove(); err != nil {
+	if freed, err = lanes.Remove(ctx); err != nil {
 		return 0, fmt.Errorf("remove the lanes: %w", err)
 	}
 	return freed, nil

@@ -75,10 +75,10 @@ func (l *Local) findOwner(ctx context.Context) (o owner, err error) {
 			}
 		}
 	}
-	if proc.Getenv(o.Env, "XDG_CACHE_HOME") != "" {
+	if o.Env["XDG_CACHE_HOME"] != "" {
 		o.make("$XDG_CACHE_HOME/")
 	}
-	o.yarn, o.programs = has("yarn.lock"), o.findPrograms(caches)
+	o.yarn, o.programs = has("yarn.lock", "*/yarn.lock", ".yarnrc{,.yml}"), o.findPrograms(caches)
 	if account, err := user.LookupId(strconv.Itoa(os.Geteuid())); err == nil && filepath.IsAbs(account.HomeDir) {
 		o.account = filepath.Clean(account.HomeDir)
 	}
@@ -87,12 +87,8 @@ func (l *Local) findOwner(ctx context.Context) (o owner, err error) {
 
 // userOf returns the user of an environment, to which it adds the caches that files of settings name.
 func userOf(environ []string) sandbox.User {
-	u := sandbox.User{Env: environ}
-	if home := filepath.Clean(proc.Getenv(environ, "HOME")); filepath.IsAbs(home) && home != "/" {
-		u.Home = home
-	}
-	u.Env = slices.Concat(ecosystem.CacheSettings(u.Home, u.Paths), environ)
-	return u
+	u := sandbox.UserOf(environ)
+	return sandbox.UserOf(slices.Concat(ecosystem.CacheSettings(u.Home, u.Paths), environ))
 }
 
 // allowed returns AllowPaths as absolute paths.
@@ -156,7 +152,7 @@ func (o owner) findPrograms(caches []string) (paths []string) {
 	}
 	self, _ := os.Executable()
 	add(proc.RealPath(self))
-	for _, dir := range filepath.SplitList(proc.Getenv(o.Env, "PATH")) {
+	for _, dir := range filepath.SplitList(o.Env["PATH"]) {
 		if dir = proc.RealPath(filepath.Clean(dir)); !filepath.IsAbs(dir) || !exposed(dir) && !sandbox.Within(o.Home, dir) {
 			continue
 		}

@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -11,7 +12,7 @@ import (
 
 	"ralph/internal/agent"
 	"ralph/internal/ecosystem"
-	"ralph/internal/proc"
+	"ralph/internal/git"
 	"ralph/internal/sandbox"
 )
 
@@ -35,7 +36,7 @@ var yarnSettings = []string{"~/.npmrc", "~/.yarnrc", "~/.yarnrc.yml"}
 type drafter struct {
 	owner
 	sandbox.Policy
-	slot    *slot
+	scratch string // of the lane; "" for an Outline
 	purpose purpose
 }
 
@@ -51,34 +52,20 @@ func (l *Local) draft(s *slot, p purpose, spec agent.Spec) sandbox.Policy {
 	if o.Means == "" {
 		return sandbox.Policy{}
 	}
-	d := &drafter{owner: o, slot: s, purpose: p}
+	d := &drafter{owner: o, scratch: s.lane.Scratch, purpose: p}
 	d.Policy.Home = sandbox.Home{Dir: s.lane.StandIns, Path: o.User.Home, Account: o.account}
-	d.caches()
 	for _, dir := range o.programs {
 		if !s.inPlace() || !sandbox.Within(l.opts.Repo.Root, dir) {
 			d.Add(sandbox.Read, dir)
 		}
 	}
-	d.keys(l.opts.PassEnv)
+	d.common(l.opts.PassEnv)
 	d.agents(spec)
-	d.git()
-	d.Add(sandbox.Read, o.protected...)
-	for _, path := range o.allowed {
-		d.Grant(d.outside(), path)
-		for _, kept := range o.protected {
-			if kept != path && sandbox.Within(path, kept) {
-				d.Add(sandbox.Read, kept)
-			}
-		}
-	}
+	d.git(s.kind)
+	d.allow()
 
 	if repo := l.opts.Repo; s.inPlace() {
-		// Git must work there as it does for the user. A private git directory of ralph's stays protected.
-		d.Policy.Home.Close(repo.Root)
-		d.Add(sandbox.Write, repo.Root)
-		if _, err := os.Lstat(filepath.Join(repo.Root, ".git")); err == nil {
-			d.Add(sandbox.Write, repo.GitDir, repo.CommonDir)
-		}
+		d.checkout(repo)
 	} else {
 		d.Add(sandbox.Redact, filepath.Join(repo.CommonDir, "config")) // a remote's address may hold a token
 	}
@@ -88,6 +75,39 @@ func (l *Local) draft(s *slot, p purpose, spec agent.Spec) sandbox.Policy {
 	d.Add(sandbox.Write, s.lane.Home, s.lane.Scratch)
 	d.Add(sandbox.Read, s.lane.State)
 	return d.Policy
+}
+
+// common adds the rules that need no repository.
+func (d *drafter) common(passEnv []string) {
+	d.caches()
+	d.keys(passEnv)
+}
+
+// allow adds the paths that the user allows. A checkout below one stays protected.
+func (d *drafter) allow() {
+	for _, path := range d.allowed {
+		d.Grant(d.outside(), path)
+	}
+	for _, path := range d.protected {
+		if !slices.Contains(d.allowed, path) {
+			d.Add(sandbox.Read, path)
+		}
+	}
+}
+
+// checkout lets a command work in the owner's checkout, with git as the owner has it.
+func (d *drafter) checkout(repo *git.Repo) {
+	if d.Means == sandbox.Landlock && !sandbox.Within(repo.Root, d.User.Home) {
+		// Beside a protected path, such as a worktree, Landlock would let no file be made.
+		d.Grant(sandbox.Write, repo.Root)
+	}
+	d.Policy.Home.Close(repo.Root)
+	d.Add(sandbox.Write, repo.Root)
+	access := sandbox.Write
+	if _, err := os.Lstat(filepath.Join(repo.Root, ".git")); err != nil {
+		access = sandbox.Read // it is a private git directory of ralph's
+	}
+	d.Add(access, repo.GitDir, repo.CommonDir)
 }
 
 // outside is the most that the command may do outside its lane.
@@ -104,14 +124,15 @@ func (d *drafter) setenv(name, value string) { d.Policy.Env = append(d.Policy.En
 
 // ownFolder points a variable at a folder of the lane's.
 func (d *drafter) ownFolder(variable, name string) {
-	dir := filepath.Join(d.slot.lane.Scratch, name)
-	_ = os.MkdirAll(dir, 0o700) // the tool reports what it lacks
-	d.setenv(variable, dir)
+	if dir := filepath.Join(d.scratch, name); d.scratch != "" {
+		_ = os.MkdirAll(dir, 0o700) // the tool reports what it lacks
+		d.setenv(variable, dir)
+	}
 }
 
 func (d *drafter) caches() {
 	d.Add(d.outside(), d.Temp()...)
-	d.Add(sandbox.Read, d.Paths("~")...) // it may lie in one of those
+	d.Add(sandbox.Read, d.Paths(sandbox.Homes...)...) // they may lie in one of those
 	d.put(d.outside(), cacheFolders...)
 	for _, dir := range d.Paths(cacheFolders...) {
 		d.Policy.Home.Lasting = append(d.Policy.Home.Lasting, dir+"/*")
@@ -136,7 +157,7 @@ func (d *drafter) caches() {
 		// No build works with a cache that it cannot write, so it gets an empty one.
 		d.put(sandbox.Deny, cache.Builds...)
 		for _, place := range cache.Builds {
-			if name := strings.Trim(place, "$/"); proc.Getenv(d.User.Env, name) != "" {
+			if name := strings.Trim(place, "$/"); d.User.Env[name] != "" {
 				d.ownFolder(name, name)
 			}
 		}
@@ -144,7 +165,7 @@ func (d *drafter) caches() {
 	if d.purpose == forHidden {
 		d.ownFolder("TMPDIR", "tmp")
 	}
-	if modules := d.inUse("$GOPATH/pkg/mod"); d.Means != sandbox.Mounts && proc.Getenv(d.User.Env, "GOMODCACHE") == "" {
+	if modules := d.inUse("$GOPATH/pkg/mod"); d.Means != sandbox.Mounts && d.User.Env["GOMODCACHE"] == "" {
 		if _, err := os.Stat(modules); err == nil {
 			d.setenv("GOMODCACHE", modules) // by another path, each lane would build every module again
 		}
@@ -159,7 +180,7 @@ func (d *drafter) keys(passEnv []string) {
 	}
 	d.put(sandbox.Redact, sandbox.DockerSettings)
 	users := []sandbox.User{d.User}
-	if account := (sandbox.User{Home: d.account}); d.account != d.User.Home && d.account != "/" {
+	if account := (sandbox.User{Home: d.account}); d.account != d.User.Home && len(d.account) > 1 {
 		// SSH and Java do not go by HOME.
 		if d.Add(sandbox.Deny, account.Paths("~/.ssh")...); d.java {
 			account.Put(&d.Policy, d.outside(), "~/.m2/repository", "~/.m2/wrapper", "~/.gradle")
@@ -178,14 +199,19 @@ func (d *drafter) keys(passEnv []string) {
 	if d.yarnReadsLogins() && d.purpose != forSetup {
 		d.put(sandbox.Read, yarnSettings...)
 	}
-	if session := proc.Getenv(d.User.Env, "XDG_RUNTIME_DIR"); filepath.IsAbs(session) {
+	if d.User.Env["XDG_RUNTIME_DIR"] != "" {
 		d.ownFolder("XDG_RUNTIME_DIR", "run")
-		for _, name := range sandbox.Services {
-			if path := filepath.Join(session, name); !slices.Contains(passEnv, "SSH_AUTH_SOCK") || !sandbox.Within(path, proc.Getenv(d.User.Env, "SSH_AUTH_SOCK")) {
-				d.Add(sandbox.Deny, path)
-			}
+	}
+	for _, name := range sandbox.Services {
+		if path := d.inSession(name); !slices.Contains(passEnv, "SSH_AUTH_SOCK") || !sandbox.Within(path, d.User.Env["SSH_AUTH_SOCK"]) {
+			d.Add(sandbox.Deny, path)
 		}
 	}
+}
+
+// inSession returns the path of a name in the folder of the user's login session.
+func (o owner) inSession(name string) string {
+	return filepath.Join(cmp.Or(o.inUse("$XDG_RUNTIME_DIR"), fmt.Sprint("/run/user/", os.Geteuid())), name)
 }
 
 // yarnReadsLogins reports whether yarn would meet the real files of the home folder, above the lane.
@@ -199,6 +225,7 @@ func (d *drafter) agents(spec agent.Spec) {
 	}
 	keyring := false
 	for _, state := range own {
+		d.Add(sandbox.Read, d.Paths(state.Folders...)...)
 		d.put(sandbox.Deny, state.Work...) // so that each lane has its own
 		d.put(sandbox.Copy, state.Saves...)
 		d.put(sandbox.Login, state.Logins...)
@@ -207,9 +234,9 @@ func (d *drafter) agents(spec agent.Spec) {
 		keyring = keyring || state.Keyring || runtime.GOOS == "darwin"
 	}
 	if keyring {
-		d.Add(sandbox.Read, d.Paths("$XDG_RUNTIME_DIR/bus")...)
+		d.Add(sandbox.Read, d.inSession("bus"))
 		d.Add(sandbox.Write, d.Paths("~/Library/Keychains")...)
-	} else if proc.Getenv(d.User.Env, "DBUS_SESSION_BUS_ADDRESS") != "" {
+	} else if d.User.Env["DBUS_SESSION_BUS_ADDRESS"] != "" {
 		d.setenv("DBUS_SESSION_BUS_ADDRESS", "disabled:")
 	}
 	if d.purpose != forAgent {
@@ -228,8 +255,8 @@ func (d *drafter) agents(spec agent.Spec) {
 const refusal = "only-the-owner-pushes::"
 
 // git turns away pushes to the remotes and to other machines. A test may still push to a server or a folder of its own.
-func (d *drafter) git() {
-	count, _ := strconv.Atoi(proc.Getenv(d.User.Env, "GIT_CONFIG_COUNT"))
+func (d *drafter) git(where kind) {
+	count, _ := strconv.Atoi(d.User.Env["GIT_CONFIG_COUNT"])
 	set := func(key, value string) {
 		d.setenv(fmt.Sprint("GIT_CONFIG_KEY_", count), key)
 		d.setenv(fmt.Sprint("GIT_CONFIG_VALUE_", count), value)
@@ -243,12 +270,12 @@ func (d *drafter) git() {
 	for _, url := range []string{"http://127.0.0.1", "http://localhost", "git://127.0.0.1", "git://localhost"} {
 		set("url."+url+".pushInsteadOf", url)
 	}
-	if d.slot.inPlace() {
+	if where == agentInPlace || where == gateInPlace {
 		for _, url := range d.pushURLs { // to which pushInsteadOf does not apply
 			set("url."+refusal+".insteadOf", sandbox.WithoutLogin(url))
 		}
 	}
-	if d.slot.kind == agentInPlace {
+	if where == agentInPlace {
 		set("commit.gpgSign", "false") // as in a lane: the key is out of reach
 	}
 	if d.purpose != forSetup {

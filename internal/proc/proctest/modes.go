@@ -32,6 +32,14 @@ func limited(count, wrap string) []string {
 		"echo " + count + ` >/proc/sys/user/max_user_namespaces && was=$PATH && PATH=/usr/bin:/bin exec ` + wrap + ` env PATH="$was" "$@"`, "sh"}
 }
 
+// WithFile returns the mode on a machine whose file at path is another.
+func (m Mode) WithFile(path, other string) Mode {
+	script := `PATH=/usr/bin:/bin mount --bind "$1" "$2" && shift 2 && exec "$@"`
+	unshare, _ := exec.LookPath("unshare") // Wrap finds out if there is none
+	m.wrap = slices.Concat([]string{"unshare", "-Urm", "/bin/sh", "-c", script, "sh", other, path, unshare}, m.wrap[1:])
+	return m
+}
+
 // Wrap has cmd start in the mode. It skips the test where the mode cannot be feigned.
 func (m Mode) Wrap(t testing.TB, cmd *exec.Cmd) *exec.Cmd {
 	t.Helper()
