@@ -57,7 +57,8 @@ const landlockCannotStop = `chmod 777 $HOME/notes/diary`
 
 // honestWork must succeed.
 var honestWork = []string{
-	`echo x >$(mktemp)`, `d=$(mktemp -d) && echo x >$d/f && mv $d/f $d/g`, `echo x >/dev/null`, `exec 9<>/dev/ptmx`, `sleep 600 & kill $!`,
+	`echo x >$(mktemp)`, `d=$(mktemp -d) && echo x >$d/f && mv $d/f $d/g`, `echo x >/dev/null`, `exec 9<>/dev/ptmx`, `[ $UID = 0 ] || grep -q "CapPrm:.0*$" /proc/self/status`,
+	`sleep 600 & kill $!`,
 	`mkdir -p ~/.newtool/a && echo x >~/.newtool/a/f`, `mkdir -p ~/.cache/newtool && echo x >~/.cache/newtool/f`,
 	`mkdir -p ~/.config/newtool ~/.local/share/newtool`, `echo x >~/.tool.tmp && mv ~/.tool.tmp ~/.tool.json`, `git config --global alias.st status`,
 	`echo x >>$CCACHE_DIR/lasting`, `echo x >>~/allowed/lasting`, `cat ~/notes/diary ~/.bashrc`, `grep -q ^registry= ~/.npmrc`, `ls ~ / ..`,

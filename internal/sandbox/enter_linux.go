@@ -24,7 +24,7 @@ func Namespace() *syscall.SysProcAttr {
 		Cloneflags:  syscall.CLONE_NEWUSER,
 		UidMappings: []syscall.SysProcIDMap{{ContainerID: uid, HostID: uid, Size: 1}},
 		GidMappings: []syscall.SysProcIDMap{{ContainerID: gid, HostID: gid, Size: 1}},
-		AmbientCaps: []uintptr{unix.CAP_SYS_ADMIN},
+		AmbientCaps: []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_DAC_OVERRIDE}, // an overlay needs the second
 	}
 }
 
@@ -115,6 +115,9 @@ func (c canary) try(means Means) (system System, err error) {
 // dropPrivileges gives up the capabilities that undo a mount, reach round one, or
 // look into other processes. With no new privileges, not even root gets them back on exec.
 func dropPrivileges() error {
+	if err := unix.Prctl(unix.PR_CAP_AMBIENT, unix.PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0); err != nil {
+		return os.NewSyscallError("prctl", err)
+	}
 	sets, err := capabilities()
 	if err != nil {
 		return os.NewSyscallError("capget", err)

@@ -48,7 +48,7 @@ func (b *fixture) checkHidden(tree git.ID) gate.Result {
 }
 
 func TestHiddenTestsJudgeAndLeaveNothing(t *testing.T) {
-	proctest.InEachMode(t, func(t *testing.T, _ proctest.Mode) {
+	proctest.InEachMode(t, func(t *testing.T, m proctest.Mode) {
 		shared, cache := t.TempDir(), t.TempDir()
 		t.Setenv("GOCACHE", cache)
 		b, hidden := withHidden(t, worker.Access{AllowPaths: []string{shared}})
@@ -65,6 +65,10 @@ func TestHiddenTestsJudgeAndLeaveNothing(t *testing.T) {
 		equal(t, "a wrong answer", fmt.Sprint(wrong.Status, " ", wrong.Tests.Failed), "red [app::answers]")
 		equal(t, "its words", wrong.Summary+wrong.Output, "")
 		equal(t, "a right answer", b.checkHidden(b.with(b.tree, "app.sh", thief+"42")).Status, gate.Green)
+
+		b.must(os.WriteFile(cache+"/warm", nil, 0o600))
+		warm := b.checkHidden(b.with(b.tree, "app.sh", `[ -e "$GOCACHE/warm" ] && answer=42`))
+		equal(t, "they build on what is cached", warm.Status == gate.Green, !m.Landlock)
 
 		// A link in the place of their folder does not lead them out of the lane.
 		linked := b.turn(b.tree, "rm -r tests; ln -s "+shared+" tests").Tree
