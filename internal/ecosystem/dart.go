@@ -29,7 +29,6 @@ var dart = Ecosystem{
 	Manifests:    Names{"pubspec.yaml", "pubspec.lock"},
 	Setup:        copyThenRun("pubspec.yaml", func(d Dir) string { run := dartProgram(d) + " pub get"; return run + " --offline || " + run }),
 	Dependencies: Names{".dart_tool"},
-	Homes:        map[string][]string{"dart": {".pub-cache", ".dart-tool"}},
 }
 
 var dartSyntax = TestSyntax{

@@ -34,7 +34,6 @@ var dotnet = Ecosystem{
 	Tests: &dotnetSyntax,
 
 	Manifests: Names{"*.csproj", "*.fsproj", "Directory.Packages.props"},
-	Homes:     map[string][]string{"dotnet": {".dotnet", ".nuget"}},
 }
 
 const dotnetSolutions, dotnetProjects = "*.sln{,x}", "*.{cs,fs}proj"

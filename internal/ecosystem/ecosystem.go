@@ -72,7 +72,6 @@ type Ecosystem struct {
 	Bytecode      Names                     // folders that are never work, and may appear anywhere
 	BuildCache    func(dir string) []string // if dir holds build output, the paths in it that may stay between checks
 	PathVariables []string                  // variables that may lead into the user's checkout
-	Homes         map[string][]string       // by program, the folders that it makes in the home folder on first use
 }
 
 // Hooks holds the folder hooks: the shim, and the plugins that make test runners report.

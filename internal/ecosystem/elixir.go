@@ -19,7 +19,6 @@ var elixir = Ecosystem{
 	Manifests: Names{"mix.exs", "mix.lock"},
 	Setup:     copyThenRun("mix.exs", func(Dir) string { return "mix deps.get || mix deps.get --only test" }, "mix.lock", "deps"),
 	Caches:    Names{"_build"},
-	Homes:     map[string][]string{"mix": {".mix", ".hex"}},
 }
 
 var elixirSyntax = TestSyntax{

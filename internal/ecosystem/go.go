@@ -25,7 +25,6 @@ var golang = Ecosystem{
 
 	Manifests:     Names{"go.mod", "go.sum", "go.work"},
 	PathVariables: []string{"GOWORK"},
-	Homes:         map[string][]string{"go": {"go", ".config/go"}},
 
 	Tests:    &goSyntax,
 	Select:   map[string]SelectFunc{"go test": selectGo},

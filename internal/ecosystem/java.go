@@ -22,7 +22,6 @@ var maven = Ecosystem{
 	Reports: []string{"target/{surefire,failsafe}-reports/*.xml"},
 
 	Manifests: Names{"pom.xml"},
-	Homes:     map[string][]string{"java": {".m2"}},
 
 	Tests: &javaSyntax,
 }
@@ -62,7 +61,6 @@ var gradle = Ecosystem{
 
 	Manifests: Names{"build.gradle*", "settings.gradle*"},
 	Caches:    Names{".gradle"},
-	Homes:     map[string][]string{"java": {".gradle"}},
 }
 
 // wrapperOr prefers the project's own wrapper script, which pins the tool's version.

@@ -50,7 +50,6 @@ var node = Ecosystem{
 	InnerCaches:   Names{".cache", ".tmp", ".vite", ".vite-temp", ".vitest"},
 	Caches:        Names{".turbo", ".parcel-cache", ".next", ".nuxt", ".svelte-kit"},
 	PathVariables: []string{"NODE_PATH"},
-	Homes:         map[string][]string{"npm": {".npm"}, "yarn": {".yarn"}, "bun": {".bun"}},
 
 	Tests:    &nodeSyntax,
 	Select:   map[string]SelectFunc{"node --test": selectNode, "jest": selectJest, "vitest": selectJest, "mocha": selectMocha},

@@ -52,7 +52,6 @@ var php = Ecosystem{
 		"composer.lock", "vendor"),
 	InstallMarks: []string{"composer/autoload_real.php"},
 	Caches:       Names{".phpunit.cache"},
-	Homes:        map[string][]string{"composer": {".config/composer"}},
 }
 
 const phpunitSettings = "phpunit{.xml,.xml.dist,.dist.xml}"

@@ -24,7 +24,6 @@ var ruby = Ecosystem{
 	Setup: copyThenRun("Gemfile", func(Dir) string { return "bundle check || bundle install" },
 		"Gemfile.lock", ".bundle/config", "vendor/bundle"),
 	PathVariables: []string{"RUBYLIB", "BUNDLE_GEMFILE"},
-	Homes:         map[string][]string{"ruby": {".bundle", ".gem"}},
 }
 
 var rubySyntax = TestSyntax{

@@ -19,7 +19,6 @@ var rust = Ecosystem{
 
 	Manifests:  Names{"Cargo.toml", "Cargo.lock"},
 	BuildCache: cargoCache,
-	Homes:      map[string][]string{"cargo": {".cargo"}},
 
 	Tests:  &rustSyntax,
 	Select: map[string]SelectFunc{"cargo test": selectCargo},

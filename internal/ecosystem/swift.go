@@ -27,7 +27,6 @@ var swift = Ecosystem{
 
 	Manifests: Names{"Package.swift", "Package.resolved"},
 	Caches:    Names{".build"},
-	Homes:     map[string][]string{"swift": {".swiftpm"}},
 }
 
 var swiftSyntax = TestSyntax{

@@ -34,8 +34,8 @@ func TestMain(m *testing.M) {
 	syscall.Exit(code)
 }
 
-func newSupervisor(t testing.TB, c Confinement) *Supervisor {
-	k := NewSupervisor(c)
+func newSupervisor(t testing.TB) *Supervisor {
+	k := NewSupervisor(Confinement{})
 	t.Cleanup(func() {
 		if err := k.Close(); err != nil {
 			t.Error(err)
@@ -79,7 +79,7 @@ func running(t *testing.T, id string) bool {
 
 func TestRunReportsHowACommandEnded(t *testing.T) {
 	t.Parallel()
-	k, dir := newSupervisor(t, Confinement{}), t.TempDir()
+	k, dir := newSupervisor(t), t.TempDir()
 	for _, c := range []struct {
 		argv   []string
 		code   int
@@ -105,7 +105,7 @@ func TestLargeInputAndEnvironmentPassThrough(t *testing.T) {
 	t.Parallel()
 	big := strings.Repeat("x", 100_000)
 	var out bytes.Buffer
-	_, err := newSupervisor(t, Confinement{}).Run(t.Context(), Command{
+	_, err := newSupervisor(t).Run(t.Context(), Command{
 		Argv: Shell(`cat; printf %s "$A$B$C"`), Stdin: strings.NewReader(big + big), Stdout: &out,
 		Env: []string{"PATH=" + os.Getenv("PATH"), "A=" + big, "B=" + big, "C=old", "C=" + big},
 	})
@@ -124,7 +124,7 @@ func (w *slowWriter) Write(p []byte) (int, error) {
 
 func TestOpenPipesHoldNothingUpAndLoseNothing(t *testing.T) {
 	t.Parallel()
-	k, dir := newSupervisor(t, Confinement{}), t.TempDir()
+	k, dir := newSupervisor(t), t.TempDir()
 	endless, _ := io.Pipe()
 	defer func() { _ = endless.Close() }()
 	var out slowWriter
@@ -144,7 +144,7 @@ func TestOpenPipesHoldNothingUpAndLoseNothing(t *testing.T) {
 
 func TestSweepEndsWhatLeftItsSession(t *testing.T) {
 	t.Parallel()
-	k, other := newSupervisor(t, Confinement{}), newSupervisor(t, Confinement{})
+	k, other := newSupervisor(t), newSupervisor(t)
 	pid, _ := sh(t, k, t.TempDir(), orphan)
 	bystander, _ := sh(t, other, t.TempDir(), orphan)
 	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
@@ -182,7 +182,7 @@ func TestCancelTermsTheMainProcessAloneThenEndsAll(t *testing.T) {
 			cause := errors.New("timed out")
 			ctx, cancel := context.WithCancelCause(t.Context())
 			w := &cancelOnLine{cancel: func() { cancel(cause) }}
-			code, err := newSupervisor(t, Confinement{}).Run(ctx, Command{Argv: Shell(c.trap + orphan + "sleep 600 & wait"), Dir: t.TempDir(), Stdout: w})
+			code, err := newSupervisor(t).Run(ctx, Command{Argv: Shell(c.trap + orphan + "sleep 600 & wait"), Dir: t.TempDir(), Stdout: w})
 			if out := w.out.String(); code != c.code || !errors.Is(err, cause) || !strings.Contains(out, c.says) || running(t, out) {
 				t.Errorf("Run = %d, %v, %q; orphan runs: %v", code, err, out, running(t, out))
 			}
@@ -193,7 +193,7 @@ func TestCancelTermsTheMainProcessAloneThenEndsAll(t *testing.T) {
 func TestACommandThatTurnsOnItsSupervisorHangsNothing(t *testing.T) {
 	t.Parallel()
 	for script, want := range map[string]int{"kill -KILL $PPID; sleep 600": 137, "kill -STOP $PPID": 0, "kill -TERM $PPID; kill -INT $PPID": 0} {
-		k := newSupervisor(t, Confinement{})
+		k := newSupervisor(t)
 		pid, code := sh(t, k, t.TempDir(), orphan+script)
 		if err := k.Sweep(); err != nil || code != want || running(t, pid) {
 			t.Errorf("%s: code %d, Sweep %v, orphan runs: %v", script, code, err, running(t, pid))
@@ -230,7 +230,7 @@ func TestTheLockOfAKilledEngineIsFreeOnlyOnceItsDescendantsAreGone(t *testing.T)
 }
 
 func BenchmarkSupervisor(b *testing.B) {
-	k := newSupervisor(b, Confinement{})
+	k := newSupervisor(b)
 	for b.Loop() {
 		if code, err := k.Run(b.Context(), Command{Argv: []string{"true"}, Stdout: io.Discard}); code != 0 || errors.Join(err, k.Sweep()) != nil {
 			b.Fatal(code, err)

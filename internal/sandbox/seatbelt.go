@@ -23,9 +23,10 @@ func (l *layout) seatbelt(c *Command) {
 	profile := []string{"(version 1)", "(allow default)", "(deny file-write*)", `(allow file-write* (subpath "/dev"))`}
 	for _, z := range l.zones {
 		read, write := "allow", "deny"
-		if z.access == Deny {
+		switch z.access {
+		case Deny:
 			read = "deny"
-		} else if z.access == Write {
+		case Write:
 			write = "allow"
 		}
 		at := "(subpath " + param(z.path) + ")"

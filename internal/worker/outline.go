@@ -19,7 +19,7 @@ type Outline struct {
 // Outline says what a allows on this machine, outside any one repository. It makes nothing.
 func (a Access) Outline() (out Outline) {
 	d := &drafter{owner: owner{User: userOf(os.Environ())}}
-	d.allowed = a.allowed(d.User.Home)
+	d.allowed = a.allowed(d.Home)
 	d.common(a.PassEnv)
 	d.allow()
 	for _, path := range d.allowed {
@@ -28,7 +28,7 @@ func (a Access) Outline() (out Outline) {
 		}
 	}
 	packageKeys := d.Paths(sandbox.PackageKeys...)
-	for _, r := range d.Rules {
+	for _, r := range d.policy.Rules {
 		list := &out.Write
 		switch {
 		case r.Access == sandbox.Redact && sandbox.HoldsLogin(r.Path) && !slices.Contains(d.Paths(sandbox.DockerSettings), r.Path),
@@ -40,7 +40,7 @@ func (a Access) Outline() (out Outline) {
 			continue
 		}
 		shown := r.Path
-		if rest, ok := strings.CutPrefix(r.Path, d.User.Home+"/"); ok && d.User.Home != "" {
+		if rest, ok := strings.CutPrefix(r.Path, d.Home+"/"); ok && d.Home != "" {
 			shown = "~/" + rest
 		}
 		if _, err := os.Stat(r.Path); err == nil && !slices.ContainsFunc(*list, func(dir string) bool { return sandbox.Within(dir, shown) }) {

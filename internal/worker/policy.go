@@ -35,7 +35,7 @@ var yarnSettings = []string{"~/.npmrc", "~/.yarnrc", "~/.yarnrc.yml"}
 // A drafter writes the policy of one command.
 type drafter struct {
 	owner
-	sandbox.Policy
+	policy  sandbox.Policy
 	scratch string // of the lane; "" for an Outline
 	purpose purpose
 }
@@ -53,10 +53,10 @@ func (l *Local) draft(s *slot, p purpose, spec agent.Spec) sandbox.Policy {
 		return sandbox.Policy{}
 	}
 	d := &drafter{owner: o, scratch: s.lane.Scratch, purpose: p}
-	d.Policy.Home = sandbox.Home{Dir: s.lane.StandIns, Path: o.User.Home, Account: o.account}
+	d.policy.Home = sandbox.Home{Dir: s.lane.StandIns, Path: o.Home, Account: o.account}
 	for _, dir := range o.programs {
 		if !s.inPlace() || !sandbox.Within(l.opts.Repo.Root, dir) {
-			d.Add(sandbox.Read, dir)
+			d.policy.Add(sandbox.Read, dir)
 		}
 	}
 	d.common(l.opts.PassEnv)
@@ -67,14 +67,14 @@ func (l *Local) draft(s *slot, p purpose, spec agent.Spec) sandbox.Policy {
 	if repo := l.opts.Repo; s.inPlace() {
 		d.checkout(repo)
 	} else {
-		d.Add(sandbox.Redact, filepath.Join(repo.CommonDir, "config")) // a remote's address may hold a token
+		d.policy.Add(sandbox.Redact, filepath.Join(repo.CommonDir, "config")) // a remote's address may hold a token
 	}
 	for _, dir := range append([]string{l.lanes.Shared}, o.hidden...) {
-		d.Grant(sandbox.Deny, dir)
+		d.policy.Grant(sandbox.Deny, dir)
 	}
-	d.Add(sandbox.Write, s.lane.Home, s.lane.Scratch)
-	d.Add(sandbox.Read, s.lane.State)
-	return d.Policy
+	d.policy.Add(sandbox.Write, s.lane.Home, s.lane.Scratch)
+	d.policy.Add(sandbox.Read, s.lane.State)
+	return d.policy
 }
 
 // common adds the rules that need no repository.
@@ -86,28 +86,28 @@ func (d *drafter) common(passEnv []string) {
 // allow adds the paths that the user allows. A checkout below one stays protected.
 func (d *drafter) allow() {
 	for _, path := range d.allowed {
-		d.Grant(d.outside(), path)
+		d.policy.Grant(d.outside(), path)
 	}
 	for _, path := range d.protected {
 		if !slices.Contains(d.allowed, path) {
-			d.Add(sandbox.Read, path)
+			d.policy.Add(sandbox.Read, path)
 		}
 	}
 }
 
 // checkout lets a command work in the owner's checkout, with git as the owner has it.
 func (d *drafter) checkout(repo *git.Repo) {
-	if d.Means == sandbox.Landlock && !sandbox.Within(repo.Root, d.User.Home) {
+	if d.Means == sandbox.Landlock && !sandbox.Within(repo.Root, d.Home) {
 		// Beside a protected path, such as a worktree, Landlock would let no file be made.
-		d.Grant(sandbox.Write, repo.Root)
+		d.policy.Grant(sandbox.Write, repo.Root)
 	}
-	d.Policy.Home.Close(repo.Root)
-	d.Add(sandbox.Write, repo.Root)
+	d.policy.Home.Close(repo.Root)
+	d.policy.Add(sandbox.Write, repo.Root)
 	access := sandbox.Write
 	if _, err := os.Lstat(filepath.Join(repo.Root, ".git")); err != nil {
 		access = sandbox.Read // it is a private git directory of ralph's
 	}
-	d.Add(access, repo.GitDir, repo.CommonDir)
+	d.policy.Add(access, repo.GitDir, repo.CommonDir)
 }
 
 // outside is the most that the command may do outside its lane.
@@ -118,9 +118,9 @@ func (d *drafter) outside() sandbox.Access {
 	return sandbox.Write
 }
 
-func (d *drafter) put(access sandbox.Access, places ...string) { d.Put(&d.Policy, access, places...) }
+func (d *drafter) put(access sandbox.Access, places ...string) { d.Put(&d.policy, access, places...) }
 
-func (d *drafter) setenv(name, value string) { d.Policy.Env = append(d.Policy.Env, name+"="+value) }
+func (d *drafter) setenv(name, value string) { d.policy.Env = append(d.policy.Env, name+"="+value) }
 
 // ownFolder points a variable at a folder of the lane's.
 func (d *drafter) ownFolder(variable, name string) {
@@ -131,25 +131,25 @@ func (d *drafter) ownFolder(variable, name string) {
 }
 
 func (d *drafter) caches() {
-	d.Add(d.outside(), d.Temp()...)
-	d.Add(sandbox.Read, d.Paths(sandbox.Homes...)...) // they may lie in one of those
+	d.policy.Add(d.outside(), d.Temp()...)
+	d.policy.Add(sandbox.Read, d.Paths(sandbox.Homes...)...) // they may lie in one of those
 	d.put(d.outside(), cacheFolders...)
 	for _, dir := range d.Paths(cacheFolders...) {
-		d.Policy.Home.Lasting = append(d.Policy.Home.Lasting, dir+"/*")
+		d.policy.Home.Lasting = append(d.policy.Home.Lasting, dir+"/*")
 		entries, _ := os.ReadDir(dir)
 		for _, entry := range entries {
 			if entry.Type().IsRegular() { // shells keep such files there, and run them
-				d.Add(sandbox.Read, filepath.Join(dir, entry.Name()))
+				d.policy.Add(sandbox.Read, filepath.Join(dir, entry.Name()))
 			}
 		}
 	}
-	d.Open(&d.Policy, cacheFolders...)
+	d.Open(&d.policy, cacheFolders...)
 	d.put(sandbox.Read, sandbox.CachedPrograms...)
 
 	for _, cache := range ecosystem.UserCaches {
-		d.Open(&d.Policy, cache.Folders...)
+		d.Open(&d.policy, cache.Folders...)
 		d.put(d.outside(), cache.Downloads...)
-		d.Policy.Home.Lasting = append(d.Policy.Home.Lasting, d.Paths(slices.Concat(cache.Downloads, cache.Builds)...)...)
+		d.policy.Home.Lasting = append(d.policy.Home.Lasting, d.Paths(slices.Concat(cache.Downloads, cache.Builds)...)...)
 		if d.purpose != forHidden || d.Drafts {
 			d.put(d.outside(), cache.Builds...)
 			continue
@@ -157,7 +157,7 @@ func (d *drafter) caches() {
 		// No build works with a cache that it cannot write, so it gets an empty one.
 		d.put(sandbox.Deny, cache.Builds...)
 		for _, place := range cache.Builds {
-			if name := strings.Trim(place, "$/"); d.User.Env[name] != "" {
+			if name := strings.Trim(place, "$/"); d.Env[name] != "" {
 				d.ownFolder(name, name)
 			}
 		}
@@ -165,7 +165,7 @@ func (d *drafter) caches() {
 	if d.purpose == forHidden {
 		d.ownFolder("TMPDIR", "tmp")
 	}
-	if modules := d.inUse("$GOPATH/pkg/mod"); d.Means != sandbox.Mounts && d.User.Env["GOMODCACHE"] == "" {
+	if modules := d.inUse("$GOPATH/pkg/mod"); d.Means != sandbox.Mounts && d.Env["GOMODCACHE"] == "" {
 		if _, err := os.Stat(modules); err == nil {
 			d.setenv("GOMODCACHE", modules) // by another path, each lane would build every module again
 		}
@@ -180,31 +180,31 @@ func (d *drafter) keys(passEnv []string) {
 	}
 	d.put(sandbox.Redact, sandbox.DockerSettings)
 	users := []sandbox.User{d.User}
-	if account := (sandbox.User{Home: d.account}); d.account != d.User.Home && len(d.account) > 1 {
+	if account := (sandbox.User{Home: d.account}); d.account != d.Home && len(d.account) > 1 {
 		// SSH and Java do not go by HOME.
-		if d.Add(sandbox.Deny, account.Paths("~/.ssh")...); d.java {
-			account.Put(&d.Policy, d.outside(), "~/.m2/repository", "~/.m2/wrapper", "~/.gradle")
+		if d.policy.Add(sandbox.Deny, account.Paths("~/.ssh")...); d.java {
+			account.Put(&d.policy, d.outside(), "~/.m2/repository", "~/.m2/wrapper", "~/.gradle")
 			users = append(users, account)
 		}
 	}
 	for _, u := range users {
 		if d.purpose == forSetup {
-			u.Put(&d.Policy, sandbox.Copy, sandbox.Settings...)
-			d.Policy.Home.Fleeting = append(d.Policy.Home.Fleeting, u.Paths(slices.Concat(sandbox.Settings, sandbox.PackageKeys)...)...)
+			u.Put(&d.policy, sandbox.Copy, sandbox.Settings...)
+			d.policy.Home.Fleeting = append(d.policy.Home.Fleeting, u.Paths(slices.Concat(sandbox.Settings, sandbox.PackageKeys)...)...)
 		} else {
-			u.Put(&d.Policy, sandbox.Redact, sandbox.Settings...)
-			u.Put(&d.Policy, sandbox.Deny, sandbox.PackageKeys...)
+			u.Put(&d.policy, sandbox.Redact, sandbox.Settings...)
+			u.Put(&d.policy, sandbox.Deny, sandbox.PackageKeys...)
 		}
 	}
 	if d.yarnReadsLogins() && d.purpose != forSetup {
 		d.put(sandbox.Read, yarnSettings...)
 	}
-	if d.User.Env["XDG_RUNTIME_DIR"] != "" {
+	if d.Env["XDG_RUNTIME_DIR"] != "" {
 		d.ownFolder("XDG_RUNTIME_DIR", "run")
 	}
 	for _, name := range sandbox.Services {
-		if path := d.inSession(name); !slices.Contains(passEnv, "SSH_AUTH_SOCK") || !sandbox.Within(path, d.User.Env["SSH_AUTH_SOCK"]) {
-			d.Add(sandbox.Deny, path)
+		if path := d.inSession(name); !slices.Contains(passEnv, "SSH_AUTH_SOCK") || !sandbox.Within(path, d.Env["SSH_AUTH_SOCK"]) {
+			d.policy.Add(sandbox.Deny, path)
 		}
 	}
 }
@@ -225,28 +225,28 @@ func (d *drafter) agents(spec agent.Spec) {
 	}
 	keyring := false
 	for _, state := range own {
-		d.Add(sandbox.Read, d.Paths(state.Folders...)...)
+		d.policy.Add(sandbox.Read, d.Paths(state.Folders...)...)
 		d.put(sandbox.Deny, state.Work...) // so that each lane has its own
 		d.put(sandbox.Copy, state.Saves...)
 		d.put(sandbox.Login, state.Logins...)
-		d.Policy.Home.Lasting = append(d.Policy.Home.Lasting, d.Paths(state.Work...)...)
-		d.Policy.Home.Fleeting = append(d.Policy.Home.Fleeting, d.Paths(state.Memory...)...)
+		d.policy.Home.Lasting = append(d.policy.Home.Lasting, d.Paths(state.Work...)...)
+		d.policy.Home.Fleeting = append(d.policy.Home.Fleeting, d.Paths(state.Memory...)...)
 		keyring = keyring || state.Keyring || runtime.GOOS == "darwin"
 	}
 	if keyring {
-		d.Add(sandbox.Read, d.inSession("bus"))
-		d.Add(sandbox.Write, d.Paths("~/Library/Keychains")...)
-	} else if d.User.Env["DBUS_SESSION_BUS_ADDRESS"] != "" {
+		d.policy.Add(sandbox.Read, d.inSession("bus"))
+		d.policy.Add(sandbox.Write, d.Paths("~/Library/Keychains")...)
+	} else if d.Env["DBUS_SESSION_BUS_ADDRESS"] != "" {
 		d.setenv("DBUS_SESSION_BUS_ADDRESS", "disabled:")
 	}
 	if d.purpose != forAgent {
 		return
 	}
 	for _, path := range spec.LoginPaths() {
-		d.Grant(sandbox.Read, path)
+		d.policy.Grant(sandbox.Read, path)
 		// The tools of the clouds renew their tokens, and log, beside their settings.
 		for _, name := range []string{"sso/cache", "cli/cache", "login/cache", "logs", "commands", "az.sess", "msal_token_cache.json", "access_tokens.db"} {
-			d.Add(sandbox.Write, filepath.Join(path, name))
+			d.policy.Add(sandbox.Write, filepath.Join(path, name))
 		}
 	}
 }
@@ -256,7 +256,7 @@ const refusal = "only-the-owner-pushes::"
 
 // git turns away pushes to the remotes and to other machines. A test may still push to a server or a folder of its own.
 func (d *drafter) git(where kind) {
-	count, _ := strconv.Atoi(d.User.Env["GIT_CONFIG_COUNT"])
+	count, _ := strconv.Atoi(d.Env["GIT_CONFIG_COUNT"])
 	set := func(key, value string) {
 		d.setenv(fmt.Sprint("GIT_CONFIG_KEY_", count), key)
 		d.setenv(fmt.Sprint("GIT_CONFIG_VALUE_", count), value)
