@@ -116,7 +116,7 @@ func TestDocsCommandsRun(t *testing.T) {
 
 	for command := range examples {
 		// These need an agent, or do not end.
-		if !slices.Contains([]string{"run", "plan", "swarm", "serve"}, command) {
+		if !slices.Contains([]string{"run", "plan", "swarm", "serve", "watch"}, command) {
 			t.Errorf("the examples of `ralph %s` were not run: give them a place above", command)
 		}
 	}

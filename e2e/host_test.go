@@ -233,9 +233,9 @@ timeout = "1m"
 command = 'cat >>"$OUT/notified"'
 `
 	c := &chat{project: newProject(t, content), host: "claude", id: "mine"}
-	c.write(files{"../tools/gh": "#!/bin/sh\ncase $2 in list) echo [] ;; *) echo https://forge.example/7 ;; esac\n"})
+	c.write(files{"../tools/gh": scriptedGH})
 	c.env = append(c.env, "PATH="+bin+":"+filepath.Join(c.root, "tools"))
-	c.sh("git init -q --bare ../remote; git remote add origin file://$OUT/../remote")
+	c.sh("git init -q --bare ../remote; " + forgeRemote("file://$OUT/../remote"))
 	c.ralph(0, "setup", "--gate", "sh test.sh", "--pr")
 	c.start()
 	c.turn("touch a; echo broken >ralph.toml", saysNext, "ralph.toml")

@@ -19,8 +19,8 @@ import (
 type Run struct {
 	*runs.Run
 	workdir string
-	pulls   *service // nil without --pr
-	tracker *tracker
+	pulls   *destination // nil without --pr
+	tracker *reporter
 	alerts  *notifier
 }
 
@@ -29,11 +29,11 @@ type Run struct {
 func Open(ctx context.Context, c *config.Config, o runs.Options) (_ *Run, err error) {
 	e := &Run{workdir: o.Workdir}
 	if c.PR {
-		if e.pulls, err = serviceFor(ctx, o, c.Tracker.Kind); err != nil {
+		if e.pulls, err = destinationOf(ctx, o, c.Tracker.Kind); err != nil {
 			return nil, usage.Errorf("--pr: %w", err)
 		}
 	}
-	if e.tracker, err = newTracker(e, c.Tracker); err != nil {
+	if e.tracker, err = newReporter(ctx, e, c.Tracker); err != nil {
 		return nil, usage.Errorf("[tracker]: %w", err)
 	}
 	e.alerts = newNotifier(e, c.Notify)

@@ -3,6 +3,7 @@ package forge
 import (
 	"context"
 	"math/rand/v2"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"ralph/internal/config"
+	"ralph/internal/tracker"
 )
 
 func TestReportNeverCostsTheOwnersText(t *testing.T) {
@@ -17,9 +19,9 @@ func TestReportNeverCostsTheOwnersText(t *testing.T) {
 	lines := func(word string) string { return strings.Repeat(word+" é\n", r.IntN(1<<r.IntN(13))) }
 	for round := range 300 {
 		before, after := lines("above"), lines("below")
-		body := withReport(before, lines("stale")) + after
+		body := WithReport(before, lines("stale")) + after
 		report := strings.Repeat(lines("fresh"), 4)
-		got := withReport(body, report)
+		got := WithReport(body, report)
 		switch {
 		case !strings.HasPrefix(got, before) || !strings.HasSuffix(got, after):
 			t.Fatalf("round %d: the owner's text changed", round)
@@ -29,36 +31,25 @@ func TestReportNeverCostsTheOwnersText(t *testing.T) {
 			t.Fatalf("round %d: the body has %d bytes", round, len(got))
 		case len(before+report+after) < 60_000 && !strings.Contains(got, report):
 			t.Fatalf("round %d: a report that fits was cut", round)
-		case withReport(got, report) != got:
+		case WithReport(got, report) != got:
 			t.Fatalf("round %d: a second update changes the body", round)
 		}
 	}
 }
 
-func TestHostOf(t *testing.T) {
-	for remote, want := range map[string]string{
-		"git@GitHub.com:shop/gitlab.git":             "github.com",
-		"ssh://git@gitlab.example:2222/shop/web.git": "gitlab.example",
-		"https://me:pw@forge.example/github/web":     "forge.example",
-		"../github/a:b.git":                          "",
-	} {
-		if got := hostOf(remote); got != want {
-			t.Errorf("hostOf(%q) = %q, want %q", remote, got, want)
-		}
-	}
-}
-
-func TestIssueArguments(t *testing.T) {
+func TestIssueReferences(t *testing.T) {
+	home := tracker.Repo{Kind: tracker.GitHub, Server: url.URL{Scheme: "https", Host: "forge.example"}, Path: "me/web"}
 	for ref, want := range map[string]string{
-		"12": "12", "#12": "12", "shop/web.js#12": "12 --repo shop/web.js",
-		"https://github.com/shop/web/issues/12":      "https://github.com/shop/web/issues/12",
-		"https://forge.example/shop/web/-/issues/12": "https://forge.example/shop/web/-/issues/12",
-		"https://other.example/shop/web/issues/12":   "", "other.example/shop/web#12": "", "other/shop/web#12": "",
+		"12": "forge.example/me/web", "#12": "forge.example/me/web", "shop/web.js#12": "forge.example/shop/web.js",
+		"https://github.com/shop/web/issues/12":        "github.com/shop/web",
+		"https://forge.example/shop/a/web/-/issues/12": "forge.example/shop/a/web",
+		"https://other.example/shop/web/issues/12":     "", "other.example/shop/web#12": "", "other/shop/web#12": "",
+		"https://forge.example/shop/../../issues/12": "", "shop/..#12": "",
 		"--web": "", "-x/y#1": "", "CART-12": "",
 	} {
-		args, err := services[config.GitHub].issue(ref, "forge.example")
-		if got := strings.Join(args, " "); got != want || (err != nil) != (want == "") {
-			t.Errorf("issue(%q) = %q, %v; want %q", ref, got, err, want)
+		repo, number, err := issueAt(home, ref)
+		if (err != nil) != (want == "") || err == nil && (repo.String() != want || number != 12) {
+			t.Errorf("issueAt(%q) = %s, %d, %v; want %q", ref, repo, number, err, want)
 		}
 	}
 }

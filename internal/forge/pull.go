@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"ralph/internal/journal"
+	"ralph/internal/tracker"
 	"ralph/internal/ui"
 )
 
@@ -43,13 +44,18 @@ func (e *Run) openOrUpdate(ctx context.Context) error {
 		e.sayf(journal.Notice, "Nothing was pushed, since the branch %s is gone.", s.Branch)
 		return nil
 	}
-	known, err := e.pulls.requests(ctx, e.workdir, s.Branch)
+	pulls, base, err := e.pulls.target(ctx)
 	if err != nil {
 		return err
 	}
-	open := slices.IndexFunc(known, func(r request) bool { return strings.HasPrefix(strings.ToLower(r.State), "open") })
-	if over := slices.IndexFunc(known, func(r request) bool { return r.Head == head }); open < 0 && over >= 0 {
-		e.sayf(journal.Notice, "Nothing was pushed, since %s has all of this work, and is %s.", known[over].URL, strings.ToLower(known[over].State))
+	from := tracker.Head{Path: e.pulls.repo.Path, Branch: s.Branch}
+	known, err := pulls.PullsFrom(ctx, from, base)
+	if err != nil {
+		return err
+	}
+	open := slices.IndexFunc(known, func(p tracker.Pull) bool { return p.State == tracker.Opened })
+	if over := slices.IndexFunc(known, func(p tracker.Pull) bool { return p.Commit == head }); open < 0 && over >= 0 {
+		e.sayf(journal.Notice, "Nothing was pushed, since %s has all of this work, and is %s.", known[over].URL, known[over].State)
 		return nil
 	}
 	if err := e.Repo.PushBranch(ctx, s.Branch); err != nil {
@@ -59,21 +65,21 @@ func (e *Run) openOrUpdate(ctx context.Context) error {
 	if err := ui.Markdown(&report, s); err != nil {
 		return fmt.Errorf("write the report: %w", err)
 	}
-	var address string
+	var pull tracker.Pull
 	if open < 0 {
-		address, err = e.pulls.open(ctx, e.workdir, s.Branch, title(s), withReport("", report.String()))
+		pull, err = pulls.OpenPull(ctx, from, base, tracker.Text{Title: Title(ui.Name(s)), Body: WithReport("", report.String())})
 	} else {
-		address, err = known[open].URL, e.pulls.update(ctx, e.workdir, known[open], withReport(known[open].Body, report.String()))
+		pull, err = known[open], pulls.EditPull(ctx, known[open].Number, WithReport(known[open].Body, report.String()))
 	}
 	if err == nil {
-		err = e.Record(journal.Event{Type: journal.PullRequest, Text: address})
+		err = e.Record(journal.Event{Type: journal.PullRequest, Text: pull.URL})
 	}
 	return err
 }
 
-// title is the run's name. A forge reads mentions and references there too, and a word joiner breaks them.
-func title(s *journal.State) string {
-	return strings.NewReplacer("@", "@\u2060", "#", "#\u2060").Replace(ui.Name(s))
+// Title returns a name as a pull request's title. A forge reads mentions and references there too, and a word joiner breaks them.
+func Title(name string) string {
+	return strings.NewReplacer("@", "@\u2060", "#", "#\u2060").Replace(name)
 }
 
 // The report stands between these lines of a request's text. All else there is the owner's.
@@ -83,9 +89,9 @@ const (
 	bodyLimit   = 65_000
 )
 
-// withReport returns body with report in the place of the last one, or else at
+// WithReport returns body with report in the place of the last one, or else at
 // its end. Of the two, it is the report that gives way to the limit.
-func withReport(body, report string) string {
+func WithReport(body, report string) string {
 	before, after := body, ""
 	if end := strings.LastIndex(body, reportEnd); end >= 0 && strings.Contains(body[:end], reportStart) {
 		before, after = body[:strings.LastIndex(body[:end], reportStart)], body[end+len(reportEnd):]

@@ -40,13 +40,19 @@ func (r *Repo) ReadCommit(ctx context.Context, id ID) (Commit, error) {
 // Commit makes a commit with the user's identity, signed if they sign theirs.
 // It moves no ref. Parent may be "".
 func (r *Repo) Commit(ctx context.Context, tree, parent ID, message string) (ID, error) {
+	return r.commit(ctx, tree, message, parent)
+}
+
+func (r *Repo) commit(ctx context.Context, tree ID, message string, parents ...ID) (ID, error) {
 	settings, err := r.config(ctx)
 	if err != nil {
 		return "", err
 	}
 	args := []string{"-c", "i18n.commitEncoding=UTF-8", "commit-tree", string(cmp.Or(tree, r.emptyTree()))}
-	if parent != "" {
-		args = append(args, "-p", string(parent))
+	for _, parent := range parents {
+		if parent != "" {
+			args = append(args, "-p", string(parent))
+		}
 	}
 	if settings.enabled("commit.gpgsign") { // which commit-tree does not read
 		args = append(args, "-S")

@@ -11,6 +11,7 @@ import (
 	"ralph/internal/journal"
 	"ralph/internal/plan"
 	"ralph/internal/text"
+	"ralph/internal/tracker"
 	"ralph/internal/ui"
 )
 
@@ -20,27 +21,31 @@ const (
 	landed  = "landed"
 )
 
-// A tracker tells the owner's tracker of each item's start and landing, once.
-type tracker struct {
+// A reporter tells the owner's tracker of each item's start and landing, once.
+type reporter struct {
 	*outbox
 	run     *Run
 	command string
-	issues  *service
+	issues  *tracker.Repo      // nil with no kind
 	posted  map[[2]string]bool // in this invocation: an item's key, and the news
 }
 
-func newTracker(e *Run, c config.Tracker) (*tracker, error) {
-	t := &tracker{run: e, command: c.Command, posted: map[[2]string]bool{}}
+func newReporter(ctx context.Context, e *Run, c config.Tracker) (*reporter, error) {
+	t := &reporter{run: e, command: c.Command, posted: map[[2]string]bool{}}
 	t.outbox = newOutbox(c.Timeout, t.tell, func(left int) {
 		e.sayf(journal.Notice, "There was no time to send %s to the tracker. The same command sends the landings among them.", text.Plural(left, "update"))
 	})
-	if t.issues = services[c.Kind]; t.issues != nil {
-		return t, t.issues.installed()
+	if c.Kind == "" || c.Command != "" {
+		return t, nil
 	}
-	return t, nil
+	home, err := issuesOf(ctx, e.workdir, c.Kind)
+	if t.issues = &home; err == nil {
+		_, err = tracker.Open(home, 0)
+	}
+	return t, err
 }
 
-func (t *tracker) observe(e journal.Event, s *journal.State) {
+func (t *reporter) observe(e journal.Event, s *journal.State) {
 	switch {
 	case e.Type == journal.Landed:
 		for _, id := range e.Landing.Done {
@@ -57,7 +62,7 @@ func (t *tracker) observe(e journal.Event, s *journal.State) {
 }
 
 // catchUp finds the landings that no invocation lived to tell, and those of `ralph accept`.
-func (t *tracker) catchUp(s *journal.State) {
+func (t *reporter) catchUp(s *journal.State) {
 	for _, it := range s.Items {
 		if it.Evidence != "" {
 			t.note(landed, s, it)
@@ -65,7 +70,7 @@ func (t *tracker) catchUp(s *journal.State) {
 	}
 }
 
-func (t *tracker) note(event string, s *journal.State, it *journal.Item) {
+func (t *reporter) note(event string, s *journal.State, it *journal.Item) {
 	if it == nil || t.command == "" && (t.issues == nil || it.Issue == "") {
 		return
 	}
@@ -80,7 +85,7 @@ func (t *tracker) note(event string, s *journal.State, it *journal.Item) {
 func (m message) news() string { return ui.Join(" ", m.Event, m.Commit) }
 
 // tell records the attempt first. The tool outlives a crash of ours, and a second comment is worse than none.
-func (t *tracker) tell(ctx context.Context, m message) {
+func (t *reporter) tell(ctx context.Context, m message) {
 	if t.run.Record(journal.Event{Type: journal.Notified, Item: m.Item, Text: m.news()}) != nil {
 		return
 	}
@@ -88,8 +93,7 @@ func (t *tracker) tell(ctx context.Context, m message) {
 		if t.command != "" {
 			return m.runCommand(ctx, t.run.workdir, t.command)
 		}
-		_, remote, _ := t.run.Repo.Remote(ctx) // without one, the tool says what it lacks
-		return t.issues.comment(ctx, t.run.workdir, hostOf(remote), m.Issue, m.comment())
+		return comment(ctx, *t.issues, m.Issue, m.comment())
 	})
 	if err != nil {
 		t.run.sayf(journal.Warned, "The tracker was not told that %s %s: %v", ui.Label(m.Item), m.Event, discreet(err))

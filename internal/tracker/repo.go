@@ -1,0 +1,207 @@
+package tracker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+
+	"ralph/internal/config"
+	"ralph/internal/git"
+	"ralph/internal/proc"
+	"ralph/internal/text"
+)
+
+// The kinds of server. Forgejo is a Gitea.
+const (
+	GitHub = config.GitHub
+	GitLab = config.GitLab
+	Gitea  = config.Gitea
+)
+
+const giteaToken = "GITEA_TOKEN"
+
+// A service is what differs between the kinds before any request is made.
+type service struct {
+	names   []string // that give a host's kind away
+	public  string   // the host that the tool's variables are for, unless another is named
+	program string
+	hosts   []string // the variables that name another host
+	tokens  []string // and those that hold a login
+}
+
+var services = map[string]service{
+	GitHub: {[]string{"github"}, "github.com", "gh", []string{"GH_HOST"}, []string{"GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"}},
+	GitLab: {[]string{"gitlab"}, "gitlab.com", "glab", []string{"GITLAB_HOST", "GITLAB_URI", "GL_HOST", "CI_SERVER_HOST"}, []string{"GITLAB_TOKEN", "GITLAB_ACCESS_TOKEN", "OAUTH_TOKEN"}},
+	Gitea:  {names: []string{"gitea", "forgejo", "codeberg"}, hosts: []string{"GITEA_SERVER_URL"}, tokens: []string{giteaToken}},
+}
+
+var kinds = []string{GitHub, GitLab, Gitea}
+
+// named returns the server that the owner's environment names, or nil.
+func (s service) named() *url.URL {
+	for _, variable := range s.hosts {
+		value := strings.TrimRight(os.Getenv(variable), "/")
+		if !strings.Contains(value, "://") {
+			value = "https://" + value
+		}
+		if u, err := url.Parse(value); err == nil && u.Host != "" {
+			return u
+		}
+	}
+	return nil
+}
+
+// A Repo says where a repository is.
+type Repo struct {
+	Kind   string
+	Server url.URL // the start of its pages' addresses
+	Path   string  // such as shop/web
+}
+
+func (r Repo) String() string { return r.Server.Host + r.Server.Path + "/" + r.Path }
+
+// At returns another repository of the same server.
+func (r Repo) At(path string) Repo {
+	r.Path = path
+	return r
+}
+
+// Public returns the server of a kind that serves everyone, with no path. Gitea has none.
+func Public(kind string) (Repo, bool) {
+	host := services[kind].public
+	return Repo{Kind: kind, Server: url.URL{Scheme: "https", Host: host}}, host != ""
+}
+
+// Address returns the host and the path of a remote, which are the same over SSH and HTTP, or "" for a folder.
+func Address(remote string) string {
+	if u, ok := parseRemote(remote); ok {
+		return u.Hostname() + "/" + strings.ToLower(u.Path)
+	}
+	return ""
+}
+
+// Tokens returns the variables that may hold the login for the repository.
+func (r Repo) Tokens() []string { return services[r.Kind].tokens }
+
+// CredentialHelper returns the value of credential.helper with which git uses the tracker's login. It holds no secret.
+func (r Repo) CredentialHelper() string {
+	// The tools' own helpers serve neither plain HTTP nor every kind of login.
+	host := "'" + r.Server.Hostname() + "'"
+	token := map[string]string{GitHub: "$(gh auth token --hostname " + host + ")", GitLab: "$(glab config get token --host " + host + ")", Gitea: "$" + giteaToken}
+	return `!f() { test "$1" != get || printf 'username=oauth2\npassword=%s\n' "` + token[r.Kind] + `"; }; f`
+}
+
+// RemoteOf returns the remote that the owner pushes to, and its address. If git's settings
+// lead that to a folder, the address is the one that was typed.
+func RemoteOf(ctx context.Context, repo *git.Repo) (name, address string, err error) {
+	if name, address, err = repo.Remote(ctx); err != nil {
+		return "", "", err
+	}
+	if expanded, err := repo.PushURL(ctx, name); err != nil || Address(expanded) != "" {
+		return name, expanded, err
+	}
+	return name, address, nil
+}
+
+// parseRemote reads a remote's URL or user@host:path. It reports false for a folder.
+func parseRemote(remote string) (*url.URL, bool) {
+	if host, path, scp := strings.Cut(remote, ":"); scp && !strings.Contains(remote, "://") && !strings.Contains(host, "/") {
+		remote = "ssh://" + host + "/" + path
+	}
+	u, err := url.Parse(remote)
+	if err != nil || u.Hostname() == "" || u.Scheme == "file" {
+		return nil, false
+	}
+	u.Host, u.Path = strings.ToLower(u.Host), strings.TrimSuffix(strings.Trim(u.Path, "/"), ".git")
+	return u, true
+}
+
+func isWeb(u *url.URL) bool { return u.Scheme == "https" || u.Scheme == "http" }
+
+var sshHostName = text.Pattern(`(?m)^hostname (\S+)$`)
+
+// realHost sees through an alias of the owner's SSH settings, and the hosts that take SSH on port 443.
+func realHost(ctx context.Context, u *url.URL) string {
+	host := u.Hostname()
+	if !isWeb(u) && !strings.HasPrefix(host, "-") {
+		out, _ := proc.Output(ctx, proc.Command{Argv: []string{"ssh", "-G", host}}) // with no ssh there are no aliases
+		if m := sshHostName().FindSubmatch(out); m != nil && (kindOf(string(m[1])) != "" || !strings.Contains(host, ".")) {
+			host = string(m[1])
+		}
+	}
+	if host == "ssh.github.com" || host == "altssh.gitlab.com" {
+		_, host, _ = strings.Cut(host, ".")
+	}
+	return host
+}
+
+func kindOf(host string) string {
+	for _, kind := range kinds {
+		if slices.ContainsFunc(services[kind].names, func(name string) bool { return strings.Contains(host, name) }) {
+			return kind
+		}
+	}
+	return ""
+}
+
+var (
+	hostName = text.Pattern(`^[\pL\d:][\pL\w.:-]*$`)
+	repoPath = text.Pattern(`^\w[\w.+-]*(/[\w.+-]+)+$`)
+)
+
+// Locate returns the repository that a git remote leads to. Its kind is the one that
+// the host's name gives away, else the one given, else the one whose tool or token is here.
+func Locate(ctx context.Context, remote, kind string) (Repo, error) {
+	u, ok := parseRemote(remote)
+	if !ok {
+		return Repo{}, errors.New("the remote is a folder, and no repository on a server: point it at one with `git remote set-url`")
+	}
+	host := realHost(ctx, u)
+	for _, choice := range []string{kindOf(host), kind, atHand()} {
+		if choice != "" {
+			return locate(choice, u, host)
+		}
+	}
+	return Repo{}, fmt.Errorf("neither gh nor glab is on PATH, and %s is not set: install the tool for %s and log in with it, or set that for Gitea", giteaToken, host)
+}
+
+func atHand() string {
+	if os.Getenv(giteaToken) != "" {
+		return Gitea
+	}
+	for _, kind := range []string{GitHub, GitLab} {
+		if proc.Installed(services[kind].program) {
+			return kind
+		}
+	}
+	return ""
+}
+
+func locate(kind string, u *url.URL, host string) (Repo, error) {
+	s := services[kind]
+	r, named := Repo{Kind: kind, Server: url.URL{Scheme: "https", Host: host}, Path: u.Path}, s.named()
+	switch {
+	case isWeb(u):
+		r.Server = url.URL{Scheme: u.Scheme, Host: u.Host}
+	case named != nil && host != s.public: // SSH says nothing of where the pages are
+		r.Server = *named
+	}
+	if parts := strings.Split(r.Path, "/"); isWeb(u) && kind == Gitea && len(parts) > 2 {
+		r.Server.Path, r.Path = "/"+strings.Join(parts[:len(parts)-2], "/"), strings.Join(parts[len(parts)-2:], "/")
+	} else if isWeb(u) && named != nil && named.Host == u.Host && strings.HasPrefix("/"+r.Path, named.Path+"/") {
+		r.Server.Path, r.Path = named.Path, r.Path[len(named.Path):]
+	}
+	switch {
+	case !hostName().MatchString(r.Server.Hostname()):
+		return r, fmt.Errorf("%q is no host's name: mend the remote with `git remote set-url`", host)
+	case !repoPath().MatchString(r.Path) || strings.Contains(r.Path+"/", "/../"):
+		return r, fmt.Errorf("the remote names no repository on %s: its path should be like owner/name", host)
+	case kind == Gitea && named != nil && named.Hostname() != r.Server.Hostname():
+		return r, fmt.Errorf("%s is for %s, as %s says, and the remote is on %s", giteaToken, named.Host, s.hosts[0], host)
+	}
+	return r, nil
+}

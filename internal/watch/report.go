@@ -1,0 +1,128 @@
+package watch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"ralph/internal/forge"
+	"ralph/internal/journal"
+	"ralph/internal/plan"
+	"ralph/internal/text"
+	"ralph/internal/tracker"
+	"ralph/internal/ui"
+)
+
+// What ralph says. The words of an agent or a gate stand only in a quotation, where they do nothing.
+const (
+	textUnknown = "This issue may have been edited since it was labelled, and the tracker does not say what it was then. " +
+		"If it is right as it stands, remove the label `%s` and add it again."
+	ciStaysRed = "CI is still red on %s after %s to mend it, so ralph has stopped trying. A comment here sets it to work again."
+	costUsedUp = "This issue has cost $%.2f, and its limit is $%.2f. For a new budget, remove the label `%s` and add it again."
+	question   = "ralph has a question:\n\n%s\n\nThe next comment of someone with write access is taken as the answer."
+	noWayOn    = "ralph could not finish this, and has pushed nothing:\n\n%s\n\nA comment from someone with write access has it try again."
+	noChange   = "ralph changed nothing:\n\n%s"
+)
+
+// quoteLimit bounds a quotation in a comment.
+const quoteLimit = 8000
+
+// A result is how a task ended, and the comment on it.
+type result struct {
+	outcome outcome
+	text    string // for published, left to publish
+}
+
+// resultOf words the end of a run. One that says nothing of the issue is an error, and is tried again.
+func resultOf(s *journal.State, hasPull bool) (*result, error) {
+	switch {
+	case s.End.Status == journal.Complete:
+		return &result{outcome: published}, nil
+	case s.End.Status != journal.Stopped || s.End.Reason == journal.UsageLimit || s.End.Reason == journal.BranchBehind:
+		return nil, errors.New(cmp.Or(s.End.Detail, "the run was interrupted"))
+	}
+	it := cmp.Or(append(ui.InState(s, plan.Blocked, plan.Held), &s.Final)...)
+	quote := func(passage string) string { return ui.Quote(text.Head(masked(passage), quoteLimit)) }
+	switch {
+	case it.Reason == journal.Asked:
+		return &result{asked, fmt.Sprintf(question, quote(it.Why))}, nil
+	case it.Reason == journal.AlreadyDone && hasPull:
+		return &result{unchanged, fmt.Sprintf(noChange, quote(cmp.Or(it.Task.Report, it.Why)))}, nil
+	case s.End.Reason == journal.ItemsBlocked || s.End.Reason == journal.ItemsHeld:
+		return &result{stuck, fmt.Sprintf(noWayOn, quote(cmp.Or(it.Why, s.End.Detail)))}, nil
+	}
+	return &result{stuck, fmt.Sprintf(noWayOn, quote(ui.Join("\n\n", s.End.Detail, it.Why)))}, nil
+}
+
+// report ends the task: it brings the pull request up to date, and then posts the one comment.
+func (j *job) report(ctx context.Context, r result) (err error) {
+	// The first word of a pull request goes to the issue, which is how it is found again. So does every question.
+	on, d := tracker.Ref{Number: j.issue.Number}, j.desk
+	known := slices.ContainsFunc(j.thread.marks, func(e entry) bool { return e.mark.Pull == j.pull.Number })
+	if j.pull.Number != 0 && known && r.outcome != asked && !strings.HasPrefix(j.task.Causes[0], labelCause) {
+		on = tracker.Ref{Number: j.pull.Number, Pull: true}
+	}
+	if r.outcome == published {
+		if r.text, err = j.publish(ctx, on); err != nil {
+			return err
+		}
+	}
+	m := mark{N: j.thread.last().mark.N + 1, Outcome: r.outcome, Causes: j.task.Causes, Label: j.label.ID, Text: digest(d.Text), Pull: j.pull.Number}
+	if j.run != nil {
+		m.Spent = spentBy(j.run).minus(d.Billed)
+	}
+	if err := d.dropLanes(ctx); err != nil {
+		return err
+	}
+	if err := j.w.tracker.Comment(ctx, on, m.String()+"\n"+r.text); err != nil {
+		return err
+	}
+	return d.conclude(m)
+}
+
+// publish opens or updates the pull request of work that is pushed, and returns the comment on it.
+func (j *job) publish(ctx context.Context, on tracker.Ref) (comment string, err error) {
+	briefing := fmt.Sprintf("The record of the run is lost. `ralph verify` checks the commits of `%s` again.\n", j.branch)
+	if j.run != nil {
+		var b strings.Builder
+		if err := ui.Markdown(&b, j.run); err != nil {
+			return "", fmt.Errorf("write the briefing: %w", err)
+		}
+		briefing = masked(b.String())
+	}
+	whole := j.run != nil && j.desk.Whole
+	if j.pull.Number == 0 {
+		title := cmp.Or(j.title(), fmt.Sprint("Issue ", j.issue.Number))
+		j.pull, err = j.w.tracker.OpenPull(ctx, tracker.Head{Path: j.w.repo.Path, Branch: j.branch}, j.baseName,
+			tracker.Text{Title: forge.Title(title), Body: forge.WithReport(fmt.Sprintf("Closes #%d", j.issue.Number), briefing)})
+	} else if whole {
+		// Its text is read again, since someone may have added to it during the run.
+		if j.pull, err = j.w.tracker.Pull(ctx, j.pull.Number); err == nil {
+			err = j.w.tracker.EditPull(ctx, j.pull.Number, forge.WithReport(j.pull.Body, briefing))
+		}
+	}
+	if !on.Pull {
+		return fmt.Sprintf("The pull request for this is %s.", j.pull.URL), err
+	}
+	comment = fmt.Sprintf("Pushed %s, which has passed the gates.", j.head.Short())
+	switch cause := j.task.last(); {
+	case j.merges():
+		comment = fmt.Sprintf("Merged the default branch as %s, which has passed the gates.", j.head.Short())
+	case strings.HasPrefix(cause, ciCause):
+		comment = fmt.Sprintf("CI was red. %s", comment)
+	}
+	if j.run == nil {
+		return comment, err
+	} else if !whole {
+		return forge.WithReport(comment, briefing), err
+	}
+	for _, note := range j.run.Item(j.item()).Notes {
+		if note.Kind == journal.Summary {
+			comment += "\n\n" + ui.Quote(text.Head(masked(note.Text), quoteLimit))
+		}
+	}
+	return comment, err
+}

@@ -1,0 +1,229 @@
+// Package watch turns a tracker's labelled issues into pull requests, and sees those through review.
+//
+// It is a reconciler. Whatever asks for work is a cause: the label, a maintainer's comment, red CI,
+// a conflict. A task deals with some causes through an ordinary run, and ends in one comment that
+// names them. So the tracker itself says what is left to do, and the files here only save effort.
+package watch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	"ralph/internal/config"
+	"ralph/internal/tracker"
+	"ralph/internal/ui"
+)
+
+// Bounds on the wait after a failure: of the tracker, and of the work on one issue.
+const (
+	firstPause  = 10 * time.Second
+	maxPause    = 5 * time.Minute
+	maxSetback  = time.Hour
+	maxImposed  = 2 * time.Hour // by the server
+	resyncEvery = 24 * time.Hour
+)
+
+// Options say where to watch, and how.
+type Options struct {
+	Workdir string        // in the owner's checkout, of which only the settings and the remote are read
+	Flags   *config.Flags // lie over the default branch's settings
+	Once    bool
+	Out     io.Writer
+}
+
+// A watcher is one `ralph watch`. Only the goroutine of Run uses its board and its jobs.
+type watcher struct {
+	Options
+	config.Tracker
+	lanes   int
+	home    home
+	repo    tracker.Repo
+	tracker tracker.Tracker
+	people  *people
+	mirror  *mirror
+	ledger  *ledger
+
+	board    *board
+	jobs     map[int]context.CancelCauseFunc
+	ended    chan jobEnd
+	pause    time.Duration // after the latest of the failures in a row
+	pollAt   time.Time
+	failures []error // for Once
+
+	printing sync.Mutex
+}
+
+type jobEnd struct {
+	number int
+	err    error
+}
+
+// Run watches until ctx is done, or with Once, until nothing is ready. What keeps it from
+// starting is an error. Later failures are waited out, but Once returns them in the end.
+func Run(ctx context.Context, o Options) (err error) {
+	w, err := open(ctx, o)
+	if err != nil {
+		return discreet(err)
+	}
+	defer func() { err = errors.Join(err, w.mirror.Close()) }()
+	w.sayf(ui.Quiet, 0, "watching %s for the label %q, with clones in %s", w.repo, w.Label, w.home)
+	for ctx.Err() == nil {
+		w.step(ctx)
+		if err = w.board.save(w.home); err != nil || w.Once && len(w.jobs) == 0 {
+			break
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(time.Until(w.pollAt)):
+		case end := <-w.ended:
+			w.finish(ctx, end)
+		}
+	}
+	for _, stop := range w.jobs {
+		stop(context.Canceled)
+	}
+	for len(w.jobs) > 0 {
+		w.finish(ctx, <-w.ended)
+	}
+	w.board.PID = 0
+	return cmp.Or(err, w.board.save(w.home), context.Cause(ctx), errors.Join(w.failures...))
+}
+
+// step polls if that is due, reads the issues that may have changed, and starts those that are ready.
+func (w *watcher) step(ctx context.Context) {
+	if now := time.Now(); !now.Before(w.pollAt) {
+		if err := w.poll(ctx); err != nil {
+			w.backOff(ctx, err)
+			return
+		}
+		w.pollAt, w.board.Polled, w.board.Trouble = time.Now().Add(w.Interval.Duration), now, ""
+	}
+	for _, c := range w.board.inOrder() {
+		if w.board.Trouble != "" || ctx.Err() != nil {
+			return
+		}
+		if w.jobs[c.Number] == nil && c.Stale && !time.Now().Before(c.Due) {
+			w.settle(ctx, c, w.read(ctx, c))
+		}
+	}
+	if w.board.Trouble == "" {
+		w.pause = 0
+		w.dispatch(ctx)
+	}
+}
+
+// read brings a card up to date.
+func (w *watcher) read(ctx context.Context, c *card) error {
+	v, err := w.look(ctx, c.Number)
+	if errors.Is(err, errWithdrawn) {
+		return w.drop(ctx, c)
+	} else if err != nil {
+		return err
+	}
+	if v.state != c.State && v.state != Ready {
+		w.sayf(v.state.tone(), c.Number, "%s", ui.Join(": ", v.state.words(), v.detail, v.pull.URL))
+	}
+	c.show(v)
+	if v.state == Done {
+		return v.desk.remove(ctx)
+	}
+	return nil
+}
+
+// drop forgets an issue that was closed, or has lost the label.
+func (w *watcher) drop(ctx context.Context, c *card) error {
+	d, err := w.home.desk(c.Number, w.mirror.name)
+	if err == nil {
+		err = d.remove(ctx)
+	}
+	if err == nil {
+		w.sayf(ui.Quiet, c.Number, "%v", errWithdrawn)
+		delete(w.board.Cards, c.Number)
+	}
+	return err
+}
+
+func (w *watcher) dispatch(ctx context.Context) {
+	for _, c := range w.board.inOrder() {
+		if len(w.jobs) >= w.lanes {
+			return
+		} else if c.State != Ready || c.Stale || w.jobs[c.Number] != nil {
+			continue
+		}
+		if err := w.ledger.check(); err != nil {
+			if c.Detail != err.Error() {
+				w.sayf(ui.Warn, c.Number, "waits: %v", err)
+			}
+			c.Detail = err.Error()
+			continue
+		}
+		jobCtx, stop := context.WithCancelCause(ctx)
+		w.jobs[c.Number], c.State, c.Stale = stop, Working, true
+		go func() { w.ended <- jobEnd{c.Number, w.work(jobCtx, c.Number)} }()
+	}
+}
+
+// finish takes back the card of a job that has ended.
+func (w *watcher) finish(ctx context.Context, end jobEnd) {
+	w.jobs[end.number](nil)
+	delete(w.jobs, end.number)
+	c := w.board.Cards[end.number]
+	c.State = Ready // until it is read
+	switch _, spent := errors.AsType[*spentError](end.err); {
+	case end.err == nil:
+		c.Setback = 0
+	case !spent && !errors.Is(end.err, errWithdrawn):
+		w.settle(ctx, c, end.err)
+	}
+}
+
+// settle has a card that failed wait, for longer each time. An outage has them all wait instead.
+func (w *watcher) settle(ctx context.Context, c *card, err error) {
+	if _, down := tracker.Outage(err); down {
+		w.backOff(ctx, err)
+	} else if err != nil && ctx.Err() == nil {
+		c.Setback = w.longer(c.Setback, maxSetback)
+		c.State, c.Detail, c.Stale, c.Due = Failing, discreet(err).Error(), true, w.after(c.Setback)
+		w.failed(c.Number, err, c.Setback)
+	}
+}
+
+// backOff puts off every request, after a failure that concerns them all.
+func (w *watcher) backOff(ctx context.Context, err error) {
+	if ctx.Err() != nil || w.board.Trouble != "" && time.Now().Before(w.pollAt) {
+		return
+	}
+	imposed, _ := tracker.Outage(err)
+	w.pause = w.longer(w.pause, maxPause)
+	wait := max(w.pause, min(imposed, maxImposed))
+	w.board.Trouble, w.pollAt = discreet(err).Error(), w.after(wait)
+	w.failed(0, err, wait)
+}
+
+func (w *watcher) longer(pause, limit time.Duration) time.Duration {
+	return min(max(2*pause, min(firstPause, w.Interval.Duration)), limit)
+}
+
+// after returns when to try again. Once never does.
+func (w *watcher) after(wait time.Duration) time.Time {
+	if w.Once {
+		return time.Now().AddDate(1, 0, 0)
+	}
+	return time.Now().Add(wait)
+}
+
+func (w *watcher) failed(number int, err error, wait time.Duration) {
+	switch err = discreet(err); {
+	case !w.Once:
+		w.sayf(ui.Bad, number, "%v; trying again in %s", err, wait)
+	case number == 0:
+		w.failures = append(w.failures, err)
+	default:
+		w.failures = append(w.failures, fmt.Errorf("#%d: %w", number, err))
+	}
+}
