@@ -36,7 +36,7 @@ func javaScript(runner, packages, testHead string) dialect {
 		gate: "npm test", packages: packages, product: "calc.js", tests: "test/calc.test.js",
 		files: files{
 			"package.json": fmt.Sprintf(`{"scripts": {"test": %q}}`, runner), ".npmrc": "update-notifier=false\noffline=true\n",
-			".gitignore": "node_modules\n", "ralph.toml": "setup = \"ln -sfn $OUT/node_modules .\"\n",
+			".gitignore": "node_modules\n", "ralph.toml": "setup = \"mkdir -p $OUT/node_modules; ln -sfn $OUT/node_modules .\"\n",
 		},
 		testHead: testHead + "const assert = require('node:assert');\nconst calc = require('../calc');\n\n",
 		function: jsFunction, test: "it('test_%s', () => {\n  %s;\n});\n\n", give: "  return %s;\n", guard: jsGuard,

@@ -2,6 +2,7 @@ package experiment
 
 import (
 	"context"
+	"errors"
 	"path"
 	"slices"
 	"strings"
@@ -82,7 +83,7 @@ func (l *lab) tryMutants(ctx context.Context, s *suite, tests []string, mutants 
 	return t, o, err
 }
 
-// findUnnoticed breaks a sample of the changed code, and lists what can be broken in every way with no test failing.
+// findUnnoticed breaks a sample of the changed code, and lists what can be broken with no test failing, in every way that there is time for.
 func (l *lab) findUnnoticed(ctx context.Context) error {
 	sample, err := l.sample(ctx)
 	if err != nil {
@@ -99,39 +100,53 @@ func (l *lab) findUnnoticed(ctx context.Context) error {
 		}
 	}
 	survived := map[string]bool{}
-	for way := 0; len(open) > 0; way++ {
+	for way := 0; len(open) > 0 && err == nil; way++ {
 		var mutants []mutant
 		for _, s := range open {
 			mutants = append(mutants, mutant{s, s.edits[way]})
 		}
-		// If no test notices them all at once, one run has answered for each.
-		together, err := l.notice(ctx, false, mutants...)
-		if err != nil {
+		var verdicts []verdict
+		if verdicts, err = l.noticeEach(ctx, mutants); err != nil && !errors.Is(err, errNoTime) {
 			return err
 		}
 		open = nil
-		verdicts := slices.Repeat([]verdict{together}, len(mutants))
-		for i := 0; i < len(mutants) && together != missed && len(mutants) > 1; i++ {
-			if verdicts[i], err = l.notice(ctx, false, mutants[i]); err != nil {
-				return err
-			}
-		}
-		// Guards that are missed only one at a time stand in for each other.
-		redundant := together == noticed && !slices.Contains(verdicts, noticed)
 		for i, m := range mutants {
-			v := verdicts[i]
-			switch survived[m.String()] = survived[m.String()] || v == missed; {
-			case v == noticed, redundant && m.kind == insertion:
-			case way+1 < len(m.edits):
+			switch survived[m.String()] = survived[m.String()] || verdicts[i] == missed; {
+			case verdicts[i] == noticed:
+			case way+1 < len(m.edits) && err == nil:
 				open = append(open, m.site)
 			case survived[m.String()]:
 				l.proof.Unnoticed = append(l.proof.Unnoticed, m.String())
-			case m.kind != insertion: // other code needs those lines
+			case m.kind != insertion && err == nil: // other code needs added lines that cannot be taken out
 				l.skipf("%s: the tests do not build or load when it is broken", m)
 			}
 		}
 	}
-	return nil
+	return err
+}
+
+// noticeEach returns what all tests make of each mutant; with an error, as far as it got.
+// If they miss all mutants at once, that one run has answered for each.
+func (l *lab) noticeEach(ctx context.Context, mutants []mutant) ([]verdict, error) {
+	together, err := l.notice(ctx, false, mutants...)
+	if err != nil || together == missed || len(mutants) == 1 {
+		return slices.Repeat([]verdict{together}, len(mutants)), err
+	}
+	verdicts := slices.Repeat([]verdict{unclear}, len(mutants))
+	for i, m := range mutants {
+		if verdicts[i], err = l.notice(ctx, false, m); err != nil {
+			return verdicts, err
+		}
+	}
+	// Guards that are missed only one at a time stand in for each other.
+	if together == noticed && !slices.Contains(verdicts, noticed) {
+		for i, m := range mutants {
+			if m.kind == insertion {
+				verdicts[i] = noticed
+			}
+		}
+	}
+	return verdicts, nil
 }
 
 // A verdict is what tests made of broken code.

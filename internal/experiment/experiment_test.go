@@ -157,8 +157,8 @@ func TestExperimentsKeepToTheirBudgetAndSayWhatDidNotFit(t *testing.T) {
 		left      string
 	}{
 		{time.Second, []int{maxSample, maxSample}, maxSample, "1 smaller change left out"},
-		{20 * time.Second, []int{maxSample}, 0, "did not fit in 30s"},
-		{time.Minute, []int{maxSample}, 0, "did not fit in 1m0s"},
+		{20 * time.Second, []int{maxSample}, maxSample, "did not fit in 30s"},
+		{time.Minute, []int{maxSample}, maxSample, "did not fit in 1m0s"},
 	} {
 		runner := &slowTests{each: want.each, repo: repo}
 		result := gate.Result{Status: gate.Green, Tests: &gate.Tests{Passed: []string{"a::TestOld"}}, Took: want.each}
