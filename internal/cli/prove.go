@@ -13,6 +13,7 @@ import (
 	"ralph/internal/config"
 	"ralph/internal/git"
 	"ralph/internal/journal"
+	"ralph/internal/notes"
 	"ralph/internal/prove"
 	"ralph/internal/text"
 	"ralph/internal/usage"
@@ -71,11 +72,11 @@ It runs the commits' own tests: prove only a branch whose tests you would run.`,
 }
 
 func printGrade(out io.Writer, g prove.Grade) {
-	level, lines := string(g.Evidence), g.Proof.Lines()
+	level, lines := string(g.Evidence), notes.Experiments(g.Proof)
 	if g.Held != "" {
 		level, lines = "held", strings.Split(text.Head(g.Held, 1500), "\n")
 	} else if len(g.Changed.Tests) > 0 {
-		lines = append(lines, "removed, skipped or renamed: "+text.Few(g.Changed.Tests, 5))
+		lines = append(lines, "These tests were removed, skipped or renamed: "+text.Few(g.Changed.Tests, 5))
 	}
 	fmt.Fprintf(out, "%s %-9s %s\n", g.Commit.ID.Short(), level, text.OneLine(g.Commit.Subject(), 100))
 	for _, line := range lines {

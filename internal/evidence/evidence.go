@@ -31,6 +31,9 @@ type Proof struct {
 	NotTried  []string  `json:"not_tried,omitempty"` // experiments that were left out, each with the reason
 }
 
+// Holds reports whether a test shows the change, and none of its code was found to go unnoticed.
+func (p Proof) Holds() bool { return len(p.ShownBy) > 0 && len(p.Unnoticed) == 0 }
+
 // A Failure is a test that failed, and the gist of what it said.
 type Failure struct {
 	Test   string `json:"test"`

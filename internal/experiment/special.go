@@ -163,8 +163,16 @@ func (a answer) narrow(either bool) bool {
 		return len(unquote(input)) == 0 || ecosystem.Names{"0", "1", "-1"}.Match(input)
 	})
 	number := func(s string) bool { n, err := strconv.Atoi(s); return err == nil && n > 12 }
-	return slices.ContainsFunc(a.inputs, distinctive) || len(results) > 0 && (len(a.inputs) > 1 && len(unusual) > 0 && !either && results[0] == a.result && len(unusual)+len(a.result) > 2 ||
-		len(unusual) > 0 && distinctive(a.result) && number(a.result) || len(unusual) > 0 && number(a.result) && unusual[0][0] != '"' && unusual[0][0] != '\'' && unusual[0] != "2")
+	switch {
+	case slices.ContainsFunc(a.inputs, distinctive):
+		return true
+	case len(results) == 0 || len(unusual) == 0:
+		return false
+	case len(a.inputs) > 1 && !either && results[0] == a.result && len(unusual)+len(a.result) > 2:
+		return true
+	}
+	// Two is as common a bound as one, and text leads to a number in any table of units.
+	return number(a.result) && (distinctive(a.result) || unquote(unusual[0]) == unusual[0] && unusual[0] != "2")
 }
 
 // distinctive reports whether a literal looks like a sample: text that is no single name, or a large number that is not round.

@@ -1,14 +1,11 @@
 package gate
 
 import (
-	"cmp"
 	"fmt"
 	"io/fs"
 	"path"
 	"slices"
 	"strings"
-
-	"mvdan.cc/sh/v3/syntax"
 
 	"ralph/internal/ecosystem"
 	"ralph/internal/text"
@@ -61,6 +58,8 @@ func (x *expansion) selecting(command string, p program, s ecosystem.Selection) 
 		return openEnd().MatchString(strings.TrimSpace(script)) && len(words) >= len(args) &&
 			path.Base(words[len(words)-len(args)]) == args[0] && slices.Equal(words[len(words)-len(args)+1:], args[1:])
 	}
+	// Arguments reach only the one script that the command names.
+	tasks := slices.Compact(slices.DeleteFunc(slices.Clone(x.within), func(task string) bool { return task == "" }))
 	call := scriptCall().FindStringSubmatch(command)
 	switch {
 	case endsInRunner(command):
@@ -68,13 +67,13 @@ func (x *expansion) selecting(command string, p program, s ecosystem.Selection) 
 			command = strings.Replace(command, " "+s.Replace, quoteAll(s.With), 1)
 		}
 		return command + quoteAll(s.Args)
-	case call != nil && len(s.Args) > 0 && len(slices.Compact(slices.DeleteFunc(slices.Clone(x.within), func(task string) bool { return task == "" }))) == 1 && slices.ContainsFunc(x.texts, endsInRunner):
+	case call != nil && len(s.Args) > 0 && len(tasks) == 1 && slices.ContainsFunc(x.texts, endsInRunner):
 		if call[1] == "npm" {
 			command += " --"
 		}
 		return command + quoteAll(s.Args)
 	case s.Variable != "":
-		return fmt.Sprintf(`export %s="${%[1]s-} "%s; %s`, s.Variable, quoteAll([]string{s.Value})[1:], command)
+		return fmt.Sprintf(`export %s="${%[1]s-} "%s; %s`, s.Variable, text.ShellWord(s.Value), command)
 	}
 	return command
 }
@@ -82,8 +81,7 @@ func (x *expansion) selecting(command string, p program, s ecosystem.Selection) 
 // quoteAll returns the words for a shell, each after a space.
 func quoteAll(words []string) (quoted string) {
 	for _, word := range words {
-		q, _ := syntax.Quote(word, syntax.LangPOSIX) // what cannot be quoted then selects nothing
-		quoted += " " + cmp.Or(q, "''")
+		quoted += " " + text.ShellWord(word)
 	}
 	return quoted
 }
