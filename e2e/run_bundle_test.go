@@ -77,10 +77,10 @@ func TestRunBundleWhereTheAgentChooses(t *testing.T) {
 	}}
 	for _, audit := range [][2]string{{"with", "true"}, {"without", "rm -rf .git"}} {
 		scenes = append(scenes, loopScene{
-			name: "an audit " + audit[0] + " a repository", files: chosenBundle(`"require_commit": false`), before: audit[1],
-			agent: bundleVerbs + `case $n in 1) flip First;; 2) flip Second;; esac; entry; say NEXT`,
+			name: "an audit " + audit[0] + " a repository", files: chosenBundle(`"require_commit": false`), before: audit[1] + "; echo mine > notes.txt",
+			agent: bundleVerbs + `git clean -fdq; case $n in 1) flip First;; 2) flip Second;; esac; entry; say NEXT`,
 			calls: ".1 .1", items: "1:done:1:gated 2:done:1:gated",
-			after: `grep 'entry 2' .ralph/progress.md; no grep 'passes": false' .ralph/items.json
+			after: `grep 'entry 2' .ralph/progress.md; no grep 'passes": false' .ralph/items.json; grep mine notes.txt
 				test ! -e .git || test "$(git branch --show-current) $(git rev-list --count HEAD)" = 'main 1'`,
 		})
 	}

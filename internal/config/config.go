@@ -58,8 +58,7 @@ type Config struct {
 
 	given     map[string]bool // the keys that any layer set
 	gateFlags bool            // Gate comes from flags, and so overrides the plan's
-	jobsFlag  bool
-	remote    bool // see Flags.Remote
+	remote    bool            // see Flags.Remote
 }
 
 // An Agent is the choice for one purpose. What it leaves out is as for all others.

@@ -44,7 +44,7 @@ func Load(workdir string, flags *Flags) (*Config, error) {
 		if err := c.lay(flags.values, flags.has); err != nil {
 			return nil, err
 		}
-		c.gateFlags, c.jobsFlag, c.remote = flags.has("gate"), flags.has("jobs"), flags.Remote
+		c.gateFlags, c.remote = flags.has("gate"), flags.Remote
 	}
 	return c, c.check()
 }

@@ -89,9 +89,9 @@ func (c *Config) Settings(policy plan.Policy) (Settings, error) {
 	}
 	s.Review, s.Validate = either("review", c.Review, policy.Review), !c.NoValidate
 	s.Commit = either("commit", c.Commit, !policy.NoCommit || c.PR)
-	s.InPlace = either("in_place", c.InPlace, policy.InPlace)
+	s.InPlace = c.InPlace
 	switch {
-	case s.InPlace && s.Jobs > 1 && (c.InPlace || c.jobsFlag):
+	case s.InPlace && s.Jobs > 1:
 		return s, fmt.Errorf("-j %d needs a lane for each job, and --in-place has only this checkout: drop one of them", s.Jobs)
 	case s.InPlace || policy.Pick == plan.SinglePass:
 		s.Jobs, s.GateJobs = 1, 1

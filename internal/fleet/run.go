@@ -45,7 +45,7 @@ Work travels through refs under refs/ralph/ of the git remote. No branch is push
 	return cmd
 }
 
-var errInPlace = errors.New("work in place needs this very checkout, which no worker has: drop --in-place (for a checklist, pass --commit --in-place=false), or use `ralph run`")
+var errInPlace = errors.New("work in place needs this very checkout, which no worker has: drop --in-place, or use `ralph run`")
 
 // adapt finds the server, the workers and the remote, before anything changes.
 func (c *coordinator) adapt(ctx context.Context, o *runs.Options) (err error) {

@@ -16,7 +16,6 @@ const (
 type Policy struct {
 	Pick     Pick
 	Ordered  bool // an item waits for those before it, Parallel neighbours aside
-	InPlace  bool
 	NoCommit bool
 	Audit    bool // a progress entry is the work
 

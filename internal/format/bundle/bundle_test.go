@@ -22,7 +22,7 @@ func parse(contract, item string, siblings map[string]string) *plan.Plan {
 }
 
 func TestContractSetsPolicy(t *testing.T) {
-	audit := plan.Policy{Audit: true, NoCommit: true, InPlace: true}
+	audit := plan.Policy{Audit: true, NoCommit: true}
 	for contract, want := range map[string]plan.Policy{
 		``: {},
 		`"require_commit": true, "require_one_item_per_iteration": true, "require_clean_source_docs": true`: {},

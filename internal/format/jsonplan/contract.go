@@ -55,7 +55,7 @@ func readContract(p *plan.Plan, contract jsonedit.Node) {
 		}
 	}
 	if commit = cmp.Or(commit, formerCommit); commit.Exists() && !readBool(p, commit) {
-		p.Policy.Audit, p.Policy.NoCommit, p.Policy.InPlace = true, true, true
+		p.Policy.Audit, p.Policy.NoCommit = true, true
 	}
 }
 
