@@ -10,50 +10,40 @@ import (
 
 const stashRef = "refs/stash"
 
-// Tips returns the commits that the user's branches and stashes stand at, each with a name that people know it by.
-func (r *Repo) Tips(ctx context.Context) (map[ID]string, error) {
+// Tips returns the commits that the user's branches and stashes stand at, by the names that people know them by.
+func (r *Repo) Tips(ctx context.Context) (map[string]ID, error) {
 	branches, err := r.Refs(ctx, branchRefs)
 	if err != nil {
 		return nil, err
 	}
-	tips := map[ID]string{}
-	for _, ref := range slices.Sorted(maps.Keys(branches)) {
-		tips[branches[ref]] = strings.TrimPrefix(ref, branchRefs)
+	tips := map[string]ID{}
+	for ref, id := range branches {
+		tips[strings.TrimPrefix(ref, branchRefs)] = id
 	}
 	if top, err := r.Resolve(ctx, stashRef); err != nil || top == "" {
 		return tips, err
 	}
 	stashes, err := r.git(ctx, "rev-list", "--walk-reflogs", stashRef, "--")
 	for i, id := range strings.Fields(stashes) {
-		tips[ID(id)] = fmt.Sprintf("stash@{%d}", i)
+		tips[fmt.Sprintf("stash@{%d}", i)] = ID(id)
 	}
 	return tips, err
 }
 
-// LostTips returns those of earlier Tips that no branch or stash holds any more, sorted.
-func (r *Repo) LostTips(ctx context.Context, earlier map[ID]string) (lost []ID, err error) {
-	now, err := r.Tips(ctx)
-	if err != nil {
-		return nil, err
-	}
+// LostTips returns the sorted names of those earlier Tips that none of the later ones holds.
+func (r *Repo) LostTips(ctx context.Context, earlier, now map[string]ID) (lost []string, err error) {
 	var revisions strings.Builder
-	for id := range earlier {
-		if now[id] == "" {
+	for name, id := range earlier {
+		if now[name] != id {
 			fmt.Fprintln(&revisions, id)
 		}
 	}
 	if revisions.Len() == 0 {
 		return nil, nil
 	}
-	for id := range now {
+	for _, id := range now {
 		fmt.Fprintln(&revisions, "^"+id)
 	}
 	out, err := r.bind(call{args: []string{"rev-list", "--ignore-missing", "--stdin"}, stdin: revisions.String()}).text(ctx)
-	for _, id := range strings.Fields(out) {
-		if earlier[ID(id)] != "" {
-			lost = append(lost, ID(id))
-		}
-	}
-	slices.Sort(lost)
-	return lost, err
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(earlier)), func(name string) bool { return !strings.Contains(out, string(earlier[name])) }), err
 }

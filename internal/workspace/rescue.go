@@ -6,15 +6,20 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 
 	"github.com/google/renameio/v2"
 
 	"ralph/internal/git"
+	"ralph/internal/journal"
 	"ralph/internal/lane"
+	"ralph/internal/runlog"
 	"ralph/internal/text"
+	"ralph/internal/worker"
 )
 
 // A reserve is a folder of the run's that holds, through one turn in the checkout, what
@@ -51,7 +56,7 @@ func (p inPlace) setAside(ctx context.Context, turn string) (reserve, error) {
 
 // settle names what of a reserve the turn has removed, and lets the rest go.
 func (p inPlace) settle(ctx context.Context, r reserve) error {
-	var tips map[git.ID]string
+	var tips map[string]git.ID
 	data, err := os.ReadFile(r.tips())
 	if err == nil {
 		err = json.Unmarshal(data, &tips)
@@ -59,14 +64,21 @@ func (p inPlace) settle(ctx context.Context, r reserve) error {
 	if err != nil {
 		return err
 	}
-	lost, err := p.repo.LostTips(ctx, tips)
+	now, err := p.repo.Tips(ctx)
+	if err == nil {
+		err = p.rewind(ctx, tips, now)
+	}
 	if err != nil {
 		return err
 	}
-	for _, commit := range lost {
-		ref, err := p.Checkout.Keep(ctx, "yours", commit)
+	lost, err := p.repo.LostTips(ctx, tips, now)
+	if err != nil {
+		return err
+	}
+	for _, name := range lost {
+		ref, err := p.Checkout.Keep(ctx, "yours", tips[name])
 		if err == nil {
-			err = p.Log.Warnf(ctx, "Commits of yours were dropped from %s during the agent's turn, and are kept at %s.", tips[commit], ref)
+			err = p.Log.Warnf(ctx, "Commits of yours were dropped from %s during the agent's turn, and are kept at %s.", name, ref)
 		}
 		if err != nil {
 			return err
@@ -83,6 +95,46 @@ func (p inPlace) settle(ctx context.Context, r reserve) error {
 	}
 	err = p.Log.Warnf(ctx, "Ignored files of yours were removed during the agent's turn, and are kept in %s: %s.", r.ignored(), text.Few(kept, 5))
 	return errors.Join(err, os.Remove(r.tips()))
+}
+
+// rewind puts back, here and in now, each branch but the run's that a turn has left at a commit of the agent's.
+func (p inPlace) rewind(ctx context.Context, before, now map[string]git.ID) error {
+	own := runlog.Get(p.Log, func(s *journal.State) string { return s.Branch })
+	for _, name := range slices.Sorted(maps.Keys(now)) {
+		was, is := before[name], now[name]
+		if was == "" || was == is || name == own || !git.ValidBranch(name) {
+			continue
+		}
+		commit, err := p.repo.ReadCommit(ctx, is)
+		if err != nil {
+			return err
+		} else if commit.CommitterEmail != worker.AgentEmail {
+			continue
+		}
+		// By its files alone, since a commit that a branch holds is not screened.
+		copied, err := p.repo.Scratch(ctx, commit.Tree, was, commit.Message)
+		if err != nil {
+			return err
+		}
+		ref, err := p.Checkout.Keep(ctx, name, copied)
+		current, _, headErr := p.repo.Head(ctx)
+		if err := cmp.Or(err, headErr); err != nil {
+			return err
+		}
+		move := p.repo.Replace
+		if name == current {
+			move = p.repo.Unwind
+		}
+		if failed := move(ctx, name, is, was); failed != nil {
+			err = p.Log.Warnf(ctx, "The agent committed on %s, which could not be put back at %s: %v.", name, was.Short(), failed)
+		} else {
+			now[name], err = was, p.Log.Warnf(ctx, "The agent committed on %s, which was put back. Those changes are kept at %s.", name, ref)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // rescue keeps the owner's uncommitted versions of the files that a writing turn changed, which
