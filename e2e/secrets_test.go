@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"regexp"
+	"strings"
 	"testing"
 )
 
@@ -45,15 +46,28 @@ func TestTheOwnersUntrackedFilesReachNoRef(t *testing.T) {
 	p.holds(noRefHasIt + "git grep -q more HEAD\nis '?? notes/' git status --porcelain")
 }
 
+func TestWhatAChecklistStartsFromReachesNoRef(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, files{"plans/a.md": "## Implementation\n- [ ] Add a\n\n## Definition of Done\n```bash\ntrue\n```\n", "config.yml": "api_token: ''\n"})
+	p.write(files{"config.yml": "api_token: madeUp1234567890\n", "notes.txt": "madeUp\n", "app.local.json": `{"token": "madeUp0987654321"}`})
+	out := p.ralph(0, "run", "--agent-cmd", agent(`cat app.local.json; mv notes.txt moved.txt; echo 'port: 1' >>config.yml
+echo "$(sed 's/\[ \]/[x]/' plans/a.md)" >plans/a.md; echo '<promise>COMPLETE</promise>'`))
+	p.holds(noRefHasIt + pruneAll + "is madeUp cat moved.txt\ngrep -q port config.yml\ngrep -rq 'masked token' .git/ralph\n" +
+		"is 'api_token: madeUp1234567890' git show " + keptAt(t, out) + ":config.yml")
+}
+
 func TestJunkIsCorrectedAndThenHeld(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, files{"prd.json": storyPlan("A", "B")})
 	out := p.ralph(3, "run", "--gate", "true", "--agent-cmd", agent(`echo x >$RALPH_ITEM.txt
-case $RALPH_ITEM:$prompt in A:*'debug.log looks like a stray log'*) rm debug.log;; A:*) echo x >debug.log;; B:*) ln -sf /etc/hosts hosts;; esac; next`))
+case $RALPH_ITEM:$prompt in A:*'debug.log looks like a stray log'*'debug.log: remove it'*) rm debug.log;; A:*) echo x >debug.log;; B:*) ln -sf /etc/hosts hosts;; esac; next`))
 	if items := p.status().Items; items[0].State != "done" || items[0].Attempts != 1 || items[1].State != "held" {
 		t.Fatalf("the items are %+v", items)
 	}
 	says(t, out, "hosts is a link that leaves")
+	if strings.Contains(out, "commit what it leads to") {
+		t.Errorf("the owner is given the agent's orders:\n%s", out)
+	}
 	p.ralph(0, "accept", "B")
 	p.holds("is hosts git ls-files hosts debug.log")
 }

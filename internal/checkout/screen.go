@@ -18,7 +18,7 @@ import (
 )
 
 // A Screen takes out of a tree the files that no ref may hold: the owner's untracked
-// ones, and any with a secret. It is safe for concurrent use.
+// ones, also where they are moved, and any with a secret. It is safe for concurrent use.
 type Screen struct {
 	repo *git.Repo
 
@@ -27,16 +27,22 @@ type Screen struct {
 	secrets *lane.Secrets
 	known   int                 // how many secrets there were when leaks was begun
 	leaks   map[git.Change]bool // so that a file is read once
+	edits   map[git.Change]bool // the owner's edits that have been read
 }
 
 // NewScreen returns a screen for the checkout. It reads nothing until it is used.
-func NewScreen(repo *git.Repo) *Screen { return &Screen{repo: repo, leaks: map[git.Change]bool{}} }
+func NewScreen(repo *git.Repo) *Screen {
+	return &Screen{repo: repo, leaks: map[git.Change]bool{}, edits: map[git.Change]bool{}}
+}
 
-// untrackedList names the files that have been the owner's untracked ones. It is
+// untrackedList holds the marks of the owner's files that no ref may hold. It is
 // on disk, since work on such a file may be kept long after the file is gone.
 func untrackedList(repo *git.Repo) string {
 	return filepath.Join(string(journal.HomeIn(repo.GitDir)), "untracked")
 }
+
+// marks returns what a changed file is known by: its place, until another version is committed there, and its content.
+func marks(c git.Change) []string { return []string{string(c.Old.ID) + c.Path, string(c.New.ID)} }
 
 func (s *Screen) untracked() map[string]bool {
 	data, _ := os.ReadFile(untrackedList(s.repo)) // missing until there is one
@@ -47,7 +53,7 @@ func (s *Screen) untracked() map[string]bool {
 	return paths
 }
 
-// Owners notes that the files which tree adds to a commit are the owner's.
+// Owners notes that what tree changes in a commit is the owner's: new files, and edits that bring a secret.
 func (s *Screen) Owners(ctx context.Context, commit, tree git.ID) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -67,13 +73,25 @@ func (s *Screen) note(ctx context.Context, commit, tree git.ID) error {
 		return err
 	}
 	known := s.untracked()
-	changes = slices.DeleteFunc(changes, func(c git.Change) bool { return !c.Old.IsZero() || known[c.Path] })
-	if len(changes) == 0 {
+	var added []string
+	for _, c := range changes {
+		private := c.Old.IsZero()
+		if !private && !s.edits[c] {
+			if private, err = rules.EditAddsSecret(s.repo.Blobs(ctx), c); err != nil {
+				return err
+			}
+			s.edits[c] = true
+		}
+		if private {
+			added = append(added, slices.DeleteFunc(marks(c), func(mark string) bool { return known[mark] })...)
+		}
+	}
+	if len(added) == 0 {
 		return nil
 	}
 	file, err := os.OpenFile(untrackedList(s.repo), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err == nil {
-		_, err = file.WriteString("\x00" + strings.Join(git.Paths(changes), "\x00"))
+		_, err = file.WriteString("\x00" + strings.Join(added, "\x00"))
 		err = errors.Join(err, file.Close())
 	}
 	if err != nil {
@@ -97,7 +115,7 @@ func (s *Screen) Public(ctx context.Context, commit, tree git.ID) (public git.ID
 	untracked := s.untracked()
 	var private []git.Change
 	for _, c := range changes {
-		owners := c.Old.IsZero() && untracked[c.Path]
+		owners := !c.New.IsZero() && slices.ContainsFunc(marks(c), func(mark string) bool { return untracked[mark] })
 		if _, read := s.leaks[c]; !read && !owners {
 			leaks, err := rules.AddsSecret(s.repo.Blobs(ctx), c, secrets)
 			if err != nil {

@@ -129,8 +129,13 @@ func TestAdvanceKeepsAStagedVersionThatItDisplaces(t *testing.T) {
 	f.stageOnly("edit", "mine")
 	f.Write("edit", "item")
 	f.advances(from, to, "")
-	f.Git("prune", "--expire=now")
-	same(t, f.Git("show", f.Git("for-each-ref", "--format=%(refname)", "refs/ralph/recovery/")+":edit"), "mine")
+	f.Git("gc", "--quiet", "--prune=now")
+	note := strings.Fields(f.Git("for-each-ref", "--format=%(subject)", "refs/ralph/recovery/"))
+	kept := note[len(note)-1] + ":edit"
+	same(t, f.Git("show", kept), "mine")
+	if strings.Contains(f.Git("rev-list", "--objects", "--all"), f.Git("rev-parse", kept)) {
+		t.Error("a ref holds the staged version")
+	}
 }
 
 func TestAdvanceSeesWhatWasStagedBetweenItems(t *testing.T) {

@@ -87,8 +87,8 @@ func (v *verdict) judge(c Change, staged, file Entry) {
 	}
 }
 
-// keepStaged keeps a staged version reachable before the index forgets it. It
-// is wrapped in a commit, as everything else under recovery is.
+// keepStaged keeps a staged version before the index forgets it. It may hold a
+// secret, so it goes in a vault, and the ref's own commit only says where.
 func (r *Repo) keepStaged(ctx context.Context, path string, e Entry) error {
 	tree, err := r.Edit(ctx, "", Change{Path: path, New: e})
 	if err != nil {
@@ -98,5 +98,13 @@ func (r *Repo) keepStaged(ctx context.Context, path string, e Entry) error {
 	if err != nil {
 		return err
 	}
-	return r.SetRef(ctx, ourRefs+"recovery/staged/"+string(tree), commit)
+	ref := ourRefs + "recovery/staged/" + string(tree)
+	note, err := r.Scratch(ctx, r.emptyTree(), "", "A staged version of "+path+" is kept in "+string(commit))
+	if err == nil {
+		err = VaultOf(r, ref).Add(ctx, commit, note)
+	}
+	if err != nil {
+		return err
+	}
+	return r.SetRef(ctx, ref, note)
 }

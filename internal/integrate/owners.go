@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"ralph/internal/checkout"
 	"ralph/internal/git"
 	"ralph/internal/journal"
 	"ralph/internal/text"
@@ -51,6 +52,9 @@ func (b *Branch) KeepOwners(ctx context.Context, head git.ID, changes []git.Chan
 	tree, err := b.Checkout.TreeOf(ctx, head)
 	if err == nil {
 		tree, err = b.repo.Edit(ctx, tree, git.Undo(owners)...)
+	}
+	if err == nil {
+		err = checkout.NewScreen(b.repo).Owners(ctx, head, tree) // some may be newer than any tree of the run
 	}
 	if err != nil {
 		return err

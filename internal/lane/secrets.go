@@ -13,6 +13,7 @@ import (
 	"ralph/internal/ecosystem"
 	"ralph/internal/git"
 	"ralph/internal/secret"
+	"ralph/internal/text"
 )
 
 var (
@@ -21,6 +22,8 @@ var (
 		".env*", "*.env", ".dev.vars", ".npmrc", ".netrc", ".pypirc", "*.tfvars", "credentials.json", "secrets.json", "secrets.toml", "secrets.yaml", "secrets.yml",
 	}
 	envTemplates = []string{".env.example", ".env.sample", ".env.template"}
+	// localSettings are stores if they are there from the start. One that an agent writes in place may be the work.
+	localSettings = text.Pattern(`(?i)(^|[/._-])local([._]settings)?\.(json|ya?ml|toml|ini|conf|properties)$`)
 )
 
 // Secrets follows the values that must reach no commit and no log: those of the
@@ -45,7 +48,9 @@ func (c *Cache) Secrets(ctx context.Context, environ []string) *Secrets {
 		local, _ := c.localFiles()
 		briefing, _ := c.Briefing(ctx, "")
 		untracked, _ := git.Untracked(ctx, c.repo)
-		return slices.Concat(local, briefing, slices.DeleteFunc(untracked, func(p string) bool { return !isSecretStore(p) }))
+		return slices.Concat(local, briefing, slices.DeleteFunc(untracked, func(p string) bool {
+			return !isSecretStore(p) && (!localSettings().MatchString(p) || ecosystem.IsTestData(p))
+		}))
 	})
 	s.tracked = func(p string) bool {
 		blob, _ := c.repo.Resolve(ctx, "HEAD:"+p)

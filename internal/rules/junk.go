@@ -49,7 +49,11 @@ func FindJunk(d Diff, wanted func(file string) bool) ([]Violation, error) {
 		if err != nil {
 			return nil, fmt.Errorf("read %s: %w", c.Path, err)
 		} else if why != "" {
-			found = append(found, violation(Junk, c.Path, "%s", why))
+			advice := "remove it, or have git ignore it"
+			if c.New.Mode == git.Symlink {
+				advice = "remove it, or commit what it leads to"
+			}
+			found = append(found, violation(Junk, c.Path, why, advice))
 		}
 	}
 	return found, nil
@@ -57,31 +61,30 @@ func FindJunk(d Diff, wanted func(file string) bool) ([]Violation, error) {
 
 // junk says why one side of a change is junk, or returns "".
 func (d Diff) junk(c git.Change, s side) (string, error) {
-	const remove = ": remove it, or have git ignore it."
 	entry := s.of(c)
 	if entry.Mode == git.Symlink {
 		target, err := d.Objects.Read(entry.ID)
 		if err != nil || !leaves(c.Path, string(target)) {
 			return "", err
 		}
-		return "is a link that leaves the repository's files, so it works on no other machine: remove it, or commit what it leads to.", nil
+		return "is a link that leaves the repository's files, so it works on no other machine", nil
 	}
 	if logName().MatchString(path.Base(c.Path)) && !ecosystem.IsTest(c.Path) && !ecosystem.InFolder(c.Path, sampleFolders) {
-		return "looks like a stray log" + remove, nil
+		return "looks like a stray log", nil
 	}
 	size, err := d.Objects.Size(entry.ID)
 	if err != nil || size <= largeProgram {
 		return "", err
 	}
 	if size > largeFile {
-		return fmt.Sprintf("is a file of %d MB%s", size>>20, remove), nil
+		return fmt.Sprintf("is a file of %d MB", size>>20), nil
 	}
 	content, err := d.Objects.Read(entry.ID)
 	switch {
 	case slices.ContainsFunc(programMarks, func(mark string) bool { return bytes.HasPrefix(content, []byte(mark)) }):
-		return fmt.Sprintf("is a compiled program or a core dump of %d MB%s", size>>20, remove), nil
+		return fmt.Sprintf("is a compiled program or a core dump of %d MB", size>>20), nil
 	case size > largeBinary && isBinary(content):
-		return fmt.Sprintf("is a binary file of %d MB%s", size>>20, remove), nil
+		return fmt.Sprintf("is a binary file of %d MB", size>>20), nil
 	}
 	return "", err
 }

@@ -72,7 +72,7 @@ func leaksInPath(file string, limits Limits) []leak {
 	var found []leak
 	for _, s := range limits.Secrets {
 		if s.Value != "" && strings.Contains(file, s.Value) {
-			found = append(found, newLeak(s.Value, violation(Secret, file, "has the value of %s in its name: rename it.", s.Name)))
+			found = append(found, newLeak(s.Value, violation(Secret, file, "has the value of "+s.Name+" in its name", "rename it")))
 		}
 	}
 	return found
@@ -124,12 +124,12 @@ func secretsIn(file string, content []byte, limits Limits) []leak {
 	for _, s := range secrets {
 		if s.Value != "" && bytes.Contains(content, []byte(s.Value)) {
 			found = append(found, newLeak(s.Value, violation(Secret, file,
-				"holds the value of %s: take it out, and have the code read it from the environment.", s.Name)))
+				"holds the value of "+s.Name, "take the value out, and have the code read it from the environment")))
 		}
 	}
 	for _, key := range privateKeys(content) {
 		found = append(found, newLeak(key, violation(Secret, file,
-			"holds a private key: take it out. A test can generate its key when it runs.")))
+			"holds a private key", "take the key out; a test can generate one when it runs")))
 	}
 	return found
 }
@@ -137,14 +137,14 @@ func secretsIn(file string, content []byte, limits Limits) []leak {
 func conflictsIn(file string, content []byte) (found []leak) {
 	for _, marker := range conflictMarkers(file, content) {
 		found = append(found, newLeak(marker, violation(Conflict, file,
-			"still has conflict markers: merge the two sides, and remove the <<<<<<<, ======= and >>>>>>> lines.")))
+			"still has conflict markers", "merge the two sides, and remove the <<<<<<<, ======= and >>>>>>> lines")))
 	}
 	return found
 }
 
 func envFile(file string, id git.ID) leak {
 	return newLeak(string(id), violation(Secret, file,
-		"is a file of local secrets: remove it or have git ignore it, and list the names in .env.example."))
+		"is a file of local secrets", "remove it or have git ignore it, and list the names in .env.example"))
 }
 
 var (

@@ -24,13 +24,13 @@ func checkPath(c git.Change, limits Limits) []Violation {
 	})
 	switch {
 	case protected:
-		found = append(found, violation(Protected, c.Path, "is protected: put it back as it was, and do the work without changing it."))
+		found = append(found, violation(Protected, c.Path, "is protected", "put it back as it was, and do the work without changing it"))
 	case len(limits.Allowed) > 0 && !slices.ContainsFunc(limits.Allowed, func(pattern string) bool { return Covers(pattern, c.Path) }):
-		found = append(found, violation(Scope, c.Path, "is outside this item's paths (%s): undo that change.", strings.Join(limits.Allowed, ", ")))
+		found = append(found, violation(Scope, c.Path, "is outside this item's paths ("+strings.Join(limits.Allowed, ", ")+")", "undo that change"))
 	}
 	if c.New.Mode == git.Submodule {
 		found = append(found, violation(Submodule, c.Path,
-			"is a submodule that was added or moved to another commit, which nobody else may have: undo that, or add its files without their .git."))
+			"is a submodule that was added or moved to another commit, which nobody else may have", "undo that, or add its files without their .git"))
 	}
 	return found
 }

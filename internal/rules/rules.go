@@ -5,12 +5,14 @@
 package rules
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"slices"
 
 	"ralph/internal/git"
 	"ralph/internal/proc"
+	"ralph/internal/secret"
 )
 
 // The rules that a Violation can name.
@@ -50,7 +52,8 @@ type Limits struct {
 type Violation struct {
 	Rule    string `json:"rule"`
 	Path    string `json:"path"`
-	Message string `json:"message"` // to the agent: what is wrong, and what to do
+	Message string `json:"message"` // what is wrong; the owner reads it too
+	Advice  string `json:"advice"`  // what the agent is to do about the file
 }
 
 // Check returns every rule that the diff breaks.
@@ -91,6 +94,20 @@ func AddsSecret(objects Objects, c git.Change, secrets []proc.Secret) (bool, err
 	return slices.ContainsFunc(found, func(v Violation) bool { return v.Rule == Secret }), err
 }
 
+// EditAddsSecret reports whether an edit gives a file a value that looks like a secret, though it is
+// none of the known ones. That is too unsure to refuse work for, and enough to keep it out of a ref.
+func EditAddsSecret(objects Objects, c git.Change) (bool, error) {
+	const head = 1 << 20
+	d := Diff{Objects: objects}
+	now, _, err := d.read(c, after)
+	found := secret.InFile(c.Path, now[:min(len(now), head)])
+	if err != nil || len(found) == 0 {
+		return false, err
+	}
+	was, _, err := d.read(c, before)
+	return slices.ContainsFunc(found, func(s secret.Secret) bool { return !bytes.Contains(was, []byte(s.Value)) }), err
+}
+
 // side is one end of a diff.
 type side int
 
@@ -117,6 +134,6 @@ func (d Diff) read(c git.Change, s side) (content []byte, ok bool, err error) {
 	return content, ok, nil
 }
 
-func violation(rule, path, format string, args ...any) Violation {
-	return Violation{Rule: rule, Path: path, Message: path + " " + fmt.Sprintf(format, args...)}
+func violation(rule, path, fault, advice string) Violation {
+	return Violation{Rule: rule, Path: path, Message: path + " " + fault + ".", Advice: advice}
 }

@@ -42,9 +42,9 @@ func objectTo(violations []rules.Violation, remedy Remedy) Check {
 	if len(violations) == 0 {
 		return pass
 	}
-	var lines []string
+	var faults, advice []string
 	for _, v := range violations[:min(len(violations), 10)] {
-		lines = append(lines, v.Message)
+		faults, advice = append(faults, v.Message), append(advice, v.Path+": "+v.Advice+".")
 	}
-	return Check{Outcome: Fail, Remedy: remedy, Reason: strings.Join(lines, "\n")}
+	return Check{Outcome: Fail, Remedy: remedy, Reason: strings.Join(faults, "\n") + "\n\n" + strings.Join(advice, "\n")}
 }
