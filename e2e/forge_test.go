@@ -90,7 +90,7 @@ func (s *stage) serve(w http.ResponseWriter, r *http.Request) {
 	intercept := s.intercept
 	s.mu.Unlock()
 	if intercept == nil || !intercept(w, r) {
-		s.forge.ServeHTTP(w, r)
+		s.ServeHTTP(w, r)
 	}
 }
 

@@ -184,7 +184,7 @@ func TestRealWatchRepeatsNoWriteAfterAKill(t *testing.T) {
 					return false
 				}
 				made[write] = true
-				s.forge.ServeHTTP(httptest.NewRecorder(), r)
+				s.ServeHTTP(httptest.NewRecorder(), r)
 				_ = watch.Process.Kill()
 				panic(http.ErrAbortHandler)
 			})
