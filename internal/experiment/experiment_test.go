@@ -96,6 +96,14 @@ func TestOnlyAnAssertionOrACrashOfTheProductTells(t *testing.T) {
 	}
 }
 
+func TestAPanicThatIsCutOffTheMessageIsNoAssertion(t *testing.T) {
+	l := lab{files: []*file{newFile(git.Change{}, "a.go")}}
+	o := outcome{Result: gate.Result{Summary: "Exit status 1.\nFAIL u::t\n    a_test.go:9: a line of the log", Tests: &gate.Tests{Broken: []string{"u"}}}}
+	if got := l.fault(o, "u::t"); got != crash {
+		t.Errorf("fault %d, want a crash", got)
+	}
+}
+
 func TestSpecialCasesAreToldFromOrdinaryConstants(t *testing.T) {
 	repo := openRepo(t)
 	for _, c := range []struct {

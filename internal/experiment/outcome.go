@@ -79,6 +79,9 @@ func (l *lab) fault(o outcome, test string) fault {
 	} else if test == o.Gate.Command && (o.Exit == 126 || o.Exit == 127) { // a shell could not start a program
 		return lack
 	}
+	// A test that logs a lot may have its panic cut off the message, but it still ends its unit early.
+	unit, _ := gate.Split(test)
+	endedEarly := o.Tests != nil && slices.Contains(o.Tests.Broken, unit)
 	crashed, inTest, inProduct := false, false, false
 	for _, f := range l.files {
 		if f.syntax == nil {
@@ -96,7 +99,7 @@ func (l *lab) fault(o outcome, test string) fault {
 	switch {
 	case unbuilt().MatchString(message), misnamed().MatchString(message) && !inProduct, crashed && inTest:
 		return lack
-	case crashed || inProduct:
+	case crashed || inProduct || endedEarly:
 		return crash
 	}
 	return assertion
