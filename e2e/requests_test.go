@@ -22,6 +22,7 @@ echo turn >> "$RALPH_ITEM.txt"; next`)}
 		run.awaitPause()
 		p.ralph(0, "answer", "B", "ANSWER")
 		p.ralph(0, "revise", "A", "REVISION")
+		p.ralph(0, "answer", "C", "MEANWHILE")
 		p.ralph(0, "accept", "P1")
 		p.ralph(0, "add", "Story E")
 		says(t, p.ralph(2, "add", "Story E"), "already")
@@ -33,7 +34,7 @@ echo turn >> "$RALPH_ITEM.txt"; next`)}
 			run.resume()
 			run.wait(0)
 		}
-		p.holds(`grep -q REVISION "$OUT/A"; grep -q ANSWER "$OUT/B"; is 2 grep -c turn A.txt
+		p.holds(`grep -q REVISION "$OUT/A"; grep -q ANSWER "$OUT/B"; grep -q MEANWHILE "$OUT/C"; is 2 grep -c turn A.txt
 is 6 git rev-list --count main..; is 1 grep -c 'Story D' prd.json; is 1 grep -c 'Story E' prd.json; is '' git status --porcelain`)
 	}
 }

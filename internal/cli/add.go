@@ -3,15 +3,21 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"ralph/internal/control"
-	"ralph/internal/git"
+	"ralph/internal/format"
 	"ralph/internal/journal"
 	"ralph/internal/notes"
+	"ralph/internal/plan"
+	"ralph/internal/runs"
 	"ralph/internal/text"
 	"ralph/internal/usage"
 )
@@ -31,40 +37,57 @@ A live run takes it up; otherwise the next ` + "`ralph run`" + ` does.`,
 			if err := cmp.Or(refuseInLane(), r.CheckText()); err != nil {
 				return err
 			}
-			src, err := findPlan(ctx, named)
-			if run := runInHand(ctx); run != nil && (named == "" || err == nil && src.Plan.Path == run.Path) {
+			_, run, err := latestRun()
+			if named == "" && err == nil && run.Start.Settings != nil {
 				return request(ctx, out, r)
-			} else if err != nil {
-				return err
 			}
-			added, err := src.Add(notes.Item(r.Text))
-			if err != nil {
-				return usage.Wrap(err)
+			src, findErr := findPlan(ctx, named)
+			if findErr != nil {
+				return findErr
+			} else if err == nil && run.Start.Settings != nil && src.Plan.Path == run.Path {
+				return request(ctx, out, r)
 			}
-			_, err = fmt.Fprintf(out, "Added item %s to %s.\n", text.Plain(added.ID), text.Plain(src.Plan.Path))
-			return err
+			return addOnDisk(out, src, notes.Item(r.Text))
 		},
 	}
-	cmd.Flags().StringVar(&named, "plan", "", "the `PLAN` to add to (default: that of the run in hand, or else the one that is found)")
+	cmd.Flags().StringVar(&named, "plan", "", "the `PLAN` to add to (default: that of the last run, or else the one that is found)")
 	return cmd
 }
 
-// runInHand returns the latest run, or nil if the owner has moved on from it: its branch is
-// gone, or it is complete and they have left that branch.
-func runInHand(ctx context.Context) (run *journal.State) {
-	home, state, err := latestRun()
-	if err != nil || state.Start.Settings == nil {
-		return nil
-	} else if home.Live() {
-		return state
+func addOnDisk(out io.Writer, src format.Source, item plan.AddItem) error {
+	added, err := src.Add(item)
+	if err != nil {
+		return usage.Wrap(err)
 	}
-	_ = withRepo(ctx, func(repo *git.Repo) error { // whatever git cannot tell, the plan on disk is there to add to
-		branch, _, err := repo.Head(ctx)
-		at, _ := repo.Resolve(ctx, "refs/heads/"+state.Branch)
-		if err == nil && state.Path != "" && (branch == state.Branch || at != "" && state.Start.Commit && state.End.Status != journal.Complete) {
-			run = state
+	_, err = fmt.Fprintf(out, "Added item %s to %s.\n", text.Plain(added.ID), text.Plain(src.Plan.Path))
+	return err
+}
+
+// handOn carries out a request to a run that is over. The work that it asks for becomes an item of the plan on disk, for the next run.
+func handOn(ctx context.Context, out io.Writer, e *runs.Run, r control.Request) error {
+	s := e.State()
+	src, err := format.Find(filepath.Join(e.Repo.Root, s.Workdir), s.Path)
+	if errors.Is(err, format.ErrNoPlan) && r.Verb == control.Add {
+		src, err = findPlan(ctx, "")
+	}
+	switch {
+	case err != nil:
+		return usage.Errorf("%w, and %w", runs.ErrOver, err)
+	case r.Verb == control.Add:
+		return addOnDisk(out, src, notes.Item(r.Text))
+	case r.Verb == control.Revise:
+		return addOnDisk(out, src, notes.Item(fmt.Sprintf("Revise %q: %s", s.Item(r.Items[0]).Title, r.Text)))
+	case r.Verb != control.Accept || slices.ContainsFunc(r.Items, func(id string) bool { return s.Proposal(id) == nil }):
+		return usage.Errorf("%w: `ralph run` starts a new one", runs.ErrOver)
+	}
+	for _, id := range slices.Compact(slices.Sorted(slices.Values(r.Items))) {
+		p := *s.Proposal(id)
+		if err := addOnDisk(out, src, plan.AddItem{Title: p.Title, Body: p.Body}); err != nil {
+			return err
 		}
-		return nil
-	})
-	return run
+		if err := e.Record(journal.Event{Type: journal.Decided, Proposal: &p}); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -82,7 +82,9 @@ func handle(ctx context.Context, out io.Writer, state *journal.State, r control.
 		return err
 	}
 	defer func() { err = errors.Join(err, e.Close()) }()
-	if err := e.Handle(ctx, r); err != nil {
+	if err := e.Handle(ctx, r); errors.Is(err, runs.ErrOver) {
+		return handOn(ctx, out, e, r)
+	} else if err != nil {
 		return err
 	}
 	for _, id := range r.Items {

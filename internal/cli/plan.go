@@ -25,7 +25,7 @@ const sourceLimit = 400 << 10
 
 var (
 	// agentKeys are the settings that a run needs again, if they were given as flags.
-	agentKeys = []string{"agent", "agent_cmd", "model", "effort", "setup", "pass_env", "no_sandbox"}
+	agentKeys = []string{"agent", "agent_cmd", "model", "effort", "setup", "pass_env", "allow_path", "no_sandbox"}
 	planKeys  = slices.Concat(agentKeys, []string{
 		"gate", "no_gates", "max_attempts", "max_cost", "max_time", "timeout", "idle_timeout", "gate_timeout", "wait_timeout",
 	})

@@ -19,7 +19,6 @@ import (
 	"ralph/internal/config"
 	"ralph/internal/forge"
 	"ralph/internal/format"
-	"ralph/internal/hidden"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
 	"ralph/internal/runs"
@@ -123,10 +122,6 @@ func options(ctx context.Context, src format.Source, flags *config.Flags) (c *co
 	o.Settings, err = c.Settings(src.Plan.Policy)
 	if o.Settings.MaxFound = max(c.MaxFound, 0); src.Plan.Policy.Pick == plan.Repeat {
 		o.Settings.Until = src.Plan.Items[0].Verify
-	}
-	if err == nil && c.Hidden != "" {
-		_, root := journal.Locate(src.Workdir)
-		o.Settings.Hidden, err = hidden.Folder(c.Hidden, root)
 	}
 	return c, o, usage.Wrap(err)
 }

@@ -27,7 +27,7 @@ type hosting struct {
 
 func newHosting(cmd *cobra.Command) *hosting {
 	h := &hosting{flags: config.AddFlags(cmd.Flags(), "gate", "no_gates", "setup", "max_iterations", "max_attempts", "max_time",
-		"gate_timeout", "review", "no_validate", "commit", "pass_env", "no_sandbox", "pr")}
+		"gate_timeout", "review", "no_validate", "commit", "pass_env", "allow_path", "no_sandbox", "pr")}
 	cmd.Flags().Lookup("max-iterations").Usage = "stop after `N` fresh agent contexts (default 50)"
 	h.addFlags(cmd)
 	return h

@@ -39,7 +39,7 @@ type Config struct {
 
 	PassEnv   List   `toml:"pass_env" owner:"" help:"let the variable [NAME] through to agents and gates (repeatable)"`
 	AllowPath List   `toml:"allow_path" owner:"" help:"let agents and gates read and write [PATH] (repeatable)"`
-	Hidden    string `toml:"hidden" owner:"" help:"a folder [DIR] of tests that no agent sees, and that the run must pass"`
+	Hidden    string `toml:"hidden" owner:"" help:"a folder [DIR] of tests that no agent sees, and that the run must pass (default: as in the plan's last run)"`
 	NoSandbox bool   `toml:"no_sandbox" owner:"" help:"let agents and gates write anywhere"`
 	PR        bool   `toml:"pr" owner:"" help:"push the branch and open a draft pull request (implies --commit)"`
 	DryRun    bool   `toml:"dry_run" help:"show the order, the gates and the first prompt, and run nothing"`

@@ -61,8 +61,10 @@ type Settings struct {
 	Sandbox    bool     `json:"sandbox,omitempty"`
 	PassEnv    []string `json:"pass_env,omitempty"`
 	AllowPaths []string `json:"allow_paths,omitempty"`
-	Hidden     string   `json:"hidden,omitempty"` // an absolute path
-	PR         bool     `json:"pr,omitempty"`     // recorded for `ralph start`; the engine never pushes
+	Hidden     string   `json:"hidden,omitempty"`     // an absolute path
+	HiddenSum  string   `json:"hidden_sum,omitempty"` // of the files there
+	KeepHidden bool     `json:"-"`                    // the owner has not said, so those of the plan's last run stay
+	PR         bool     `json:"pr,omitempty"`         // recorded for `ralph start`; the engine never pushes
 
 	// A conversation of the owner's that answers the turns sets these anew in each process.
 	Hosted       bool `json:"-"`

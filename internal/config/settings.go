@@ -79,6 +79,7 @@ func (c *Config) GateSettings() Settings {
 // fill in or check the agents: see ChooseAgents.
 func (c *Config) Settings(policy plan.Policy) (Settings, error) {
 	s := c.GateSettings()
+	s.KeepHidden = !c.given["hidden"]
 	s.Protected, s.Prices, s.PR = c.ProtectedPaths, c.Prices, c.PR
 	s.Jobs, s.GateJobs, s.MaxIterations, s.MaxAttempts = c.Jobs, cmp.Or(c.GateJobs, c.Jobs), c.MaxIterations, c.MaxAttempts
 	s.MaxCost, s.MaxTime = c.MaxCost, c.MaxTime.Duration

@@ -89,6 +89,7 @@ func (r Request) checkItem(s *journal.State, id string) error {
 	case r.Verb == Dismiss:
 		return usage.Errorf("no proposal %q is waiting: `ralph status` lists them", id)
 	case it == nil && r.Verb == Answer && id == WholePlan && s.Final.Why != "":
+	case it == nil && r.Verb == Accept && id == WholePlan && s.Final.Why != "" && s.Final.Task.Owed != nil:
 	case it == nil && proposed:
 		return usage.Errorf("%s is a proposal: `ralph accept %[1]s` makes it an item", id)
 	case it == nil || id == "":

@@ -56,7 +56,7 @@ func (d closingDriver) step(ctx context.Context) (verdict, error) {
 // regate sends the task back to the gates if it is past them, and their result has become void.
 func (d closingDriver) regate() *task {
 	t := d.t
-	if past := t.Step == workflow.Land || t.Step == workflow.Hidden || t.Step == workflow.Validate; past && t.item().Turn == nil && t.Epoch != d.epoch() {
+	if t.Step.PastGates() && t.item().Turn == nil && t.Epoch != d.epoch() {
 		t.Step, t.Pending = workflow.Gates, ""
 	}
 	return t
@@ -144,12 +144,16 @@ func (d closingDriver) failed(ctx context.Context, f failure) error {
 // the final task again with new budgets, and if carry is set, with its work.
 func (d closingDriver) giveUp(ctx context.Context, f failure, reason journal.Reason, carry bool) error {
 	t, next := d.t, journal.Task{}
+	why, asked := f.Why, f.reason()
+	if t.Step == workflow.Held && t.Owed != nil { // its agent disputes the checker's tests
+		why, asked, reason = notes.Why(f.verdict, t.Task)+"\n\n`ralph accept plan` lets those tests go.", journal.Asked, journal.NotValidated
+	}
 	if !f.stalled {
 		t.e.Halt(control.Haltf(reason, "%s", text.Brief(f.Why)))
 	}
-	if carry {
-		next = journal.Task{Base: t.Base, From: t.From, Tree: t.Tree, InPlace: t.InPlace, Feedback: t.Feedback, Assumed: t.Assumed}
+	if carry || t.Owed != nil {
+		next = t.Carried()
 	}
 	t.Step, next.Hidden = workflow.Blocked, t.Hidden
-	return t.note(ctx, journal.Event{Type: journal.Stepped, Task: &next, Text: f.Why, Reason: f.reason()})
+	return t.note(ctx, journal.Event{Type: journal.Stepped, Task: &next, Text: why, Reason: asked})
 }

@@ -98,6 +98,9 @@ func (s *submission) try(ctx context.Context) (verdict, error) {
 	if v != passed {
 		return v, nil
 	}
+	if t.flow.Stages[0].Step == workflow.Implement && t.unheard() {
+		return workflow.Verdictf(workflow.Redo, "The owner spoke to it while it was being worked on.\n\nDo as they ask, below."), nil
+	}
 	return passed, s.commit(ctx)
 }
 

@@ -44,7 +44,7 @@ func (d *loopDriver) step(ctx context.Context) (verdict, error) {
 	t.goal = t.plan().Policy.Promise
 	if begins := t.Step == workflow.Implement && t.Pending == "" && t.Start == "" && t.Tree == t.From; t.spec().Verify != "" {
 		if t.goal = reached; begins || t.Step == workflow.Land {
-			if err := d.measure(ctx); err != nil || begins && t.Promise == reached && t.item().Revision == "" {
+			if err := d.measure(ctx); err != nil || begins && t.Promise == reached && t.item().Revision == "" && !t.unheard() {
 				return passed, err
 			}
 		}

@@ -47,14 +47,14 @@ func (d *passDriver) step(ctx context.Context) (v verdict, err error) {
 		t.Step = cmp.Or(d.owed(), t.Step)
 	}
 	switch {
-	case t.Step == workflow.Implement && fresh && t.Pending == "" && len(d.open()) == 0:
+	case t.Step == workflow.Implement && fresh && t.Pending == "" && len(d.open()) == 0 && !t.unheard():
 		v = passed
 	case t.Writing():
 		v, err = t.write(ctx)
 	case t.Step == workflow.Checks:
 		v, err = d.runCheck(ctx)
 	case t.Step == workflow.Validate:
-		if v, err = t.validate(ctx, func(*journal.Item) bool { return true }, 0); v.Outcome == workflow.Fault {
+		if v, err = t.validate(ctx, func(*journal.Item) bool { return true }, 0); v.Outcome == workflow.Fault && len(d.open()) > 0 {
 			v.Outcome = workflow.Fail
 		}
 	case t.Step == workflow.Land:
@@ -75,7 +75,7 @@ func (d *passDriver) step(ctx context.Context) (v verdict, err error) {
 
 // owed returns the step that the pass has to go back to, as the owner has added or cleared a box since, or "".
 func (d *passDriver) owed() workflow.Step {
-	past := d.t.Step == workflow.Gates || d.t.Step == workflow.Validate || d.t.Step == workflow.Land
+	past := d.t.Step == workflow.Gates || d.t.Step.PastGates()
 	switch {
 	case len(d.open()) > 0:
 		return workflow.Implement
@@ -170,7 +170,7 @@ func (d *passDriver) wrote(ctx context.Context) error {
 		return err
 	}
 	ticked := map[string]plan.State{}
-	if a.touched || d.checks() { // else nothing was done, and nothing could show that it had been before
+	if a.touched || d.checked() { // else nothing was done, and nothing could show that it had been before
 		for _, key := range a.Done {
 			ticked[key] = plan.Done
 		}
@@ -178,7 +178,10 @@ func (d *passDriver) wrote(ctx context.Context) error {
 	return t.updatePlan(ctx, "", source.Update{States: ticked})
 }
 
-func (d *passDriver) checks() bool { return d.t.e.demandAll().checks(d.t.plan()) }
+// checked reports whether a command could show that the open items are done already. None can of a change that the owner asked for.
+func (d *passDriver) checked() bool {
+	return d.t.e.demandAll().checks(d.t.plan()) && !slices.ContainsFunc(d.open(), func(it plan.Item) bool { return d.t.e.Log.Item(it.Key).Revision != "" })
+}
 
 // judge goes by the boxes, not by the agent's word.
 func (d *passDriver) judge(a answer) verdict {
@@ -191,7 +194,7 @@ func (d *passDriver) judge(a answer) verdict {
 	switch v := d.t.unfinished(a); {
 	case v != passed || d.t.Fixing || len(open) == 0:
 		return v
-	case !a.changed && !d.checks():
+	case !a.changed && !d.checked():
 		return alreadyDone
 	}
 	return workflow.Verdictf(workflow.Refuse, "These items of %s are not ticked: %s.\n\nFinish each, and tick its box.", d.t.plan().Path, text.Few(open, 5))

@@ -7,6 +7,7 @@ import (
 
 	"ralph/internal/config"
 	"ralph/internal/git"
+	"ralph/internal/notes"
 	"ralph/internal/plan"
 	"ralph/internal/prompt"
 	"ralph/internal/review"
@@ -34,9 +35,7 @@ func (c call) consult(ctx context.Context, ids ...string) (o review.Opinion, v v
 func (t *task) reviewer(role string, from git.ID, about func(*prompt.Brief)) call {
 	return call{t, role, role, func(ctx context.Context, b *prompt.Brief) error {
 		about(b)
-		for _, assumed := range t.Assumed {
-			b.Known = append(b.Known, "Its writer assumed: "+assumed)
-		}
+		b.Known = append(b.Known, notes.Assumptions(new(t.item()))...)
 		to, err := t.e.Source.Copy(ctx, t.Tree, from, source.Written)
 		if err == nil {
 			b.Diff, err = t.e.Checkout.Repo.Patch(ctx, from, to, diffLimit)

@@ -6,7 +6,9 @@ import (
 
 	"ralph/internal/git"
 	"ralph/internal/journal"
+	"ralph/internal/notes"
 	"ralph/internal/plan"
+	"ralph/internal/runlog"
 	"ralph/internal/schedule"
 	"ralph/internal/source"
 	"ralph/internal/text"
@@ -44,6 +46,11 @@ func (t *task) item() journal.Item { return t.e.Log.Item(t.Key) }
 func (t *task) spec() plan.Item { return t.e.Log.Head().Spec(t.Key) }
 
 func (t *task) plan() *plan.Plan { return t.e.Log.Head().Plan }
+
+// unheard reports whether the owner has said something to the task that none of its writers has had.
+func (t *task) unheard() bool {
+	return !t.Accepted && t.Heard < runlog.Get(t.e.Log, func(s *journal.State) int { return notes.Answers(s, t.Key) })
+}
 
 // note journals an event of the task's item.
 func (t *task) note(ctx context.Context, e journal.Event) error { return t.e.Log.Note(ctx, t.Key, e) }

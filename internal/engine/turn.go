@@ -32,7 +32,11 @@ func (c call) render(ctx context.Context, req *worker.Turn) (b prompt.Brief, err
 	if err := cmp.Or(err, c.brief(ctx, &b)); err != nil {
 		return b, err
 	}
-	e.Log.Read(func(s *journal.State) { notes.Tell(&b, s, t.Key) })
+	e.Log.Read(func(s *journal.State) {
+		if notes.Tell(&b, s, t.Key); t.Writing() && !b.Again { // a correction goes to a context that has had its prompt
+			t.Heard = notes.Answers(s, t.Key)
+		}
+	})
 	if req.Prompt, err = e.Prompts.Render(c.template, b); err == nil && b.Again {
 		req.FollowUp, err = e.Prompts.Render("correction", b)
 	}

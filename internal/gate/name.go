@@ -10,3 +10,9 @@ func TopLevel(name string) string {
 	}
 	return test
 }
+
+// Bare returns a test's name as its file has it.
+func Bare(name string) string {
+	test := TopLevel(name)
+	return test[strings.LastIndexAny(test, ":.")+1:]
+}

@@ -4,10 +4,8 @@ package hidden
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -16,47 +14,9 @@ import (
 	"ralph/internal/git"
 	"ralph/internal/plan"
 	"ralph/internal/text"
-	"ralph/internal/usage"
 	"ralph/internal/worker"
 	"ralph/internal/workflow"
 )
-
-// Folder returns the real path of a folder of hidden tests for the checkout at root, or a usage error.
-func Folder(dir, root string) (string, error) {
-	abs, err := filepath.Abs(dir)
-	if err == nil {
-		abs, err = filepath.EvalSymlinks(abs)
-	}
-	var names []string
-	if err == nil && !within(abs, root) && !within(root, abs) {
-		names, err = files(abs)
-	} else if err == nil {
-		return "", usage.Errorf("--hidden %s overlaps the repository, where every agent could read it: move it to a folder of its own outside", dir)
-	}
-	if err != nil {
-		return "", usage.Errorf("--hidden %s cannot be read: %w", dir, err)
-	} else if len(names) == 0 {
-		return "", usage.Errorf("--hidden %s holds no file: put the tests there, at the paths that they would have in the project", dir)
-	}
-	return abs, nil
-}
-
-func within(name, dir string) bool {
-	rel, err := filepath.Rel(dir, name)
-	return err == nil && filepath.IsLocal(rel)
-}
-
-func files(dir string) (names []string, err error) {
-	err = fs.WalkDir(os.DirFS(dir), ".", func(name string, d fs.DirEntry, err error) error {
-		if err == nil && d.Name() == ".git" && d.IsDir() {
-			return fs.SkipDir
-		} else if err == nil && !d.IsDir() {
-			names = append(names, name)
-		}
-		return err
-	})
-	return names, err
-}
 
 // Tests are the files of a folder, which a worker lays over a tree for its gates alone.
 type Tests struct {
@@ -81,23 +41,20 @@ func (t *Tests) Judge(ctx context.Context, r gatepool.Request) (failing []string
 	if err != nil {
 		return nil, v, err
 	}
-	named, gained := len(with) > 0, false
+	var passed []string
 	for i, now := range with[:min(len(with), len(open))] {
-		failing = append(failing, failures(open[i], now)...)
-		named = named && now.Tests != nil
-		gained = gained || len(gate.Index(now.Tests).NewSince(gate.Index(open[i].Tests))) > 0
+		failing, passed = append(failing, failures(open[i], now)...), append(passed, gate.Index(now.Tests).Passed...)
 	}
 	if failing = slices.Compact(slices.Sorted(slices.Values(failing))); len(failing) > 0 {
 		return failing, workflow.Verdictf(workflow.Fault, "These hidden tests fail: %s.\n\n"+
 			"They are the owner's, and you cannot see them. Read the plan again for what the work lacks, and test that yourself.", text.Few(failing, 20)), nil
 	}
-	if !gained {
-		gained, err = t.noticed(ctx, r, open, named)
-	}
-	if err != nil || gained {
+	named := !slices.ContainsFunc(with, func(r gate.Result) bool { return r.Tests == nil })
+	unrun, err := t.unrun(ctx, r, open, passed, named)
+	if err != nil || len(unrun) == 0 {
 		return nil, workflow.Passed, err
 	}
-	return nil, workflow.Verdictf(workflow.GiveUp, "No gate was seen to run the hidden tests in %s: give them the paths and names of the project's own tests, or add a gate that runs them.", t.Dir), nil
+	return nil, workflow.Verdictf(workflow.GiveUp, "No gate was seen to run the hidden tests in %s: give them the paths and names of the project's own tests, or add a gate that runs them.", text.Few(unrun, 5)), nil
 }
 
 func (t *Tests) run(ctx context.Context, r gatepool.Request) ([]gate.Result, error) {
@@ -120,6 +77,11 @@ func failures(without, with gate.Result) (names []string) {
 			names = append(names, text.OneLine(gate.TopLevel(name), 80))
 		}
 	}
+	for _, name := range now.Skipped {
+		if !slices.Contains(was.Skipped, name) {
+			names = append(names, text.OneLine(gate.TopLevel(name), 80)+" (skipped)")
+		}
+	}
 	for _, unit := range now.Broken {
 		if !slices.Contains(was.Broken, unit) {
 			names = append(names, text.OneLine(unit, 80)+" (does not build or load)")
@@ -132,30 +94,50 @@ func failures(without, with gate.Result) (names []string) {
 	return names
 }
 
-// noticed reports whether a gate reads the hidden files, although no new test was seen to pass:
-// it turns red when they hold nonsense. Where the gates name their tests, only files that replace others can be like that.
-func (t *Tests) noticed(ctx context.Context, r gatepool.Request, open []gate.Result, named bool) (bool, error) {
-	names, err := files(t.Dir)
+// unrun returns the files of tests that no gate was seen to run. A file ran if one of the tests that passed
+// is its own, or else, unless all gates name their tests, if a gate turns red when it holds nonsense.
+func (t *Tests) unrun(ctx context.Context, r gatepool.Request, open []gate.Result, passed []string, named bool) (names []string, err error) {
+	all, err := read(t.Dir)
 	if err != nil {
-		return false, err
+		return nil, err
 	}
+	var groups [][]file // of which a gate has to run something
+	for _, f := range all {
+		if f.holdsTests() {
+			groups = append(groups, []file{f})
+		}
+	}
+	if len(groups) == 0 {
+		groups, passed, named = [][]file{all}, nil, false
+	}
+	for _, group := range groups {
+		ran := slices.ContainsFunc(passed, group[0].holds)
+		if !ran && !named {
+			if ran, err = t.noticed(ctx, r, open, group); err != nil {
+				return nil, err
+			}
+		}
+		if !ran {
+			names = append(names, group[0].name)
+		}
+	}
+	return names, nil
+}
+
+// noticed reports whether a gate turns red when the files hold nonsense.
+func (t *Tests) noticed(ctx context.Context, r gatepool.Request, open []gate.Result, files []file) (bool, error) {
 	nonsense, err := t.Repo.WriteBlob(ctx, []byte("exit 1 )}] not a test\n"))
 	if err != nil {
 		return false, err
 	}
 	var changes []git.Change
-	for _, name := range names {
-		c := git.Change{Path: path.Join(t.Repo.Prefix, name), New: git.Entry{Mode: git.Executable, ID: nonsense}}
-		if c.Old, err = t.Repo.Lookup(ctx, r.Tree, c.Path); err != nil {
-			return false, err
-		} else if !named || !c.Old.IsZero() {
-			changes = append(changes, c)
-		}
+	for _, f := range files {
+		changes = append(changes, git.Change{Path: path.Join(t.Repo.Prefix, f.name), New: git.Entry{Mode: git.Executable, ID: nonsense}})
 	}
-	if r.Tree, err = t.Repo.Edit(ctx, r.Tree, changes...); err != nil || len(changes) == 0 {
+	if r.Tree, err = t.Repo.Edit(ctx, r.Tree, changes...); err != nil {
 		return false, err
 	}
-	r.Purpose, r.Here = "control of the hidden tests", false
+	r.Purpose = "control of the hidden tests"
 	results, err := t.Pool.Measure(ctx, r)
 	for i, now := range results[:min(len(results), len(open))] {
 		if now.Status == gate.Red && len(failures(open[i], now)) > 0 {

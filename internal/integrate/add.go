@@ -21,21 +21,15 @@ func (b *Branch) Add(ctx context.Context, item plan.AddItem) error {
 	})
 }
 
-// Join makes an item of a proposal. why is empty if the owner asked for it.
-func (b *Branch) Join(ctx context.Context, p journal.Proposal, why journal.Reason) error {
-	// After a crash between the two steps, the item is there already.
-	if err := b.Add(ctx, plan.AddItem{Title: p.Title, Body: p.Body}); err != nil && !errors.Is(err, plan.ErrDuplicate) {
-		return err
-	}
-	return b.Log.Append(ctx, journal.Event{Type: journal.Decided, Proposal: &p, Reason: why})
-}
-
 // JoinFound makes items of the waiting proposals, until limit of them have joined the run by themselves.
 func (b *Branch) JoinFound(ctx context.Context, limit int) error {
 	for _, p := range runlog.Get(b.Log, func(s *journal.State) []journal.Proposal {
 		return s.Proposals[:max(min(len(s.Proposals), limit-s.Joined), 0)]
 	}) {
-		err := b.Join(ctx, p, journal.Joined)
+		err := b.Add(ctx, plan.AddItem{Title: p.Title, Body: p.Body})
+		if err == nil || errors.Is(err, plan.ErrDuplicate) { // as after a crash between the two steps
+			err = b.Log.Append(ctx, journal.Event{Type: journal.Decided, Proposal: &p, Reason: journal.Joined})
+		}
 		if refused, ok := errors.AsType[*usage.Error](err); ok {
 			err = b.Log.Warnf(ctx, "%s could not join the plan: %v", p.ID, refused)
 		}

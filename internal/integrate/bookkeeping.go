@@ -55,6 +55,9 @@ func (b *Branch) onlyOurs(ctx context.Context, c git.Commit) (bool, error) {
 	if code, err := b.Source.Code(ctx, before, c.Tree); err != nil || len(code) > 0 {
 		return false, err
 	}
+	if tracked, err := b.repo.TracksPushes(ctx); err != nil || !tracked {
+		return false, err
+	}
 	refs, err := b.repo.Containing(ctx, c.ID)
 	return !slices.ContainsFunc(refs, func(ref string) bool {
 		return ref != "refs/heads/"+b.name && !strings.Contains(ref, "/ralph/runs/") && !strings.Contains(ref, "/ralph/recovery/")

@@ -165,6 +165,7 @@ type Task struct {
 	Message  string `json:"message,omitempty"` // of its own commit
 
 	Assumed []string `json:"assumed,omitempty"` // by the agents that wrote the work
+	Heard   int      `json:"heard,omitempty"`   // how many of the owner's answers its last writer had
 	Owed    *Owed    `json:"owed,omitempty"`
 
 	// Of the final task: State.Epoch when it ran the gates. In any other, they have to run again.

@@ -2,6 +2,7 @@ package journal
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -202,10 +203,19 @@ func (s *State) replan(p *Plan) {
 	for _, it := range s.Items {
 		known[it.Key] = it
 	}
+	reworded := maps.Clone(s.byID) // by id, the items whose keys are gone
+	for _, o := range p.Items {
+		if it := known[o.Key]; it != nil {
+			delete(reworded, it.ID)
+		}
+	}
 	s.Items, s.byID = make([]*Item, len(p.Items)), make(map[string]*Item, len(p.Items))
 	s.index, s.Replans = make(map[string]int, len(p.Items)), s.Replans+1
 	for i, o := range p.Items {
 		it := cmp.Or(known[o.Key], &Item{})
+		if was := reworded[o.ID]; was != nil && known[o.Key] == nil { // what the owner told it still holds
+			it.Notes, it.Revision = slices.DeleteFunc(slices.Clone(was.Notes), func(n Note) bool { return n.Kind != Answer }), was.Revision
+		}
 		if it.State != o.State {
 			it.mark(o.State)
 			it.Task = Task{}

@@ -81,11 +81,19 @@ func (s *State) noteLanding(it *Item, l *Landing) {
 	}
 }
 
-// note adds a note, once. Closing words replace earlier ones.
+// note adds a note, once. Of closing words it keeps the first, and the latest few.
 func (it *Item) note(n Note) {
-	it.Notes = append(slices.DeleteFunc(slices.Clone(it.Notes), func(old Note) bool {
-		return old == n || old.Kind == Summary && n.Kind == Summary
-	}), n)
+	const latest = 4
+	it.Notes = append(slices.DeleteFunc(slices.Clone(it.Notes), func(old Note) bool { return old == n }), n)
+	var words []int
+	for i, kept := range it.Notes {
+		if kept.Kind == Summary {
+			words = append(words, i)
+		}
+	}
+	if len(words) > latest+1 {
+		it.Notes = slices.Delete(it.Notes, words[1], words[1]+1)
+	}
 	if n.Kind == Answer && n.Question == "" && it.State == plan.Done {
 		it.Revision = n.Text
 	}
@@ -119,4 +127,20 @@ func (s *State) Rest() End {
 		return End{Stopped, ItemsHeld, are(n) + " held for your decision"}
 	}
 	return End{Stopped, Ready, "it is ready to go on"}
+}
+
+// Carried returns a task that starts with a new budget from the work of t.
+func (t Task) Carried() Task {
+	return Task{Base: t.Base, From: t.From, Tree: t.Tree, InPlace: t.InPlace, Feedback: t.Feedback, Assumed: t.Assumed, Owed: t.Owed, Heard: t.Heard}
+}
+
+// Said returns the item's notes, with what was assumed in its work that has not landed.
+func (it *Item) Said() []Note {
+	notes := slices.Clip(it.Notes)
+	for _, assumed := range it.Task.Assumed {
+		if n := (Note{Kind: Assumed, Text: assumed}); !slices.Contains(notes, n) {
+			notes = append(notes, n)
+		}
+	}
+	return notes
 }

@@ -1,11 +1,13 @@
 package notes
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
 	"ralph/internal/evidence"
 	"ralph/internal/journal"
+	"ralph/internal/plan"
 	"ralph/internal/prompt"
 	"ralph/internal/source"
 	"ralph/internal/text"
@@ -21,15 +23,12 @@ func Tell(b *prompt.Brief, s *journal.State, key string) {
 	if b.Progress == "" && len(s.Recent) > 0 {
 		b.Recent = text.Tail(strings.Join(s.Recent, "\n\n"), turn.NotesLimit)
 	}
-	keys := []string{key}
+	shown := map[string]bool{key: true}
 	for _, it := range b.Items {
-		if it.Key != key {
-			keys = append(keys, it.Key)
-		}
+		shown[it.Key] = true
 	}
-	for _, key := range keys {
-		it := s.Keyed(key)
-		if it == nil {
+	for _, it := range s.All() {
+		if !shown[it.Key] && !b.All {
 			continue
 		}
 		for _, n := range it.Notes {
@@ -39,6 +38,22 @@ func Tell(b *prompt.Brief, s *journal.State, key string) {
 		}
 		b.Revising = b.Revising || it.Revision != ""
 	}
+}
+
+// Answers counts all that the owner has said to the task with that key. In a plan that is done in one pass, all is said to it.
+func Answers(s *journal.State, key string) (n int) {
+	items := []*journal.Item{cmp.Or(s.Keyed(key), &journal.Item{})}
+	if s.Plan.Policy.Pick == plan.SinglePass {
+		items = s.All()
+	}
+	for _, it := range items {
+		for _, note := range it.Notes {
+			if note.Kind == journal.Answer {
+				n++
+			}
+		}
+	}
+	return n
 }
 
 // Orders returns all that the owner has said to an item, which counts as part of its text.
@@ -60,13 +75,22 @@ func Findings(it *journal.Item) []string {
 	if lost := it.Changed.Tests; len(lost) > 0 {
 		lines = append(lines, "These tests were removed, skipped or renamed: "+text.Few(lost, listed))
 	}
-	for _, n := range it.Notes {
+	if it.Task.Accepted {
+		lines = append(lines, "The owner accepted it as it is, so a finding on it is passed on, and reopens nothing.")
+	}
+	lines = append(lines, Assumptions(it)...)
+	for i := range lines {
+		lines[i] = it.ID + ": " + lines[i]
+	}
+	return lines
+}
+
+// Assumptions returns, for a reviewer, a line for each thing that an item's writers assumed.
+func Assumptions(it *journal.Item) (lines []string) {
+	for _, n := range it.Said() {
 		if n.Kind == journal.Assumed {
 			lines = append(lines, "Its writer assumed: "+n.Text)
 		}
-	}
-	for i := range lines {
-		lines[i] = it.ID + ": " + lines[i]
 	}
 	return lines
 }

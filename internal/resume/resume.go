@@ -208,13 +208,7 @@ func (f *finder) outgrown(state *journal.State) bool {
 // stillNeeded reports whether the checkout's plan counts as done work that only
 // a run's branch has. A plan that git does not hold says the same on every branch.
 func (f *finder) stillNeeded(state *journal.State) bool {
-	if f.resolve("HEAD:"+f.file) != "" || state.Tip == "" || f.contains(f.head, state.Tip) {
-		return false
-	}
-	here := f.treeOf(f.head)
-	squashed, _, err := f.c.Repo.Merge(f.ctx, state.Origin, here, f.treeOf(state.Tip))
-	f.note(err)
-	return squashed != here
+	return f.resolve("HEAD:"+f.file) == "" && state.Tip != "" && !f.merged(state, f.head)
 }
 
 // checkBehind refuses to go back to a run that would never see an item which has since been committed here.

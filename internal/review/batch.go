@@ -29,7 +29,7 @@ func Next(s *journal.State, ours func(*journal.Item) bool) (b Batch) {
 		switch {
 		case !it.State.Settled():
 			return Batch{}
-		case it.State != plan.Done || !ours(it) || it.Validated || it.Task.Accepted:
+		case it.State != plan.Done || !ours(it) || it.Validated:
 		default:
 			if size += len(s.Plan.Items[i].Body); len(b.Items) == 0 || len(b.Items) < BatchSize && size <= batchBytes {
 				b.Items, looked = append(b.Items, s.Plan.Items[i]), append(looked, it)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"ralph/internal/agent"
 	"ralph/internal/git"
 	"ralph/internal/integrate"
 	"ralph/internal/journal"
@@ -54,6 +55,14 @@ func (c Closing) Settle(ctx context.Context, look Look, o Opinion) (out Outcome,
 		o.reject("The checker approved, but a test that it wrote fails: " + text.Few(t.Names(), 5))
 	}
 	results, general := look.Sort(o)
+	for i, r := range results {
+		if it := c.Log.Item(r.Key); it.Task.Accepted { // the owner has had the last word
+			for _, finding := range r.Findings {
+				o.minor = append(o.minor, agent.Finding{Item: it.ID, Text: finding})
+			}
+			results[i].Findings = nil
+		}
+	}
 	owed, err := c.assign(ctx, t, results, len(general) == 0 && look.MaxAttempts > 0)
 	for _, r := range results {
 		if it := c.Log.Item(r.Key); it.State == plan.Done { // else the owner has been at the plan meanwhile
@@ -119,5 +128,5 @@ func (t *trial) explain(findings []string, owed *journal.Owed) string {
 		return why
 	}
 	return why + "\n\nThe checker wrote tests that show this. They are in your files (" + strings.Join(owed.Paths, ", ") + "), must pass as they are written, " +
-		"and land with your fix. If you think that one is wrong, remove it and say why: the owner will decide. They now say:\n\n" + t.output
+		"and land with your fix. If you think that one is wrong, correct or remove it, and say why: the owner will decide. They now say:\n\n" + t.output
 }

@@ -3,8 +3,11 @@ package review
 import (
 	"bytes"
 	"context"
+	"errors"
+	"io/fs"
 	"slices"
 	"strings"
+	"unicode"
 
 	"ralph/internal/ecosystem"
 	"ralph/internal/evidence"
@@ -77,7 +80,7 @@ func (t *trial) share(ctx context.Context, repo *git.Repo, findings []string) (*
 		if err != nil {
 			return nil, err
 		}
-		named := strings.Contains(said, file) || slices.ContainsFunc(tests, func(name string) bool { return strings.Contains(said, bare(name)) })
+		named := strings.Contains(said, file) || slices.ContainsFunc(tests, func(name string) bool { return strings.Contains(said, gate.Bare(name)) })
 		if named && len(tests) > 0 {
 			part.Paths, part.Tests = append(part.Paths, file), append(part.Tests, tests...)
 		}
@@ -99,13 +102,7 @@ func testsIn(ctx context.Context, repo *git.Repo, tree git.ID, file string, test
 		return nil, err
 	}
 	content, err := repo.Read(ctx, entry.ID)
-	return slices.DeleteFunc(slices.Clone(tests), func(name string) bool { return !bytes.Contains(content, []byte(bare(name))) }), err
-}
-
-// bare returns a test's name as its file has it.
-func bare(name string) string {
-	test := gate.TopLevel(name)
-	return test[strings.LastIndexAny(test, ":.")+1:]
+	return slices.DeleteFunc(slices.Clone(tests), func(name string) bool { return !bytes.Contains(content, []byte(gate.Bare(name))) }), err
 }
 
 func without(names, others []string) []string {
@@ -148,26 +145,37 @@ func Kept(ctx context.Context, repo *git.Repo, tree git.ID, owed *journal.Owed) 
 	if owed == nil {
 		return workflow.Passed, nil
 	}
-	var gone []string
+	var changed []string
 	for _, file := range owed.Paths {
-		written, err := testsIn(ctx, repo, owed.Tree, file, owed.Tests)
-		if err != nil {
-			return workflow.Verdict{}, err
+		var versions [3]string
+		for i, in := range []git.ID{owed.Base, owed.Tree, tree} {
+			content, err := fs.ReadFile(repo.FS(ctx, in), file)
+			if err != nil && !errors.Is(err, fs.ErrNotExist) {
+				return workflow.Verdict{}, err
+			}
+			versions[i] = string(content)
 		}
-		left, err := testsIn(ctx, repo, tree, file, written)
-		if err != nil {
-			return workflow.Verdict{}, err
+		before, now := squeeze(versions[0]), squeeze(versions[2])
+		if slices.ContainsFunc(strings.Split(versions[1], "\n"), func(line string) bool {
+			line = squeeze(line)
+			return !strings.Contains(now, line) && !strings.Contains(before, line)
+		}) {
+			changed = append(changed, file)
 		}
-		if entry, err := repo.Lookup(ctx, tree, file); err != nil {
-			return workflow.Verdict{}, err
-		} else if entry.IsZero() && len(written) == 0 {
-			gone = append(gone, file)
-		}
-		gone = append(gone, without(written, left)...)
 	}
-	if len(gone) == 0 {
+	if len(changed) == 0 {
 		return workflow.Passed, nil
 	}
-	return workflow.Verdictf(workflow.Escalate, "The work removes what the checker wrote to show a fault: %s.\n\n"+
-		"Put that back, and make it pass. If you think that the test is wrong, say why, and promise again: the owner will decide.", text.Few(gone, 5)), nil
+	return workflow.Verdictf(workflow.Escalate, "The work changes or removes the tests that the checker wrote to show a fault, in %s.\n\n"+
+		"Put them back as they were, and make them pass; `git show %s:FILE` has each. If you think that one is wrong, say why, and promise again: the owner will decide.", text.Few(changed, 5), owed.Tree), nil
+}
+
+// squeeze returns code without what a formatter may change.
+func squeeze(code string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsSpace(r) || strings.ContainsRune(`"',;()`, r) {
+			return -1
+		}
+		return r
+	}, code)
 }

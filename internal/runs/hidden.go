@@ -6,7 +6,9 @@ import (
 	"errors"
 
 	"ralph/internal/config"
+	"ralph/internal/hidden"
 	"ralph/internal/journal"
+	"ralph/internal/usage"
 )
 
 // warnUnhidden says so if agents can read the hidden tests.
@@ -25,9 +27,32 @@ func (r *Run) warnUnhidden(ctx context.Context) error {
 	return r.log.Warnf(ctx, "The tests in %s cannot be hidden from the agents (%v). They still have to pass.", s.Hidden, why)
 }
 
-// gainedHidden reports whether the owner now names hidden tests that the run's last invocation did not have.
+// findHidden settles the folder of hidden tests. One that the plan's last run had stays until the owner says otherwise.
+func (r *Run) findHidden() (err error) {
+	s := &r.opts.Settings
+	if s.KeepHidden {
+		last, err := r.lastRun("")
+		if err != nil || last == nil {
+			return err
+		}
+		s.Hidden = recordedSettings(last).Hidden
+	}
+	if s.Hidden == "" {
+		return nil
+	}
+	if s.Hidden, s.HiddenSum, err = hidden.Folder(s.Hidden, r.Repo.Root); err != nil && s.KeepHidden {
+		return usage.Errorf("the plan's last run had hidden tests, and --hidden='' goes on without them: %w", err)
+	}
+	return err
+}
+
+// gainedHidden reports whether there are hidden tests that the run's last invocation did not have.
 func (r *Run) gainedHidden(state *journal.State) bool {
-	var was config.Settings
-	_ = json.Unmarshal(state.Start.Settings, &was) // with none recorded, it had none
-	return r.opts.Settings.Hidden != "" && r.opts.Settings.Hidden != was.Hidden
+	return r.opts.Settings.Hidden != "" && r.opts.Settings.HiddenSum != recordedSettings(state).HiddenSum
+}
+
+// recordedSettings returns those of a run's last invocation, or none.
+func recordedSettings(state *journal.State) (s config.Settings) {
+	_ = json.Unmarshal(state.Start.Settings, &s) // a run that never started has none
+	return s
 }

@@ -13,10 +13,10 @@ import (
 	"ralph/internal/config"
 	"ralph/internal/control"
 	"ralph/internal/journal"
+	"ralph/internal/resume"
 	"ralph/internal/source"
 	"ralph/internal/text"
 	"ralph/internal/turn"
-	"ralph/internal/usage"
 )
 
 // Execute works through the plan until it is complete or must stop, and records how it
@@ -43,20 +43,21 @@ func (r *Run) Prepare(ctx context.Context) error {
 	})
 }
 
+// ErrOver means that a request would go to a run whose branch has been merged or deleted.
+var ErrOver = errors.New("the branch of the last run has been merged or deleted")
+
 // Handle carries out a request while no run is under way. Accepted items are
 // gated and landed at once; no agent is started.
 func (r *Run) Handle(ctx context.Context, req control.Request) error {
+	s := r.State()
+	if over, err := resume.Over(ctx, r.Checkout, s); err != nil || over && req.Verb.ChangesPlan() {
+		return cmp.Or(err, ErrOver)
+	}
 	if _, err := r.branch.Sync(ctx); err != nil {
 		return err
 	}
-	s := r.State()
 	if err := req.Check(s); err != nil {
 		return err
-	}
-	if at, err := r.Repo.Resolve(ctx, "refs/heads/"+s.Branch); err != nil {
-		return err
-	} else if at == "" && s.Start.Commit && s.Tip != "" && req.Verb.ChangesPlan() {
-		return usage.Errorf("the branch %s of the last run is gone: `ralph add` adds an item to the plan as you have it now", s.Branch)
 	}
 	if req.Verb != control.Accept || !slices.ContainsFunc(req.Items, func(id string) bool { return s.Item(id) != nil }) {
 		return r.handle(ctx, req)

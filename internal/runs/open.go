@@ -27,6 +27,9 @@ func (r *Run) openByPlan(ctx context.Context) (err error) {
 	if r.source, err = source.New(r.Checkout, r.opts.Format, p, s.Commit); err != nil {
 		return err
 	}
+	if err := r.findHidden(); err != nil {
+		return err
+	}
 	choice, err := resume.Choose(ctx, r.Checkout, r.source, p, s.Commit)
 	if err != nil {
 		return err
@@ -132,10 +135,22 @@ func (r *Run) checkComplete(ctx context.Context) error {
 	return r.log.Noticef(ctx, "The branch or its tests have changed since the run was complete, so it has to pass the gates again.")
 }
 
-// gainedGate reports whether the owner now names a gate that a complete run never had to pass.
+// gainedGate reports whether the owner now names a gate, or a goal, that a complete run never had to pass.
 func (r *Run) gainedGate(state *journal.State) bool {
 	gates, _ := r.opts.Settings.DeclaredGates(r.opts.Plan)
-	return state.End.Status == journal.Complete && len(plan.Besides(gates, state.Start.Gates)) > 0
+	until := r.opts.Settings.Until
+	return state.End.Status == journal.Complete && (len(plan.Besides(gates, state.Start.Gates)) > 0 || until != "" && until != recordedSettings(state).Until)
+}
+
+// lastRun returns the latest run of the plan, but for the one with that id, or nil.
+func (r *Run) lastRun(besides string) (*journal.State, error) {
+	p := r.opts.Plan
+	for _, run := range r.Home.Runs() {
+		if run.ID != besides && run.Workdir == r.Repo.Prefix && run.Path == p.Path && (p.Path != "" || run.Prompt == p.Objective) {
+			return r.Home.Load(run.ID)
+		}
+	}
+	return nil, nil
 }
 
 // leftInPlace reports whether an earlier invocation left work in the checkout.

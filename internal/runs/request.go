@@ -57,7 +57,7 @@ func (r *Run) handle(ctx context.Context, req control.Request) (err error) {
 	case control.Revise:
 		return r.revise(ctx, req.Items[0], said)
 	case control.Add:
-		return cmp.Or(r.branch.Add(ctx, notes.Item(said)), r.renewPlan(ctx))
+		return r.add(ctx, notes.Item(said))
 	case control.Dismiss:
 		for _, id := range req.Items {
 			err = cmp.Or(err, r.log.Append(ctx, journal.Event{Type: journal.Decided, Proposal: &journal.Proposal{ID: id}}))
@@ -71,17 +71,9 @@ func (r *Run) handle(ctx context.Context, req control.Request) (err error) {
 // accept makes items of proposals, and sends the work of held items to the queue as it is. It returns the keys of those.
 func (r *Run) accept(ctx context.Context, ids []string) (keys []string, err error) {
 	for _, id := range ids {
-		if p := runlog.Get(r.log, func(s *journal.State) (p journal.Proposal) {
-			if s.Item(id) == nil && s.Proposal(id) != nil {
-				p = *s.Proposal(id)
-			}
-			return p
-		}); p.ID != "" && err == nil {
-			err = cmp.Or(r.branch.Join(ctx, p, ""), r.renewPlan(ctx))
+		if err := r.acceptOther(ctx, id); err != nil {
+			return nil, err
 		}
-	}
-	if err != nil {
-		return nil, err
 	}
 	items, _, err := r.engine.Idle(ctx, func(it *journal.Item) bool { return it.State == plan.Held && slices.Contains(ids, it.ID) })
 	slices.SortFunc(items, func(a, b journal.Item) int { return slices.Index(ids, a.ID) - slices.Index(ids, b.ID) })
@@ -90,6 +82,40 @@ func (r *Run) accept(ctx context.Context, ids []string) (keys []string, err erro
 		keys, err = append(keys, it.Key), cmp.Or(err, r.branch.Reopen(ctx, it.Key, plan.Open, it.Task, "accepted"))
 	}
 	return keys, err
+}
+
+// acceptOther accepts what an id names if that is no item: a proposal, or the final task's word against the checker's tests.
+func (r *Run) acceptOther(ctx context.Context, id string) error {
+	var p journal.Proposal
+	var isItem bool
+	r.log.Read(func(s *journal.State) { isItem, p = s.Item(id) != nil, *cmp.Or(s.Proposal(id), &p) })
+	switch {
+	case isItem:
+		return nil
+	case p.ID != "":
+		if err := r.add(ctx, plan.AddItem{Title: p.Title, Body: p.Body}); err != nil && !errors.Is(err, plan.ErrDuplicate) {
+			return err
+		}
+		return r.log.Append(ctx, journal.Event{Type: journal.Decided, Proposal: &p})
+	}
+	if err := r.engine.Await(ctx, ""); err != nil {
+		return err
+	}
+	task := r.log.Item("").Task
+	said := "The checker's tests are wrong, and are not to be written again: " + text.Few(task.Owed.Names(), 10)
+	task.Owed = nil
+	task.Heard++ // there is nothing in it for a writer
+	return cmp.Or(r.log.Note(ctx, "", journal.Event{Type: journal.Stepped, Task: &task}), r.answer(ctx, id, said))
+}
+
+// add gives the run more work: an item, or in a loop with no plan, a request to its one item.
+func (r *Run) add(ctx context.Context, item plan.AddItem) error {
+	if p := r.log.Head().Plan; p.Path == "" {
+		return r.revise(ctx, p.Items[0].ID, strings.TrimSpace(item.Title+"\n"+item.Body))
+	} else if err := r.branch.Add(ctx, item); err != nil {
+		return err
+	}
+	return r.renewPlan(ctx)
 }
 
 // answer gives an item the owner's words, with what they answer, and if it waits for those, a new budget.
@@ -105,7 +131,7 @@ func (r *Run) answer(ctx context.Context, id, said string) error {
 	}
 	items, _, err := r.engine.Idle(ctx, func(other *journal.Item) bool { return other.Key == it.Key && other.State != plan.Open })
 	for _, it := range items {
-		task := carried(it.Task)
+		task := it.Task.Carried()
 		task.Feedback = "" // the prompt has it as the question
 		err = cmp.Or(err, r.branch.Reopen(ctx, it.Key, plan.Open, task, ""))
 	}
@@ -124,11 +150,6 @@ func (r *Run) revise(ctx context.Context, id, said string) error {
 	return cmp.Or(err, r.renewPlan(ctx))
 }
 
-// carried returns a task that starts with a new budget from the work of another.
-func carried(was journal.Task) journal.Task {
-	return journal.Task{Base: was.Base, From: was.From, Tree: was.Tree, InPlace: was.InPlace, Feedback: was.Feedback, Assumed: was.Assumed, Owed: was.Owed}
-}
-
 // retry gives items a new budget, or with no ids, all that are blocked or held.
 // Each starts from its last work, unless that was held.
 func (r *Run) retry(ctx context.Context, ids []string) error {
@@ -136,7 +157,7 @@ func (r *Run) retry(ctx context.Context, ids []string) error {
 		return slices.Contains(ids, it.ID) || len(ids) == 0 && it.State != plan.Open
 	})
 	for _, it := range items {
-		w := workspace.Work{Task: carried(it.Task)}
+		w := workspace.Work{Task: it.Task.Carried()}
 		if it.State == plan.Held {
 			r.engine.Workspace.Discard(&w)
 		}
@@ -159,15 +180,15 @@ func (r *Run) renewPlan(ctx context.Context) error {
 
 // inherit takes over from the plan's last run what still waits there: notes that no agent has seen, and proposals.
 func (r *Run) inherit(ctx context.Context) (err error) {
-	s, all := r.State(), r.Home.Runs()
-	i := slices.IndexFunc(all, func(run journal.Run) bool {
-		return run.ID != s.ID && run.Workdir == s.Workdir && run.Path == s.Path && run.Prompt == s.Prompt
-	})
-	if i < 0 || !s.StartedAt.IsZero() {
+	s := r.State()
+	if !s.StartedAt.IsZero() {
 		return nil
 	}
-	last, err := r.Home.Load(all[i].ID)
-	if err != nil || !slices.ContainsFunc(last.Items, func(it *journal.Item) bool { now := s.Keyed(it.Key); return now != nil && now.Title == it.Title }) {
+	last, err := r.lastRun(s.ID)
+	if err != nil || last == nil || !slices.ContainsFunc(last.Items, func(it *journal.Item) bool {
+		now := s.Keyed(it.Key)
+		return now != nil && now.Title == it.Title
+	}) {
 		return err
 	}
 	for _, note := range last.Unheard {

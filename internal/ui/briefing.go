@@ -93,17 +93,18 @@ func AccountOf(s *journal.State, it *journal.Item) Account {
 	return a
 }
 
-// closingWords returns those of the work that has landed. A reopened item has none.
+// closingWords returns those of the work that has landed, the latest first. A reopened item has none.
 func closingWords(it *journal.Item) string {
 	said := notes(it, journal.Summary)
 	if len(said) == 0 || it.ID != "" && it.State != plan.Done {
 		return ""
 	}
-	return passage(said[len(said)-1])
+	slices.Reverse(said)
+	return passage(strings.Join(said, "\n\nBefore that: "))
 }
 
 func notes(it *journal.Item, kind journal.NoteKind) (texts []string) {
-	for _, note := range it.Notes {
+	for _, note := range it.Said() {
 		if note.Kind == kind {
 			texts = append(texts, note.Text)
 		}

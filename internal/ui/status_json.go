@@ -22,6 +22,14 @@ type statusJSON struct {
 	Proposals     []proposalJSON   `json:"proposals"`
 	Steering      []string         `json:"steering"`
 	Items         []statusItemJSON `json:"items"`
+	Closing       closingJSON      `json:"closing"`
+}
+
+// closingJSON is what belongs to the plan as a whole.
+type closingJSON struct {
+	Reason string         `json:"reason"`
+	Hidden []string       `json:"hidden_failing"`
+	Notes  []journal.Note `json:"notes"`
 }
 
 type statusItemJSON struct {
@@ -57,6 +65,7 @@ func StatusJSON(w io.Writer, home journal.Home, s *journal.State) error {
 	out := statusJSON{
 		Run: s.ID, Plan: s.Path, Branch: s.Branch, State: s.End.Status, StopReason: s.End.Reason,
 		Iterations: s.Iterations, MaxIterations: s.Start.MaxIterations,
+		Closing:   closingJSON{s.Final.Why, array(s.Final.Task.Hidden), array(s.Final.Said())},
 		Proposals: make([]proposalJSON, len(s.Proposals)), Steering: array(s.Notes), Items: make([]statusItemJSON, len(s.Items)),
 	}
 	for i, p := range s.Proposals {
@@ -75,7 +84,7 @@ func StatusJSON(w io.Writer, home journal.Home, s *journal.State) error {
 		}
 		out.Items[i] = statusItemJSON{
 			ID: it.ID, Title: it.Title, State: it.State, Step: it.Step(), Attempts: it.Task.Attempts,
-			Commit: string(it.Commit), Evidence: it.Evidence, Reason: it.Why, Reviews: reviews, Notes: array(it.Notes),
+			Commit: string(it.Commit), Evidence: it.Evidence, Reason: it.Why, Reviews: reviews, Notes: array(it.Said()),
 			Proof: proofJSON{array(it.Proof.ShownBy), changedTests(it), array(it.Proof.Unnoticed), array(it.Proof.NotTried)},
 		}
 	}

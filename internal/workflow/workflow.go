@@ -22,6 +22,9 @@ const (
 	Held    Step = "held"
 )
 
+// PastGates reports whether a final task at this step has passed the closing gates.
+func (s Step) PastGates() bool { return s == Hidden || s == Validate || s == Land }
+
 // Bounds on one agent context.
 const (
 	MaxCorrections = 2
@@ -85,7 +88,7 @@ func SinglePass(o Options) Flow {
 		then(o.Review, review, uxReview).
 		then(true, Stage{Step: Checks, Fixes: o.Attempts}, Stage{Step: Gates, Fixes: o.Attempts}).
 		then(o.Hidden, hidden).
-		then(o.Validate, Stage{Step: Validate}).
+		then(o.Validate, Stage{Step: Validate, Fixes: o.Attempts, From: Checks}).
 		then(true, Stage{Step: Land})
 }
 
