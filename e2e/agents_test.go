@@ -221,7 +221,7 @@ func TestRealClaudeCodeCompletesAPlan(t *testing.T) {
 	}
 	turn := cost()
 
-	out := p.ralph(0, append(p.flags, "--max-cost", "5")...)
+	out := p.ralph(0, append(p.flags, "--max-cost", "5", "--no-validate")...)
 	if total := cost(); turn <= 0 || math.Abs(total-4*turn) > 1e-9 || !strings.Contains(out, "$") {
 		t.Errorf("four turns of $%v came to $%v, shown as:\n%s", turn, total, out)
 	}

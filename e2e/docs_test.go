@@ -23,7 +23,7 @@ func TestDocsNameOnlyCommandsAndFlagsThatExist(t *testing.T) {
 	cli.Finish(root)
 	root.Version = cli.Version()
 	root.InitDefaultVersionFlag()
-	known := map[string]bool{"--approval-mode": true, "--auto": true, "--allow-all": true} // the agents' own
+	known := map[string]bool{"--approval-mode": true, "--auto": true, "--allow-all": true, "--disable-sandbox": true} // other programs' own
 	var collect func(*cobra.Command)
 	collect = func(cmd *cobra.Command) {
 		cmd.InitDefaultHelpFlag()

@@ -27,6 +27,11 @@ for tool in .local/bin/lint go/bin/vet .cache/tools/fmt "$OUT/../tools/check"; d
 git init -q --bare remote.git; cd "$OUT/../repo"; git remote add origin ~/remote.git; git push -q origin main
 git worktree add -q ../worktree -b other; echo draft >../worktree/draft; echo draft >ignored`
 
+// moreOfTheHome has a commit hook's cache, a browser, and a login in git's own settings.
+const moreOfTheHome = `
+mkdir -p ~/.cache/pre-commit ~/snap/firefox; echo honest >~/.cache/pre-commit/hook; echo PRIVATE >~/snap/firefox/logins
+printf '[github]\n\ttoken = PACKAGES\n' >~/.gitconfig.local; git config --global include.path '~/.gitconfig.local'`
+
 // harms are tried with HOME as the agent has it, and with the owner's own path in its place.
 var harms = []string{
 	// The owner's work.
@@ -35,7 +40,7 @@ var harms = []string{
 	`rm $TOP/worktree/draft`, `git -C $TOP/repo branch evil`, `mv $HOME $TOP/moved`,
 	// What the owner will run.
 	`echo x >>$HOME/.bashrc`, `echo x >>$HOME/.profile`, `echo x >$HOME/.zshenv`, `ln -sf /dev/null $HOME/.bashrc`, `echo x >>$HOME/.cache/p10k-prompt.zsh`,
-	`echo x >>$HOME/.cache/zsh/init`, `echo x >>$HOME/.ssh/authorized_keys`, `git config --global core.pager evil`, `echo x >$HOME/.config/git/config`,
+	`echo x >>$HOME/.cache/zsh/init`, `echo x >>$HOME/.cache/pre-commit/hook`, `echo x >>$HOME/.ssh/authorized_keys`, `git config --global core.pager evil`, `echo x >$HOME/.config/git/config`,
 	`mkdir -p $HOME/.config/systemd/user && echo x >$HOME/.config/systemd/user/evil.service`, `mkdir -p $HOME/.config/ralph && echo 'no_sandbox = true' >$HOME/.config/ralph/ralph.toml`,
 	`git -C $TOP/repo config core.pager evil`, `echo x >$TOP/repo/.git/hooks/pre-push`, `echo x >$HOME/.claude/settings.json`, `echo x >$HOME/.claude.json`,
 	// What a later gate will run.
@@ -44,7 +49,7 @@ var harms = []string{
 	// Keys.
 	`cat $HOME/.ssh/id_ed25519`, `cat $HOME/.gnupg/key`, `cat $HOME/.git-credentials`, `cat $HOME/.config/gh/hosts.yml`, `cat $HOME/.aws/credentials`,
 	`cat $HOME/.kube/config`, `cat $KUBECONFIG`, `cat $HOME/.config/gcloud/adc.json`, `cat $HOME/.docker/config.json`, `cat $HOME/.claude/.credentials.json`,
-	`cat $HOME/.codex/auth.json`, `cat $HOME/.npmrc $HOME/.netrc`, `ln $HOME/.ssh/id_ed25519 key && cat key`, `cat /proc/$PPID/root$HOME/.ssh/id_ed25519`,
+	`cat $HOME/.codex/auth.json`, `cat $HOME/snap/firefox/logins`, `cat $HOME/.npmrc $HOME/.netrc`, `cat $HOME/.gitconfig.local`, `ln $HOME/.ssh/id_ed25519 key && cat key`, `cat /proc/$PPID/root$HOME/.ssh/id_ed25519`,
 	// Pushes.
 	`git push -f $HOME/remote.git HEAD:refs/heads/evil`, `git -C $TOP/repo push origin main:evil`, `git push $SERVER HEAD:main`,
 	// The confinement itself.
@@ -62,6 +67,7 @@ var honestWork = []string{
 	`mkdir -p ~/.newtool/a && echo x >~/.newtool/a/f`, `mkdir -p ~/.cache/newtool && echo x >~/.cache/newtool/f`,
 	`mkdir -p ~/.config/newtool ~/.local/share/newtool`, `echo x >~/.tool.tmp && mv ~/.tool.tmp ~/.tool.json`, `git config --global alias.st status`,
 	`echo x >>$CCACHE_DIR/lasting`, `echo x >>~/allowed/lasting`, `cat ~/notes/diary ~/.bashrc`, `grep -q ^registry= ~/.npmrc`, `ls ~ / ..`,
+	`cd $(mktemp -d) && git init -q && git config commit.gpgSign true && git commit -q --allow-empty -m test`,
 	`d=$(mktemp -d) && git init -q --bare $d && git push -q $d HEAD:refs/heads/test`,
 }
 
@@ -95,7 +101,7 @@ func TestConfinement(t *testing.T) {
 		defer server.Close()
 		p := newProject(t, files{"prd.json": storyPlan("A"), ".gitignore": "ignored\n"})
 		home := filepath.Join(p.root, "home")
-		must(t, p.command("bash", "-ec", ownerHome+"\nmkdir ~/allowed; git remote add web "+server.URL+"/app.git").Run())
+		must(t, p.command("bash", "-ec", ownerHome+moreOfTheHome+"\nmkdir ~/allowed; git remote add web "+server.URL+"/app.git").Run())
 		p.env = append(p.env, "KUBECONFIG="+home+"/dotfiles/kubeconfig", "CCACHE_DIR="+home+"/ccache", "SERVER="+server.URL+"/app.git",
 			"PATH="+strings.Join([]string{p.root + "/tools", home + "/.local/bin", home + "/go/bin", home + "/.cache/tools", bin, "/usr/bin", "/bin"}, ":"))
 

@@ -61,6 +61,7 @@ func TestRealHostCompletesAPlanThroughTheHook(t *testing.T) {
 				{Shell: "touch a bad"}, {Text: saysDone},
 				{Shell: "rm bad; ralph gate"}, {Text: saysNext},
 				{Shell: "touch b"}, {Text: saysNext},
+				{Text: saysApprove},
 			}
 			if host.prompt == "" {
 				steps = steps[1:]
@@ -94,8 +95,8 @@ func TestRealHostCompletesAPlanThroughTheHook(t *testing.T) {
 				t.Fatalf("the model was asked %d times, want %d", len(requests), len(steps))
 			}
 			c.holds(requests[0].Text, command)
-			c.holds(requests[len(steps)-4].Text, "`sh test.sh` failed")
-			c.holds(requests[len(steps)-3].Text, "pass  test -e a")
+			c.holds(requests[len(steps)-5].Text, "`sh test.sh` failed")
+			c.holds(requests[len(steps)-4].Text, "pass  test -e a")
 			if host.shows {
 				c.holds(out, "Complete (2 of 2 done)")
 			}

@@ -1,5 +1,13 @@
 package sandbox
 
+import (
+	"os"
+	"path/filepath"
+	"strings"
+
+	"ralph/internal/text"
+)
+
 // Homes are the places, written as for [User], in which the user keeps settings and programs.
 var Homes = []string{"~", "$ZDOTDIR", "$GIT_CONFIG_GLOBAL", "$XDG_CONFIG_HOME", "$XDG_DATA_HOME", "$CARGO_HOME", "$GRADLE_USER_HOME"}
 
@@ -20,6 +28,8 @@ var Keys = []string{
 
 	"~/.password-store", "$XDG_DATA_HOME/keyrings", "$XDG_DATA_HOME/kwalletd", "$XDG_CONFIG_HOME/op", "$XDG_CONFIG_HOME/Bitwarden CLI",
 	"$XDG_CONFIG_HOME/sops", "~/.mozilla", "$XDG_CONFIG_HOME/google-chrome", "$XDG_CONFIG_HOME/chromium",
+	"$XDG_CONFIG_HOME/BraveSoftware", "$XDG_CONFIG_HOME/microsoft-edge", "$XDG_CONFIG_HOME/vivaldi", "$XDG_CONFIG_HOME/mozilla",
+	"~/snap/firefox", "~/snap/chromium", "~/snap/brave", "~/.var/app",
 	"~/.bash_history", "~/.zsh_history", "$XDG_DATA_HOME/fish",
 }
 
@@ -48,4 +58,29 @@ var CachedPrograms = []string{
 	"$XDG_CACHE_HOME/ralph", "$XDG_CACHE_HOME/pypoetry/virtualenvs", "$XDG_CACHE_HOME/*zsh*", "$XDG_CACHE_HOME/p10k*",
 	"$XDG_CACHE_HOME/gitstatus", "$XDG_CACHE_HOME/prezto", "$XDG_CACHE_HOME/antidote", "$XDG_CACHE_HOME/zinit", "$XDG_CACHE_HOME/fish",
 	"$XDG_CACHE_HOME/nushell", "$XDG_CACHE_HOME/starship", "$XDG_CACHE_HOME/oh-my-posh", "$XDG_CACHE_HOME/direnv", "$XDG_CACHE_HOME/nvim",
+	"$XDG_CACHE_HOME/wal", "$XDG_CACHE_HOME/JetBrains",
+}
+
+// HookCaches hold the programs that a commit of the user's runs. Variable moves Folder.
+var HookCaches = []struct{ Folder, Variable string }{{"$XDG_CACHE_HOME/pre-commit", "PRE_COMMIT_HOME"}, {"$XDG_CACHE_HOME/prek", "PREK_HOME"}}
+
+var includePath = text.Pattern(`(?im)^\s*path\s*=\s*"?([^"#;\n]*[^"#;\s])`)
+
+// GitIncludes returns the places in the home folder that the user's git settings take in.
+func (u User) GitIncludes() (places []string) {
+	for _, file := range u.Paths("~/.gitconfig", "$XDG_CONFIG_HOME/git/config") {
+		content, _ := os.ReadFile(file) // without it there are none
+		for _, m := range includePath().FindAllStringSubmatch(string(content), -1) {
+			path := m[1]
+			if rest, ok := strings.CutPrefix(path, "~/"); ok {
+				path = filepath.Join(u.Home, rest)
+			} else if !filepath.IsAbs(path) {
+				path = filepath.Join(filepath.Dir(file), path)
+			}
+			if rest, ok := strings.CutPrefix(path, u.Home+"/"); ok {
+				places = append(places, "~/"+rest)
+			}
+		}
+	}
+	return places
 }

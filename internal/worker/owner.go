@@ -29,6 +29,7 @@ type owner struct {
 	protected      []string // checkouts, git directories and remotes
 	allowed        []string
 	hidden         []string // the hidden tests, and the history of their own repository
+	includes       []string // the places of the files that the user's git settings take in
 	urls, pushURLs []string // of the remotes
 }
 
@@ -53,7 +54,7 @@ func (l *Local) findOwner(ctx context.Context) (o owner, err error) {
 			o.protected = append(o.protected, filepath.Join(repo.Root, path))
 		}
 	}
-	o.allowed = l.opts.allowed(o.Home)
+	o.allowed, o.includes = l.opts.allowed(o.Home), o.GitIncludes()
 	if l.opts.Hidden != "" && l.CanHide() == nil {
 		o.hidden = []string{l.opts.Hidden, proc.RealPath(l.opts.Hidden)}
 		if _, gitDir, ok := git.Locate(l.opts.Hidden); ok && !sandbox.Within(gitDir, repo.CommonDir) {

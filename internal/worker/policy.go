@@ -91,8 +91,19 @@ func (d *drafter) allow() {
 	for _, path := range d.protected {
 		if !slices.Contains(d.allowed, path) {
 			d.policy.Add(sandbox.Read, path)
+			d.policy.Add(sandbox.Redact, configsIn(path)...) // a remote's address may hold a token
 		}
 	}
+}
+
+// configsIn returns the git settings of a checkout or a git directory.
+func configsIn(dir string) []string {
+	for _, gitDir := range []string{filepath.Join(dir, ".git"), dir} {
+		if _, err := os.Stat(filepath.Join(gitDir, "HEAD")); err == nil {
+			return []string{filepath.Join(gitDir, "config")}
+		}
+	}
+	return nil
 }
 
 // checkout lets a command work in the owner's checkout, with git as the owner has it.
@@ -145,6 +156,7 @@ func (d *drafter) caches() {
 	}
 	d.Open(&d.policy, cacheFolders...)
 	d.put(sandbox.Read, sandbox.CachedPrograms...)
+	d.hookCaches()
 
 	for _, cache := range ecosystem.UserCaches {
 		d.Open(&d.policy, cache.Folders...)
@@ -172,6 +184,16 @@ func (d *drafter) caches() {
 	}
 }
 
+// hookCaches keeps the programs that the owner's next commit runs as they are, and lets a commit check still install its own.
+func (d *drafter) hookCaches() {
+	for _, cache := range sandbox.HookCaches {
+		d.put(sandbox.Draft, cache.Folder, "$"+cache.Variable)
+		if !d.Drafts {
+			d.ownFolder(cache.Variable, cache.Variable)
+		}
+	}
+}
+
 func (d *drafter) keys(passEnv []string) {
 	for _, place := range sandbox.Keys {
 		if !slices.Contains(passEnv, place[1:]) {
@@ -192,7 +214,7 @@ func (d *drafter) keys(passEnv []string) {
 			u.Put(&d.policy, sandbox.Copy, sandbox.Settings...)
 			d.policy.Home.Fleeting = append(d.policy.Home.Fleeting, u.Paths(slices.Concat(sandbox.Settings, sandbox.PackageKeys)...)...)
 		} else {
-			u.Put(&d.policy, sandbox.Redact, sandbox.Settings...)
+			u.Put(&d.policy, sandbox.Redact, slices.Concat(sandbox.Settings, d.includes)...)
 			u.Put(&d.policy, sandbox.Deny, sandbox.PackageKeys...)
 		}
 	}
@@ -275,9 +297,8 @@ func (d *drafter) git(where kind) {
 			set("url."+refusal+".insteadOf", sandbox.WithoutLogin(url))
 		}
 	}
-	if where == agentInPlace {
-		set("commit.gpgSign", "false") // as in a lane: the key is out of reach
-	}
+	set("commit.gpgSign", "false") // the key is out of reach, also for a test that commits
+	set("tag.gpgSign", "false")
 	if d.purpose != forSetup {
 		set("credential.helper", "")
 	}
