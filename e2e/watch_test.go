@@ -1,11 +1,17 @@
 package e2e
 
 import (
+	"bufio"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
+	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -79,16 +85,18 @@ type watchedIssue struct {
 	State, Detail, Clone string
 }
 
-// watched returns the issue as the watch's board has it.
+// watched returns the issue as `ralph status --json` has it.
 func (s *stage) watched(number int) watchedIssue {
-	var board struct{ Cards map[int]watchedIssue }
-	_ = json.Unmarshal([]byte(s.sh("cat ~/.local/state/ralph/watch/*/board.json || true")), &board) // before the first poll there is none
-	issue, ok := board.Cards[number]
-	if !ok {
-		issue.State = "absent"
+	s.t.Helper()
+	var status struct {
+		Watch struct{ Issues []watchedIssue }
 	}
-	issue.Clone = fmt.Sprintf("~/.local/state/ralph/watch/*/issues/%d/clone/repo", number)
-	return issue
+	out, _ := s.command("ralph", "status", "--json").Output() // before the first poll there is nothing to show
+	_ = json.Unmarshal(out, &status)
+	if i := slices.IndexFunc(status.Watch.Issues, func(i watchedIssue) bool { return i.Number == number }); i >= 0 {
+		return status.Watch.Issues[i]
+	}
+	return watchedIssue{State: "absent"}
 }
 
 func TestRealWatchRoundTrips(t *testing.T) {
@@ -250,7 +258,7 @@ func TestRealWatchOrder(t *testing.T) {
 		s.edit(maintainer, 6, "More work", fmt.Sprint("Blocked by #", blocker))
 		s.agentDoes(writesItsFile)
 		s.expect("order", s.once("--no-validate"), "3 2 4 1")
-		s.has(s.watched(5).Detail, "it waits for #7")
+		s.has(s.ralph(0, "status"), "#5", "blocked", "it waits for #7", s.pulls(mainRepo)[0].url)
 		s.closeIssue(blocker)
 		s.expect("order", s.once("--no-validate"), "5 6")
 	})
@@ -320,4 +328,34 @@ func TestRealWatchWorksBesidePeople(t *testing.T) {
 	s.expect("turns", s.once(), "")
 	pulls := s.pulls(mainRepo)
 	s.expect("the new branch", fmt.Sprint(len(pulls), " ", pulls[1].branch), "2 ralph/issue-1-2")
+}
+
+func TestRealWatchDashboard(t *testing.T) {
+	t.Parallel()
+	s := newStage(t, "github")
+	s.labelled(outsider, "Escape <script>alert(1)</script>", "")
+	s.agentDoes(writesItsFile)
+	s.once()
+	serve := s.command("ralph", "serve")
+	out, err := serve.StdoutPipe()
+	must(t, errors.Join(err, serve.Start()))
+	defer s.end(serve, syscall.SIGTERM)
+	address, err := bufio.NewReader(out).ReadString('\n')
+	must(t, err)
+	page := func(path string) string {
+		resp, err := http.Get(strings.TrimSpace(address) + path)
+		must(t, err)
+		defer resp.Body.Close()
+		body, err := io.ReadAll(resp.Body)
+		must(t, err)
+		return string(body)
+	}
+	s.has(page(""), "in review", "Escape &lt;script&gt;", s.pulls(mainRepo)[0].url, `href="1"`, "!<script")
+	s.has(page("1"), "Complete", "issue-1.txt")
+	s.has(page("2"), "no run")
+
+	// A run of the owner's own keeps its place in the status.
+	s.ralph(0, "run", "--prompt", "Add a file", "--agent-cmd", agent("touch mine; echo '<promise>COMPLETE</promise>'"))
+	s.expect("the run and the issue", s.status().State+" "+s.watched(1).State, "complete in_review")
+	s.has(s.ralph(0, "status"), "Complete", "Not watching", "#1", "in review", s.pulls(mainRepo)[0].url)
 }

@@ -29,6 +29,11 @@ func statusCommand() *cobra.Command {
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: completeItems(func(*journal.Item) bool { return true }),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if issues, err := watchedIssues(cmd.Context()); err != nil {
+				return err
+			} else if issues != nil && len(args) == 0 && !onScreen {
+				return statusWithIssues(cmd.Context(), cmd.OutOrStdout(), issues, asJSON)
+			}
 			home, state, err := latestRun()
 			if err != nil {
 				return err
