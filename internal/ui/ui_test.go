@@ -179,7 +179,8 @@ func TestStatusJSONHasEveryKey(t *testing.T) {
 		var out bytes.Buffer
 		must(t, ui.StatusJSON(&out, run.Home, run.State))
 		sameJSON(t, out.Bytes(), fmt.Sprintf(`{"run": "run-1", "plan": "plans/prd.json", "branch": "ralph/checkout",
-			"state": %q, "stop_reason": %q, "iterations": 1, "max_iterations": 50, "cost_usd": %s, "proposals": [%s], "steering": [%s], "items": [
+			"state": %q, "stop_reason": %q, "iterations": 1, "max_iterations": 50, "cost_usd": %s, "proposals": [%s], "steering": [%s],
+			"closing": {"reason": "", "hidden_failing": [], "notes": []}, "items": [
 			{"id": "a", "title": "A <b>", "state": "done", "step": "", "attempts": 1, "commit": "abc", "evidence": "proved", "reason": "", "reviews": [%q],
 			 "notes": [{"kind": "assumed", "text": "UTC"}],
 			 "proof": {"shown_by": ["TestNew"], "changed_tests": ["TestTotal", "TestGone"], "unnoticed": ["a.go:4"], "not_tried": ["no time"]}},
