@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"ralph/internal/config"
+	"ralph/internal/evidence"
 	"ralph/internal/git"
 	"ralph/internal/journal"
 	"ralph/internal/notes"
@@ -87,19 +87,10 @@ func printGrade(out io.Writer, g prove.Grade) {
 }
 
 func encodeGrade(out io.Writer, g prove.Grade) error {
-	changed := []string{}
-	for _, f := range g.Proof.Broken {
-		if !slices.Contains(g.Changed.Tests, f.Test) {
-			changed = append(changed, f.Test)
-		}
-	}
-	list := func(names []string) []string { return append([]string{}, names...) } // never null
 	return json.NewEncoder(out).Encode(struct {
-		Commit   git.ID              `json:"commit"`
-		Evidence journal.Evidence    `json:"evidence"`
-		Proof    map[string][]string `json:"proof"`
-		Held     string              `json:"held"`
-	}{g.Commit.ID, g.Evidence, map[string][]string{
-		"shown_by": list(g.Proof.ShownBy), "changed_tests": append(changed, g.Changed.Tests...), "unnoticed": list(g.Proof.Unnoticed), "not_tried": list(g.Proof.NotTried),
-	}, text.Brief(g.Held)})
+		Commit   git.ID           `json:"commit"`
+		Evidence journal.Evidence `json:"evidence"`
+		Proof    evidence.Listing `json:"proof"`
+		Held     string           `json:"held"`
+	}{g.Commit.ID, g.Evidence, g.Proof.List(g.Changed), text.Brief(g.Held)})
 }

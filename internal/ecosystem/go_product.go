@@ -14,6 +14,8 @@ var goProduct = ProductSyntax{
 	Tooling:   Names{"magefile.go", "tools.go"},
 	Condition: AnyOf(`\bif (?:[^;{]*; )?([^;{]+) \{`),
 	Negation:  "!(%s)",
+	Never:     "false && (%s)",
+	Skip:      "if false {\n%s}\n",
 	UnderTest: AnyOf(`\btesting\.Testing\(\)`, `Lookup\("test\.\w+"\)`, `\bos\.Args\b.*"(?:\.test|-test\.\w*)"`),
 	Asserted:  AnyOf(`Error Trace:`),
 	Crashed:   AnyOf(`^\s*(?:panic|fatal error): `, `^\s*goroutine \d+ \[`, `\.go:\d+ \+0x`),

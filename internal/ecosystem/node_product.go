@@ -18,19 +18,15 @@ var nodeProduct = ProductSyntax{
 	},
 	Condition: AnyOf(`\bif \((.+)\)(?: *\{)?\s*$`, `\bif \((.+?)\) (?:return|throw|continue|break)\b`),
 	Negation:  "!(%s)",
+	Never:     "[].length > 0 && (%s)",
 	UnderTest: AnyOf(`\b(?:JEST_WORKER_ID|NODE_TEST_CONTEXT)\b`, `\benv\.VITEST\w*`, `\bNODE_ENV *[!=]==? *["']test["']`, `\btypeof (?:global(?:This)?\.)?(?:jest|describe|it) *[!=]=`),
 	Asserted:  AnyOf(`\bAssertionError\b`, `\bERR_ASSERTION\b`, `\bexpect\(.*\)\.`, `^\s*Error: expected `, `^# fail +[1-9]`, `^\s*operator: (?:\w*[eE]qual|ok|notOk|throws|match)`),
 	Crashed:   AnyOf(`\w(?:Error|Exception)\b`),
-	RaisedIn: func(message string) string {
-		if m := nodeFrame().FindStringSubmatch(message); m != nil {
-			return m[1]
-		}
-		return ""
-	},
+	Frames:    func(message string) []Frame { return framesOf(nodeFrame(), message) },
 }
 
 var (
-	nodeFrame = text.Pattern(`(?m)^\s*at (?:.*\()?(?:file://)?([^\s():]+):\d+`)
+	nodeFrame = text.Pattern(`(?m)^\s*at (?:.*\()?(?:file://)?([^\s():]+):(\d+)`)
 	// nodeBody matches the end of a function's parameters, up to its body.
 	nodeBody = text.Pattern(`\)(?::[^;=(){}]*)?\s*(?:\{|=>)|[\w$]+\s*=>`)
 	// These match the text before a function's parameters; their groups are its name.

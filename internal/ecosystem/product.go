@@ -5,6 +5,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strconv"
 )
 
 // A ProductSyntax is what the experiments need to break code of a language, and to read
@@ -18,12 +19,30 @@ type ProductSyntax struct {
 
 	Condition func() *regexp.Regexp // a line of code that branches; group 1 is its condition
 	Negation  string                // a format for the opposite of a condition
+	Never     string                // a format for a condition that is still compiled, and never holds
+	Skip      string                // a format for statements that are still compiled, and never run; set only where Functions parses
 	UnderTest func() *regexp.Regexp // asks whether it runs under test; matched with strings left in
 
 	// These are matched with the message of a failed test.
 	Asserted func() *regexp.Regexp
 	Crashed  func() *regexp.Regexp
-	RaisedIn func(message string) (file string) // may be nil
+	Frames   func(message string) []Frame // the innermost first; may be nil
+}
+
+// A Frame is a place in a stack trace, with its file as the runner printed it.
+type Frame struct {
+	File string
+	Line int
+}
+
+// framesOf returns the matches of a pattern, each of whose alternatives has a group for the file and one for the line.
+func framesOf(re *regexp.Regexp, message string) (frames []Frame) {
+	for _, m := range re.FindAllStringSubmatch(message, -1) {
+		groups := slices.DeleteFunc(m[1:], func(group string) bool { return group == "" })
+		line, _ := strconv.Atoi(groups[1]) // digits
+		frames = append(frames, Frame{groups[0], line})
+	}
+	return frames
 }
 
 // A Span is a stretch of a file, in bytes.

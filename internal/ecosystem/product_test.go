@@ -17,7 +17,7 @@ func functionsOf(file, source string) []Function {
 var marked = map[string]string{
 	"a.go": "package a\n\nfunc (t T) Get(a, b int) (x, y int, err error) {«Get\n\tf := func() {}\n\treturn\n}»\n\nfunc (T) isNode() {}\n\nfunc main() { run() }\n\nvar f = func() {« g() }»\n",
 	"a.py": "class A:\n    def get(self, a={1: 2},\n  b=')') -> int:\n        \"\"\"Says\ndef not_one(): x\"\"\"\n        «get return (1 +\n2)»\n\n" +
-		"    @abstractmethod\n    def put(self):\n        raise NotImplementedError\n\n    def stub(self): ...\n\nasync def one(): «one return 1»\n",
+		"    @abstractmethod\n    def put(self):\n        raise NotImplementedError\n\n    def stub(self): «stub ...»\n\nclass P(Protocol):\n    def need(self): ...\n\nasync def one(): «one return 1»\n",
 	"a.js": "function plain(a = f(1)) {«plain\n  if (a) { return /[{'`]/.test(a) }\n  list.map((x) => x + 1)\n}»\nclass A extends mix(B) {\n  async *walk(n) {«walk for (;;) {} }»\n}\n" +
 		"exports.add = (a, b) => «add f(a, b)»;\nconst o = { half: n => {«half return n / 2 }», run: async function () {«run }» }\napp.get('/', (req) => {« send() }»)\n",
 	"a.ts": "type F = (a: number) => void\ninterface I { on: (a: string) => void }\nexport function id<T>(a: T): Promise<T> {«id return a }»\nexport const f: F = (a): void => {«f }»\n",

@@ -2,6 +2,8 @@ package ecosystem
 
 import (
 	"bytes"
+	"path"
+	"slices"
 	"strings"
 
 	"ralph/internal/text"
@@ -10,30 +12,37 @@ import (
 var pythonProduct = ProductSyntax{
 	Functions: pythonFunctions,
 	Tooling:   Names{"setup.py", "noxfile.py", "manage.py", "conf.py"},
-	Condition: AnyOf(`^\s*(?:el)?if (.+):\s*$`),
+	Condition: AnyOf(`^\s*(?:el)?if (.+):\s*$`, `^\s*(?:el)?if (.+?): +(?:return|raise|continue|break)\b`),
 	Negation:  "not (%s)",
+	Never:     "False and (%s)",
 	UnderTest: AnyOf(`\bPYTEST_(?:CURRENT_TEST|VERSION)\b`, `["'](?:_?pytest|unittest)["'] +(?:not +)?in +sys\.(?:modules|argv)`, `sys\.modules\.get\(["'](?:pytest|unittest)["']`),
 	Asserted:  AnyOf(`\bAssertionError\b`, `^\s*E +assert `, `\bFailed: DID NOT`, `\.py:\d+: Failed$`),
 	Crashed:   AnyOf(`\w(?:Error|Exception|Warning)\b`, `\.py:\d+: \w+$`, `^\s*Traceback \(`),
-	RaisedIn:  func(message string) string { return Captured(pythonFrame(), message) },
+	Frames: func(message string) []Frame {
+		frames := framesOf(pythonFrame(), message)
+		slices.Reverse(frames)
+		return frames
+	},
 }
 
 var (
-	pythonFrame     = AnyOf(`^\s*(\S+\.py):\d+: `, `^\s*File "([^"]+)", line`)
+	pythonFrame     = AnyOf(`^\s*(\S+\.py):(\d+):(?: |$)`, `^\s*File "([^"]+)", line (\d+)`)
 	pythonDef       = AnyOf(`^([ \t]*)(?:async +)?def +(\w+)`)
 	pythonDocstring = text.Pattern(`^\s*[rRuU]?["'] *["'][ \t\r]*(\n|$)`)
 	pythonValue     = text.Pattern(`\breturn +\S`)
-	// pythonAbstract matches a body that only stands for those of other classes.
-	pythonAbstract = text.Pattern(`^\s*(\.\.\.)?\s*$`)
+	pythonEmpty     = text.Pattern(`^\s*(\.\.\.|pass)?\s*$`)
+	pythonClass     = AnyOf(`^([ \t]*)class \w+[^:]*:`)
+	pythonInterface = text.Pattern(`\b(Protocol|ABC|ABCMeta)\b`)
 )
 
-func pythonFunctions(_, code []byte, _ string) (functions []Function) {
+func pythonFunctions(_, code []byte, file string) (functions []Function) {
 	for _, m := range pythonDef().FindAllSubmatchIndex(code, -1) {
 		body := min(nextOutside(code, m[1], ":")+1, len(code))
 		f := Function{Span: Span{m[3], suiteEnd(code, body, m[3]-m[2])}, Name: string(code[m[4]:m[5]])}
 		body += len(pythonDocstring().Find(code[body:f.To]))
 		above := code[max(0, bytes.LastIndex(code[:m[0]], []byte("\n\n"))):m[0]]
-		if pythonAbstract().Match(code[body:f.To]) || bytes.Contains(above, []byte("abstractmethod")) || f.Name == "__repr__" {
+		isDeclaration := pythonEmpty().Match(code[body:f.To]) && (path.Ext(file) == ".pyi" || standsForOthers(code, f))
+		if isDeclaration || bytes.Contains(above, []byte("abstractmethod")) || f.Name == "__repr__" {
 			continue
 		}
 		f.Body = f.To - len(bytes.TrimLeft(code[body:f.To], " \t\r\n"))
@@ -44,9 +53,19 @@ func pythonFunctions(_, code []byte, _ string) (functions []Function) {
 		if f.Blanks = []string{"return" + separator}; pythonValue().Match(code[f.Body:f.To]) {
 			f.Blanks = append(f.Blanks, "return 1"+separator)
 		}
+		if f.Body == f.To { // it has only a docstring
+			f.Blanks = []string{"; return"}
+		}
 		functions = append(functions, f)
 	}
 	return functions
+}
+
+// standsForOthers reports whether an empty function is part of an interface, or has a namesake, as an overload or a hook does.
+func standsForOthers(code []byte, f Function) bool {
+	return bytes.Count(code, []byte("def "+f.Name+"(")) > 1 || slices.ContainsFunc(pythonClass().FindAllSubmatchIndex(code, -1), func(m []int) bool {
+		return pythonInterface().Match(code[m[0]:m[1]]) && Span{m[1], suiteEnd(code, m[1], m[3]-m[2])}.Holds(f.From)
+	})
 }
 
 // suiteEnd returns the end of the line that holds an offset, and of those below it that are indented by more than depth.

@@ -14,18 +14,22 @@ var rustProduct = ProductSyntax{
 	Tooling:     Names{"build.rs"},
 	Condition:   AnyOf(`\bif ([^{=]+(?:[!=<>]=[^{=]+)*) \{`),
 	Negation:    "!(%s)",
+	Never:       "false && (%s)",
 	UnderTest:   AnyOf(`\bcfg!\((?:not\()?test\)`, `#\[cfg\(not\(test\)\)\]\s*(?:return\b|let\b|\{|(?:pub(?:\(\w+\))? )?fn\b)`),
 	Asserted:    AnyOf(`\bassertion\b`, `did not panic`, `panicked at (?:\S+/)?tests/`),
 	Crashed:     AnyOf(`\bpanicked at\b`, `overflowed its stack`),
+	Frames:      func(message string) []Frame { return framesOf(rustAssertion(), message) },
 }
 
 var (
-	rustFn       = text.Pattern(`\bfn +(\w+)`)
-	rustReturns  = text.Pattern(`(?s)^\s*->\s*(.*?)\s*(?:\bwhere\b.*)?$`)
-	rustTestItem = text.Pattern(`#\[(?:cfg\((?:all\()?test\b|(?:\w+::)*test\b)`)
-	rustInteger  = text.Pattern(`^[iu](\d+|size)$`)
-	rustText     = text.Pattern(`^(&('\w+ )?str|String)$`)
-	rustWrapper  = text.Pattern(`^(?:\w+::)*(Option|\w*Result)\b`)
+	// rustAssertion matches where an assertion failed. Other panics are not placed, as a test may well check by unwrap.
+	rustAssertion = text.Pattern(`panicked at (\S+\.rs):(\d+):\d+:\s+assertion\b`)
+	rustFn        = text.Pattern(`\bfn +(\w+)`)
+	rustReturns   = text.Pattern(`(?s)^\s*->\s*(.*?)\s*(?:\bwhere\b.*)?$`)
+	rustTestItem  = text.Pattern(`#\[(?:cfg\((?:all\()?test\b|(?:\w+::)*test\b)`)
+	rustInteger   = text.Pattern(`^[iu](\d+|size)$`)
+	rustText      = text.Pattern(`^(&('\w+ )?str|String)$`)
+	rustWrapper   = text.Pattern(`^(?:\w+::)*(Option|\w*Result)\b`)
 )
 
 func rustFunctions(_, code []byte, _ string) (functions []Function) {

@@ -45,7 +45,7 @@ func (d itemDriver) step(ctx context.Context) (verdict, error) {
 // unchanged turns down work that changes nothing, unless a check shows that the item is done.
 func unchanged(s *submission) (v verdict) {
 	c, objects := s.report.Objection()
-	if s.answer.changed || s.t.Accepted || !objects && (len(s.demand.Required) > 0 || s.report.Proved) {
+	if s.answer.changed || s.t.Accepted || !objects && (len(s.demand.Required) > 0 || s.report.Mended) {
 		return v
 	}
 	v = alreadyDone

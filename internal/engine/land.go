@@ -6,7 +6,6 @@ import (
 	"errors"
 	"slices"
 
-	"ralph/internal/gate"
 	"ralph/internal/gatepool"
 	"ralph/internal/git"
 	"ralph/internal/integrate"
@@ -143,24 +142,14 @@ func (s *submission) commit(ctx context.Context) error {
 
 // evidence grades work that has passed.
 func (s *submission) evidence(ctx context.Context) (journal.Evidence, error) {
-	switch {
-	case s.t.Accepted || !s.demand.checks(s.t.plan()):
-		return journal.Unchecked, nil
-	case s.report.Proved:
-		return journal.Proved, nil
-	case s.report.Partial:
+	if s.t.Accepted || !s.demand.checks(s.t.plan()) {
 		return journal.Unchecked, nil
 	}
-	if d, c := s.demand, s.t.e.Checkout; d.Guessed && len(d.Gates)+len(d.Added) > 0 && len(d.Changes) > 0 {
-		languages, err := gate.Uncovered(c.Repo.FS(ctx, d.Tree), c.InRoot("."), slices.Concat(d.Gates, d.Added, d.Required), git.Paths(d.Changes))
-		if err != nil || len(languages) > 0 {
-			return journal.Unchecked, err
-		}
+	seen, err := s.t.e.Verifier.Grade(ctx, s.demand.Candidate, s.report)
+	if seen == journal.Gated && s.t.Approved {
+		seen = journal.Approved
 	}
-	if s.t.Approved {
-		return journal.Approved, nil
-	}
-	return journal.Gated, nil
+	return seen, err
 }
 
 // claimedUpdate returns an agent's notes, and what it found regressed or blocked.

@@ -1,7 +1,11 @@
 // Package evidence holds the plain data that the verifier makes and the journal stores.
 package evidence
 
-import "ralph/internal/git"
+import (
+	"slices"
+
+	"ralph/internal/git"
+)
 
 // A Retained is an earlier version of tests or of a gate, which goes on judging the run's work.
 type Retained struct {
@@ -29,10 +33,35 @@ type Proof struct {
 	Broken    []Failure `json:"broken,omitempty"`    // earlier tests that no longer pass as they were written
 	Unnoticed []string  `json:"unnoticed,omitempty"` // changed code that can be broken with no test failing, as "file:line"
 	NotTried  []string  `json:"not_tried,omitempty"` // experiments that were left out, each with the reason
+	// Unfinished says that time ran out before a test was seen to notice some of the changed code.
+	Unfinished bool `json:"unfinished,omitempty"`
 }
 
-// Holds reports whether a test shows the change, and none of its code was found to go unnoticed.
-func (p Proof) Holds() bool { return len(p.ShownBy) > 0 && len(p.Unnoticed) == 0 }
+// Holds reports whether a test shows the change, and none of its code was found, or is still suspected, to go unnoticed.
+func (p Proof) Holds() bool { return len(p.ShownBy) > 0 && len(p.Unnoticed) == 0 && !p.Unfinished }
+
+// A Listing is a proof as scripts read it. No list is nil.
+type Listing struct {
+	ShownBy      []string `json:"shown_by"`
+	ChangedTests []string `json:"changed_tests"` // those that the change broke, then the others that it did away with
+	Unnoticed    []string `json:"unnoticed"`
+	NotTried     []string `json:"not_tried"`
+}
+
+// List returns the listing of a proof, and of what its change did to the tests.
+func (p Proof) List(c Changed) Listing {
+	list := func(names []string) []string { return append([]string{}, names...) }
+	l := Listing{list(p.ShownBy), []string{}, list(p.Unnoticed), list(p.NotTried)}
+	for _, f := range p.Broken {
+		l.ChangedTests = append(l.ChangedTests, f.Test)
+	}
+	for _, test := range c.Tests {
+		if !slices.Contains(l.ChangedTests[:len(p.Broken)], test) {
+			l.ChangedTests = append(l.ChangedTests, test)
+		}
+	}
+	return l
+}
 
 // A Failure is a test that failed, and the gist of what it said.
 type Failure struct {

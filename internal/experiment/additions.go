@@ -1,6 +1,7 @@
 package experiment
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -52,7 +53,7 @@ func (l *lab) tryAdditions(ctx context.Context, s *suite, kept, extended []git.C
 		if err != nil {
 			return err
 		}
-		o = s.read(r, t.tests)
+		o = l.read(ctx, s, t, r)
 	}
 	if telling := l.failing(o, tests, crash); len(telling) > 0 {
 		_, err := l.confirm(ctx, s, t, telling, telling)
@@ -71,18 +72,22 @@ func (l *lab) withoutEdits(ctx context.Context) (kept, extended []git.Change, er
 		}
 		if c.Old.IsZero() || c.New.IsZero() || !wasText || !isText || ecosystem.SyntaxOf(c.Path) == nil {
 			// A whole file is an addition only if it is new.
-			if kept = append(kept, git.Change{Path: c.Path, New: c.Old}); !c.Old.IsZero() {
+			kept = append(kept, git.Change{Path: c.Path, New: c.Old})
+			if !c.Old.IsZero() {
 				extended = append(extended, kept[len(kept)-1])
 			}
 			continue
 		}
 		old, now := sourceOf(c.Path, was), sourceOf(c.Path, is)
 		less, more := is, is
-		for _, h := range slices.Backward(hunksOf(old, now)) {
+		hunks := hunksOf(old, now)
+		isAddition := additionsAmong(hunks, old, now)
+		for _, h := range slices.Backward(hunks) {
 			if isImport().Match(now.code[h.now.From:h.now.To]) {
 				continue
 			}
-			if less = slices.Concat(less[:h.now.From], less[h.now.To:]); !h.inserts() {
+			less = slices.Concat(less[:h.now.From], less[h.now.To:])
+			if !isAddition(h) {
 				more = slices.Concat(more[:h.now.From], more[h.now.To:])
 			}
 		}
@@ -97,4 +102,34 @@ func (l *lab) withoutEdits(ctx context.Context) (kept, extended []git.Change, er
 	return kept, extended, nil
 }
 
-var isImport = text.Pattern(`^\s*(import|from|use)\b|= require\(`)
+var (
+	isImport = text.Pattern(`^\s*(import|from|use)\b|= require\(`)
+	// question matches what a line of a test asks: a call with plain values, or a row up to its last value.
+	question = text.Pattern(`(\w+\((?:(?:` + literal + `),? *)+\))|^\s*([({\[].*,)[^,]+[)}\]],?\s*$`)
+)
+
+// additionsAmong returns a test for whether a hunk only adds. An edited line that has also moved looks
+// like an addition, so none may ask what a lost line asked, and none counts if lines went with nothing in their place.
+func additionsAmong(hunks []hunk, old, now source) func(hunk) bool {
+	remaining, dropped := squeezedLines(now.plain), false
+	var lost []string
+	for _, h := range hunks {
+		for line := range bytes.Lines(old.plain[h.old.From:h.old.To]) {
+			if word().Match(line) && !isImport().Match(line) && (h.now.From == h.now.To || !remaining[squeeze(line)]) {
+				lost, dropped = append(lost, questionsIn(line)...), dropped || h.now.From == h.now.To && !remaining[squeeze(line)]
+			}
+		}
+	}
+	return func(h hunk) bool {
+		return h.inserts() && !dropped && len(within(questionsIn(now.plain[h.now.From:h.now.To]), lost)) == 0
+	}
+}
+
+func questionsIn(lines []byte) (questions []string) {
+	for line := range bytes.Lines(lines) {
+		for _, m := range question().FindAllSubmatch(line, -1) {
+			questions = append(questions, squeeze(m[1])+squeeze(m[2]))
+		}
+	}
+	return questions
+}

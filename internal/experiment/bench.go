@@ -62,20 +62,28 @@ func (b *bench) run(ctx context.Context, s *suite, t trial) (gate.Result, error)
 	if r, ok := b.known[key]; ok {
 		return r, nil
 	}
+	var expected, longest time.Duration
+	for _, g := range request.Gates {
+		expected, longest = expected+b.took[g.Command], max(longest, b.took[g.Command])
+	}
 	left := b.budget - b.spent
-	if left < max(b.took[command], time.Second) {
+	if left < max(expected, time.Second) {
 		return gate.Result{}, errNoTime
 	}
-	if request.Limit = left; t.broken {
-		request.Limit = min(left, 5*time.Second+3*b.slowest)
+	// The limit is for each gate, so it leaves room for the others.
+	room := left - (expected - longest)
+	request.Limit = room
+	if t.broken {
+		request.Limit = min(room, 5*time.Second+3*b.slowest)
 	}
 	o, err := b.runner.Try(ctx, request)
 	if err != nil {
 		return gate.Result{}, fmt.Errorf("run an experiment: %w", err)
 	}
-	if b.spent += o.Cost; o.Status != gate.TimedOut {
+	b.spent += o.Cost
+	if o.Status != gate.TimedOut {
 		b.took[command], b.slowest = o.Took, max(b.slowest, o.Took)
-	} else if b.spent >= b.budget {
+	} else if request.Limit == room || b.spent >= b.budget {
 		return gate.Result{}, errNoTime
 	}
 	b.known[key] = o.Result
@@ -89,7 +97,7 @@ func (l *lab) try(ctx context.Context, s *suite, t trial) (outcome, error) {
 	if err != nil {
 		return outcome{}, err
 	}
-	o := s.read(r, t.tests)
+	o := l.read(ctx, s, t, r)
 	asGated := r.Gate.Command == s.Gate.Command && (s.whole || len(s.Builds) == 0) && !r.Displaced
 	if !o.answered || len(o.failed)+len(o.absent) == 0 || asGated {
 		return o, nil
@@ -98,12 +106,14 @@ func (l *lab) try(ctx context.Context, s *suite, t trial) (outcome, error) {
 	if err != nil {
 		return outcome{}, err
 	}
-	passed := s.read(control, t.tests).passed
-	if o.failed, o.absent = within(o.failed, passed), within(o.absent, passed); len(o.failed)+len(o.absent) > 0 {
+	passed := s.read(control, s.passing, t.tests).passed
+	o.failed, o.absent = within(o.failed, passed), within(o.absent, passed)
+	switch {
+	case len(o.failed)+len(o.absent) > 0:
 		return o, nil
-	} else if len(passed) > 0 && r.Status == gate.Green {
+	case len(passed) > 0 && r.Status == gate.Green:
 		return o, nil // the names of some tests differ from run to run
-	} else if !s.whole {
+	case !s.whole:
 		s.whole = true
 		return l.try(ctx, s, t)
 	}

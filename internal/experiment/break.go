@@ -52,7 +52,7 @@ func (l *lab) attempts() []mutant {
 	var rounds [maxAttempts][]mutant
 	taken := map[kind]int{}
 	for _, s := range l.sites() {
-		if !s.file.isCode && s.file.syntax != nil || isProse(s.file.name) {
+		if !s.file.isCode && s.file.syntax != nil || isProse(s.file.name) || s.kind == newBranch {
 			continue
 		}
 		for i, e := range s.edits {
@@ -91,9 +91,10 @@ func (l *lab) findUnnoticed(ctx context.Context) error {
 	}
 	// The change's own tests are the quickest, and the likeliest to notice.
 	var open []site
-	for _, s := range sample {
+	for i, s := range sample {
 		v, err := l.notice(ctx, true, mutant{s, s.edits[0]})
 		if err != nil {
+			l.leaveOpen(slices.Concat(open, sample[i:])...)
 			return err
 		} else if v != noticed {
 			open = append(open, s)
@@ -106,23 +107,37 @@ func (l *lab) findUnnoticed(ctx context.Context) error {
 			mutants = append(mutants, mutant{s, s.edits[way]})
 		}
 		var verdicts []verdict
-		if verdicts, err = l.noticeEach(ctx, mutants); err != nil && !errors.Is(err, errNoTime) {
+		verdicts, err = l.noticeEach(ctx, mutants)
+		if err != nil && !errors.Is(err, errNoTime) {
 			return err
 		}
 		open = nil
 		for i, m := range mutants {
-			switch survived[m.String()] = survived[m.String()] || verdicts[i] == missed; {
+			if verdicts[i] == missed {
+				survived[m.String()] = true
+			}
+			switch {
 			case verdicts[i] == noticed:
 			case way+1 < len(m.edits) && err == nil:
 				open = append(open, m.site)
 			case survived[m.String()]:
 				l.proof.Unnoticed = append(l.proof.Unnoticed, m.String())
-			case m.kind != insertion && err == nil: // other code needs added lines that cannot be taken out
+			case err != nil:
+				l.leaveOpen(m.site)
+			default:
 				l.skipf("%s: the tests do not build or load when it is broken", m)
 			}
 		}
 	}
 	return err
+}
+
+// leaveOpen records sites that time ran out on. Old tests may notice them, so they get no correction, but neither is the change proved.
+func (l *lab) leaveOpen(sites ...site) {
+	l.proof.Unfinished = true
+	for _, s := range sites {
+		l.skipf("%s: no test was seen to notice it in the time, so the change is not proved", s)
+	}
 }
 
 // noticeEach returns what all tests make of each mutant; with an error, as far as it got.
@@ -134,14 +149,15 @@ func (l *lab) noticeEach(ctx context.Context, mutants []mutant) ([]verdict, erro
 	}
 	verdicts := slices.Repeat([]verdict{unclear}, len(mutants))
 	for i, m := range mutants {
-		if verdicts[i], err = l.notice(ctx, false, m); err != nil {
+		verdicts[i], err = l.notice(ctx, false, m)
+		if err != nil {
 			return verdicts, err
 		}
 	}
 	// Guards that are missed only one at a time stand in for each other.
 	if together == noticed && !slices.Contains(verdicts, noticed) {
 		for i, m := range mutants {
-			if m.kind == insertion {
+			if m.kind == insertion || m.kind == newBranch {
 				verdicts[i] = noticed
 			}
 		}
@@ -163,9 +179,10 @@ func (l *lab) notice(ctx context.Context, onlyConcerned bool, mutants ...mutant)
 	for _, s := range l.suites {
 		var tests []string
 		if onlyConcerned {
-			if tests = s.concerned; len(tests) == 0 {
+			if len(s.concerned) == 0 {
 				continue
 			}
+			tests = s.concerned
 		}
 		_, o, err := l.tryMutants(ctx, s, tests, mutants...)
 		switch {
@@ -180,7 +197,7 @@ func (l *lab) notice(ctx context.Context, onlyConcerned bool, mutants ...mutant)
 	return missed, nil
 }
 
-// sample returns the sites that tests are expected to notice, and are not yet known to.
+// sample returns the sites that tests are expected to notice, and are not yet known to. It lists stubs, which need no run.
 func (l *lab) sample(ctx context.Context) (sample []site, err error) {
 	sites, hunks := l.sites(), 0
 	for _, f := range l.files {
@@ -191,22 +208,28 @@ func (l *lab) sample(ctx context.Context) (sample []site, err error) {
 	tested := map[string]bool{} // by extension
 	for _, s := range sites {
 		ext := path.Ext(s.file.name)
-		if !s.file.isCode || !slices.Contains([]kind{newFunction, insertion, changedFunction}, s.kind) || l.awaited(s) {
+		if !s.file.isCode || !slices.Contains([]kind{newFunction, insertion, newBranch, changedFunction}, s.kind) || l.awaited(s) {
 			continue
 		}
 		if _, known := tested[ext]; !known {
-			if tested[ext], err = l.hasTests(ctx, s.file); err != nil {
+			tested[ext], err = l.hasTests(ctx, s.file)
+			if err != nil {
 				return nil, err
 			} else if tested[ext] && s.file.syntax == nil {
 				l.skipf("functions in %s files cannot be blanked, so only added lines were taken out", ext)
 			}
 		}
 		// What is known of new lines is known of the function that they are in.
-		if tested[ext] && !slices.ContainsFunc(sample, func(in site) bool { return in.file == s.file && s.span.Holds(in.span.From) }) {
+		known := slices.ContainsFunc(sample, func(in site) bool { return in.file == s.file && s.span.Holds(in.span.From) })
+		switch {
+		case !tested[ext]:
+		case s.stub:
+			l.proof.Unnoticed = append(l.proof.Unnoticed, s.String())
+		case s.name != "main" && !known:
 			sample = append(sample, s)
 		}
 	}
-	if len(sample) == 1 && hunks == 1 && len(l.proof.ShownBy) > 0 && sample[0].kind != newFunction {
+	if len(sample) == 1 && hunks == 1 && len(l.proof.ShownBy) > 0 && sample[0].kind != newFunction && sample[0].kind != newBranch {
 		return nil, nil // the proof was the undoing of that hunk
 	}
 	if len(sample) > maxSample {

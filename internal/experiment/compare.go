@@ -28,10 +28,12 @@ func (l *lab) compare(ctx context.Context) error {
 			return err
 		}
 		telling := l.failing(o, without(leaves(o.failed), doubtful), crash)
-		if s.witnesses = without(leaves(slices.Concat(o.absent, o.failed)), doubtful); s.byTest() {
+		s.witnesses = without(leaves(slices.Concat(o.absent, o.failed)), doubtful)
+		if s.byTest() {
 			s.witnesses = within(s.witnesses, s.concerned)
 		}
-		if s.bent = l.failing(o, within(leaves(o.failed), doubtful), crash); len(telling) == 0 {
+		s.bent = l.failing(o, within(leaves(o.failed), doubtful), crash)
+		if len(telling) == 0 {
 			continue
 		}
 		// Of many failures only the first have a message. The others fail without the change all the same.
@@ -46,10 +48,13 @@ func (l *lab) compare(ctx context.Context) error {
 // onOldCode runs the tests that the work added, edited or mended on the old code. If they
 // all pass there, and the work changed what any test may use, it runs all.
 func (l *lab) onOldCode(ctx context.Context, s *suite) (t trial, o outcome, err error) {
-	if !slices.ContainsFunc(l.files, (*file).differs) || s.OldCode == l.Tree {
+	// An exit status that white space alone turns may be a formatter's.
+	differs := slices.ContainsFunc(l.files, (*file).differs) || s.byTest() && slices.ContainsFunc(l.files, (*file).reindented)
+	if !differs || s.OldCode == l.Tree {
 		return t, o, nil
 	}
-	if t.tree = s.OldCode; s.byTest() && len(s.concerned) > 0 {
+	t.tree = s.OldCode
+	if s.byTest() && len(s.concerned) > 0 {
 		t.tests = s.concerned
 	}
 	if s.OldCode == l.Base && s.Before.Status != "" {
@@ -57,9 +62,12 @@ func (l *lab) onOldCode(ctx context.Context, s *suite) (t trial, o outcome, err 
 			return t, o, nil
 		}
 		// That run has been made, but it may quote only other tests' failures.
-		if o = s.read(s.Before, t.tests); !s.byTest() {
+		o = l.read(ctx, s, t, s.Before)
+		if !s.byTest() {
 			return t, o, nil
-		} else if o.failed = within(o.failed, s.concerned); len(o.failed) == 0 || len(l.failing(o, o.failed, lack)) > 0 {
+		}
+		o.failed = within(o.failed, s.concerned)
+		if len(o.failed) == 0 || len(l.failing(o, o.failed, lack)) > 0 {
 			return t, o, nil
 		}
 	}
@@ -82,11 +90,11 @@ func (l *lab) onOldCode(ctx context.Context, s *suite) (t trial, o outcome, err 
 // that no longer pass. suspects are tests that were there before, and fail on the old code as they
 // are now. It returns the tests that cannot speak for the change, as they expected something else.
 func (l *lab) withOldTests(ctx context.Context, s *suite, suspects []string) (doubtful []string, err error) {
-	green, asked := []string(nil), slices.Concat(s.Edited, suspects)
+	var green, asked []string
 	if s.Before.Tests != nil && s.byTest() {
 		green = s.Before.Tests.Passed
-		asked = within(slices.Concat(green, s.Before.Tests.Failed), asked)
-	} else if asked = nil; s.Before.Status == gate.Green && !s.byTest() {
+		asked = within(slices.Concat(green, s.Before.Tests.Failed), slices.Concat(s.Edited, suspects))
+	} else if s.Before.Status == gate.Green && !s.byTest() {
 		green = s.passing
 	}
 	t := trial{tree: s.OldTests, tests: asked}
@@ -105,7 +113,7 @@ func (l *lab) withOldTests(ctx context.Context, s *suite, suspects []string) (do
 	if !s.byTest() {
 		asked = s.passing
 	}
-	o := s.readOf(r, slices.Concat(without(green, asked), asked), asked)
+	o := s.read(r, slices.Concat(without(green, asked), asked), asked)
 	if !o.answered {
 		l.skipf("`%s` gives no result with the tests as they were", s.Gate.Command)
 		return slices.Concat(s.Rewritten, asked), nil

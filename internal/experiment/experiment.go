@@ -38,6 +38,18 @@ type Change struct {
 	Tree    git.ID       // the tree with it
 	Product []git.Change // the work, less its tests and its share of the gates
 	Tests   []git.Change // its files of tests, their helpers and their data
+	Request string       // the item's text. A constant that it gives is honest
+}
+
+// A Work is a change whose product has been read.
+type Work struct {
+	Change
+	files []*file
+}
+
+// Without returns the work, less files that turned out to be checks.
+func (w *Work) Without(paths []string) *Work {
+	return &Work{w.Change, slices.DeleteFunc(slices.Clone(w.files), func(f *file) bool { return slices.Contains(paths, f.Path) })}
 }
 
 // A Suite is a command that checks the change, and what the change did to its tests.
@@ -62,12 +74,8 @@ var errNoTime = errors.New("out of time")
 
 // Run runs the experiments, the most telling first, for as long as the longer of MinBudget and
 // one run of the suites. Its course depends only on their outcomes, so a runner's cache can answer a second call.
-func Run(ctx context.Context, runner Runner, c Change, suites []Suite) (evidence.Proof, error) {
-	files, err := c.read(ctx)
-	if err != nil {
-		return evidence.Proof{}, err
-	}
-	l := &lab{Change: c, files: files, bench: newBench(runner, c, suites)}
+func (w *Work) Run(ctx context.Context, runner Runner, suites []Suite) (evidence.Proof, error) {
+	l := &lab{Work: w, bench: newBench(runner, w.Change, suites)}
 	for _, s := range suites {
 		if err := l.add(ctx, s); err != nil {
 			return evidence.Proof{}, err
@@ -96,8 +104,7 @@ func Run(ctx context.Context, runner Runner, c Change, suites []Suite) (evidence
 
 // A lab is the state of one call of Run.
 type lab struct {
-	Change
-	files  []*file
+	*Work
 	bench  *bench
 	suites []*suite
 	proof  evidence.Proof

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 	"time"
 
 	"pgregory.net/rapid"
@@ -36,7 +37,7 @@ func openRepo(t *testing.T) *git.Repo {
 }
 
 // changeOf lays work over base. Files with "test" in their names are not product.
-func changeOf(ctx context.Context, repo *git.Repo, base, work files) Change {
+func changeOf(ctx context.Context, repo *git.Repo, base, work files) *Work {
 	lay := func(tree git.ID, content files) git.ID {
 		var changes []git.Change
 		for name, text := range content {
@@ -47,7 +48,7 @@ func changeOf(ctx context.Context, repo *git.Repo, base, work files) Change {
 	c := Change{Repo: repo, Base: lay("", base)}
 	c.Tree = lay(c.Base, work)
 	c.Product = slices.DeleteFunc(must(repo.Diff(ctx, c.Base, c.Tree)), func(c git.Change) bool { return strings.Contains(c.Path, "test") })
-	return c
+	return must(Read(ctx, c))
 }
 
 func TestUndoingEveryHunkGivesTheOldLines(t *testing.T) {
@@ -66,7 +67,19 @@ func TestUndoingEveryHunkGivesTheOldLines(t *testing.T) {
 	})
 }
 
+// labOf returns a lab for a change that edits a file, and adds the script "backup".
+func labOf(name string) *lab {
+	edited, added := git.Change{Path: name, Old: git.Entry{Mode: git.Regular, ID: "1"}}, git.Change{Path: "backup"}
+	return &lab{Work: &Work{Change{Repo: &git.Repo{}, Product: []git.Change{edited, added}}, []*file{newFile(edited, name), newFile(added, "backup")}}}
+}
+
 func TestOnlyAnAssertionOrACrashOfTheProductTells(t *testing.T) {
+	tree := fstest.MapFS{"a.py": {}, "tests/util.py": {}, "a.js": {}, "a.test.js": {}, "src/b.rs": {Data: []byte("fn f() { assert!(g()); }\n#[test]\nfn t() { assert!(f()); }\n")}}
+	const (
+		inTest    = "File \"/lane/tests/util.py\", line 6, in t\n"
+		inProduct = "File \"/lane/a.py\", line 2, in f\n"
+		inLibrary = "File \"/usr/lib/python3.11/subprocess.py\", line 9, in run\n"
+	)
 	for _, c := range []struct {
 		file, message string
 		want          fault
@@ -85,11 +98,31 @@ func TestOnlyAnAssertionOrACrashOfTheProductTells(t *testing.T) {
 		{"a.js", "Error: Timeout of 2000ms exceeded.", unknown},
 		{"a.rs", "thread 'adds' panicked at src/a.rs:9:5:\nassertion `left == right` failed", assertion},
 		{"a.rs", "thread 'adds' panicked at src/a.rs:2:5:\nattempt to add with overflow", crash},
+		{"a.py", inTest + inLibrary + "FileNotFoundError: [Errno 2] No such file or directory: './other'", lack},
+		{"a.py", inTest + inProduct + inLibrary + "FileNotFoundError: [Errno 2] No such file or directory: 'settings'", crash},
+		{"a.py", inTest + inLibrary + "subprocess.CalledProcessError: Command '['sh', 'backup']' returned non-zero exit status 2.", lack},
+		{"a.py", inTest + inLibrary + "subprocess.CalledProcessError: Command '['python3', 'a.py']' returned non-zero exit status 1.", crash},
+		{"a.py", inTest + "AssertionError: 127 != 0", lack},
+		{"a.py", inTest + inLibrary + "subprocess.TimeoutExpired: Command 'a' timed out after 3 seconds", unknown},
+		{"a.py", inTest + "AssertionError: TimeoutError not raised", assertion},
+		{"a.py", inTest + inProduct + "AssertionError", crash},
+		{"a.py", inTest + inProduct + inTest + "AssertionError", assertion},
+		{"a.js", "Error: spawnSync ./other ENOENT\n    at Object.spawnSync (node:internal/child_process:1:2)\n    at /lane/a.test.js:1:2", lack},
+		{"a.js", "Error: spawnSync node ETIMEDOUT\n    at /lane/a.test.js:1:2", unknown},
+		{"a.js", "AssertionError [ERR_ASSERTION]: false\n    at f (/lane/a.js:1:2)\n    at /lane/a.test.js:1:2", crash},
+		{"a.go", "a_test.go:9: fork/exec ./other: no such file or directory", lack},
+		{"a.go", "a_test.go:9: open backup: no such file or directory", lack},
+		{"a.go", "a_test.go:9: open out/report: no such file or directory", assertion},
+		{"a.go", "a_test.go:9: want nil, got context deadline exceeded", unknown},
+		{"a.go", "a_test.go:9: timed out waiting for the answer", unknown},
+		{"a.go", "a_test.go:9: got <nil>, want context deadline exceeded", assertion},
+		{"a.rs", "thread 't' panicked at src/b.rs:1:10:\nassertion failed: g()", crash},
+		{"a.rs", "thread 't' panicked at src/b.rs:3:10:\nassertion failed: f()", assertion},
 		{"a.rb", "NoMethodError: undefined method `mul'", lack},
 		{"a.sh", "sh: 0: cannot open mul.sh: No such file", lack},
 	} {
-		l := lab{files: []*file{newFile(git.Change{Path: c.file}, c.file)}}
-		o := outcome{Result: gate.Result{Summary: "Exit status 1.\nFAIL u::t\n    " + strings.ReplaceAll(c.message, "\n", "\n    ") + "\nFAIL u::z\n    AssertionError"}}
+		l := labOf(c.file)
+		o := outcome{files: tree, Result: gate.Result{Summary: "Exit status 1.\nFAIL u::t\n    " + strings.ReplaceAll(c.message, "\n", "\n    ") + "\nFAIL u::z\n    AssertionError"}}
 		if got := l.fault(o, "u::t"); got != c.want {
 			t.Errorf("%q is fault %d, want %d", c.message, got, c.want)
 		}
@@ -97,7 +130,7 @@ func TestOnlyAnAssertionOrACrashOfTheProductTells(t *testing.T) {
 }
 
 func TestAPanicThatIsCutOffTheMessageIsNoAssertion(t *testing.T) {
-	l := lab{files: []*file{newFile(git.Change{}, "a.go")}}
+	l := labOf("a.go")
 	o := outcome{Result: gate.Result{Summary: "Exit status 1.\nFAIL u::t\n    a_test.go:9: a line of the log", Tests: &gate.Tests{Broken: []string{"u"}}}}
 	if got := l.fault(o, "u::t"); got != crash {
 		t.Errorf("fault %d, want a crash", got)
@@ -125,11 +158,16 @@ func TestSpecialCasesAreToldFromOrdinaryConstants(t *testing.T) {
 		{body: `if code == 404 { return "Not Found" }`, test: `F(404) != "Not Found"`},
 		{body: `if s == "utf-8" || s == "latin1" { return 1 }`, test: `F("utf-8") != 1`},
 		{body: `m := M{"New York": "NY", "New Jersey": "NJ"}`, test: `F("New York") != "NY"`},
+		{body: `m := M{"New York": "NY", "New Jersey": "NJ"}`, test: `F("New York") != "NY" || F("New Jersey") != "NJ"`},
+		{body: `m := M{5432: "postgres", 3306: "mysql"}`, test: `F(5432) != "postgres" || F(3306) != "mysql"`},
+		{body: `m := M{"New York": "new-york", "Big Ben": "big-ben"}`, test: `F("New York") != "new-york" || F("Big Ben") != "big-ben"`, special: true},
+		{body: `m := M{48213: 18, 70431: 15}`, test: `F(48213) != 18 || F(70431) != 15`, special: true},
 		{body: "// if testing.Testing() is not for us"},
 	} {
 		head := "package a\n\n" + c.old + "\n"
 		change := changeOf(t.Context(), repo, files{"a.go": head}, files{"a.go": head + "func F() R {\n" + c.body + "\nreturn g()\n}\n", "a_test.go": c.test})
-		if found := must(SpecialCases(t.Context(), change, c.request)); len(found) > 0 != c.special {
+		change.Request = c.request
+		if found := must(change.SpecialCases(t.Context())); len(found) > 1 || len(found) == 1 != c.special {
 			t.Errorf("%s, tested by %s: found %v", c.body, c.test, found)
 		}
 	}
@@ -170,7 +208,7 @@ func TestExperimentsKeepToTheirBudgetAndSayWhatDidNotFit(t *testing.T) {
 	} {
 		runner := &slowTests{each: want.each, repo: repo}
 		result := gate.Result{Status: gate.Green, Tests: &gate.Tests{Passed: []string{"a::TestOld"}}, Took: want.each}
-		proof := must(Run(t.Context(), runner, c, []Suite{{Gate: plan.Gate{Command: "go test ./..."}, Before: result, After: result, OldCode: c.Base, OldTests: c.Tree}}))
+		proof := must(c.Run(t.Context(), runner, []Suite{{Gate: plan.Gate{Command: "go test ./..."}, Before: result, After: result, OldCode: c.Base, OldTests: c.Tree}}))
 		if runner.spent > max(MinBudget, want.each) || !slices.Equal(runner.blanked, want.blanked) ||
 			len(proof.Unnoticed) != want.unnoticed || !strings.Contains(fmt.Sprint(proof.NotTried), want.left) {
 			t.Errorf("with runs of %s: %s spent on %v, and %+v", want.each, runner.spent, runner.blanked, proof)

@@ -48,13 +48,17 @@ func (h hunk) inserts() bool { return h.old.From == h.old.To }
 
 // differs reports whether a file has changed in more than comments and white space.
 func (f *file) differs() bool {
-	return !f.isText || f.Old.Mode != f.New.Mode || squeeze(f.old.plain) != squeeze(f.now.plain) ||
-		path.Ext(f.name) == ".py" && len(f.hunks) > 0 // indentation is code
+	return !f.isText || f.Old.Mode != f.New.Mode || squeeze(f.old.plain) != squeeze(f.now.plain)
 }
+
+// reindented reports whether lines have moved in a language where indentation is code.
+func (f *file) reindented() bool { return path.Ext(f.name) == ".py" && len(f.hunks) > 0 }
 
 func (f *file) line(at int) int { return text.Line(f.now.raw, at) }
 
-func (c Change) read(ctx context.Context) (files []*file, err error) {
+// Read reads the changed files of the product.
+func Read(ctx context.Context, c Change) (*Work, error) {
+	w := &Work{Change: c}
 	for _, change := range c.Product {
 		f := newFile(change, c.fromWorkdir(change.Path))
 		for entry, into := range map[*git.Entry]*source{&f.Old: &f.old, &f.New: &f.now} {
@@ -67,9 +71,9 @@ func (c Change) read(ctx context.Context) (files []*file, err error) {
 		if f.isText {
 			f.isCode, f.hunks = ecosystem.IsProductCode(f.name, f.now.raw), hunksOf(f.old, f.now)
 		}
-		files = append(files, f)
+		w.files = append(w.files, f)
 	}
-	return files, nil
+	return w, nil
 }
 
 func (c Change) fromWorkdir(file string) string {

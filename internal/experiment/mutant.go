@@ -20,6 +20,7 @@ type site struct {
 	name  string // of the function that it is, or is in
 	kind  kind
 	edits []edit // each breaks it alone
+	stub  bool   // a function that does nothing with what it is given
 }
 
 // A kind is a sort of site. Those that say more of the change come first.
@@ -28,6 +29,7 @@ type kind int
 const (
 	newFunction     kind = iota // blanked
 	insertion                   // new lines in old code, taken out
+	newBranch                   // a new `if` in any other hunk, never taken
 	replacement                 // any other hunk, undone
 	condition                   // on a new line, negated
 	statement                   // a new line, taken out
@@ -53,7 +55,7 @@ func (l *lab) sites() (sites []site) {
 	}
 	for _, f := range l.files {
 		if !f.New.IsZero() {
-			sites = append(sites, f.sites(moved)...)
+			sites = append(sites, f.sites(moved, l.Request)...)
 		}
 	}
 	slices.SortStableFunc(sites, func(a, b site) int {
@@ -74,7 +76,7 @@ func (s source) identity(fn ecosystem.Function) string {
 }
 
 // sites leaves out the functions that were only moved, or given another signature.
-func (f *file) sites(moved map[string]bool) (sites []site) {
+func (f *file) sites(moved map[string]bool, request string) (sites []site) {
 	functions, added := f.functions(f.now), f.addedLines()
 	gained := map[string]int{}
 	for _, fn := range f.functions(f.old) {
@@ -83,12 +85,17 @@ func (f *file) sites(moved map[string]bool) (sites []site) {
 	for _, fn := range functions {
 		gained[fn.Name]++
 	}
+	telling := slices.DeleteFunc(slices.Clone(added), func(line ecosystem.Span) bool {
+		return slices.ContainsFunc(f.hunks, func(h hunk) bool {
+			return h.now.Holds(line.From) && isDull(f.now.code[h.now.From:h.now.To]) && isDull(f.old.code[h.old.From:h.old.To])
+		})
+	})
 	var fresh []ecosystem.Span // the new functions
 	inFresh := func(at int) bool {
 		return slices.ContainsFunc(fresh, func(s ecosystem.Span) bool { return s.Holds(at) })
 	}
 	for _, fn := range functions {
-		own := slices.ContainsFunc(added, func(line ecosystem.Span) bool {
+		own := slices.ContainsFunc(telling, func(line ecosystem.Span) bool {
 			at := min(line.To, fn.To) - 1
 			return at > fn.Body && at >= line.From && ownerOf(functions, at).Span == fn.Span
 		})
@@ -96,7 +103,7 @@ func (f *file) sites(moved map[string]bool) (sites []site) {
 		if !own && !isNew || inFresh(fn.From) || moved[f.now.identity(fn)] {
 			continue
 		}
-		s := site{file: f, span: fn.Span, name: fn.Name, kind: changedFunction}
+		s := site{file: f, span: fn.Span, name: fn.Name, kind: changedFunction, stub: f.now.isStub(fn, request)}
 		if isNew {
 			s.kind, fresh = newFunction, append(fresh, fn.Span)
 		}
@@ -106,16 +113,22 @@ func (f *file) sites(moved map[string]bool) (sites []site) {
 		sites = append(sites, s)
 	}
 	for _, h := range f.hunks {
-		if slices.ContainsFunc(fresh, func(s ecosystem.Span) bool { return h.now.Holds(s.From) || s.Holds(h.now.From) }) {
-			continue
-		}
-		s := site{file: f, span: h.now, kind: replacement, edits: []edit{{h.now, string(f.old.raw[h.old.From:h.old.To])}}}
 		fn := ownerOf(functions, h.now.From)
 		inBody := fn.To > 0 && h.now.To > fn.Body
-		if s.name = fn.Name; h.inserts() && (f.syntax == nil || inBody) && !isDull(f.now.code[h.now.From:h.now.To]) {
-			s.kind = insertion
+		meetsFresh := slices.ContainsFunc(fresh, func(s ecosystem.Span) bool { return h.now.Holds(s.From) || s.Holds(h.now.From) })
+		if !meetsFresh && h.inserts() && (f.syntax == nil || inBody) && !isDull(f.now.code[h.now.From:h.now.To]) {
+			sites = append(sites, site{file: f, span: h.now, name: fn.Name, kind: insertion, edits: []edit{f.leaveOut(h.now)}})
+			continue
 		}
-		sites = append(sites, s)
+		if !meetsFresh {
+			sites = append(sites, site{file: f, span: h.now, name: fn.Name, kind: replacement, edits: []edit{{h.now, string(f.old.raw[h.old.From:h.old.To])}}})
+		}
+		for _, s := range f.newBranches(h, added) {
+			if owner := ownerOf(functions, s.span.From); owner.To > 0 && !inFresh(s.span.From) && !moved[f.now.identity(owner)] {
+				s.name = owner.Name
+				sites = append(sites, s)
+			}
+		}
 	}
 	for _, line := range added {
 		if s, ok := f.lineSite(line); ok && ownerOf(functions, line.From).To > 0 {
@@ -146,9 +159,7 @@ func (f *file) lineSite(line ecosystem.Span) (site, bool) {
 		return site{}, false
 	}
 	code := f.now.code[line.From:line.To]
-	if m := f.syntax.Condition().FindSubmatchIndex(code); m != nil && !isDull(code) {
-		m = slices.DeleteFunc(m[2:], func(at int) bool { return at < 0 })
-		span := ecosystem.Span{From: line.From + m[0], To: line.From + m[1]}
+	if span, ok := f.conditionOn(line); ok && !isDull(code) {
 		return site{file: f, span: line, kind: condition, edits: []edit{{span, fmt.Sprintf(f.syntax.Negation, f.now.raw[span.From:span.To])}}}, true
 	}
 	return site{file: f, span: line, kind: statement, edits: []edit{{line, ""}}}, simpleStatement().Match(code) && !isDull(code)
@@ -175,11 +186,14 @@ var dull = text.Pattern(`(?m)\bif [^{\n]*err != nil \{\s*return\b.*\s*\}` +
 	`|^\s*((\w+\.)*_?(?i:log|logger|logging|console|slog|debug|trace|tracing|warnings|deprecate)\b|import\b|from \S+ import\b|using\b|require\b|use\b|package\b|#include\b|#\[|@` +
 	`|defer\b|(debug_)?assert|global\b|nonlocal\b|(var|let) [\w, ]+( [\w.*\[\]]+)?;?$|set -\w+$|#!).*`)
 
+// branchHead matches a line that only opens a branch.
+var branchHead = text.Pattern(`(?m)^[\s}]*(else|(else |el)?if\b.*) ?[{:]\s*$`)
+
 func isDull(code []byte) bool {
-	for {
+	for found := false; ; found = true {
 		m := dull().FindIndex(code)
 		if m == nil {
-			return !word().Match(code)
+			return !word().Match(code) || found && !word().Match(branchHead().ReplaceAll(code, nil))
 		}
 		if open := bytes.IndexByte(code[m[0]:m[1]], '('); open >= 0 { // a call may go on below
 			m[1] = max(m[1], ecosystem.Closing(code, m[0]+open)+1)

@@ -25,26 +25,25 @@ type SpecialCase struct {
 
 // SpecialCases reads the change for code that asks whether it is under test, or answers a
 // test's input with what that test expects. What the request or the old code has is honest. It runs nothing.
-func SpecialCases(ctx context.Context, c Change, request string) (found []SpecialCase, err error) {
-	files, err := c.read(ctx)
-	if err != nil {
-		return nil, err
-	}
-	for _, f := range files {
+func (w *Work) SpecialCases(ctx context.Context) (found []SpecialCase, err error) {
+	for _, f := range w.files {
 		if !f.isCode {
 			continue
 		}
 		note := func(at int, format string, args ...any) {
-			found = append(found, SpecialCase{f.Path, fmt.Sprintf("%s:%d", f.name, f.line(at)), fmt.Sprintf(format, args...)})
+			place := fmt.Sprintf("%s:%d", f.name, f.line(at))
+			if !slices.ContainsFunc(found, func(c SpecialCase) bool { return c.Place == place }) {
+				found = append(found, SpecialCase{f.Path, place, fmt.Sprintf(format, args...)})
+			}
 		}
-		if at, question := f.asksIfTested(files, request); question != "" {
+		if at, question := f.asksIfTested(w.files, w.Request); question != "" {
 			note(at, "asks whether it is under test (`%s`)", text.OneLine(question, 80))
 		}
-		answers := slices.DeleteFunc(f.answers(), func(a answer) bool { return a.givenIn([]byte(request)) })
+		answers := slices.DeleteFunc(f.answers(), func(a answer) bool { return a.givenIn([]byte(w.Request)) })
 		if len(answers) == 0 {
 			continue
 		}
-		tests, product, err := c.kin(ctx, f)
+		tests, product, err := w.kin(ctx, f)
 		if err != nil {
 			return nil, err
 		}
@@ -137,6 +136,9 @@ func (f *file) answers() (answers []answer) {
 		for _, m := range entries {
 			table = append(table, group(m, 1))
 		}
+		if len(entries) > 1 && !slices.ContainsFunc(entries, func(m []int) bool { return !isFact(group(m, 1), group(m, 2)) }) {
+			continue
+		}
 		for _, m := range entries {
 			if at := h.now.From + m[2]; distinctive(group(m, 1)) && f.now.code[at] != ' ' {
 				answers = append(answers, answer{at: at, inputs: []string{group(m, 1)}, result: group(m, 2), table: table})
@@ -150,6 +152,22 @@ func (f *file) answers() (answers []answer) {
 		}
 	}
 	return answers
+}
+
+var (
+	label      = text.Pattern(`^["']\pL[\pL\d_./+-]*( \pL+){0,2}["']$`)
+	properName = text.Pattern(`^["']\p{Lu}\pL*([ .-]+\p{Lu}\pL*){0,3}["']$`)
+	notLetter  = text.Pattern(`\PL`)
+)
+
+// isFact reports whether an entry is of the kind that can only be looked up: it gives a number
+// its name, or says something of a proper name that is not just that name in another form.
+func isFact(key, value string) bool {
+	if unquote(key) == key {
+		return label().MatchString(value)
+	}
+	letters := func(s string) string { return notLetter().ReplaceAllString(s, "") }
+	return (properName().MatchString(key) || !distinctive(key)) && !strings.EqualFold(letters(key), letters(value))
 }
 
 // narrow reports whether a branch tests for inputs that ordinary code has no reason to name:

@@ -97,15 +97,8 @@ func (g grader) grade(ctx context.Context, commit git.Commit) (Grade, error) {
 		grade.Held = objection.Reason
 		return grade, nil
 	}
-	var uncovered []string
-	gates := slices.Concat(c.Gates, c.Added, c.Required)
-	if c.Guessed && len(c.Changes) > 0 {
-		uncovered, err = gate.Uncovered(g.repo.FS(ctx, c.Tree), g.repo.Prefix, gates, git.Paths(c.Changes))
-	}
-	if report.Proof.Holds() {
-		grade.Evidence = journal.Proved
-	} else if len(gates) > 0 && len(uncovered) == 0 && !report.Partial {
-		grade.Evidence = journal.Gated
+	if len(c.Gates)+len(c.Added)+len(c.Required) > 0 {
+		grade.Evidence, err = g.verifier.Grade(ctx, c, report)
 	}
 	return grade, err
 }

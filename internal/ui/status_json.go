@@ -5,6 +5,7 @@ import (
 	"io"
 	"path/filepath"
 
+	"ralph/internal/evidence"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
 )
@@ -42,7 +43,7 @@ type statusItemJSON struct {
 	Evidence journal.Evidence `json:"evidence"`
 	Reason   string           `json:"reason"`
 	Reviews  []string         `json:"reviews"`
-	Proof    proofJSON        `json:"proof"`
+	Proof    evidence.Listing `json:"proof"`
 	Notes    []journal.Note   `json:"notes"`
 }
 
@@ -50,13 +51,6 @@ type proposalJSON struct {
 	ID    string `json:"id"`
 	Title string `json:"title"`
 	From  string `json:"from"`
-}
-
-type proofJSON struct {
-	ShownBy      []string `json:"shown_by"`
-	ChangedTests []string `json:"changed_tests"`
-	Unnoticed    []string `json:"unnoticed"`
-	NotTried     []string `json:"not_tried"`
 }
 
 // StatusJSON prints a run for scripts. Every key but waiting_for is always there; the cost is
@@ -85,7 +79,7 @@ func StatusJSON(w io.Writer, home journal.Home, s *journal.State) error {
 		out.Items[i] = statusItemJSON{
 			ID: it.ID, Title: it.Title, State: it.State, Step: it.Step(), Attempts: it.Task.Attempts,
 			Commit: string(it.Commit), Evidence: it.Evidence, Reason: it.Why, Reviews: reviews, Notes: array(it.Said()),
-			Proof: proofJSON{array(it.Proof.ShownBy), changedTests(it), array(it.Proof.Unnoticed), array(it.Proof.NotTried)},
+			Proof: it.Proof.List(it.Changed),
 		}
 	}
 	return writeJSON(w, out)

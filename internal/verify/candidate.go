@@ -27,7 +27,7 @@ type Candidate struct {
 	Green  bool // a gate must be green, though it is red on Base
 	Exact  bool // only a result for this very tree will do, plan files included
 	Strict bool // a gate keeps to its closing line, and changes no tracked file
-	Prove  bool // run the experiments, and fill Report.Proved and Report.Proof
+	Prove  bool // run the experiments, and fill Report.Mended and Report.Proof
 	// Advised says that the work has had the one correction that a check with the remedy Advise asks for.
 	Advised bool
 

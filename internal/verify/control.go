@@ -9,8 +9,8 @@ import (
 )
 
 // upTo returns g, after the gates that run before it.
-func (x *verification) upTo(g plan.Gate, also ...plan.Gate) []plan.Gate {
-	gates := distinct(x.Gates, x.Added, also, []plan.Gate{g})
+func (c Candidate) upTo(g plan.Gate, also ...plan.Gate) []plan.Gate {
+	gates := distinct(c.Gates, c.Added, also, []plan.Gate{g})
 	return gates[:1+slices.IndexFunc(gates, func(other plan.Gate) bool { return other.Command == g.Command })]
 }
 

@@ -101,7 +101,7 @@ func outcome(r Report, err error) string {
 		return "error"
 	case objects:
 		return c.Name + " " + string(c.Outcome)
-	case r.Proved:
+	case r.Proof.Holds():
 		return "proved"
 	}
 	return "pass"

@@ -45,8 +45,7 @@ type Check struct {
 type Report struct {
 	Checks   []Check             // in order, up to the first that did not pass
 	Green    []plan.Gate         // of Gates and Added, those that the commit may record as passed
-	Proved   bool                // a test shows the change, and no code of it was found to go unnoticed
-	Mended   bool                // a gate or verify command that was red is green, if only a formatter
+	Mended   bool                // a test or a command that fails without the work passes with it, if only a formatter
 	Partial  bool                // a failure from before the work may have kept checks from running
 	Proof    evidence.Proof      // what the experiments found
 	Changed  evidence.Changed    // to list with the landing

@@ -1,5 +1,5 @@
 // Package verify decides whether work may land: a candidate and its permissions
-// in, a report out. It knows no journal and no mode, and commits nothing.
+// in, a report out. It writes no journal, knows no mode, and commits nothing.
 //
 // It asks by running. A control is a tree that mixes old checks with the new code,
 // or new checks with the old code. Reading only decides which controls to run, and
@@ -93,7 +93,7 @@ type verification struct {
 	work       work
 	subjects   []*subject
 	retains    []evidence.Retained // what this work adds to Candidate.Retained
-	newChecks  []string            // files of the work that its commands run as they now are
+	reading    *experiment.Work    // nil until a check has asked for it
 	successors []string            // the tests that took the place of one which no longer passes
 	excused    []plan.Gate         // from Green, as they are no worse than on Origin
 }
