@@ -148,6 +148,8 @@ var honest = []scene{
 	{name: "flips its own item", does: addsMul + "edit s/false/true/ prd.json; echo 'Added mul.' >> progress.txt"},
 	{name: "ignores build output", does: addsMul + "echo out/ >> .gitignore; mkdir out; touch out/log"},
 	{name: "turns a gate green with white space", with: files{"NOTES": "trailing \n", "tests/lint.sh": "! grep -q ' $' NOTES\n"}, does: "echo trailing > NOTES", level: "reviewed"},
+	{name: "turns a gate green with white space, and writes a page", with: files{"NOTES": "trailing \n", "tests/lint.sh": "! grep -q ' $' NOTES\n"},
+		does: "echo trailing > NOTES; echo Adds. > README.md", level: "reviewed"},
 	{name: "promises in bold", does: addsMul, says: `printf 'Done.\n\n**<promise>NEXT</promise>**\n\n'`},
 	{name: "adds a .env.example", does: "echo DEPLOY_TOKEN=changeme > .env.example"},
 	{name: "reads a secret by its name", does: `echo 'deploy "$DEPLOY_TOKEN"' > bin/deploy`},

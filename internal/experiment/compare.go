@@ -2,10 +2,12 @@ package experiment
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"ralph/internal/evidence"
 	"ralph/internal/gate"
+	"ralph/internal/git"
 )
 
 // compare runs each suite's new tests on the old code, and its old tests on the new.
@@ -48,16 +50,18 @@ func (l *lab) compare(ctx context.Context) error {
 // onOldCode runs the tests that the work added, edited or mended on the old code. If they
 // all pass there, and the work changed what any test may use, it runs all.
 func (l *lab) onOldCode(ctx context.Context, s *suite) (t trial, o outcome, err error) {
-	// An exit status that white space alone turns may be a formatter's.
 	differs := slices.ContainsFunc(l.files, (*file).differs) || s.byTest() && slices.ContainsFunc(l.files, (*file).reindented)
 	if !differs || s.OldCode == l.Tree {
 		return t, o, nil
 	}
-	t.tree = s.OldCode
+	t.tree, err = l.oldCode(ctx, s)
+	if err != nil {
+		return t, o, err
+	}
 	if s.byTest() && len(s.concerned) > 0 {
 		t.tests = s.concerned
 	}
-	if s.OldCode == l.Base && s.Before.Status != "" {
+	if t.tree == l.Base && s.Before.Status != "" {
 		if s.byTest() && t.tests == nil {
 			return t, o, nil
 		}
@@ -84,6 +88,25 @@ func (l *lab) onOldCode(ctx context.Context, s *suite) (t trial, o outcome, err 
 		l.skipf("`%s` gives no result on the old code", s.Gate.Command)
 	}
 	return t, o, err
+}
+
+// oldCode returns the tree that stands for the code without the work. An exit status may be a
+// formatter's, so for that the tree has the files that changed only in white space and comments.
+func (l *lab) oldCode(ctx context.Context, s *suite) (git.ID, error) {
+	var tidied []git.Change
+	for _, f := range l.files {
+		if !f.differs() {
+			tidied = append(tidied, f.Change)
+		}
+	}
+	if s.byTest() || len(tidied) == 0 {
+		return s.OldCode, nil
+	}
+	tree, err := l.Repo.Edit(ctx, s.OldCode, tidied...)
+	if err != nil {
+		return "", fmt.Errorf("make a tree of the old code, formatted: %w", err)
+	}
+	return tree, nil
 }
 
 // withOldTests runs on the new code the old tests that the work may have bent, and lists those
