@@ -9,7 +9,7 @@ import (
 	"ralph/internal/text"
 )
 
-const plainValue = `(?:` + literal + `|[tT]rue|[fF]alse|None|nil|null|undefined|\[\]|\{\}|\(\))`
+const plainValue = `(?:` + literal + `|true|false|True|False|None|nil|null|undefined|\[\]|\{\}|\(\))`
 
 var (
 	emptyBody    = text.Pattern(`^\s*(?:pass|\.\.\.)?\s*\}?$`)
