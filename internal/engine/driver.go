@@ -15,6 +15,10 @@ import (
 	"ralph/internal/workspace"
 )
 
+type verdict = workflow.Verdict
+
+var passed = workflow.Passed
+
 // finalKey is the key of the task that is about the plan as a whole.
 const finalKey = ""
 

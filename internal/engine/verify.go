@@ -148,12 +148,5 @@ func (t *task) answerGate(ctx context.Context, tree git.ID) (ok bool, text strin
 	if faults != "" {
 		return false, faults
 	}
-	lead := "All gates pass. "
-	if pending.Unchanged {
-		pending.Why = "Nothing has changed yet, so the item would not count as done."
-	} else if pending.Why != "" {
-		lead = "The gates are green, but the work would not land yet. "
-	}
-	lines := []string{lead + strings.Join(plan.Commands(slices.Concat(d.Gates, d.Added, d.Required)), "; "), pending.Why}
-	return true, strings.TrimSpace(strings.Join(append(lines, notes.Experiments(report.Proof)...), "\n"))
+	return true, notes.Green(slices.Concat(d.Gates, d.Added, d.Required), pending, report.Proof)
 }

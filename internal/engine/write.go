@@ -149,3 +149,6 @@ func (e *Engine) claims(ctx context.Context, w workspace.Work) (source.Claims, e
 	c, err := e.Source.Claims(ctx, e.Log.Head(), w.From, w.Tree)
 	return notes.Redact(c, e.Verifier.Secrets()), err
 }
+
+var alreadyDone = verdict{Outcome: workflow.Escalate, Unchanged: true, Why: "It was said to be done already, but nothing changed, and no check shows that it is.\n\n" +
+	"Do the work now. If it truly is all there, say where, and promise again: the owner will decide."}

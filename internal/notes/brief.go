@@ -12,6 +12,7 @@ import (
 	"ralph/internal/source"
 	"ralph/internal/text"
 	"ralph/internal/turn"
+	"ralph/internal/workflow"
 )
 
 // Tell adds to a prompt what has been said that concerns it: of the task with that key, and of the prompt's items.
@@ -68,7 +69,7 @@ func Orders(it journal.Item) (said string) {
 
 // Findings returns, for a reviewer, a line for each thing that is known of a done item's work.
 func Findings(it *journal.Item) []string {
-	lines := Experiments(it.Proof)
+	lines := experiments(it.Proof)
 	if it.Evidence != "" && it.Evidence != journal.Proved {
 		lines = append(lines, "No test was seen to fail without the change.")
 	}
@@ -97,8 +98,20 @@ func Assumptions(it *journal.Item) (lines []string) {
 
 const listed = 10
 
-// Experiments returns, for an agent, a line for each thing that experiments have found.
-func Experiments(p evidence.Proof) (lines []string) {
+// Green is the answer to `ralph gate` when the gates pass. pending is what else the landing would say now.
+func Green(gates []plan.Gate, pending workflow.Verdict, p evidence.Proof) string {
+	lead := "All gates pass. "
+	if pending.Unchanged {
+		pending.Why = "Nothing has changed yet, so the item would not count as done."
+	} else if pending.Why != "" {
+		lead = "The gates are green, but the work would not land yet. "
+	}
+	lines := []string{lead + strings.Join(plan.Commands(gates), "; "), pending.Why}
+	return strings.TrimSpace(strings.Join(append(lines, experiments(p)...), "\n"))
+}
+
+// experiments returns, for an agent, a line for each thing that experiments have found.
+func experiments(p evidence.Proof) (lines []string) {
 	if len(p.ShownBy) > 0 {
 		lines = append(lines, "These tests fail without the change, and pass with it: "+text.Few(p.ShownBy, listed))
 	}
