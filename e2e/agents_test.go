@@ -39,7 +39,7 @@ func withCLI(t *testing.T, name string, items int, respond mockmodel.Responder) 
 	for n := 1; n <= items; n++ {
 		stories = append(stories, fmt.Sprintf(`{"id": "%d", "title": "Write file %[1]d", "verify": "test -e %[1]d.txt", "passes": false}`, n))
 	}
-	p := &cliProject{model: model, home: cli.Home, flags: []string{"run", "--agent", name, "--gate", "sh test.sh", "--max-time", "5m"}}
+	p := &cliProject{model: model, home: cli.Home, flags: []string{"run", "--agent", name, "--gate", "sh test.sh", "--max-time", "5m", "--no-validate"}}
 	p.project = newProject(t, files{
 		"prd.json": `{"userStories": [` + strings.Join(stories, ",") + `]}`,
 		"test.sh":  "test ! -e bad || { echo THE GATE FOUND BAD; exit 1; }\n",
@@ -221,7 +221,7 @@ func TestRealClaudeCodeCompletesAPlan(t *testing.T) {
 	}
 	turn := cost()
 
-	out := p.ralph(0, append(p.flags, "--max-cost", "5", "--no-validate")...)
+	out := p.ralph(0, append(p.flags, "--max-cost", "5")...)
 	if total := cost(); turn <= 0 || math.Abs(total-4*turn) > 1e-9 || !strings.Contains(out, "$") {
 		t.Errorf("four turns of $%v came to $%v, shown as:\n%s", turn, total, out)
 	}

@@ -165,7 +165,15 @@ func (g *gitea) remote(repo string) string {
 	return fmt.Sprintf("http://%s:%s@%s/%s.git", bot, g.s.token, g.s.front.Listener.Addr(), repo)
 }
 
-func (g *gitea) fork() { g.call(bot, at("POST", "/forks"), object{}, nil) }
+// fork waits until Gitea has taken in the first push. A fork of an empty repository makes its first branch the default.
+func (g *gitea) fork() {
+	g.s.until("the first push", func() bool {
+		var repo struct{ Empty bool }
+		g.call(bot, at("GET", ""), nil, &repo)
+		return !repo.Empty
+	})
+	g.call(bot, at("POST", "/forks"), object{}, nil)
+}
 
 func (g *gitea) open(user, title, body string) int {
 	var issue struct{ Number int }

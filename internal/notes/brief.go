@@ -69,7 +69,7 @@ func Orders(it journal.Item) (said string) {
 
 // Findings returns, for a reviewer, a line for each thing that is known of a done item's work.
 func Findings(it *journal.Item) []string {
-	lines := experiments(it.Proof)
+	lines := Experiments(it.Proof)
 	if it.Evidence != "" && it.Evidence != journal.Proved {
 		lines = append(lines, "No test was seen to fail without the change.")
 	}
@@ -107,11 +107,11 @@ func Green(gates []plan.Gate, pending workflow.Verdict, p evidence.Proof) string
 		lead = "The gates are green, but the work would not land yet. "
 	}
 	lines := []string{lead + strings.Join(plan.Commands(gates), "; "), pending.Why}
-	return strings.TrimSpace(strings.Join(append(lines, experiments(p)...), "\n"))
+	return strings.TrimSpace(strings.Join(append(lines, Experiments(p)...), "\n"))
 }
 
-// experiments returns, for an agent, a line for each thing that experiments have found.
-func experiments(p evidence.Proof) (lines []string) {
+// Experiments returns, for an agent, a line for each thing that experiments have found.
+func Experiments(p evidence.Proof) (lines []string) {
 	if len(p.ShownBy) > 0 {
 		lines = append(lines, "These tests fail without the change, and pass with it: "+text.Few(p.ShownBy, listed))
 	}

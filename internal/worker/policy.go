@@ -64,6 +64,9 @@ func (l *Local) draft(s *slot, p purpose, spec agent.Spec) sandbox.Policy {
 	d.git(s.kind)
 	d.allow()
 
+	for _, dir := range l.opts.Protect {
+		d.policy.Add(sandbox.Redact, configsIn(dir)...) // as for the repository's own, below
+	}
 	if repo := l.opts.Repo; s.inPlace() {
 		d.checkout(repo)
 	} else {
@@ -91,7 +94,6 @@ func (d *drafter) allow() {
 	for _, path := range d.protected {
 		if !slices.Contains(d.allowed, path) {
 			d.policy.Add(sandbox.Read, path)
-			d.policy.Add(sandbox.Redact, configsIn(path)...) // a remote's address may hold a token
 		}
 	}
 }
