@@ -38,8 +38,8 @@ type rig struct {
 const standIn = `#!/bin/sh
 prompt=$(cat) session=s$$ resumed= promise=NEXT
 while [ $# -gt 0 ]; do [ "$1" = --resume ] && session=$2 resumed=yes; shift; done
-[ -z "$resumed" ] || [ "$(cat "$HOME/$session")" = "$PWD" ] || exit 1
-echo "$PWD" > "$HOME/$session"
+[ -z "$resumed" ] || [ "$(cat "$HOME/.claude/projects/$session")" = "$PWD" ] || exit 1
+mkdir -p "$HOME/.claude/projects"; echo "$PWD" > "$HOME/.claude/projects/$session"
 echo '{"type":"system","subtype":"init","session_id":"'$session'"}'
 tool() { echo '{"type":"assistant","message":{"content":[{"type":"tool_use","name":"Bash","input":{"command":"'"$1"'"}}]}}'; }
 await() { until [ -e "$OUT/$1" ]; do sleep 0.05; done; }
