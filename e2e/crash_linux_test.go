@@ -59,7 +59,7 @@ func crashScenes() []crashScene {
 		is 'old in draft' sh -c 'cat new.txt box/in.txt draft.txt | xargs'
 		[ ! -e old.txt ]
 		grep -q 'status: done' plan.md
-		is 'mine 2 3 edit' sh -c 'git show $(ralph status | grep -o "are kept at [0-9a-f]*" | head -1 | cut -c13-):mine.txt | xargs'`
+		is 'mine 2 3 edit' sh -c 'git show refs/ralph/recovery/yours-1:mine.txt | xargs'`
 	const all, edit = "done:2 done:1 done:1", "echo edit >> mine.txt"
 	const flipped, edited = `is 3 grep -c '"passes": true' prd.json` + "\n", `is "$(printf 'mine\nedit')" cat mine.txt`
 	return []crashScene{

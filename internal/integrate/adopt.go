@@ -98,7 +98,7 @@ func (b *Branch) adopt(ctx context.Context, tip, tree git.ID, next *plan.Plan) e
 	retained := stillRetained(h, changes)
 	caughtUp := tip != h.Tip || h.Tip == h.BranchTip
 	// The tree is named ahead, so that it is anchored; the items are as of the very moment.
-	out := &journal.Plan{Verified: tree}
+	out := &journal.Plan{Tip: tip, Verified: tree}
 	err = b.Log.AppendIf(ctx, journal.Event{Type: journal.Planned, Plan: out, Parsed: next}, func(s *journal.State, _ *journal.Event) bool {
 		*out = *outline(s, next)
 		out.Tip, out.Verified, out.Retained, out.Owner = tip, tree, retained, caughtUp
