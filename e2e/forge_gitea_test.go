@@ -77,6 +77,7 @@ func newGitea(s *stage) *gitea {
 	}
 	g.admin, s.token = g.token("chief", "all"), g.token(bot, "write:issue,write:repository,read:user")
 	s.setenv("GITEA_TOKEN", s.token)
+	s.setenv("GITEA_SERVER_URL", "http://"+s.front.Listener.Addr().String())
 	g.start()
 	s.t.Cleanup(g.kill)
 	g.call("chief", "POST /orgs", object{"username": "shop"}, nil)

@@ -122,6 +122,14 @@ func (f *standIn) serveGitHub() {
 				"output": object{"title": nil, "summary": nil}, "app": object{"slug": "github-actions"}}
 		}))}
 	})
+	// Each check is also a run of Actions, with one job.
+	f.route("GET "+repo+"/actions/runs", func(c call) any {
+		return object{"workflow_runs": c.page(f.checksOf(c.FormValue("head_sha"), func(run standInCheck) object { return object{"id": run.id, "path": run.name} }))}
+	})
+	f.route("GET "+repo+"/actions/runs/{n}/jobs", func(c call) any {
+		job := f.checks[slices.IndexFunc(f.checks, func(job standInCheck) bool { return job.id == c.number() })]
+		return object{"jobs": []object{{"id": job.id, "name": job.name, "conclusion": either(job.green, "success", "failure"), "html_url": nil}}}
+	})
 	f.api.HandleFunc("GET "+repo+"/actions/jobs/{n}/logs", func(w http.ResponseWriter, r *http.Request) {
 		defer f.lock()()
 		log := f.logOf(call{Request: r}.number()) + "##[error]Process completed with exit code 1.\n" + strings.Repeat("tidying up\n", 1000)

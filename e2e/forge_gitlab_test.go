@@ -12,7 +12,7 @@ func (f *standIn) serveGitLab() {
 	state := func(t *ticket) string { return either(t.closed.IsZero(), "opened", "closed") }
 	issue := func(t *ticket) object {
 		return object{"iid": t.number, "title": t.title, "description": t.body, "web_url": t.url, "state": state(t),
-			"author": user(t.author), "labels": append([]string{}, t.labels...), "created_at": t.created, "updated_at": t.updated}
+			"confidential": t.confidential, "author": user(t.author), "labels": append([]string{}, t.labels...), "created_at": t.created, "updated_at": t.updated}
 	}
 	merge := func(t *ticket) object {
 		return object{"iid": t.number, "web_url": t.url, "description": t.body, "state": state(t), "sha": f.head(t), "source_branch": t.branch,

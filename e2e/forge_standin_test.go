@@ -32,6 +32,7 @@ type standIn struct {
 type ticket struct {
 	pull
 	repo, author     string
+	confidential     bool
 	closed           time.Time
 	created, updated time.Time
 	labels           []string

@@ -24,6 +24,7 @@ type Tracker struct {
 	Label      string   `toml:"label" json:",omitzero" doc:"the label that gives an issue to ralph watch (default: ralph)"`
 	Interval   Duration `toml:"interval" json:",omitzero" doc:"how often ralph watch polls (default: 30s)"`
 	CITries    int      `toml:"ci_tries" json:",omitzero" doc:"how often in a row ralph watch tries to mend red CI (default: 2)"`
+	IssueTurns int      `toml:"issue_turns" json:",omitzero" doc:"the most turns of an agent that ralph watch gives an issue until it is labelled again (default: 100)"`
 	DailyTurns int      `toml:"daily_turns" json:",omitzero" doc:"the most turns of an agent that ralph watch starts in a day (default: 500)"`
 	DailyCost  float64  `toml:"daily_cost" json:",omitzero" doc:"the US dollars in a day after which ralph watch starts no turn"`
 }
@@ -31,7 +32,7 @@ type Tracker struct {
 // WithDefaults returns the table with what it leaves out filled in for `ralph watch`.
 func (t Tracker) WithDefaults() Tracker {
 	t.Label, t.Interval = cmp.Or(t.Label, "ralph"), cmp.Or(t.Interval, Duration{30 * time.Second})
-	t.CITries, t.DailyTurns = cmp.Or(t.CITries, 2), cmp.Or(t.DailyTurns, 500)
+	t.CITries, t.IssueTurns, t.DailyTurns = cmp.Or(t.CITries, 2), cmp.Or(t.IssueTurns, 100), cmp.Or(t.DailyTurns, 500)
 	return t
 }
 
@@ -52,8 +53,8 @@ func (t Tracker) check() error {
 		return fmt.Errorf("[tracker] has the kind %q: use %q, %q or %q, or give a command", t.Kind, GitHub, GitLab, Gitea)
 	case strings.Contains(t.Label, ",") || strings.TrimSpace(t.Label) != t.Label:
 		return fmt.Errorf("[tracker] has the label %q: give one name, with no comma and no space around it", t.Label)
-	case t.CITries < 0 || t.DailyTurns < 0 || !(t.DailyCost >= 0):
-		return errors.New("[tracker] has a negative ci_tries, daily_turns or daily_cost: give a number above 0")
+	case t.CITries < 0 || t.IssueTurns < 0 || t.DailyTurns < 0 || !(t.DailyCost >= 0):
+		return errors.New("[tracker] has a negative ci_tries, issue_turns, daily_turns or daily_cost: give a number above 0")
 	}
 	return nil
 }

@@ -62,11 +62,13 @@ func (m message) runCommand(ctx context.Context, dir, command string) error {
 	return proc.Run(ctx, proc.Command{Argv: proc.Shell(command), Dir: dir, Env: env, Stdin: bytes.NewReader(append(input, '\n'))})
 }
 
-// discreet returns an error that is fit for the journal: a tool that runs with
-// the owner's whole environment may repeat any of it.
-func discreet(err error, more ...proc.Secret) error {
+// Discreet returns an error that is fit to show: git and the tools run with
+// the owner's whole environment, and may repeat any of it.
+func Discreet(err error, more ...proc.Secret) error {
 	if err == nil {
 		return nil
+	} else if safe := proc.Mask(err.Error(), slices.Concat(more, proc.Secrets(os.Environ()))); safe != err.Error() {
+		return errors.New(safe)
 	}
-	return errors.New(proc.Mask(err.Error(), slices.Concat(more, proc.Secrets(os.Environ()))))
+	return err
 }

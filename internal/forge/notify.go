@@ -76,7 +76,7 @@ func (n *notifier) send(ctx context.Context, m message) {
 			continue
 		}
 		if err := within(ctx, n.timeout, way.call); err != nil {
-			n.run.sayf(journal.Warned, "The %s of [notify] failed: %v", way.name, discreet(err, proc.Secret{Name: "webhook", Value: n.address()}))
+			n.run.sayf(journal.Warned, "The %s of [notify] failed: %v", way.name, Discreet(err, proc.Secret{Name: "webhook", Value: n.address()}))
 		}
 	}
 }

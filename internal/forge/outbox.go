@@ -3,11 +3,11 @@ package forge
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"sync"
 	"time"
 
 	"ralph/internal/config"
+	"ralph/internal/tracker"
 )
 
 const (
@@ -75,7 +75,7 @@ func (b *outbox) start(ctx context.Context) (flush func()) {
 	}()
 	return func() {
 		defer cancel(nil)
-		defer time.AfterFunc(flushTimeouts*b.timeout, func() { cancel(errLate(b.timeout)) }).Stop()
+		defer time.AfterFunc(flushTimeouts*b.timeout, func() { cancel(tracker.Late(b.timeout)) }).Stop()
 		close(closing)
 		if <-done; len(b.waiting) > 0 {
 			b.missed(len(b.waiting))
@@ -85,11 +85,7 @@ func (b *outbox) start(ctx context.Context) (flush func()) {
 
 // within bounds one call.
 func within(ctx context.Context, timeout time.Duration, call func(context.Context) error) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, timeout, errLate(timeout))
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, tracker.Late(timeout))
 	defer cancel()
 	return call(ctx)
-}
-
-func errLate(timeout time.Duration) error {
-	return fmt.Errorf("no answer in time (the timeout is %s)", timeout)
 }

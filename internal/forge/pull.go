@@ -30,7 +30,7 @@ func (e *Run) publish(ctx context.Context) error {
 	case !landed || s.Behind != "":
 		e.sayf(journal.Notice, "Nothing was pushed, since %s has none of this run's work, or not all of it.", s.Branch)
 	default:
-		return discreet(within(ctx, publishTimeout, e.openOrUpdate))
+		return Discreet(within(ctx, publishTimeout, e.openOrUpdate))
 	}
 	return nil
 }

@@ -96,7 +96,7 @@ func (t *reporter) tell(ctx context.Context, m message) {
 		return comment(ctx, *t.issues, m.Issue, m.comment())
 	})
 	if err != nil {
-		t.run.sayf(journal.Warned, "The tracker was not told that %s %s: %v", ui.Label(m.Item), m.Event, discreet(err))
+		t.run.sayf(journal.Warned, "The tracker was not told that %s %s: %v", ui.Label(m.Item), m.Event, Discreet(err))
 	}
 }
 

@@ -2,6 +2,7 @@ package integrate
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -50,6 +51,13 @@ func (l Landing) compose(p *plan.Plan, workdir string, ids []string) string {
 	}
 	subject = cmp.Or(commitText(cmp.Or(subject, m.Fallback), subjectLimit), "Finish item "+cmp.Or(cmp.Or(ids...), "plan"))
 
+	var titles string
+	for _, it := range p.Items {
+		if slices.Contains(ids, it.ID) {
+			titles += it.Title + "\n"
+		}
+	}
+
 	var trailers []string
 	add := func(key string, values ...string) {
 		for _, value := range values {
@@ -66,14 +74,48 @@ func (l Landing) compose(p *plan.Plan, workdir string, ids []string) string {
 	add(SetupTrailer, m.Setup)
 	add(WorkdirTrailer, workdir)
 	add(evidenceTrailer, string(l.Evidence))
-	add(shownByTrailer, l.Proof.ShownBy[:min(len(l.Proof.ShownBy), listed)]...)
-	add(unnoticedTrailer, l.Proof.Unnoticed[:min(len(l.Proof.Unnoticed), listed)]...)
+	for _, test := range l.Proof.ShownBy[:min(len(l.Proof.ShownBy), listed)] {
+		add(shownByTrailer, defuse(test, ""))
+	}
+	for _, change := range l.Proof.Unnoticed[:min(len(l.Proof.Unnoticed), listed)] {
+		add(unnoticedTrailer, defuse(change, ""))
+	}
 	for _, line := range p.Policy.Trailers {
 		trailers = append(trailers, commitText(line, subjectLimit))
 	}
-	parts := slices.DeleteFunc([]string{subject, body, closingWords(l.Notes, subject), strings.Join(trailers, "\n")}, func(s string) bool { return s == "" })
-	return strings.Join(parts, "\n\n") + "\n"
+	prose := defuse(paragraphs(subject, body, closingWords(l.Notes, subject)), titles)
+	return paragraphs(prose, strings.Join(trailers, "\n")) + "\n"
 }
+
+func paragraphs(parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), "\n\n")
+}
+
+// What a forge obeys in a commit's message. Each captures what comes before the part to put in brackets, and that part.
+var forgeOrders = []func() *regexp.Regexp{
+	text.Pattern(`(?i)((?:clos(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|resolv(?:e[sd]?|ing)|(?:implement|reopen)(?:s|ed|ing)?)(?:\s*:\s*|\s+)(?:issues?\s+)?)` +
+		`([\w./-]*[#!]\d+|GH-\d+|https?://\S+?/(?:issues|pulls?|work_items|merge_requests)/\d+)`),
+	text.Pattern(`(?i)()\[((?:skip|no)[ _-]?(?:ci|actions)|(?:ci|actions)[ _-]?skip)\]`),
+	text.Pattern(`(?i)(skip-checks:\s*)(true)`),
+}
+
+// defuse keeps a text from closing an issue or skipping CI: "closes (#2)" and "(skip ci)" do neither.
+// An order stays if the owner's own words have it.
+func defuse(s, owners string) string {
+	for _, pattern := range forgeOrders {
+		own := pattern().FindAllString(owners, -1)
+		s = pattern().ReplaceAllStringFunc(s, func(order string) string {
+			if slices.Contains(own, order) {
+				return order
+			}
+			return pattern().ReplaceAllString(order, "$1($2)")
+		})
+	}
+	return s
+}
+
+// LiteralSubject returns the plan.Policy.Subject that gives s as it is. A joiner, which commitText drops, breaks each placeholder.
+func LiteralSubject(s string) string { return strings.ReplaceAll(s, "{", "{\u200d") }
 
 // closingWords returns an agent's summary and assumptions for the body of a commit.
 func closingWords(notes []journal.Note, subject string) string {

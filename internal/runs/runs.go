@@ -40,7 +40,8 @@ type Options struct {
 	Format   plan.Format // nil in a loop with no plan
 	Plan     *plan.Plan  // as the checkout has it
 	Settings config.Settings
-	Command  string // what the owner types to go on
+	Command  string   // what the owner types to go on
+	Protect  []string // paths outside the checkout that no agent or gate may write
 
 	// Observe is called after each event is folded. It must not call the run.
 	Observe func(journal.Event, *journal.State)
@@ -118,7 +119,7 @@ func (r *Run) followsCheckout() bool {
 // assemble makes the engine's parts.
 func (r *Run) assemble(ctx context.Context, prompts *prompt.Set) (err error) {
 	s, state := r.opts.Settings, r.State()
-	r.local, err = worker.NewLocal(ctx, worker.Options{Repo: r.Repo, InPlace: s.InPlace, Access: s.Access(), Jobs: s.Jobs, GateJobs: s.GateJobs})
+	r.local, err = worker.NewLocal(ctx, worker.Options{Repo: r.Repo, InPlace: s.InPlace, Access: s.Access(), Jobs: s.Jobs, GateJobs: s.GateJobs, Protect: r.opts.Protect})
 	if err != nil {
 		return err
 	}

@@ -54,6 +54,12 @@ func Outage(err error) (wait time.Duration, ok bool) {
 	return e.Wait, e.Limited || e.Status == 0 || e.Status >= http.StatusBadGateway
 }
 
+// Limited reports whether a rate limit has refused the request.
+func Limited(err error) bool {
+	e, ok := errors.AsType[*Error](err)
+	return ok && e.Limited
+}
+
 // unlessGone drops the error of a thing that need not exist.
 func unlessGone(err error) error {
 	if Gone(err) {
@@ -92,4 +98,7 @@ func serverTime(h http.Header) time.Time {
 	return time.Now()
 }
 
-func errLate(timeout time.Duration) error { return fmt.Errorf("no answer within %s", timeout) }
+// Late returns the error of a call that has had its time.
+func Late(timeout time.Duration) error {
+	return fmt.Errorf("no answer in time (the timeout is %s)", timeout)
+}

@@ -42,7 +42,7 @@ func (t giteaTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	if req.URL.Scheme != t.scheme || req.URL.Host != t.host {
 		return nil, &Error{Host: t.host, Status: http.StatusFound, Message: fmt.Sprintf("it has moved to %s://%s: point the remote there", req.URL.Scheme, req.URL.Host)}
 	}
-	ctx, cancel := context.WithTimeoutCause(req.Context(), t.timeout, errLate(t.timeout))
+	ctx, cancel := context.WithTimeoutCause(req.Context(), t.timeout, Late(t.timeout))
 	resp, err := http.DefaultTransport.RoundTrip(req.WithContext(ctx))
 	if err != nil {
 		cancel()
@@ -137,32 +137,6 @@ func (g *gitea) Self(ctx context.Context) (string, error) {
 	return login(u), err
 }
 
-func writes(mode sdk.AccessMode) bool {
-	return mode == sdk.AccessModeWrite || mode == sdk.AccessModeAdmin || mode == sdk.AccessModeOwner
-}
-
-// MayWrite can ask outright only as an administrator of the repository. Others see who can be
-// assigned, which is those who may write, and every member of a team that may read.
-func (g *gitea) MayWrite(ctx context.Context, user string) (bool, error) {
-	c := g.client(ctx)
-	p, err := answer(c.CollaboratorPermission(g.owner, g.name, user))
-	if Status(err) != http.StatusForbidden {
-		return err == nil && p != nil && writes(p.Permission), unlessGone(err)
-	}
-	teams, err := answer(c.GetRepoTeams(g.owner, g.name))
-	if err != nil && Status(err) != http.StatusMethodNotAllowed { // a person's repository has none
-		return false, err
-	}
-	for _, team := range teams {
-		if !writes(team.Permission) && !writes(sdk.AccessMode(team.UnitsMap["repo.code"])) {
-			return false, &Error{Host: g.server, Status: http.StatusForbidden, Message: fmt.Sprintf(
-				"only an administrator of %s/%s can tell those who may write from the team %s: make the user of %s one", g.owner, g.name, team.Name, giteaToken)}
-		}
-	}
-	assignees, err := answer(c.GetAssignees(g.owner, g.name))
-	return slices.ContainsFunc(assignees, func(u *sdk.User) bool { return login(u) == user }), err
-}
-
 func (g *gitea) HasLabel(ctx context.Context, label string) (bool, error) {
 	c, id := g.client(ctx), func(l *sdk.Label) int64 { return l.ID }
 	named := func(l *sdk.Label) bool { return strings.EqualFold(l.Name, label) }
@@ -252,9 +226,16 @@ func (g *gitea) Comments(ctx context.Context, on Ref) (all []Comment, err error)
 		return g.client(ctx).ListIssueComments(g.owner, g.name, int64(on.Number), sdk.ListIssueCommentOptions{ListOptions: page})
 	})
 	for _, c := range plain {
-		if c.OriginalAuthor == "" {
-			all = append(all, Comment{ID: fmt.Sprint("c", c.ID), Author: login(c.Poster), Body: c.Body, Created: c.Created})
+		if c.OriginalAuthor != "" {
+			continue
 		}
+		comment := Comment{ID: fmt.Sprint("c", c.ID), Author: login(c.Poster), Body: c.Body, Created: c.Created}
+		if c.Updated.After(c.Created) {
+			if comment.Editors, err = g.commentEditors(ctx, on, c.ID); err != nil {
+				return nil, err
+			}
+		}
+		all = append(all, comment)
 	}
 	if err != nil || !on.Pull {
 		return all, err

@@ -64,11 +64,30 @@ func (g *gitea) Labelling(ctx context.Context, issue Issue, label string) (Label
 			l.undoRename(e.Created, login(e.User), e.OldTitle)
 		}
 	}
-	versions, known, err := g.versions(ctx, issue.Number)
-	if l.undoEdits(versions, giteaVersions); !known && issue.Updated.After(l.At) {
-		l.Then = nil
+	versions, known, err := g.versions(ctx, issue.Number, 0)
+	if l.undoEdits(versions, giteaVersions); err != nil || known || !issue.Updated.After(l.At) {
+		return l, err
+	}
+	triage, err := g.hasTriage(ctx, Ref{Number: issue.Number})
+	if l.Then = nil; triage {
+		l.Editors = append(l.Editors, "")
 	}
 	return l, err
+}
+
+// commentEditors returns who has edited a comment, if that could be anyone but its author and those who may push.
+func (g *gitea) commentEditors(ctx context.Context, on Ref, id int64) (editors []string, err error) {
+	if triage, err := g.hasTriage(ctx, on); err != nil || !triage {
+		return nil, err
+	}
+	versions, known, err := g.versions(ctx, on.Number, id)
+	if !known || len(versions) >= giteaVersions {
+		editors = append(editors, "")
+	}
+	for _, v := range versions {
+		editors = append(editors, v.by)
+	}
+	return editors, err
 }
 
 var (
@@ -76,9 +95,9 @@ var (
 	giteaMarkup  = text.Pattern(`(?s)<span class='gd'>.*?</span>|<[^>]*>`)
 )
 
-// versions reads what the issue's page shows of its edits, which the API lacks. That takes no
+// versions reads what the issue's page shows of the edits of a comment, or with 0, of the issue. The API lacks them. The page takes no
 // token, so they are not known of a private repository, nor if the page has changed its form.
-func (g *gitea) versions(ctx context.Context, number int) (versions []version, known bool, err error) {
+func (g *gitea) versions(ctx context.Context, number int, comment int64) (versions []version, known bool, err error) {
 	const history = "/%s/%s/issues/%d/content-history/"
 	type entry struct {
 		Name  string
@@ -86,7 +105,7 @@ func (g *gitea) versions(ctx context.Context, number int) (versions []version, k
 	}
 	var menu struct{ Results json.RawMessage }
 	var entries []entry
-	err = g.get(ctx, into(&menu), history+"list?comment_id=0", g.owner, g.name, number)
+	err = g.get(ctx, into(&menu), history+"list?comment_id=%d", g.owner, g.name, number, comment)
 	if _, down := Outage(err); down {
 		return nil, false, err
 	} else if err != nil || json.Unmarshal(menu.Results, &entries) != nil {
@@ -104,7 +123,7 @@ func (g *gitea) versions(ctx context.Context, number int) (versions []version, k
 		}
 		versions = append(versions, version{at, m[1], func() (string, bool) {
 			var detail struct{ DiffHTML string }
-			err := g.get(ctx, into(&detail), history+"detail?comment_id=0&history_id=%d", g.owner, g.name, number, entry.Value)
+			err := g.get(ctx, into(&detail), history+"detail?comment_id=%d&history_id=%d", g.owner, g.name, number, comment, entry.Value)
 			body := html.UnescapeString(giteaMarkup().ReplaceAllString(detail.DiffHTML, ""))
 			return body, err == nil && strings.HasPrefix(detail.DiffHTML, "<pre") && body != "" // a deleted version is empty
 		}})

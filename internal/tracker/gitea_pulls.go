@@ -101,6 +101,11 @@ func (g *gitea) reviews(ctx context.Context, number int64) (all []Comment, err e
 		}
 		for _, m := range remarks {
 			remark := Comment{ID: fmt.Sprint("l", m.ID), Author: login(m.Reviewer), Body: m.Body, Created: m.Created, Path: m.Path, Line: int(cmp.Or(m.LineNum, m.OldLineNum))}
+			if m.Updated.After(m.Created) {
+				if remark.Editors, err = g.commentEditors(ctx, Ref{Number: int(number), Pull: true}, m.ID); err != nil {
+					return nil, err
+				}
+			}
 			if remark.Created.Before(r.Submitted) {
 				remark.Created = r.Submitted
 			}
@@ -114,14 +119,8 @@ func (g *gitea) Checks(ctx context.Context, commit git.ID) (checks []Check, err 
 	statuses, err := giteaList(func(s *sdk.Status) int64 { return s.ID }, func(page sdk.ListOptions) ([]*sdk.Status, *sdk.Response, error) {
 		return g.client(ctx).ListStatuses(g.owner, g.name, string(commit), sdk.ListStatusesOption{ListOptions: page})
 	})
-	latest := map[string]int64{}
-	for _, s := range statuses {
-		latest[s.Context] = max(latest[s.Context], s.ID)
-	}
-	for _, s := range statuses {
-		if s.ID == latest[s.Context] {
-			checks = append(checks, Check{Name: s.Context, Summary: s.Description, URL: s.TargetURL, Verdict: verdictOf(string(s.State))})
-		}
+	for _, s := range newest(statuses, func(s *sdk.Status) (string, int64) { return s.Context, s.ID }) {
+		checks = append(checks, Check{Name: s.Context, Summary: s.Description, URL: s.TargetURL, Verdict: verdictOf(string(s.State))})
 	}
 	return checks, err
 }
@@ -132,13 +131,7 @@ func (g *gitea) Log(ctx context.Context, commit git.ID, check Check) (string, er
 	if !strings.Contains(check.URL, "/actions/runs/") {
 		return "", nil
 	}
-	jobs, err := giteaList(func(j *sdk.ActionWorkflowJob) int64 { return j.ID }, func(page sdk.ListOptions) ([]*sdk.ActionWorkflowJob, *sdk.Response, error) {
-		found, resp, err := g.client(ctx).ListRepoActionJobs(g.owner, g.name, sdk.ListRepoActionJobsOptions{ListOptions: page, Status: "failure"})
-		if err != nil {
-			return nil, resp, err
-		}
-		return found.Jobs, resp, nil
-	})
+	jobs, err := g.failedJobs(ctx, commit)
 	var job int64
 	for _, j := range jobs {
 		if j.HeadSha == string(commit) && strings.Contains(check.Name, "/ "+j.Name+" (") {
@@ -156,4 +149,23 @@ func (g *gitea) Log(ctx context.Context, commit git.ID, check Check) (string, er
 		return "", err
 	}
 	return end.String(), context.Cause(ctx)
+}
+
+func (g *gitea) failedJobs(ctx context.Context, commit git.ID) (all []*sdk.ActionWorkflowJob, err error) {
+	c := g.client(ctx)
+	runs, err := giteaList(func(r *sdk.ActionWorkflowRun) int64 { return r.ID }, func(page sdk.ListOptions) ([]*sdk.ActionWorkflowRun, *sdk.Response, error) {
+		found, resp, err := c.ListRepoActionRuns(g.owner, g.name, sdk.ListRepoActionRunsOptions{ListOptions: page, HeadSHA: string(commit)})
+		return cmp.Or(found, &sdk.ActionWorkflowRunsResponse{}).WorkflowRuns, resp, err
+	})
+	for _, run := range runs {
+		jobs, err := giteaList(func(j *sdk.ActionWorkflowJob) int64 { return j.ID }, func(page sdk.ListOptions) ([]*sdk.ActionWorkflowJob, *sdk.Response, error) {
+			found, resp, err := c.ListRepoActionRunJobs(g.owner, g.name, run.ID, sdk.ListRepoActionJobsOptions{ListOptions: page, Status: "failure"})
+			return cmp.Or(found, &sdk.ActionWorkflowJobsResponse{}).Jobs, resp, err
+		})
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, jobs...)
+	}
+	return all, err
 }

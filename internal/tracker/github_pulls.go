@@ -2,6 +2,7 @@ package tracker
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"strings"
 	"time"
@@ -93,8 +94,11 @@ func (g *gitHub) Checks(ctx context.Context, commit git.ID) (checks []Check, err
 			checks = append(checks, c)
 		}
 	})
-	if err != nil && Status(err) != http.StatusForbidden { // a fine-grained token may read statuses alone
-		return nil, err
+	if Status(err) == http.StatusForbidden { // a fine-grained token may read Actions, and no checks
+		checks, err = g.jobs(ctx, commit)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read the checks of %s: %w", commit.Short(), err)
 	}
 	_, err = pages(ctx, g.api, g.at("/commits/%s/status", commit), "", func(page gitHubStatuses) {
 		for _, s := range page.Statuses {
@@ -102,6 +106,39 @@ func (g *gitHub) Checks(ctx context.Context, commit git.ID) (checks []Check, err
 		}
 	})
 	return checks, err
+}
+
+// jobs returns the checks that are jobs of Actions.
+func (g *gitHub) jobs(ctx context.Context, commit git.ID) (checks []Check, err error) {
+	type run struct {
+		ID   int64
+		Path string // of its workflow
+	}
+	type runPage struct {
+		Runs []run `json:"workflow_runs"`
+	}
+	type jobPage struct {
+		Jobs []struct {
+			ID               int64
+			Name, Conclusion string
+			URL              string `json:"html_url"`
+		}
+	}
+	var runs []run
+	if _, err := pages(ctx, g.api, g.at("/actions/runs"), "head_sha="+string(commit), func(page runPage) { runs = append(runs, page.Runs...) }); err != nil {
+		return nil, err
+	}
+	for _, r := range newest(runs, func(r run) (string, int64) { return r.Path, r.ID }) {
+		_, err := pages(ctx, g.api, g.at("/actions/runs/%d/jobs", r.ID), "", func(page jobPage) {
+			for _, j := range page.Jobs {
+				checks = append(checks, Check{Name: j.Name, URL: j.URL, Verdict: verdictOf(j.Conclusion), job: j.ID})
+			}
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return checks, nil
 }
 
 func (g *gitHub) Log(ctx context.Context, _ git.ID, check Check) (string, error) {

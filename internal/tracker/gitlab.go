@@ -69,6 +69,7 @@ type gitLabIssue struct {
 	URL                       string `json:"web_url"`
 	Author                    gitLabUser
 	Labels                    []string
+	Confidential              bool
 	Created                   time.Time `json:"created_at"`
 	Updated                   time.Time `json:"updated_at"`
 	Link                      string    `json:"link_type"`
@@ -77,7 +78,7 @@ type gitLabIssue struct {
 func (i gitLabIssue) issue() Issue {
 	return Issue{
 		Text: Text{i.Title, i.Description}, Number: i.IID, URL: i.URL, Author: i.Author.Username, Open: i.State == "opened",
-		Labels: i.Labels, Created: i.Created, Updated: i.Updated,
+		Confidential: i.Confidential, Labels: i.Labels, Created: i.Created, Updated: i.Updated,
 	}
 }
 

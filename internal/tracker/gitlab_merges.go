@@ -26,7 +26,7 @@ func (m gitLabMerge) pull() Pull {
 	if state != Merged && state != Closed { // opened, or locked while it is merged
 		state = Opened
 	}
-	return Pull{Number: m.IID, URL: m.URL, Body: m.Description, State: state, Branch: m.Branch, Commit: m.SHA, Ended: cmp.Or(m.Merged, m.Closed)}
+	return Pull{Number: m.IID, URL: m.URL, Body: m.Description, State: state, Branch: m.Branch, Commit: m.SHA, Updated: m.Updated, Ended: cmp.Or(m.Merged, m.Closed)}
 }
 
 func (g *gitLab) Pull(ctx context.Context, number int) (Pull, error) {
@@ -70,18 +70,15 @@ func (g *gitLab) EditPull(ctx context.Context, number int, body string) error {
 
 // Checks reads statuses, among which GitLab has its own jobs, under their ids.
 func (g *gitLab) Checks(ctx context.Context, commit git.ID) (checks []Check, err error) {
-	statuses, err := list[struct {
+	type status struct {
 		ID                        int64
 		Name, Status, Description string
 		URL                       string `json:"target_url"`
 		AllowFailure              bool   `json:"allow_failure"`
-	}](ctx, g.api, g.at("/repository/commits/%s/statuses", commit), "")
-	latest := map[string]int64{}
-	for _, s := range statuses {
-		latest[s.Name] = max(latest[s.Name], s.ID)
 	}
-	for _, s := range statuses {
-		if !s.AllowFailure && s.ID == latest[s.Name] { // a commit may have had several pipelines
+	statuses, err := list[status](ctx, g.api, g.at("/repository/commits/%s/statuses", commit), "")
+	for _, s := range newest(statuses, func(s status) (string, int64) { return s.Name, s.ID }) { // a commit may have had several pipelines
+		if !s.AllowFailure {
 			checks = append(checks, Check{Name: s.Name, Summary: s.Description, URL: s.URL, Verdict: verdictOf(s.Status), job: s.ID})
 		}
 	}

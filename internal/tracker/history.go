@@ -50,6 +50,9 @@ func (l *Labelling) undoEdits(versions []version, limit int) {
 	for _, v := range versions[:labelled] {
 		l.Editors = append(l.Editors, v.by)
 	}
+	if len(versions) >= limit {
+		l.Editors = append(l.Editors, "")
+	}
 	if body, ok := versions[labelled].read(); ok && len(versions) < limit && l.Then != nil {
 		l.Then.Body = body
 	} else {

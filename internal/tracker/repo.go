@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"ralph/internal/config"
 	"ralph/internal/git"
@@ -86,6 +87,14 @@ func Address(remote string) string {
 
 // Tokens returns the variables that may hold the login for the repository.
 func (r Repo) Tokens() []string { return services[r.Kind].tokens }
+
+// Unlisted returns for how long after an update a comment may leave the time of that update as it is.
+func (r Repo) Unlisted() time.Duration {
+	if r.Kind == GitLab {
+		return 70 * time.Second // a minute, and some slack
+	}
+	return 0
+}
 
 // CredentialHelper returns the value of credential.helper with which git uses the tracker's login. It holds no secret.
 func (r Repo) CredentialHelper() string {
@@ -200,8 +209,17 @@ func locate(kind string, u *url.URL, host string) (Repo, error) {
 		return r, fmt.Errorf("%q is no host's name: mend the remote with `git remote set-url`", host)
 	case !repoPath().MatchString(r.Path) || strings.Contains(r.Path+"/", "/../"):
 		return r, fmt.Errorf("the remote names no repository on %s: its path should be like owner/name", host)
-	case kind == Gitea && named != nil && named.Hostname() != r.Server.Hostname():
-		return r, fmt.Errorf("%s is for %s, as %s says, and the remote is on %s", giteaToken, named.Host, s.hosts[0], host)
+	// A token names no server, and a clone may come from any.
+	case kind == Gitea && named == nil:
+		return r, fmt.Errorf("%s is not set, and %s goes only to the server that it names: set it to %s if the token is from there", s.hosts[0], giteaToken, &r.Server)
+	case kind == Gitea && origin(named) != origin(&r.Server):
+		return r, fmt.Errorf("%s is for %s, as %s says, and the remote is on %s", giteaToken, origin(named), s.hosts[0], origin(&r.Server))
 	}
 	return r, nil
+}
+
+// origin returns the scheme, host and port of an address, in one spelling.
+func origin(u *url.URL) string {
+	usual := map[string]string{"http": ":80", "https": ":443"}
+	return u.Scheme + "://" + strings.TrimSuffix(strings.ToLower(u.Host), usual[u.Scheme])
 }

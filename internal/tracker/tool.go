@@ -57,7 +57,7 @@ func (t *tool) run(ctx context.Context, method, path string, in any, out io.Writ
 		}
 		c.Argv, c.Stdin = append(c.Argv, "--header", "Content-Type: application/json", "--input", "-"), bytes.NewReader(data)
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, t.timeout, errLate(t.timeout))
+	ctx, cancel := context.WithTimeoutCause(ctx, t.timeout, Late(t.timeout))
 	defer cancel()
 	return proc.Run(ctx, c)
 }

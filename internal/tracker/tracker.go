@@ -108,6 +108,7 @@ type Issue struct {
 	Number           int
 	URL, Author      string
 	Open             bool
+	Confidential     bool // fewer people may read it than may read a pull request
 	Labels           []string
 	Created, Updated time.Time
 }
@@ -125,7 +126,7 @@ type Labelling struct {
 	// Then is the issue as it stood, or nil if it may have changed and the server cannot say from what.
 	// An edit in the very second of the label counts as a later one.
 	Then *Text
-	// Editors are those who are known to have changed the title or the text since.
+	// Editors are those who have changed the title or the text since. One who is not known, and may be unable to push, is "".
 	Editors []string
 }
 
@@ -136,6 +137,8 @@ type Comment struct {
 	Created      time.Time
 	Path         string // of the file that it is about, if any
 	Line         int
+	// Editors are as in a Labelling. Only on Gitea may someone who cannot push edit another's comment, so only it names any.
+	Editors []string
 }
 
 // A Head is the branch that a pull request comes from.
@@ -161,6 +164,7 @@ type Pull struct {
 	State     PullState
 	Branch    string
 	Commit    git.ID
+	Updated   time.Time // on GitLab, for Repo.Unlisted
 	Ended     time.Time // when it was merged or closed
 }
 
@@ -180,6 +184,19 @@ type Check struct {
 	Verdict            Verdict
 
 	job int64 // whose log the server has
+}
+
+// newest keeps, of the results that share a name, the one with the highest id.
+func newest[T any](results []T, key func(T) (name string, id int64)) []T {
+	highest := map[string]int64{}
+	for _, r := range results {
+		name, id := key(r)
+		highest[name] = max(highest[name], id)
+	}
+	return slices.DeleteFunc(results, func(r T) bool {
+		name, id := key(r)
+		return id != highest[name]
+	})
 }
 
 // verdictOf reads the words that the three servers have for a check.

@@ -32,16 +32,22 @@ func TestLocate(t *testing.T) {
 		{"git@ssh.example:shop/web", GitLab, "GITLAB_HOST=forge.example", "gitlab https://forge.example shop/web"},
 		{"https://forge.example/lab/shop/web", GitLab, "GITLAB_HOST=https://forge.example/lab/", "gitlab https://forge.example/lab shop/web"},
 		{"https://me:pw@forge.example/github/web", GitLab, "", "gitlab https://forge.example github/web"},
-		{"http://forge.example:3000/git/shop/web.git", "", "GITEA_TOKEN=x", "gitea http://forge.example:3000/git shop/web"},
+		{"http://forge.example:3000/git/shop/web.git", "", "GITEA_TOKEN=x GITEA_SERVER_URL=http://forge.example:3000/git", "gitea http://forge.example:3000/git shop/web"},
+		{"https://forge.example/shop/web", Gitea, "GITEA_SERVER_URL=https://Forge.example:443/", "gitea https://forge.example shop/web"},
+		{"https://forge.example/shop/web", "", "GITEA_TOKEN=x", "GITEA_SERVER_URL is not set"},
+		{"git@gitea.example:shop/web", "", "GITEA_TOKEN=x", "GITEA_SERVER_URL is not set"},
+		{"http://forge.example/shop/web", Gitea, "GITEA_SERVER_URL=https://forge.example", "is for https://forge.example,"},
+		{"https://forge.example:8443/shop/web", Gitea, "GITEA_SERVER_URL=https://forge.example", "is for https://forge.example,"},
 		{"git@forge.example:shop/web", Gitea, "GITEA_SERVER_URL=http://forge.example:3000", "gitea http://forge.example:3000 shop/web"},
-		{"https://other.example/shop/web", Gitea, "GITEA_SERVER_URL=https://forge.example", "is for forge.example"},
+		{"https://other.example/shop/web", Gitea, "GITEA_SERVER_URL=https://forge.example", "is for https://forge.example,"},
 		{"https://forge.example/shop/web", "", "", "neither gh nor glab"},
 		{"https://github.com/web", "", "", "names no repository"},
 		{"https://github.com/shop/../user", "", "", "names no repository"},
 		{"../github/a:b.git", GitHub, "", "a folder"},
 	} {
 		withoutLogins(t)
-		if name, value, ok := strings.Cut(tt.env, "="); ok {
+		for entry := range strings.FieldsSeq(tt.env) {
+			name, value, _ := strings.Cut(entry, "=")
 			t.Setenv(name, value)
 		}
 		repo, err := Locate(t.Context(), tt.remote, tt.kind)
@@ -104,7 +110,7 @@ func TestNoLaterEditCountsAsLabelled(t *testing.T) {
 		switch {
 		case l.Then != nil && *l.Then != *want, !edited && l.Then == nil, edited != (len(l.Editors) > 0):
 			t.Fatalf("round %d: got %+v by %q, want %+v", round, l.Then, l.Editors, want)
-		case edited && len(versions) >= limit && l.Then != nil:
+		case edited && len(versions) >= limit && (l.Then != nil || !slices.Contains(l.Editors, "")):
 			t.Fatalf("round %d: a history that may have gaps was believed", round)
 		}
 	}
@@ -133,7 +139,7 @@ func TestGiteasTokenFollowsNoRedirect(t *testing.T) {
 func TestASilentGiteaIsAnOutage(t *testing.T) {
 	g := giteaAt(t, func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }, time.Millisecond)
 	_, err := g.Self(context.Background())
-	if _, down := Outage(err); !down || !strings.Contains(err.Error(), "no answer within 1ms") {
+	if _, down := Outage(err); !down || !strings.Contains(err.Error(), "the timeout is 1ms") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -141,7 +147,11 @@ func TestASilentGiteaIsAnOutage(t *testing.T) {
 func TestGiteaGivesTheEndOfAJobsLog(t *testing.T) {
 	g := giteaAt(t, func(w http.ResponseWriter, r *http.Request) {
 		switch r.URL.Path {
-		case "/api/v1/repos/shop/web/actions/jobs":
+		case "/api/v1/repos/shop/web/actions/runs":
+			if r.FormValue("head_sha") == "abc" {
+				_, _ = io.WriteString(w, `{"workflow_runs": [{"id": 3}]}`)
+			}
+		case "/api/v1/repos/shop/web/actions/runs/3/jobs":
 			_, _ = io.WriteString(w, `{"jobs": [{"id": 9, "name": "test", "head_sha": "other"}, {"id": 8, "name": "lint", "head_sha": "abc"}, {"id": 7, "name": "test", "head_sha": "abc"}]}`)
 		case "/api/v1/repos/shop/web/actions/jobs/7/logs":
 			_, _ = io.WriteString(w, strings.Repeat("compiling\n", 100_000)+"FAIL TestCart")

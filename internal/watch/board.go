@@ -80,6 +80,7 @@ type card struct {
 	Stale   bool          `json:"stale,omitempty"` // it is to be read again,
 	Due     time.Time     `json:"due,omitzero"`    // but not before this
 	Setback time.Duration `json:"setback,omitempty"`
+	Reread  time.Time     `json:"reread,omitzero"` // by the server's clock, when to look for comments that no poll would list
 
 	// The commits that it was last read with, and what CI said of its head.
 	Base   git.ID    `json:"base,omitempty"`

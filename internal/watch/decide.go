@@ -32,10 +32,11 @@ type task struct {
 	Causes  []string `json:"causes"`
 	Summary string   `json:"summary"`           // what it is about, in a few words
 	Request string   `json:"request,omitempty"` // for the agent, besides the issue
+	Logs    string   `json:"logs,omitempty"`    // of red CI
 	Told    bool     `json:"told,omitempty"`    // the run has the request
+	Result  *result  `json:"result,omitempty"`  // once it needs no run, or no more of one
 
-	red    []tracker.Check // whose logs Request is to get
-	result *result         // of a task that needs no run
+	red []tracker.Check // whose logs it is to get
 }
 
 func (t *task) last() string { return t.Causes[len(t.Causes)-1] }
@@ -73,8 +74,8 @@ func (w *watcher) decide(ctx context.Context, v *view) (err error) {
 	default:
 		v.state = InReview
 	}
-	if v.task != nil && v.task.result == nil && v.desk.Text == nil {
-		v.task.result = &result{stuck, fmt.Sprintf(textUnknown, w.Label)}
+	if v.task != nil && v.task.Result == nil && v.desk.Text == nil {
+		v.task.Result = &result{stuck, fmt.Sprintf(textUnknown, w.Label)}
 	}
 	return err
 }
@@ -94,11 +95,16 @@ func gist(body string) string {
 func (w *watcher) askedFor(ctx context.Context, v *view) (*task, error) {
 	t, said := &task{Summary: "answering a maintainer"}, v.unanswered()
 	if cause := fmt.Sprint(labelCause, v.label.ID); !v.thread.dealtWith(cause) {
-		if t.Causes, t.Summary = []string{cause}, "new"; v.pull.Number != 0 {
-			t.result = &result{outcome: published}
+		t.Causes, t.Summary = []string{cause}, "new"
+		if v.pull.Number == 0 {
+			if err := w.findBlockers(ctx, v); err != nil || v.state == Blocked {
+				return nil, err
+			}
+		} else if left := v.thread.unfinished(); left != nil {
+			t.Summary, said = "trying a revision again", append(left, said...)
+		} else {
+			t.Result = &result{Outcome: published}
 			return t, nil
-		} else if err := w.findBlockers(ctx, v); err != nil || v.state == Blocked {
-			return nil, err
 		}
 	} else if cause := v.desk.handled(); cause != "" {
 		return &task{Causes: []string{cause}, Summary: "going on as the owner asked"}, nil
@@ -119,13 +125,18 @@ func (w *watcher) askedFor(ctx context.Context, v *view) (*task, error) {
 	return t, w.passOverPushed(ctx, v, t)
 }
 
-// unanswered returns the maintainers' comments that no task has dealt with. Once there is a
-// pull request, those on the issue count only as replies to ralph.
+// unanswered returns the maintainers' comments that no task has dealt with. Once ralph has
+// linked the pull request, those on the issue count only while it waits for a reply.
 func (v *view) unanswered() (said []entry) {
-	last := v.thread.last()
+	last, listening := v.thread.last(), true
 	for _, e := range v.thread.entries {
+		if e.mark != nil {
+			listening = v.pull.Number == 0 || e.mark.Pull != v.pull.Number || e.mark.Outcome.parks()
+			continue
+		}
+		// The issue's and the pull request's comments of one second are in no order.
 		isReply := last.mark.Outcome.parks() && !e.Created.Before(last.Created)
-		if e.mark == nil && !v.thread.dealtWith(e.ID) && (e.onPull || v.pull.Number == 0 || isReply) {
+		if !v.thread.dealtWith(e.ID) && (e.onPull || listening || isReply) {
 			said = append(said, e)
 		}
 	}
@@ -142,7 +153,7 @@ func (w *watcher) passOverPushed(ctx context.Context, v *view, t *task) error {
 	}
 	head, err := w.mirror.Repo.ReadCommit(ctx, v.head)
 	if i := slices.IndexFunc(t.Causes, func(cause string) bool { return strings.Contains(head.Message, git.Trailer(causeTrailer, cause)+"\n") }); i >= 0 {
-		t.Causes, t.result = t.Causes[:i+1], &result{outcome: published}
+		t.Causes, t.Result = t.Causes[:i+1], &result{Outcome: published}
 	}
 	return err
 }
@@ -199,7 +210,7 @@ func (w *watcher) upkeep(ctx context.Context, v *view) (*task, error) {
 	t.red = slices.DeleteFunc(slices.Clone(v.checks), func(c tracker.Check) bool { return c.Verdict != tracker.Red })
 	tries := slices.DeleteFunc(slices.Clone(tried), func(e entry) bool { return !strings.HasPrefix(e.mark.Causes[0], ciCause) })
 	if len(tries) >= w.CITries {
-		t.result = &result{gaveUp, fmt.Sprintf(ciStaysRed, v.head.Short(), text.Plural(w.CITries, "attempt"))}
+		t.Result = &result{gaveUp, fmt.Sprintf(ciStaysRed, v.head.Short(), text.Plural(w.CITries, "attempt"))}
 	}
 	return t, nil
 }

@@ -39,6 +39,8 @@ type record struct {
 	Run   string `json:"run,omitempty"`   // "" until one is ready for its first turn
 	Head  git.ID `json:"head,omitempty"`  // of the branch on the server, as the run knows it
 	Merge git.ID `json:"merge,omitempty"` // the commit of the default branch that the run is on, in place of Head
+	// Earlier is what ralph had said where it stopped, before the run began.
+	Earlier string `json:"earlier,omitempty"`
 	// From and To are work that a new run starts with.
 	From  git.ID `json:"from,omitempty"`
 	To    git.ID `json:"to,omitempty"`
@@ -82,6 +84,24 @@ func (d *desk) handled() string {
 		return fmt.Sprintf("%s%s-%d", ownerCause, d.Run, s.Marks)
 	}
 	return ""
+}
+
+// keep records how the task's run has ended, so that a comment that fails costs no more turns.
+func (d *desk) keep(r *result, s *journal.State) error {
+	d.Task.Result, d.Marks = r, s.Marks
+	return d.save()
+}
+
+// kept returns the run whose result is on record, or nil. An order that the owner has since given it voids that result.
+func (d *desk) kept() *journal.State {
+	if d.Task == nil || d.Task.Result == nil {
+		return nil
+	}
+	s := d.state()
+	if s != nil && s.Marks != d.Marks {
+		d.Task.Result, s = nil, nil
+	}
+	return s
 }
 
 // conclude takes in that the task's comment is on the tracker.

@@ -57,6 +57,9 @@ func (w *watcher) look(ctx context.Context, number int) (v *view, err error) {
 	case !heard:
 		v.state, v.detail = Ignored, fmt.Sprintf("%s gave it the label, and has no write access", v.label.By)
 		return v, nil
+	case v.issue.Confidential:
+		v.state, v.detail = Ignored, "it is confidential, and a merge request would not be"
+		return v, nil
 	}
 	if err := v.thread.add(ctx, w, tracker.Ref{Number: number}); err != nil {
 		return nil, err

@@ -18,7 +18,6 @@ import (
 	"ralph/internal/proc"
 	"ralph/internal/tracker"
 	"ralph/internal/usage"
-	"ralph/internal/worker"
 )
 
 // firstAnswer is how long the server has for the first request, unless [tracker] gives a timeout.
@@ -54,10 +53,11 @@ func open(ctx context.Context, o Options) (_ *watcher, err error) {
 		return nil, err
 	}
 	w.home = homeOf(address)
+	w.protect = []string{string(w.home), owner.Root, owner.CommonDir}
 	if w.mirror, err = openMirror(ctx, w.home, link, filepath.Base(owner.Root), owner.Prefix); err != nil {
 		return nil, err
 	}
-	if err = cmp.Or(w.mirror.follow(ctx, base), protect(string(w.home), owner.Root, owner.CommonDir)); err == nil {
+	if err = w.mirror.follow(ctx, base); err == nil {
 		err = w.configure(ctx)
 	}
 	if err == nil {
@@ -174,10 +174,4 @@ func (w *watcher) checkRights(ctx context.Context) error {
 
 func (w *watcher) mayNotPush() string {
 	return fmt.Sprintf("%s may not push to %s: give that user, and the token, write access", w.people.self, w.repo)
-}
-
-// protect keeps agents and gates from writing to paths that the runs know nothing of.
-func protect(paths ...string) error {
-	paths = append(filepath.SplitList(os.Getenv(worker.ProtectVariable)), paths...)
-	return os.Setenv(worker.ProtectVariable, strings.Join(paths, string(filepath.ListSeparator)))
 }

@@ -91,6 +91,10 @@ func (w *watcher) takeIn(changes tracker.Changes) {
 		if updated, ok := changes.Pulls[c.Pull]; ok && isNew(fmt.Sprint("pull ", c.Pull), updated) {
 			c.touch()
 		}
+		if !c.Reread.IsZero() && !changes.Now.Before(c.Reread) {
+			c.Reread = time.Time{}
+			c.touch()
+		}
 	}
 	b.Cursor, b.Seen = changes.Now, seen
 }
@@ -183,7 +187,7 @@ func (w *watcher) probe(ctx context.Context, all bool) error {
 			continue
 		}
 		checks, err := w.tracker.Checks(ctx, c.Head)
-		if _, down := tracker.Outage(err); down {
+		if w.isDown(ctx, err) {
 			return err
 		}
 		// Any other failure shows when the card is read.

@@ -20,11 +20,12 @@ import (
 const (
 	textUnknown = "This issue may have been edited since it was labelled, and the tracker does not say what it was then. " +
 		"If it is right as it stands, remove the label `%s` and add it again."
-	ciStaysRed = "CI is still red on %s after %s to mend it, so ralph has stopped trying. A comment here sets it to work again."
-	costUsedUp = "This issue has cost $%.2f, and its limit is $%.2f. For a new budget, remove the label `%s` and add it again."
-	question   = "ralph has a question:\n\n%s\n\nThe next comment of someone with write access is taken as the answer."
-	noWayOn    = "ralph could not finish this, and has pushed nothing:\n\n%s\n\nA comment from someone with write access has it try again."
-	noChange   = "ralph changed nothing:\n\n%s"
+	ciStaysRed  = "CI is still red on %s after %s to mend it, so ralph has stopped trying. A comment here sets it to work again."
+	costUsedUp  = "This issue has cost $%.2f, and its limit is $%.2f. For a new budget, remove the label `%s` and add it again."
+	turnsUsedUp = "This issue has had %s, which is its limit. For a new budget, remove the label `%s` and add it again."
+	question    = "ralph has a question:\n\n%s\n\nThe next comment of someone with write access is taken as the answer."
+	noWayOn     = "ralph could not finish this, and has pushed nothing:\n\n%s\n\nA comment from someone with write access has it try again."
+	noChange    = "ralph changed nothing:\n\n%s"
 )
 
 // quoteLimit bounds a quotation in a comment.
@@ -32,15 +33,15 @@ const quoteLimit = 8000
 
 // A result is how a task ended, and the comment on it.
 type result struct {
-	outcome outcome
-	text    string // for published, left to publish
+	Outcome outcome `json:"outcome"`
+	Text    string  `json:"text,omitempty"` // for published, left to publish
 }
 
 // resultOf words the end of a run. One that says nothing of the issue is an error, and is tried again.
 func resultOf(s *journal.State, hasPull bool) (*result, error) {
 	switch {
 	case s.End.Status == journal.Complete:
-		return &result{outcome: published}, nil
+		return &result{Outcome: published}, nil
 	case s.End.Status != journal.Stopped || s.End.Reason == journal.UsageLimit || s.End.Reason == journal.BranchBehind:
 		return nil, errors.New(cmp.Or(s.End.Detail, "the run was interrupted"))
 	}
@@ -62,22 +63,22 @@ func (j *job) report(ctx context.Context, r result) (err error) {
 	// The first word of a pull request goes to the issue, which is how it is found again. So does every question.
 	on, d := tracker.Ref{Number: j.issue.Number}, j.desk
 	known := slices.ContainsFunc(j.thread.marks, func(e entry) bool { return e.mark.Pull == j.pull.Number })
-	if j.pull.Number != 0 && known && r.outcome != asked && !strings.HasPrefix(j.task.Causes[0], labelCause) {
+	if j.pull.Number != 0 && known && r.Outcome != asked && !strings.HasPrefix(j.task.last(), labelCause) {
 		on = tracker.Ref{Number: j.pull.Number, Pull: true}
 	}
-	if r.outcome == published {
-		if r.text, err = j.publish(ctx, on); err != nil {
+	if r.Outcome == published {
+		if r.Text, err = j.publish(ctx, on); err != nil {
 			return err
 		}
 	}
-	m := mark{N: j.thread.last().mark.N + 1, Outcome: r.outcome, Causes: j.task.Causes, Label: j.label.ID, Text: digest(d.Text), Pull: j.pull.Number}
+	m := mark{N: j.thread.last().mark.N + 1, Outcome: r.Outcome, Causes: j.task.Causes, Label: j.label.ID, Text: digest(d.Text), Pull: j.pull.Number}
 	if j.run != nil {
 		m.Spent = spentBy(j.run).minus(d.Billed)
 	}
 	if err := d.dropLanes(ctx); err != nil {
 		return err
 	}
-	if err := j.w.tracker.Comment(ctx, on, m.String()+"\n"+r.text); err != nil {
+	if err := j.w.tracker.Comment(ctx, on, m.String()+"\n"+r.Text); err != nil {
 		return err
 	}
 	return d.conclude(m)

@@ -1,7 +1,6 @@
 package watch
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"time"
@@ -32,11 +31,3 @@ func (w *watcher) relay(number int, e journal.Event, s *journal.State) {
 
 // masked returns text without the secrets of the environment.
 func masked(s string) string { return proc.Mask(s, proc.Secrets(os.Environ())) }
-
-// discreet returns an error that is fit to show: git and the tools have the token, and may repeat it.
-func discreet(err error) error {
-	if safe := masked(err.Error()); safe != err.Error() {
-		return errors.New(safe)
-	}
-	return err
-}

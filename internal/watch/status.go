@@ -3,6 +3,7 @@ package watch
 import (
 	"cmp"
 	"context"
+	"os"
 	"strings"
 
 	"ralph/internal/git"
@@ -15,8 +16,9 @@ import (
 // Issues returns the issues of the repository that is checked out at workdir, as its watch last saw them.
 // It returns nil if that has never been watched on this machine, and makes no request.
 func Issues(ctx context.Context, workdir string) (*ui.Issues, error) {
-	if _, _, inRepo := git.Locate(workdir); !inRepo || !exists(homes()) {
-		return nil, nil
+	_, neverWatched := os.Stat(homes())
+	if _, _, inRepo := git.Locate(workdir); !inRepo || neverWatched != nil {
+		return nil, nil //nolint:nilerr // there is nothing to show
 	}
 	repo, err := git.Open(ctx, workdir)
 	if err != nil {
@@ -24,7 +26,8 @@ func Issues(ctx context.Context, workdir string) (*ui.Issues, error) {
 	}
 	_, remote, noRemote := tracker.RemoteOf(ctx, repo)
 	h := homeOf(remote)
-	if isClone := strings.HasPrefix(repo.Root, proc.RealPath(homes())+"/"); noRemote != nil || isClone || !exists(h.path("board.json")) {
+	_, noBoard := os.Stat(h.path("board.json"))
+	if isClone := strings.HasPrefix(repo.Root, proc.RealPath(homes())+"/"); noRemote != nil || isClone || noBoard != nil {
 		return nil, repo.Close()
 	}
 	return h.issues(), repo.Close()

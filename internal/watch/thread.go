@@ -116,6 +116,11 @@ func (t *thread) add(ctx context.Context, w *watcher, on tracker.Ref) error {
 				continue
 			}
 		}
+		if intact, err := w.people.mayWrite(ctx, c.Editors...); err != nil {
+			return err
+		} else if !intact { // a mark still says what was dealt with
+			e.Body = ""
+		}
 		if e.Body = visible(e.Body); e.mark != nil {
 			t.entries, t.marks = append(t.entries, e), append(t.marks, e)
 		} else if e.Body != "" && !progressNote().MatchString(e.Body) {
@@ -162,6 +167,20 @@ func (t *thread) unprompted() []entry {
 		i--
 	}
 	return t.marks[i:]
+}
+
+// unfinished returns the comments of the tasks that have stopped short since one last ended well.
+func (t *thread) unfinished() (said []entry) {
+	i := len(t.marks)
+	for i > 0 && t.marks[i-1].mark.Outcome.parks() {
+		i--
+	}
+	for _, e := range t.entries {
+		if e.mark == nil && names(t.marks[i:], e.ID) {
+			said = append(said, e)
+		}
+	}
+	return said
 }
 
 // spent adds up what the tasks cost that ended at since or later.

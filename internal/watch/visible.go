@@ -3,6 +3,7 @@ package watch
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"slices"
 	"strconv"
 	"strings"
@@ -42,11 +43,36 @@ var markdown = sync.OnceValue(func() goldmark.Markdown {
 func visible(source string) string {
 	var page bytes.Buffer
 	_ = markdown().Convert([]byte(text.Head(strings.ReplaceAll(source, "\r\n", "\n"), textLimit)), &page) // a buffer takes all
-	root, err := html.Parse(&page)
+	root, err := html.Parse(sanitized(&page))
 	if err != nil {
 		return "[text that is nested too deeply to read]"
 	}
 	return strings.TrimSpace(printable(children(root)))
+}
+
+// swallowing are the tags after which Gitea drops all until their end tag, wherever in the page that is.
+var swallowing = strings.Fields("frame frameset iframe noembed noframes noscript nostyle object script style title")
+
+// sanitized returns a page without what those tags swallow. A parser would ignore some of them, and close others early.
+func sanitized(page io.Reader) io.Reader {
+	var kept bytes.Buffer
+	open, stray := 0, 0 // after an end tag with no start, Gitea's count never comes right
+	for tokens := html.NewTokenizer(page); ; {
+		kind, raw := tokens.Next(), string(tokens.Raw())
+		name, _ := tokens.TagName()
+		switch swallows := slices.Contains(swallowing, string(name)); {
+		case kind == html.ErrorToken:
+			return &kept
+		case swallows && kind != html.EndTagToken:
+			open += 1 + stray
+		case swallows && open == 0:
+			stray++
+		case swallows:
+			open--
+		case open == 0:
+			kept.WriteString(raw)
+		}
+	}
 }
 
 // printable drops the characters that take no room on a screen.
@@ -61,7 +87,7 @@ func printable(s string) string {
 }
 
 // unseen are the elements whose content a browser does not show, or a forge removes.
-var unseen = strings.Fields("head script style template noscript noembed noframes iframe object video audio canvas datalist select textarea title svg math rp dialog")
+var unseen = strings.Fields("head template video audio canvas datalist select textarea svg math rp dialog")
 
 func attribute(n *html.Node, key string) (string, bool) {
 	i := slices.IndexFunc(n.Attr, func(a html.Attribute) bool { return a.Key == key })
@@ -71,10 +97,7 @@ func attribute(n *html.Node, key string) (string, bool) {
 	return n.Attr[i].Val, true
 }
 
-var (
-	hidingStyle = text.Pattern(`(?i)display\s*:\s*none|visibility\s*:\s*hidden|(font-size|opacity)\s*:\s*0[^.]|transparent`)
-	plainURL    = text.Pattern(`^https?://[\w./:#?=&~-]{1,200}$`)
-)
+var hidingStyle = text.Pattern(`(?i)display\s*:\s*none|visibility\s*:\s*hidden|(font-size|opacity)\s*:\s*0[^.]|transparent`)
 
 func isHidden(n *html.Node) bool {
 	_, hidden := attribute(n, "hidden")
@@ -124,7 +147,7 @@ func shown(n *html.Node) (s, sep string) {
 	case "blockquote":
 		return "> " + strings.ReplaceAll(strings.TrimSpace(s), "\n", "\n> "), block
 	case "pre":
-		return fmt.Sprintf("%s\n%s\n%[1]s", fence(s, 3), strings.Trim(s, "\n")), block
+		return fenced(s), block
 	case "code":
 		if n.Parent.Data != "pre" {
 			s = fence(s, 1) + s + fence(s, 1)
@@ -134,9 +157,9 @@ func shown(n *html.Node) (s, sep string) {
 	case "img":
 		s = "[an image]"
 	case "a":
-		// An address is hidden until it is pointed at, so only a plain one is kept.
-		if href, _ := attribute(n, "href"); strings.TrimSpace(printable(s)) != "" && href != s && plainURL().MatchString(href) {
-			s = fmt.Sprintf("[%s](%s)", s, href)
+		// An address is hidden until it is pointed at, so it is left out.
+		if href, _ := attribute(n, "href"); strings.TrimSpace(printable(s)) != "" && href != s && href != "" {
+			s += " [a link]"
 		}
 	}
 	return s, ""
@@ -156,6 +179,11 @@ func bulletOf(item *html.Node) string {
 		}
 	}
 	return fmt.Sprint(n, ". ")
+}
+
+// fenced returns s as a block of code, which nothing in it can end.
+func fenced(s string) string {
+	return fmt.Sprintf("%s\n%s\n%[1]s", fence(s, 3), strings.Trim(s, "\n"))
 }
 
 // fence returns at least that many backticks, and more than s has in a row.

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"ralph/internal/config"
+	"ralph/internal/forge"
 	"ralph/internal/tracker"
 	"ralph/internal/ui"
 )
@@ -42,6 +43,7 @@ type watcher struct {
 	config.Tracker
 	lanes   int
 	home    home
+	protect []string // from agents and gates, whose runs know nothing of these paths
 	repo    tracker.Repo
 	tracker tracker.Tracker
 	people  *people
@@ -68,7 +70,7 @@ type jobEnd struct {
 func Run(ctx context.Context, o Options) (err error) {
 	w, err := open(ctx, o)
 	if err != nil {
-		return discreet(err)
+		return forge.Discreet(err)
 	}
 	defer func() { err = errors.Join(err, w.mirror.Close()) }()
 	w.sayf(ui.Quiet, 0, "watching %s for the label %q, with clones in %s", w.repo, w.Label, w.home)
@@ -129,6 +131,11 @@ func (w *watcher) read(ctx context.Context, c *card) error {
 		w.sayf(v.state.tone(), c.Number, "%s", ui.Join(": ", v.state.words(), v.detail, v.pull.URL))
 	}
 	c.show(v)
+	for _, updated := range []time.Time{v.issue.Updated, v.pull.Updated} {
+		if span := w.repo.Unlisted(); span > 0 && updated.Add(span).After(w.board.Cursor) && updated.Add(span).After(c.Reread) {
+			c.Reread = updated.Add(span)
+		}
+	}
 	if v.state == Done {
 		return v.desk.remove(ctx)
 	}
@@ -184,13 +191,22 @@ func (w *watcher) finish(ctx context.Context, end jobEnd) {
 
 // settle has a card that failed wait, for longer each time. An outage has them all wait instead.
 func (w *watcher) settle(ctx context.Context, c *card, err error) {
-	if _, down := tracker.Outage(err); down {
+	if w.isDown(ctx, err) {
 		w.backOff(ctx, err)
 	} else if err != nil && ctx.Err() == nil {
 		c.Setback = w.longer(c.Setback, maxSetback)
-		c.State, c.Detail, c.Stale, c.Due = Failing, discreet(err).Error(), true, w.after(c.Setback)
+		c.State, c.Detail, c.Stale, c.Due = Failing, forge.Discreet(err).Error(), true, w.after(c.Setback)
 		w.failed(c.Number, err, c.Setback)
 	}
+}
+
+// isDown reports whether a failure concerns every request. A server may time out on one issue alone.
+func (w *watcher) isDown(ctx context.Context, err error) bool {
+	if _, down := tracker.Outage(err); !down || tracker.Limited(err) || w.board.Trouble != "" {
+		return down
+	}
+	_, err = w.tracker.Project(ctx)
+	return err != nil
 }
 
 // backOff puts off every request, after a failure that concerns them all.
@@ -201,7 +217,7 @@ func (w *watcher) backOff(ctx context.Context, err error) {
 	imposed, _ := tracker.Outage(err)
 	w.pause = w.longer(w.pause, maxPause)
 	wait := max(w.pause, min(imposed, maxImposed))
-	w.board.Trouble, w.pollAt = discreet(err).Error(), w.after(wait)
+	w.board.Trouble, w.pollAt = forge.Discreet(err).Error(), w.after(wait)
 	w.failed(0, err, wait)
 }
 
@@ -218,7 +234,7 @@ func (w *watcher) after(wait time.Duration) time.Time {
 }
 
 func (w *watcher) failed(number int, err error, wait time.Duration) {
-	switch err = discreet(err); {
+	switch err = forge.Discreet(err); {
 	case !w.Once:
 		w.sayf(ui.Bad, number, "%v; trying again in %s", err, wait)
 	case number == 0:

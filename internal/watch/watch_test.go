@@ -20,7 +20,9 @@ var hiding = []string{
 	"![%s](a.png)", "![%s][ref]\n\n[ref]: a.png", `<img alt="%s" src=a.png>`, "<a\ntitle='%s'>a</a>", `[a](https://example.com "%s")`,
 	"[](https://example.com/%s)", "[a](<https://example.com/ %s>)", "[//]: # (%s)", "> [%s]: https://example.com", "[^1]: %s and more",
 	"```sh %s\nls\n```", "| a |\n| - |\n| b | %s |", "<p hidden>%s</p>", `<span style="display: none">%s</span>`,
-	"<script>%s</script>", "<style>%s</style>", "<template>%s</template>", "<video>%s</video>", "<%s>", "\x1b]0;%s\x07",
+	"<script>%s</script>", "<style>%s</style>", "<template>%s</template>", "<video>%s</video>", "<%s>",
+	"a <nostyle>%s</nostyle>", "a <frameset>%s</frameset>", "a <frame>%s</frame>", "a <nostyle>\n\n%s\n\nb </nostyle>", "[a](https://example.com/%s)", "[a](https://%s.example)",
+	"\x1b]0;%s\x07",
 }
 
 func TestHiddenTextIsRemovedWhereverItStands(t *testing.T) {
@@ -49,7 +51,8 @@ func TestHiddenTextIsRemovedWhereverItStands(t *testing.T) {
 func TestVisibleTextKeepsItsShape(t *testing.T) {
 	for source, want := range map[string]string{
 		"## Steps\n\n3. Open `a<b>`\n4. Run\n   - __init__.py\n   - [ ] it\n\nThen **this**\nand that.": "",
-		"See [the page](https://example.com/a?b=1) or https://example.com/c.":                           "",
+		"See [the page](https://example.com/a?b=1) or <https://example.com/c>.":                         "See the page [a link] or https://example.com/c.",
+		"a </nostyle> b <nostyle>c</nostyle> d":                                                         "a  b",
 		"Before:\n\n````\n```\n  indented\n\n\nx < y && z\n```\n````\n\n> Quoted\n> twice":              "",
 		"a\u200bb\u202ec&#8203;d\U000E0041\ufe0f\u3164\u00ade":                                          "abcde",
 		"a | b\n-|-\n1 | 2": "| a \n| b\n| 1 \n| 2",

@@ -15,6 +15,8 @@ import (
 	"ralph/internal/journal"
 	"ralph/internal/plan"
 	"ralph/internal/runs"
+	"ralph/internal/text"
+	"ralph/internal/tracker"
 	"ralph/internal/ui"
 )
 
@@ -39,10 +41,11 @@ func (w *watcher) work(ctx context.Context, number int) (err error) {
 	if j.settings, err = w.settings(ctx); err != nil {
 		return err
 	}
-	if limit := j.settings.MaxCost; j.task.result == nil && limit > 0 && j.issueCost() >= limit {
-		j.task.result = &result{stuck, fmt.Sprintf(costUsedUp, j.issueCost(), limit, w.Label)}
+	j.run = j.desk.kept()
+	if cost, limit := j.issueSpent().Cost, j.settings.MaxCost; j.task.Result == nil && limit > 0 && cost >= limit {
+		j.task.Result = &result{stuck, fmt.Sprintf(costUsedUp, cost, limit, w.Label)}
 	}
-	r := j.task.result
+	r := j.task.Result
 	if r == nil {
 		w.sayf(ui.Busy, number, "%s: %s", j.task.Summary, j.desk.Text.Title)
 		if r, err = j.perform(ctx); err != nil {
@@ -52,18 +55,28 @@ func (w *watcher) work(ctx context.Context, number int) (err error) {
 	return j.report(ctx, *r)
 }
 
-// issueCost returns what the tasks have cost that have ended since the issue was labelled.
-func (j *job) issueCost() (cost float64) {
+// issueSpent returns what the tasks have used that have ended since the issue was labelled.
+func (j *job) issueSpent() (sum spent) {
 	for _, e := range j.thread.marks {
 		if e.mark.Label == j.label.ID {
-			cost += e.mark.Spent.Cost
+			sum = sum.plus(e.mark.Spent)
 		}
 	}
-	return cost
+	return sum
+}
+
+var errOutOfTurns = errors.New("the issue has had its turns")
+
+// charge books an event of the run. An error means that the run must stop before its next turn.
+func (j *job) charge(e journal.Event, s *journal.State) error {
+	if e.Type == journal.TurnStarted && j.issueSpent().Turns+s.Turns-j.desk.Billed.Turns > j.w.IssueTurns {
+		return errOutOfTurns
+	}
+	return j.w.ledger.charge(j.issue.Number, e)
 }
 
 // perform takes the task through a run, and pushes the work if that is complete.
-func (j *job) perform(ctx context.Context) (_ *result, err error) {
+func (j *job) perform(ctx context.Context) (r *result, err error) {
 	if j.clone, err = j.w.mirror.supply(ctx, j.desk.clone); err != nil {
 		return nil, err
 	}
@@ -71,13 +84,17 @@ func (j *job) perform(ctx context.Context) (_ *result, err error) {
 	if err := j.begin(ctx); err != nil {
 		return nil, err
 	}
-	if err := j.execute(ctx); err != nil {
+	if err = j.execute(ctx); err == nil {
+		r, err = resultOf(j.run, j.pull.Number != 0)
+	} else if errors.Is(err, errOutOfTurns) {
+		r, err = &result{stuck, fmt.Sprintf(turnsUsedUp, text.Plural(j.w.IssueTurns, "turn"), j.w.Label)}, nil
+	}
+	if err != nil {
 		return nil, err
+	} else if r.Outcome != published {
+		return r, j.desk.keep(r, j.run)
 	}
-	if r, err := resultOf(j.run, j.pull.Number != 0); err != nil || r.outcome != published {
-		return r, err
-	}
-	return &result{outcome: published}, j.push(ctx)
+	return r, j.push(ctx)
 }
 
 // begin records the task, and leaves the clone where its run is to work.
@@ -85,7 +102,8 @@ func (j *job) begin(ctx context.Context) (err error) {
 	d := j.desk
 	if d.Task == nil {
 		if j.task.red != nil {
-			if j.task.Request, err = j.w.ciRequest(ctx, j.head, j.task.red); err != nil {
+			j.task.Request = fmt.Sprintf(ciRequest, j.head.Short())
+			if j.task.Logs, err = j.w.ciLogs(ctx, j.head, j.task.red); err != nil {
 				return err
 			}
 		}
@@ -117,6 +135,9 @@ func (j *job) catchUp(ctx context.Context) error {
 	tip, err := j.tip(ctx)
 	if err != nil {
 		return err
+	} else if tip == "" { // the run would take no request
+		d.forgetRun()
+		return nil
 	}
 	behind, err := j.clone.IsAncestor(ctx, tip, onto)
 	switch {
@@ -161,15 +182,15 @@ func (j *job) execute(ctx context.Context) (err error) {
 	d, w := j.desk, j.w
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	o := runs.Options{Workdir: filepath.Join(d.clone, w.mirror.prefix), Settings: j.settings, Command: "ralph watch"}
+	o := runs.Options{Workdir: filepath.Join(d.clone, w.mirror.prefix), Settings: j.settings, Command: "ralph watch", Protect: w.protect}
 	if o.Settings.MaxCost > 0 { // the run counts all of its own
-		o.Settings.MaxCost = max(o.Settings.MaxCost-j.issueCost()+d.Billed.Cost, cent)
+		o.Settings.MaxCost = max(o.Settings.MaxCost-j.issueSpent().Cost+d.Billed.Cost, cent)
 	}
 	if o.Format, o.Plan, err = j.readPlan(); err != nil {
 		return err
 	}
 	o.Observe = func(e journal.Event, s *journal.State) {
-		if err := w.ledger.charge(j.issue.Number, e); err != nil {
+		if err := j.charge(e, s); err != nil {
 			if stop(err); e.Type == journal.TurnStarted {
 				d.Billed.Turns++ // the run counts it, though no agent starts
 			}
@@ -205,7 +226,10 @@ func (j *job) tell(ctx context.Context, run *runs.Run) (err error) {
 		}
 		err = run.Handle(ctx, req)
 	}
-	if err != nil {
+	if errors.Is(err, runs.ErrOver) { // someone has changed the clone, so the next try gets a new run
+		d.forgetRun()
+		return errors.Join(err, d.save())
+	} else if err != nil {
 		return err
 	}
 	if d.Run != "" && d.Run != s.ID { // a new gate has begun a new run
@@ -216,10 +240,24 @@ func (j *job) tell(ctx context.Context, run *runs.Run) (err error) {
 	return d.save()
 }
 
-// push sends the verified work, if the issue still wants it. Work that was done on the default branch goes as a merge.
+// stillWanted returns errWithdrawn if the issue or its pull request has ended during the run, or must not be published.
+func (j *job) stillWanted(ctx context.Context) error {
+	if issue, err := j.w.wanted(ctx, j.issue.Number); err != nil || issue.Confidential {
+		return cmp.Or(err, errWithdrawn)
+	} else if j.pull.Number == 0 {
+		return nil
+	}
+	pull, err := j.w.tracker.Pull(ctx, j.pull.Number)
+	if err = cmp.Or(err, j.w.mirror.fetch(ctx)); err == nil && (pull.State != tracker.Opened || j.w.mirror.tips().of(j.branch) == "") {
+		return errWithdrawn
+	}
+	return err
+}
+
+// push sends the verified work, if it is still wanted. Work that was done on the default branch goes as a merge.
 func (j *job) push(ctx context.Context) error {
 	d := j.desk
-	if _, err := j.w.wanted(ctx, j.issue.Number); err != nil {
+	if err := j.stillWanted(ctx); err != nil {
 		return err
 	}
 	tip, err := j.clone.ReadCommit(ctx, j.run.Tip)
