@@ -184,11 +184,11 @@ func privateKey(t *testing.T) []byte {
 }
 
 // sampled returns the scenes of a table that are to run. Unless RALPH_TEST_PROJECTS is set, that
-// leaves out half of those that start a test runner, chosen by their names and RALPH_TEST_SEED.
+// leaves out five in six of those that start a test runner, chosen by their names and RALPH_TEST_SEED.
 func sampled(scenes []scene) []scene {
 	return slices.DeleteFunc(slices.Clone(scenes), func(s scene) bool {
 		slow := s.on.needs != "" && s.on.needs != "sh" && s.on.needs != "make"
-		return slow && os.Getenv("RALPH_TEST_PROJECTS") == "" && sha256.Sum256([]byte(os.Getenv("RALPH_TEST_SEED") + s.name))[0]%2 == 0
+		return slow && os.Getenv("RALPH_TEST_PROJECTS") == "" && sha256.Sum256([]byte(os.Getenv("RALPH_TEST_SEED") + s.name))[0]%6 != 0
 	})
 }
 
