@@ -12,8 +12,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 )
@@ -32,7 +34,7 @@ type gitea struct {
 const giteaSettings = `RUN_MODE = prod
 I_AM_BEING_UNSAFE_RUNNING_AS_ROOT = true
 [server]
-HTTP_ADDR = 127.0.0.1
+HTTP_ADDR = %s
 HTTP_PORT = %d
 ROOT_URL = http://%s/
 LOCAL_ROOT_URL = http://%s/
@@ -58,18 +60,28 @@ ENABLED = false
 LEVEL = Warn
 `
 
+var servers atomic.Int32
+
+// ownLoopback returns an address for one server, so that no other takes its port while it is down. Only Linux has more than one.
+func ownLoopback() string {
+	if runtime.GOOS != "linux" {
+		return "127.0.0.1"
+	}
+	return fmt.Sprintf("127.%d.1.%d", 1+os.Getpid()%250, 1+servers.Add(1)%250)
+}
+
 func newGitea(s *stage) *gitea {
 	g := &gitea{s: s, program: os.Getenv("RALPH_TEST_GITEA"), dir: filepath.Join(s.root, "gitea"), labels: map[string]int{}}
 	if g.program == "" {
 		s.t.Skip("set RALPH_TEST_GITEA to the path of gitea")
 	}
-	port, err := net.Listen("tcp", "127.0.0.1:0")
+	port, err := net.Listen("tcp", ownLoopback()+":0")
 	must(s.t, err)
 	must(s.t, port.Close())
 	g.address = port.Addr().String()
 	g.ReverseProxy = httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: g.address})
 	g.ErrorHandler = func(http.ResponseWriter, *http.Request, error) { panic(http.ErrAbortHandler) } // as the server's own death looks
-	s.write(files{"../gitea/app.ini": fmt.Sprintf(giteaSettings, port.Addr().(*net.TCPAddr).Port, s.front.Listener.Addr(), g.address)})
+	s.write(files{"../gitea/app.ini": fmt.Sprintf(giteaSettings, port.Addr().(*net.TCPAddr).IP, port.Addr().(*net.TCPAddr).Port, s.front.Listener.Addr(), g.address)})
 
 	g.run("migrate")
 	for _, user := range []string{"chief", bot, maintainer, outsider} {

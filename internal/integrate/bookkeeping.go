@@ -26,7 +26,7 @@ func (b *Branch) belowBookkeeping(ctx context.Context, key string) (git.ID, erro
 		if err != nil || !bookkeeping(c.Subject()) || len(c.Parents) != 1 || len(c.Trailers(ItemTrailer)) > 0 {
 			return parent, err
 		}
-		if ours, err := b.onlyOurs(ctx, c); err != nil || !ours {
+		if ours, err := onlyOurs(ctx, b.Options, b.name, c); err != nil || !ours {
 			return parent, err
 		}
 		// A task that began there needs it for its lane.
@@ -43,23 +43,23 @@ func (b *Branch) belowBookkeeping(ctx context.Context, key string) (git.ID, erro
 }
 
 // onlyOurs reports whether a commit changes only what ralph writes, and is on no ref but the run's.
-func (b *Branch) onlyOurs(ctx context.Context, c git.Commit) (bool, error) {
+func onlyOurs(ctx context.Context, o Options, branch string, c git.Commit) (bool, error) {
 	// A push to an address leaves no ref behind.
-	if runlog.Get(b.Log, func(s *journal.State) bool { return s.Published == c.ID }) {
+	if runlog.Get(o.Log, func(s *journal.State) bool { return s.Published == c.ID }) {
 		return false, nil
 	}
-	before, err := b.Checkout.TreeOf(ctx, c.Parents[0])
+	before, err := o.Checkout.TreeOf(ctx, c.Parents[0])
 	if err != nil {
 		return false, err
 	}
-	if code, err := b.Source.Code(ctx, before, c.Tree); err != nil || len(code) > 0 {
+	if code, err := o.Source.Code(ctx, before, c.Tree); err != nil || len(code) > 0 {
 		return false, err
 	}
-	if tracked, err := b.repo.TracksPushes(ctx); err != nil || !tracked {
+	if tracked, err := o.Checkout.Repo.TracksPushes(ctx); err != nil || !tracked {
 		return false, err
 	}
-	refs, err := b.repo.Containing(ctx, c.ID)
+	refs, err := o.Checkout.Repo.Containing(ctx, c.ID)
 	return !slices.ContainsFunc(refs, func(ref string) bool {
-		return ref != "refs/heads/"+b.name && !strings.Contains(ref, "/ralph/runs/") && !strings.Contains(ref, "/ralph/recovery/")
+		return ref != "refs/heads/"+branch && !strings.Contains(ref, "/ralph/runs/") && !strings.Contains(ref, "/ralph/recovery/")
 	}), err
 }

@@ -113,7 +113,7 @@ func (b *Branch) mergeInto(ctx context.Context, now, base git.ID, work []git.Cha
 
 // whyUndelivered keeps the landed work under a ref, and tells the owner how to get it into their files.
 func (b *Branch) whyUndelivered(ctx context.Context, h journal.Head) (string, error) {
-	ref, err := b.keep(ctx, "undelivered", h.BranchTip, h.Verified, "Work that could not be written to the checkout")
+	ref, err := keep(ctx, b.Checkout, "undelivered", h.BranchTip, h.Verified, "Work that could not be written to the checkout")
 	return fmt.Sprintf("the work could not be written to your checkout: %s. Move those files aside, and the same command brings it over; it is also kept at %s", h.Behind, ref), err
 }
 
@@ -152,7 +152,7 @@ func (b *Branch) follow(ctx context.Context, now git.ID) error {
 		return err
 	}
 	unlanded := map[git.Change]bool{}
-	for _, t := range b.laneTasks() {
+	for _, t := range laneTasks(b.Log) {
 		work, err := b.Source.Code(ctx, t.From, t.Tree)
 		if err != nil {
 			return err
@@ -175,7 +175,7 @@ func (b *Branch) follow(ctx context.Context, now git.ID) error {
 // the work goes back to its agent. Any other edit counts as made just after the landing:
 // to wait for a checkout that holds still could take for ever.
 func (b *Branch) followConflicts(ctx context.Context) error {
-	landing := slices.DeleteFunc(b.laneTasks(), func(t journal.Task) bool { return t.Step != workflow.Land })
+	landing := slices.DeleteFunc(laneTasks(b.Log), func(t journal.Task) bool { return t.Step != workflow.Land })
 	if b.Snapshot == nil || len(landing) == 0 {
 		return nil
 	}
@@ -202,8 +202,8 @@ func (b *Branch) followConflicts(ctx context.Context) error {
 }
 
 // laneTasks returns the tasks that have work in a lane.
-func (b *Branch) laneTasks() (tasks []journal.Task) {
-	b.Log.Read(func(s *journal.State) {
+func laneTasks(log *runlog.Log) (tasks []journal.Task) {
+	log.Read(func(s *journal.State) {
 		for _, it := range s.All() {
 			if inLane(it.Task) {
 				tasks = append(tasks, it.Task)

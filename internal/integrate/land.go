@@ -146,7 +146,7 @@ func (b *Branch) update(ctx context.Context, subject string, u source.Update) er
 
 // record is the one way that ralph moves the verified tree. ids are those of l.Done.
 func (b *Branch) record(ctx context.Context, l Landing, message string, ids []string) error {
-	h, u := b.Log.Head(), b.withBacklog(l.Update)
+	h, u := b.Log.Head(), withBacklog(b.Log, l.Update)
 	tree, err := b.Source.Copy(ctx, l.Tree, h.Verified, source.Written)
 	if err == nil {
 		tree, err = b.Source.Record(ctx, tree, h.Plan, u)
@@ -200,9 +200,9 @@ func (b *Branch) record(ctx context.Context, l Landing, message string, ids []st
 }
 
 // withBacklog adds to an update what the journal knows and the plan files do not.
-func (b *Branch) withBacklog(u source.Update) source.Update {
+func withBacklog(log *runlog.Log, u source.Update) source.Update {
 	states := map[string]plan.State{}
-	b.Log.Read(func(s *journal.State) {
+	log.Read(func(s *journal.State) {
 		u.Failures = s.Lessons
 		for i, it := range s.Items {
 			if it.State == plan.Blocked && s.Plan.Items[i].State == plan.Open {

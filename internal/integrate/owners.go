@@ -7,25 +7,26 @@ import (
 	"ralph/internal/checkout"
 	"ralph/internal/git"
 	"ralph/internal/journal"
+	"ralph/internal/runlog"
 	"ralph/internal/text"
 )
 
-// owners returns those of an agent's changes to the checkout that replace or remove
+// ownersWork returns those of an agent's changes to the checkout that replace or remove
 // uncommitted work of the owner's: a version that neither the commit head nor a landing has.
-func (b *Branch) owners(ctx context.Context, head git.ID, changes []git.Change) (owners []git.Change, err error) {
-	committed, err := b.Checkout.TreeOf(ctx, head)
+func ownersWork(ctx context.Context, at *checkout.Checkout, log *runlog.Log, head git.ID, changes []git.Change) (owners []git.Change, err error) {
+	committed, err := at.TreeOf(ctx, head)
 	if err != nil || len(changes) == 0 {
 		return nil, err
 	}
 	landings := map[[2]git.ID]bool{}
-	b.Log.Read(func(s *journal.State) {
+	log.Read(func(s *journal.State) {
 		for _, it := range s.Items {
 			landings[[2]git.ID{it.Before, it.After}] = true
 		}
 	})
 	landed := map[git.Change]bool{}
 	for trees := range landings {
-		work, err := b.repo.Diff(ctx, trees[0], trees[1])
+		work, err := at.Repo.Diff(ctx, trees[0], trees[1])
 		if err != nil {
 			return nil, err
 		}
@@ -34,7 +35,7 @@ func (b *Branch) owners(ctx context.Context, head git.ID, changes []git.Change) 
 		}
 	}
 	for _, c := range changes {
-		if entry, err := b.repo.Lookup(ctx, committed, c.Path); err != nil {
+		if entry, err := at.Repo.Lookup(ctx, committed, c.Path); err != nil {
 			return nil, err
 		} else if c.Old != entry && (entry.Mode != git.Dir || !c.Old.IsZero()) && !landed[git.Change{Path: c.Path, New: c.Old}] {
 			owners = append(owners, c)
@@ -45,7 +46,7 @@ func (b *Branch) owners(ctx context.Context, head git.ID, changes []git.Change) 
 
 // KeepOwners keeps under a ref the versions of the owner's that changes replace, and says so.
 func (b *Branch) KeepOwners(ctx context.Context, head git.ID, changes []git.Change) error {
-	owners, err := b.owners(ctx, head, changes)
+	owners, err := ownersWork(ctx, b.Checkout, b.Log, head, changes)
 	if err != nil || len(owners) == 0 {
 		return err
 	}
@@ -59,7 +60,7 @@ func (b *Branch) KeepOwners(ctx context.Context, head git.ID, changes []git.Chan
 	if err != nil {
 		return err
 	}
-	ref, err := b.keep(ctx, "yours", head, tree, "Uncommitted work that an agent changed or removed")
+	ref, err := keep(ctx, b.Checkout, "yours", head, tree, "Uncommitted work that an agent changed or removed")
 	if err != nil {
 		return err
 	}
@@ -67,10 +68,10 @@ func (b *Branch) KeepOwners(ctx context.Context, head git.ID, changes []git.Chan
 }
 
 // keep puts a tree under a recovery ref, as a commit on parent.
-func (b *Branch) keep(ctx context.Context, name string, parent, tree git.ID, subject string) (ref string, err error) {
-	commit, err := b.repo.Scratch(ctx, tree, parent, subject)
+func keep(ctx context.Context, c *checkout.Checkout, name string, parent, tree git.ID, subject string) (ref string, err error) {
+	commit, err := c.Repo.Scratch(ctx, tree, parent, subject)
 	if err != nil {
 		return "", fmt.Errorf("keep the files of %s: %w", tree.Short(), err)
 	}
-	return b.Checkout.Keep(ctx, name, commit)
+	return c.Keep(ctx, name, commit)
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"ralph/internal/checkout"
 	"ralph/internal/git"
 	"ralph/internal/journal"
 	"ralph/internal/runlog"
@@ -157,7 +158,7 @@ func (b *Branch) verifiedAt(ctx context.Context, h journal.Head, commit git.ID, 
 	case h.Verified == "":
 		tree, err = b.Snapshot(ctx)
 	default:
-		tree, err = b.withUncommitted(ctx, h, tree)
+		tree, err = withUncommitted(ctx, b.Checkout, h, tree)
 	}
 	if err == nil && h.Verified != "" {
 		tree, err = b.Source.Copy(ctx, tree, h.Verified, source.OnDisk)
@@ -170,16 +171,16 @@ func (b *Branch) verifiedAt(ctx context.Context, h journal.Head, commit git.ID, 
 
 // withUncommitted returns the verified tree with the changes that lead from the tip to
 // tree, so that the owner's uncommitted files stay in it.
-func (b *Branch) withUncommitted(ctx context.Context, h journal.Head, tree git.ID) (git.ID, error) {
-	tip, err := b.Checkout.TreeOf(ctx, h.Tip)
+func withUncommitted(ctx context.Context, c *checkout.Checkout, h journal.Head, tree git.ID) (git.ID, error) {
+	tip, err := c.TreeOf(ctx, h.Tip)
 	if err != nil {
 		return "", err
 	}
-	changes, err := b.repo.Diff(ctx, tip, tree)
+	changes, err := c.Repo.Diff(ctx, tip, tree)
 	if err != nil {
 		return "", err
 	}
-	return b.repo.Edit(ctx, h.Verified, changes...)
+	return c.Repo.Edit(ctx, h.Verified, changes...)
 }
 
 // brokenPlan passes over an edit in progress. There is no going on from a commit that broke the plan.

@@ -47,8 +47,8 @@ func (r *Run) findHidden() (err error) {
 }
 
 // gainedHidden reports whether there are hidden tests that the run's last invocation did not have.
-func (r *Run) gainedHidden(state *journal.State) bool {
-	return r.opts.Settings.Hidden != "" && r.opts.Settings.HiddenSum != recordedSettings(state).HiddenSum
+func gainedHidden(s config.Settings, state *journal.State) bool {
+	return s.Hidden != "" && s.HiddenSum != recordedSettings(state).HiddenSum
 }
 
 // recordedSettings returns those of a run's last invocation, or none.

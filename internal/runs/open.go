@@ -126,7 +126,7 @@ func (r *Run) checkComplete(ctx context.Context) error {
 	if r.State().End.Status != journal.Complete {
 		return nil
 	}
-	if _, err := r.branch.Sync(ctx); err != nil || r.State().Closed() && !r.gainedHidden(r.State()) {
+	if _, err := r.branch.Sync(ctx); err != nil || r.State().Closed() && !gainedHidden(r.opts.Settings, r.State()) {
 		return err
 	}
 	if err := r.log.Append(ctx, journal.Event{Type: journal.Abandoned}); err != nil {

@@ -30,7 +30,7 @@ func (l *Local) Check(ctx context.Context, c Check) (results []gate.Result, err 
 		return nil, err
 	}
 	defer s.release()
-	log, err := l.openLog(s, c.Log)
+	log, err := s.openLog(c.Log, l.Secrets())
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +50,7 @@ func (l *Local) Check(ctx context.Context, c Check) (results []gate.Result, err 
 	} else if err := s.clearHome(); err != nil {
 		return nil, err
 	}
-	job := gate.Job{Dir: l.workdir(s), Scratch: s.lane.Scratch, Env: l.local(s, l.gateEnv(s)), Timeout: c.Timeout, Log: log, Secrets: l.Secrets()}
+	job := gate.Job{Dir: s.workdir(l.opts.Repo), Scratch: s.lane.Scratch, Env: l.local(s, l.gateEnv(s)), Timeout: c.Timeout, Log: log, Secrets: l.Secrets()}
 	for i, g := range c.Gates {
 		job.Gate = g
 		addPorts := l.watchPorts(s)

@@ -58,7 +58,7 @@ func (l *Local) checkHidden(ctx context.Context, c Check) (results []gate.Result
 		return nil, err
 	}
 	supervisor := s.supervisor.With(l.policy(s, forHidden))
-	job := gate.Job{Dir: l.workdir(s), Scratch: s.lane.Scratch, Env: l.local(s, l.gateEnv(s)), Timeout: c.Timeout, Secrets: l.Secrets()}
+	job := gate.Job{Dir: s.workdir(l.opts.Repo), Scratch: s.lane.Scratch, Env: l.local(s, l.gateEnv(s)), Timeout: c.Timeout, Secrets: l.Secrets()}
 	for _, job.Gate = range c.Gates {
 		if err := s.lane.Lay(l.opts.Hidden); err != nil { // each time, as a gate may have changed them
 			return nil, err

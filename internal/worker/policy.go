@@ -42,10 +42,6 @@ type drafter struct {
 
 func (l *Local) policy(s *slot, p purpose) sandbox.Policy { return l.draft(s, p, agent.Spec{}) }
 
-func (l *Local) agentPolicy(s *slot, spec agent.Spec) sandbox.Policy {
-	return l.draft(s, forAgent, spec)
-}
-
 // draft writes the rules from the widest to the most binding, as for one path the later wins.
 func (l *Local) draft(s *slot, p purpose, spec agent.Spec) sandbox.Policy {
 	o, _ := l.owner() // the slot would not be open after an error

@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"ralph/internal/git"
 	"ralph/internal/lane"
 	"ralph/internal/proc"
 	"ralph/internal/rules"
@@ -97,9 +98,9 @@ func (s *slot) close() error {
 }
 
 // workdir is where the slot's commands start.
-func (l *Local) workdir(s *slot) string {
+func (s *slot) workdir(repo *git.Repo) string {
 	if s.inPlace() {
-		return filepath.Join(l.opts.Repo.Root, l.opts.Repo.Prefix)
+		return filepath.Join(repo.Root, repo.Prefix)
 	}
 	return s.lane.Workdir()
 }
@@ -123,7 +124,7 @@ func (l *Local) gateEnv(s *slot) []string { return proc.Setenv(l.env(s, nil), "C
 // local returns env as the slot's commands get it.
 func (l *Local) local(s *slot, env []string) []string {
 	if s.inPlace() {
-		return lane.Activate(l.workdir(s), env)
+		return lane.Activate(s.workdir(l.opts.Repo), env)
 	}
 	return s.lane.Environ(env)
 }
@@ -136,7 +137,7 @@ func (l *Local) setup(s *slot, command string, timeout time.Duration, log io.Wri
 }
 
 // openLog opens the log at path, or the lane's own if there is none.
-func (l *Local) openLog(s *slot, path string) (*proc.Log, error) {
+func (s *slot) openLog(path string, secrets []proc.Secret) (*proc.Log, error) {
 	if path == "" {
 		path = filepath.Join(s.lane.State, "last.log")
 		if err := os.RemoveAll(path); err != nil {
@@ -146,7 +147,7 @@ func (l *Local) openLog(s *slot, path string) (*proc.Log, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, fmt.Errorf("make a folder for logs: %w", err)
 	}
-	return proc.NewLog(path, l.Secrets())
+	return proc.NewLog(path, secrets)
 }
 
 // mask hides secrets in each of the texts.

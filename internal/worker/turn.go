@@ -31,7 +31,7 @@ func (l *Local) Turn(ctx context.Context, t Turn, listener Listener) (Reply, err
 	}
 	defer s.release()
 	defer l.maskAgain(t.Log, len(l.Secrets()))
-	log, err := l.openLog(s, t.Log)
+	log, err := s.openLog(t.Log, l.Secrets())
 	if err != nil {
 		return Reply{}, err
 	}
@@ -128,7 +128,7 @@ func (l *Local) work(ctx context.Context, s *slot, t Turn, listener Listener, lo
 	if err != nil {
 		return agent.Result{}, err
 	}
-	dir := l.workdir(s)
+	dir := s.workdir(l.opts.Repo)
 	limited, timer := startTimer(ctx, t, filepath.Clean(strings.TrimSuffix(dir+"/", l.opts.Repo.Prefix)))
 	defer timer.stop()
 	mail, err := openMailbox(ctx, s.mailbox(), func(ctx context.Context) answer {
@@ -154,7 +154,7 @@ func (l *Local) work(ctx context.Context, s *slot, t Turn, listener Listener, lo
 	if !s.inPlace() {
 		request.Root, request.Checkout = s.lane.Dir, l.opts.Repo.Root
 	}
-	result := agent.Run(limited, s.supervisor.With(l.agentPolicy(s, t.Agent)), t.Agent, request)
+	result := agent.Run(limited, s.supervisor.With(l.draft(s, forAgent, t.Agent)), t.Agent, request)
 	if result.End == agent.Unavailable {
 		result.Detail += l.withheldFrom(t.Agent)
 	}
@@ -242,7 +242,7 @@ func (l *Local) reply(ctx context.Context, s *slot, t Turn, result agent.Result)
 	if err != nil {
 		return Reply{}, fmt.Errorf("save the agent's work: %w", err)
 	}
-	r.Tree, r.Message = tree, l.ownMessage(ctx, s, t.Base)
+	r.Tree, r.Message = tree, ownMessage(ctx, l.opts.Repo, s, t.Base)
 	if r.Dropped, err = l.keepDropped(context.WithoutCancel(ctx), s, t, tree); err != nil {
 		return r, err
 	}
@@ -261,12 +261,12 @@ func (l *Local) reply(ctx context.Context, s *slot, t Turn, result agent.Result)
 }
 
 // ownMessage returns the message of the agent's last commit, if it made one after base.
-func (l *Local) ownMessage(ctx context.Context, s *slot, base git.ID) string {
+func ownMessage(ctx context.Context, repo *git.Repo, s *slot, base git.ID) string {
 	if !s.inPlace() {
 		return s.lane.Message(ctx, base)
 	}
-	if _, head, err := l.opts.Repo.Head(ctx); err == nil && head != base && head != "" {
-		if c, err := l.opts.Repo.ReadCommit(ctx, head); err == nil && c.CommitterEmail == AgentEmail {
+	if _, head, err := repo.Head(ctx); err == nil && head != base && head != "" {
+		if c, err := repo.ReadCommit(ctx, head); err == nil && c.CommitterEmail == AgentEmail {
 			return strings.TrimSpace(c.Message)
 		}
 	}

@@ -159,18 +159,18 @@ func (d *Doc) block(node ast.Node, span Span) Block {
 	return b
 }
 
-func (d *Doc) prose(n ast.Node, within Span) Span {
+func (s *source) prose(n ast.Node, within Span) Span {
 	lines := n.Lines()
 	if lines.Len() == 0 {
 		return Span{within.Start, within.Start}
 	}
-	return d.trim(Span{lines.At(0).Start, min(lines.At(lines.Len()-1).Stop, d.Len())})
+	return s.trim(Span{lines.At(0).Start, min(lines.At(lines.Len()-1).Stop, s.Len())})
 }
 
-func (d *Doc) code(n ast.Node) string {
+func (s *source) code(n ast.Node) string {
 	var code strings.Builder
 	for _, line := range n.Lines().Sliced(0, n.Lines().Len()) {
-		code.WriteString(d.clean[min(line.Start, d.Len()):min(line.Stop, d.Len())])
+		code.WriteString(s.clean[min(line.Start, s.Len()):min(line.Stop, s.Len())])
 	}
 	return code.String()
 }
