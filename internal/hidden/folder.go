@@ -9,6 +9,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"ralph/internal/ecosystem"
@@ -77,9 +78,12 @@ func (f file) holdsTests() bool {
 	return !ecosystem.IsTestData(f.name) && (ecosystem.NamedAsTest(f.name) || path.Ext(name) == ".sh" && strings.Contains(name, "test"))
 }
 
-// holds reports whether a test, by its name in a gate's results, may be one of the file's.
-func (f file) holds(test string) bool {
+// holds reports whether a test, by its name in a gate's results, may be one of the file's. Its unit
+// decides where that is named after one of all the files, as two of them may use one name for a test.
+func (f file) holds(test string, all []file) bool {
 	unit, _ := gate.Split(test)
-	stem := strings.TrimSuffix(path.Base(f.name), path.Ext(f.name))
-	return bytes.Contains(f.content, []byte(gate.Bare(test))) || strings.Contains(unit, stem)
+	names := func(f file) bool {
+		return strings.Contains(unit, strings.TrimSuffix(path.Base(f.name), path.Ext(f.name)))
+	}
+	return names(f) || bytes.Contains(f.content, []byte(gate.Bare(test))) && !slices.ContainsFunc(all, func(other file) bool { return names(other) && other.holdsTests() })
 }

@@ -111,7 +111,7 @@ func (t *Tests) unrun(ctx context.Context, r gatepool.Request, open []gate.Resul
 		groups, passed, named = [][]file{all}, nil, false
 	}
 	for _, group := range groups {
-		ran := slices.ContainsFunc(passed, group[0].holds)
+		ran := slices.ContainsFunc(passed, func(test string) bool { return group[0].holds(test, all) })
 		if !ran && !named {
 			if ran, err = t.noticed(ctx, r, open, group); err != nil {
 				return nil, err
