@@ -82,7 +82,7 @@ func handOn(ctx context.Context, out io.Writer, e *runs.Run, r control.Request) 
 	}
 	for _, id := range slices.Compact(slices.Sorted(slices.Values(r.Items))) {
 		p := *s.Proposal(id)
-		if err := addOnDisk(out, src, plan.AddItem{Title: p.Title, Body: p.Body}); err != nil {
+		if err := addOnDisk(out, src, p.Item()); err != nil {
 			return err
 		}
 		if err := e.Record(journal.Event{Type: journal.Decided, Proposal: &p}); err != nil {

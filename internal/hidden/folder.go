@@ -14,6 +14,7 @@ import (
 
 	"ralph/internal/ecosystem"
 	"ralph/internal/gate"
+	"ralph/internal/sandbox"
 	"ralph/internal/usage"
 )
 
@@ -22,7 +23,7 @@ func Folder(dir, root string) (abs, sum string, err error) {
 	if abs, err = filepath.Abs(dir); err == nil {
 		abs, err = filepath.EvalSymlinks(abs)
 	}
-	if err == nil && (within(abs, root) || within(root, abs)) {
+	if err == nil && (sandbox.Within(root, abs) || sandbox.Within(abs, root)) {
 		return "", "", usage.Errorf("--hidden %s overlaps the repository, where every agent could read it: move it to a folder of its own outside", dir)
 	}
 	var all []file
@@ -39,11 +40,6 @@ func Folder(dir, root string) (abs, sum string, err error) {
 		fmt.Fprintf(digest, "%q %x\n", f.name, sha256.Sum256(f.content))
 	}
 	return abs, hex.EncodeToString(digest.Sum(nil)), nil
-}
-
-func within(name, dir string) bool {
-	rel, err := filepath.Rel(dir, name)
-	return err == nil && filepath.IsLocal(rel)
 }
 
 type file struct {

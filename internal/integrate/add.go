@@ -26,7 +26,7 @@ func (b *Branch) JoinFound(ctx context.Context, limit int) error {
 	for _, p := range runlog.Get(b.Log, func(s *journal.State) []journal.Proposal {
 		return s.Proposals[:max(min(len(s.Proposals), limit-s.Joined), 0)]
 	}) {
-		err := b.Add(ctx, plan.AddItem{Title: p.Title, Body: p.Body})
+		err := b.Add(ctx, p.Item())
 		if err == nil || errors.Is(err, plan.ErrDuplicate) { // as after a crash between the two steps
 			err = b.Log.Append(ctx, journal.Event{Type: journal.Decided, Proposal: &p, Reason: journal.Joined})
 		}

@@ -33,6 +33,9 @@ type Proposal struct {
 	From  string `json:"from"` // the id of the item whose agent found it
 }
 
+// Item returns the item that the proposal would become.
+func (p Proposal) Item() plan.AddItem { return plan.AddItem{Title: p.Title, Body: p.Body} }
+
 // Proposal returns the waiting proposal with that id, or nil.
 func (s *State) Proposal(id string) *Proposal {
 	if i := slices.IndexFunc(s.Proposals, func(p Proposal) bool { return p.ID == id }); i >= 0 {

@@ -28,10 +28,10 @@ func (r *Run) warnUnhidden(ctx context.Context) error {
 }
 
 // findHidden settles the folder of hidden tests. One that the plan's last run had stays until the owner says otherwise.
-func (r *Run) findHidden() (err error) {
+func (r *Run) findHidden(earlier *journal.State) (err error) {
 	s := &r.opts.Settings
 	if s.KeepHidden {
-		last, err := r.lastRun("")
+		last, err := r.lastRun("", earlier)
 		if err != nil || last == nil {
 			return err
 		}

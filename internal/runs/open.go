@@ -27,14 +27,14 @@ func (r *Run) openByPlan(ctx context.Context) (err error) {
 	if r.source, err = source.New(r.Checkout, r.opts.Format, p, s.Commit); err != nil {
 		return err
 	}
-	if err := r.findHidden(); err != nil {
-		return err
-	}
 	choice, err := resume.Choose(ctx, r.Checkout, r.source, p, s.Commit)
 	if err != nil {
 		return err
 	}
 	earlier := choice.Earlier
+	if err := r.findHidden(earlier); err != nil {
+		return err
+	}
 	if earlier != nil && r.gainedGate(earlier) {
 		earlier = nil
 	}
@@ -143,10 +143,14 @@ func (r *Run) gainedGate(state *journal.State) bool {
 }
 
 // lastRun returns the latest run of the plan, but for the one with that id, or nil.
-func (r *Run) lastRun(besides string) (*journal.State, error) {
+// If that is loaded, which may be nil, its journal is not read again.
+func (r *Run) lastRun(besides string, loaded *journal.State) (*journal.State, error) {
 	p := r.opts.Plan
 	for _, run := range r.Home.Runs() {
 		if run.ID != besides && run.Workdir == r.Repo.Prefix && run.Path == p.Path && (p.Path != "" || run.Prompt == p.Objective) {
+			if loaded != nil && loaded.ID == run.ID {
+				return loaded, nil
+			}
 			return r.Home.Load(run.ID)
 		}
 	}

@@ -93,7 +93,7 @@ func (r *Run) acceptOther(ctx context.Context, id string) error {
 	case isItem:
 		return nil
 	case p.ID != "":
-		if err := r.add(ctx, plan.AddItem{Title: p.Title, Body: p.Body}); err != nil && !errors.Is(err, plan.ErrDuplicate) {
+		if err := r.add(ctx, p.Item()); err != nil && !errors.Is(err, plan.ErrDuplicate) {
 			return err
 		}
 		return r.log.Append(ctx, journal.Event{Type: journal.Decided, Proposal: &p})
@@ -184,7 +184,7 @@ func (r *Run) inherit(ctx context.Context) (err error) {
 	if !s.StartedAt.IsZero() {
 		return nil
 	}
-	last, err := r.lastRun(s.ID)
+	last, err := r.lastRun(s.ID, nil)
 	if err != nil || last == nil || !slices.ContainsFunc(last.Items, func(it *journal.Item) bool {
 		now := s.Keyed(it.Key)
 		return now != nil && now.Title == it.Title
@@ -195,7 +195,7 @@ func (r *Run) inherit(ctx context.Context) (err error) {
 		err = cmp.Or(err, r.log.Append(ctx, journal.Event{Type: journal.Steered, Text: note}))
 	}
 	for _, p := range last.Proposals {
-		err = cmp.Or(err, notes.Propose(ctx, r.log, p.From, []plan.AddItem{{Title: p.Title, Body: p.Body}}))
+		err = cmp.Or(err, notes.Propose(ctx, r.log, p.From, []plan.AddItem{p.Item()}))
 	}
 	return err
 }

@@ -124,24 +124,10 @@ func changedBehaviour(it *journal.Item) (lines []string) {
 	for _, f := range it.Proof.Broken {
 		lines = append(lines, Join(": ", f.Test+" no longer passes as it was written", oneLine(f.Output)))
 	}
-	for _, test := range changedTests(it)[len(lines):] {
+	for _, test := range it.Proof.List(it.Changed).ChangedTests[len(lines):] {
 		lines = append(lines, test+" was removed, skipped or renamed")
 	}
 	return lines
-}
-
-// changedTests names the earlier tests that an item broke, and then the others that it did away with.
-func changedTests(it *journal.Item) []string {
-	names := []string{}
-	for _, f := range it.Proof.Broken {
-		names = append(names, f.Test)
-	}
-	for _, test := range it.Changed.Tests {
-		if !slices.Contains(names[:len(it.Proof.Broken)], test) {
-			names = append(names, test)
-		}
-	}
-	return names
 }
 
 func unnoticed(it *journal.Item) []string {
