@@ -97,6 +97,8 @@ func (r *Run) acceptOther(ctx context.Context, id string) error {
 			return err
 		}
 		return r.log.Append(ctx, journal.Event{Type: journal.Decided, Proposal: &p})
+	case id != control.WholePlan: // a proposal that was named twice
+		return nil
 	}
 	if err := r.engine.Await(ctx, ""); err != nil {
 		return err
