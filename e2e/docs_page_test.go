@@ -82,7 +82,7 @@ func ralphArguments(t *testing.T, code string) (args []string, ok bool) {
 	must(t, err)
 	for node := range syntax.Preorder(script) {
 		if call, isCall := node.(*syntax.CallExpr); isCall {
-			args, err = expand.Fields(nil, call.Args[1:]...)
+			args, err = expand.Fields(&expand.Config{}, call.Args[1:]...) // calls with nil share one buffer
 			must(t, err)
 			break
 		}
