@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"ralph/internal/gate"
 	"ralph/internal/git"
 	"ralph/internal/lane"
+	"ralph/internal/proc"
 	"ralph/internal/text"
 )
 
@@ -51,13 +53,13 @@ func (l *Local) Check(ctx context.Context, c Check) (results []gate.Result, err 
 		return nil, err
 	}
 	job := gate.Job{Dir: s.workdir(l.opts.Repo), Scratch: s.lane.Scratch, Env: l.local(s, l.gateEnv(s)), Timeout: c.Timeout, Log: log, Secrets: l.Secrets()}
+	limited, cancel := c.withLimit(ctx)
+	defer cancel()
 	for i, g := range c.Gates {
 		job.Gate = g
-		addPorts := l.watchPorts(s)
-		r, err := gate.Run(ctx, s.supervisor, job)
-		addPorts(&r)
+		r, cut, err := l.runGate(limited, s, s.supervisor, job)
 		r.Displaced = l.opts.InPlace && !s.inPlace()
-		last := i == len(c.Gates)-1 || c.stopsAt(r)
+		last := i == len(c.Gates)-1 || cut || c.stopsAt(r)
 		if err == nil && s.inPlace() {
 			r.Touched, tree, err = l.touchedInPlace(ctx, tree)
 		} else if err == nil {
@@ -75,6 +77,30 @@ func (l *Local) Check(ctx context.Context, c Check) (results []gate.Result, err 
 		}
 	}
 	return results, nil
+}
+
+// An overLimit is the cause with which a check's gates end at its Limit.
+type overLimit string
+
+func (e overLimit) Error() string { return string(e) }
+
+// withLimit returns the context in which the check's gates run.
+func (c Check) withLimit(ctx context.Context) (context.Context, context.CancelFunc) {
+	return proc.WithTimeout(ctx, c.Limit, overLimit(fmt.Sprintf("Timed out: the gates have %s in all.", c.Limit)))
+}
+
+// runGate runs one gate at a slot, and notes the ports that it used. cut reports that the check's limit ended it.
+func (l *Local) runGate(ctx context.Context, s *slot, supervisor *proc.Supervisor, job gate.Job) (r gate.Result, cut bool, err error) {
+	addPorts, started := l.watchPorts(s), time.Now()
+	r, err = gate.Run(ctx, supervisor, job)
+	if late, ok := errors.AsType[overLimit](err); ok {
+		if r.Status == "" { // a red gate that was only going on past its failed tests stays red
+			r = gate.Result{Gate: job.Gate, Status: gate.TimedOut, Exit: -1, Summary: string(late)}
+		}
+		r.Took, cut, err = time.Since(started), true, nil
+	}
+	addPorts(&r)
+	return r, cut, err
 }
 
 // refusedPath matches a line in which a tool says that it may not use some path.

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"ralph/internal/gate"
 	"ralph/internal/git/gittest"
@@ -43,6 +44,21 @@ func TestGatesRunInOrder(t *testing.T) {
 		got = append(got, fmt.Sprint(r.Exit, r.Touched))
 	}
 	equal(t, "the results", strings.Join(got, ", "), "0 [a], 3 [], 0 [], 4 []")
+}
+
+func TestALimitEndsTheWholeCheck(t *testing.T) {
+	t.Parallel()
+	b := newFixture(t, "a", "one\n")
+	const hangs = "echo changed >a; sleep 1000"
+	results, err := b.Check(t.Context(), worker.Check{
+		Base: b.base, Tree: b.tree, Lane: 1, Timeout: time.Hour, Limit: 100 * time.Millisecond,
+		Gates: []plan.Gate{{Command: hangs}, {Command: "true"}}, Tolerate: []string{hangs},
+	})
+	b.must(err)
+	if len(results) != 1 || results[0].Status != gate.TimedOut || results[0].Gate.Command != hangs {
+		t.Errorf("results = %+v, want only the first gate, timed out", results)
+	}
+	b.wantGate(b.tree, gate.Green, "grep one a")
 }
 
 func TestCargoKeepsItsCacheButNotItsPrograms(t *testing.T) {

@@ -59,17 +59,18 @@ func (l *Local) checkHidden(ctx context.Context, c Check) (results []gate.Result
 	}
 	supervisor := s.supervisor.With(l.policy(s, forHidden))
 	job := gate.Job{Dir: s.workdir(l.opts.Repo), Scratch: s.lane.Scratch, Env: l.local(s, l.gateEnv(s)), Timeout: c.Timeout, Secrets: l.Secrets()}
+	limited, cancel := c.withLimit(ctx)
+	defer cancel()
 	for _, job.Gate = range c.Gates {
 		if err := s.lane.Lay(l.opts.Hidden); err != nil { // each time, as a gate may have changed them
 			return nil, err
 		}
-		addPorts := l.watchPorts(s)
-		r, err := gate.Run(ctx, supervisor, job)
-		if addPorts(&r); err != nil {
+		r, cut, err := l.runGate(limited, s, supervisor, job)
+		if err != nil {
 			return nil, err
 		}
 		results = append(results, withoutWords(r))
-		if c.stopsAt(r) {
+		if cut || c.stopsAt(r) {
 			break
 		}
 	}

@@ -115,6 +115,9 @@ type Check struct {
 	Setup    string        `json:"setup,omitempty"`
 	Timeout  time.Duration `json:"timeout,omitempty"` // for each gate, and for setup
 	Log      string        `json:"log,omitempty"`
+	// Limit bounds the gates together, from the end of setup; zero is none. The gate that
+	// meets it is TimedOut unless it has failed already, and is the last to run.
+	Limit time.Duration `json:"limit,omitempty"`
 	// Hidden lays the files of Access.Hidden over the tree, in a lane that is then
 	// erased. Nothing is logged, and results hold no words but the names of tests.
 	Hidden bool `json:"hidden,omitempty"`
