@@ -45,11 +45,8 @@ func (c *Checkout) KeepUnless(ctx context.Context, earlier, name string, commit 
 	if err == nil {
 		kept.Ref, err = c.freeRecoveryRef(ctx, name)
 	}
-	if err == nil && partial {
-		err = git.VaultOf(c.Repo, kept.Ref).Add(ctx, commit, public)
-	}
 	if err == nil {
-		err = c.Repo.SetRef(ctx, kept.Ref, public)
+		err = git.VaultOf(c.Repo, kept.Ref).Keep(ctx, cmp.Or(kept.Whole, public), public)
 	}
 	if err != nil {
 		return Kept{}, fmt.Errorf("keep the work of commit %s: %w", commit.Short(), err)

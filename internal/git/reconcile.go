@@ -100,11 +100,8 @@ func (r *Repo) keepStaged(ctx context.Context, path string, e Entry) error {
 	}
 	ref := ourRefs + "recovery/staged/" + string(tree)
 	note, err := r.Scratch(ctx, r.emptyTree(), "", "A staged version of "+path+" is kept in "+string(commit))
-	if err == nil {
-		err = VaultOf(r, ref).Add(ctx, commit, note)
-	}
 	if err != nil {
 		return err
 	}
-	return r.SetRef(ctx, ref, note)
+	return VaultOf(r, ref).Keep(ctx, commit, note)
 }

@@ -35,6 +35,17 @@ type Vault struct {
 // VaultOf returns the vault of a ref. Only one goroutine may add to it at a time.
 func VaultOf(r *Repo, ref string) Vault { return Vault{r, ref} }
 
+// Keep points the vault's ref at the commit public. If whole is another commit, the vault
+// gets it first, so that no crash leaves a ref whose work is missing.
+func (v Vault) Keep(ctx context.Context, whole, public ID) error {
+	if whole != public {
+		if err := v.Add(ctx, whole, public); err != nil {
+			return err
+		}
+	}
+	return v.repo.SetRef(ctx, v.ref, public)
+}
+
 // Add keeps a tree or commit, less what public reaches. The ref must come to reach public.
 func (v Vault) Add(ctx context.Context, id, public ID) error {
 	notes := vaultNotes(v.prefix())

@@ -75,17 +75,14 @@ func (l *Local) keepFiles(ctx context.Context, files []git.Change) (name string,
 		return "", err
 	}
 	ref := droppedRefs + tree.Short()
-	if len(public) == len(files) {
-		return ref, repo.SetRef(ctx, ref, whole)
+	name, shown := ref, whole
+	if len(public) < len(files) {
+		if _, shown, err = commit(public); err != nil {
+			return "", err
+		}
+		name = string(whole)
 	}
-	_, shown, err := commit(public)
-	if err == nil {
-		l.mu.Lock() // two lanes may have written the same files
-		err = git.VaultOf(repo, ref).Add(ctx, whole, shown)
-		l.mu.Unlock()
-	}
-	if err != nil {
-		return "", err
-	}
-	return string(whole), repo.SetRef(ctx, ref, shown)
+	l.mu.Lock() // two lanes may have written the same files, and so share the vault
+	defer l.mu.Unlock()
+	return name, git.VaultOf(repo, ref).Keep(ctx, whole, shown)
 }
