@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"ralph/internal/proc"
+	"ralph/internal/secret"
 	"ralph/internal/text"
 )
 
@@ -42,7 +42,7 @@ func (t *turn) exited(name string, exit int) string {
 }
 
 func (t *turn) withStderr(detail string) string {
-	if said := strings.TrimSpace(proc.Mask(t.stderr.String(), t.secrets)); said != "" {
+	if said := strings.TrimSpace(secret.Mask(t.stderr.String(), t.secrets)); said != "" {
 		return detail + ": " + text.OneLine(text.Tail(said, detailLimit-len(cutMark)-1), detailLimit)
 	}
 	return detail
@@ -50,6 +50,6 @@ func (t *turn) withStderr(detail string) string {
 
 // brief makes one short line of s. It masks first: half a secret would not be recognised later.
 func (t *turn) brief(s string, limit int) string {
-	s = proc.Mask(s, t.secrets)
+	s = secret.Mask(s, t.secrets)
 	return text.OneLine(s[:min(len(s), 8*limit)], limit)
 }

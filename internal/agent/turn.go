@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"ralph/internal/proc"
+	"ralph/internal/secret"
 )
 
 const (
@@ -23,7 +23,7 @@ const (
 type turn struct {
 	mu      sync.Mutex
 	request Request
-	secrets []proc.Secret
+	secrets []secret.Secret
 	stop    func() // ends the process
 	halted  atomic.Bool
 	overdue *time.Timer // calls halt when the process lingers
@@ -45,7 +45,7 @@ type turn struct {
 }
 
 func newTurn(r Request, stop func()) *turn {
-	return &turn{request: r, secrets: proc.Secrets(r.Env), stop: stop}
+	return &turn{request: r, secrets: secret.InEnv(r.Env), stop: stop}
 }
 
 // begin records that the CLI took the prompt in a session.

@@ -6,13 +6,13 @@ import (
 	"sync"
 )
 
-// A Cond wakes those who wait for something to change. The zero value is ready.
+// A Cond wakes goroutines that wait for a condition. The zero value is ready to use.
 type Cond struct {
 	mu   sync.Mutex
 	next chan struct{}
 }
 
-// Broadcast has every Wait look again.
+// Broadcast makes every Wait check its condition again.
 func (c *Cond) Broadcast() {
 	c.mu.Lock()
 	defer c.mu.Unlock()

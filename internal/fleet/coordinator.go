@@ -12,6 +12,8 @@ import (
 	"sync"
 	"time"
 
+	"ralph/internal/secret"
+
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/temporal"
@@ -182,7 +184,7 @@ func (c *coordinator) collect(ctx context.Context, k *call, id git.ID, log strin
 		hide = append(hide, &p.Results[i].Summary, &p.Results[i].Output)
 	}
 	for _, said := range hide {
-		*said = proc.Mask(*said, secrets)
+		*said = secret.Mask(*said, secrets)
 	}
 	if log != "" {
 		file, err := proc.NewLog(log, secrets)
@@ -191,7 +193,7 @@ func (c *coordinator) collect(ctx context.Context, k *call, id git.ID, log strin
 			_ = file.Close()
 		}
 		if len(p.patch) > 0 {
-			_ = os.WriteFile(log+".patch", []byte(proc.Mask(string(p.patch), secrets)), 0o600)
+			_ = os.WriteFile(log+".patch", []byte(secret.Mask(string(p.patch), secrets)), 0o600)
 		}
 	}
 	return p, c.refStore.end(ctx, k.id)

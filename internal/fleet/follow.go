@@ -9,6 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"ralph/internal/secret"
+
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
@@ -16,7 +18,6 @@ import (
 	"go.temporal.io/sdk/temporal"
 
 	"ralph/internal/git"
-	"ralph/internal/proc"
 )
 
 const (
@@ -76,7 +77,7 @@ func (c *coordinator) watch(ctx context.Context, k *call, giveUp context.CancelC
 		if running {
 			if line := p.activity(k.key); line != said && k.listener.Activity != nil {
 				said = line
-				k.listener.Activity(proc.Mask(line, c.local.Secrets()))
+				k.listener.Activity(secret.Mask(line, c.local.Secrets()))
 			}
 			// An answer that does not get through is given again, and green is remembered.
 			if p.Question != "" && p.Question != answered && c.answer(ctx, k, p.Question) == nil {

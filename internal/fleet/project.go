@@ -12,8 +12,8 @@ import (
 	"sync"
 
 	"ralph/internal/git"
-	"ralph/internal/proc"
 	"ralph/internal/rules"
+	"ralph/internal/secret"
 	"ralph/internal/text"
 	"ralph/internal/worker"
 )
@@ -79,7 +79,7 @@ func (p *project) receiveOrder(ctx context.Context, t transport, id git.ID) (bun
 // withhold undoes each change from before to tree that adds a secret, and returns a
 // line on each. The coordinator cannot do this: it does not know this machine's
 // secrets, and they would be in the remote before it could look.
-func withhold(ctx context.Context, repo *git.Repo, secrets []proc.Secret, before, tree git.ID) (clean git.ID, why []string, err error) {
+func withhold(ctx context.Context, repo *git.Repo, secrets []secret.Secret, before, tree git.ID) (clean git.ID, why []string, err error) {
 	changes, err := repo.Diff(ctx, before, tree)
 	if err != nil {
 		return "", nil, err
@@ -97,7 +97,7 @@ func withhold(ctx context.Context, repo *git.Repo, secrets []proc.Secret, before
 	if len(why) == 0 {
 		return tree, nil, nil
 	}
-	changes = slices.DeleteFunc(changes, func(c git.Change) bool { return leaking[proc.Mask(c.Path, secrets)] })
+	changes = slices.DeleteFunc(changes, func(c git.Change) bool { return leaking[secret.Mask(c.Path, secrets)] })
 	clean, err = repo.Edit(ctx, before, changes...)
 	return clean, why, err
 }

@@ -8,10 +8,11 @@ import (
 	"strings"
 	"testing"
 
+	"ralph/internal/secret"
+
 	"pgregory.net/rapid"
 
 	"ralph/internal/git"
-	"ralph/internal/proc"
 	"ralph/internal/worker"
 )
 
@@ -75,7 +76,7 @@ func TestOnlyFilesThatGainedASecretAreWithheld(t *testing.T) {
 				want[name] = before[name]
 			}
 		}
-		got, why, err := withhold(t.Context(), repo, []proc.Secret{{Name: "TOKEN", Value: value}}, treeOf(t, repo, before), treeOf(t, repo, after))
+		got, why, err := withhold(t.Context(), repo, []secret.Secret{{Name: "TOKEN", Value: value}}, treeOf(t, repo, before), treeOf(t, repo, after))
 		if err != nil || got != treeOf(t, repo, want) || (len(why) == 0) != maps.Equal(want, after) || strings.Contains(strings.Join(why, ""), value) {
 			t.Fatalf("got %s, %q, %v; want the files %q", got, why, err, want)
 		}

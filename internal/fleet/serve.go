@@ -10,13 +10,14 @@ import (
 	"strings"
 	"time"
 
+	"ralph/internal/secret"
+
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/temporal"
 
 	"ralph/internal/agent"
 	"ralph/internal/git"
-	"ralph/internal/proc"
 	"ralph/internal/text"
 	"ralph/internal/worker"
 )
@@ -54,7 +55,7 @@ func (w *server) serve(ctx context.Context, t ticket) (git.ID, error) {
 	id, err := j.do(ctx, working, t, info.Attempt > 1)
 	if err != nil {
 		// This text enters Temporal's history.
-		said := proc.Mask(fmt.Sprintf("on the worker %s: %v", w.Name, err), proc.Secrets(os.Environ()))
+		said := secret.Mask(fmt.Sprintf("on the worker %s: %v", w.Name, err), secret.InEnv(os.Environ()))
 		w.log.Printf("%s: failed %s", text.Plain(j.id), text.Plain(said))
 		return "", temporal.NewApplicationErrorWithOptions(said, "", temporal.ApplicationErrorOptions{Category: temporal.ApplicationErrorCategoryBenign})
 	}

@@ -13,6 +13,7 @@ import (
 
 	"ralph/internal/journal"
 	"ralph/internal/proc"
+	"ralph/internal/secret"
 	"ralph/internal/text"
 	"ralph/internal/ui"
 )
@@ -64,10 +65,10 @@ func (m message) runCommand(ctx context.Context, dir, command string) error {
 
 // Discreet returns an error that is fit to show: git and the tools run with
 // the owner's whole environment, and may repeat any of it.
-func Discreet(err error, more ...proc.Secret) error {
+func Discreet(err error, more ...secret.Secret) error {
 	if err == nil {
 		return nil
-	} else if safe := proc.Mask(err.Error(), slices.Concat(more, proc.Secrets(os.Environ()))); safe != err.Error() {
+	} else if safe := secret.Mask(err.Error(), slices.Concat(more, secret.InEnv(os.Environ()))); safe != err.Error() {
 		return errors.New(safe)
 	}
 	return err

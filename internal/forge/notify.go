@@ -15,7 +15,7 @@ import (
 	"ralph/internal/config"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
-	"ralph/internal/proc"
+	"ralph/internal/secret"
 	"ralph/internal/text"
 	"ralph/internal/ui"
 )
@@ -76,7 +76,7 @@ func (n *notifier) send(ctx context.Context, m message) {
 			continue
 		}
 		if err := within(ctx, n.timeout, way.call); err != nil {
-			n.run.sayf(journal.Warned, "The %s of [notify] failed: %v", way.name, Discreet(err, proc.Secret{Name: "webhook", Value: n.address()}))
+			n.run.sayf(journal.Warned, "The %s of [notify] failed: %v", way.name, Discreet(err, secret.Secret{Name: "webhook", Value: n.address()}))
 		}
 	}
 }

@@ -17,6 +17,7 @@ import (
 	"ralph/internal/ecosystem"
 	"ralph/internal/plan"
 	"ralph/internal/proc"
+	"ralph/internal/secret"
 	"ralph/internal/text"
 )
 
@@ -31,12 +32,12 @@ var errTimeout = errors.New("the gate timed out")
 // A Job is one gate to run in one checkout.
 type Job struct {
 	Gate    plan.Gate
-	Dir     string        // the workdir
-	Scratch string        // a folder outside the tree that the gate may write to; "": the temporary folder
-	Env     []string      // nil: inherit
-	Timeout time.Duration // zero: none
-	Log     io.Writer     // gets all output as it comes; may be nil
-	Secrets []proc.Secret // masked in the result
+	Dir     string          // the workdir
+	Scratch string          // a folder outside the tree that the gate may write to; "": the temporary folder
+	Env     []string        // nil: inherit
+	Timeout time.Duration   // zero: none
+	Log     io.Writer       // gets all output as it comes; may be nil
+	Secrets []secret.Secret // masked in the result
 }
 
 // Run runs a gate and then ends whatever it left running. An
@@ -145,7 +146,7 @@ func execute(ctx context.Context, k *proc.Supervisor, j Job, direct *tally, goOn
 		return x, fmt.Errorf("read the results of `%s`: %w", j.Gate.Command, err)
 	}
 	x.results = withReports(direct, j.Dir, j.Gate.JUnit, stale)
-	x.results.clean = func(s string) string { return proc.Mask(text.Plain(s), j.Secrets) }
+	x.results.clean = func(s string) string { return secret.Mask(text.Plain(s), j.Secrets) }
 	x.output, x.stops = x.results.clean(end.String()), len(ecosystem.OnDisk(events, ".").Glob("stop.*"))
 	return x, nil
 }

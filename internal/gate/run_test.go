@@ -12,7 +12,7 @@ import (
 	"unicode/utf8"
 
 	"ralph/internal/ecosystem"
-	"ralph/internal/proc"
+	"ralph/internal/secret"
 )
 
 func TestMissingPrograms(t *testing.T) {
@@ -125,7 +125,7 @@ func TestTimeoutIsRedAndCancellationAnError(t *testing.T) {
 func TestResultsAreMasked(t *testing.T) {
 	t.Parallel()
 	j := job(t, files{"r": `<testsuite><testcase name="uses hunter2-hunter2"><error>hunter2-hunter2</error></testcase></testsuite>`}, "tee junit.xml <r")
-	j.Secrets = []proc.Secret{{Name: "TOKEN", Value: "hunter2-hunter2"}}
+	j.Secrets = []secret.Secret{{Name: "TOKEN", Value: "hunter2-hunter2"}}
 	got := run(t, j)
 	wantText(t, fmt.Sprint(got, got.Tests), "uses", "!hunter2")
 }

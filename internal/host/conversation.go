@@ -14,7 +14,7 @@ import (
 	"ralph/internal/gate"
 	"ralph/internal/git"
 	"ralph/internal/journal"
-	"ralph/internal/proc"
+	"ralph/internal/secret"
 	"ralph/internal/text"
 	"ralph/internal/turn"
 	"ralph/internal/ui"
@@ -56,7 +56,7 @@ func (c *conversation) Resume(ctx context.Context, t worker.Turn, l worker.Liste
 	if err != nil || t.ID != c.answers {
 		return reply, err
 	}
-	reply.Result = agent.Result{End: agent.Finished, Text: text.Tail(proc.Mask(c.said, c.local.Secrets()), messageLimit)}
+	reply.Result = agent.Result{End: agent.Finished, Text: text.Tail(secret.Mask(c.said, c.local.Secrets()), messageLimit)}
 	return reply, os.WriteFile(t.Log, []byte(text.Plain(reply.Text)+"\n"), 0o600)
 }
 

@@ -15,6 +15,7 @@ import (
 	"ralph/internal/git"
 	"ralph/internal/proc"
 	"ralph/internal/sandbox"
+	"ralph/internal/secret"
 )
 
 // HookFolder takes a commit hook to a lane, in a tree. It is no part of the project, so setup never depends on it.
@@ -28,7 +29,7 @@ type Setup struct {
 	Command    string // "": detected from the tree
 	Supervisor *proc.Supervisor
 	Env        []string
-	Secrets    []proc.Secret
+	Secrets    []secret.Secret
 	Log        io.Writer
 	Timeout    time.Duration // zero: none
 	// Retry runs a setup that failed again, even if nothing has changed since.

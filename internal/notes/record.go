@@ -7,8 +7,8 @@ import (
 
 	"ralph/internal/journal"
 	"ralph/internal/plan"
-	"ralph/internal/proc"
 	"ralph/internal/rules"
+	"ralph/internal/secret"
 	"ralph/internal/source"
 	"ralph/internal/text"
 	"ralph/internal/workflow"
@@ -18,7 +18,7 @@ import (
 const EntryLimit = 1500
 
 // Redact returns claims without secrets. No rule reads the plan files.
-func Redact(c source.Claims, secrets []proc.Secret) source.Claims {
+func Redact(c source.Claims, secrets []secret.Secret) source.Claims {
 	c.Entry = text.Head(rules.Redact(c.Entry, secrets), wordsLimit)
 	for key, said := range c.Notes {
 		c.Notes[key] = rules.Redact(said, secrets)

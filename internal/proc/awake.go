@@ -5,8 +5,8 @@ import (
 	"time"
 )
 
-// Sleep waits in steps. One that ends over maxDelay late shows that this process
-// was stopped or the machine asleep.
+// Sleep waits in steps of at most maxStep. A step that ends over maxDelay late shows that this process was stopped, or
+// that the machine was asleep.
 const (
 	maxStep  = 250 * time.Millisecond
 	maxDelay = 500 * time.Millisecond
@@ -32,8 +32,8 @@ func Sleep(ctx context.Context, d time.Duration) (suspended bool) {
 	return suspended
 }
 
-// WithTimeout is context.WithTimeoutCause that counts only the time awake, as
-// Sleep does. A limit of zero is none.
+// WithTimeout is like context.WithTimeoutCause, but counts only the time awake, as Sleep does. A limit of zero means no
+// limit.
 func WithTimeout(ctx context.Context, limit time.Duration, cause error) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	if limit > 0 {

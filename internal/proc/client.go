@@ -9,14 +9,14 @@ import (
 	"time"
 )
 
-// answerTimeout bounds the wait for a supervisor that should answer; one that does not is killed.
+// answerTimeout is how long a supervisor may take to answer before it is killed.
 const answerTimeout = sweepLimit + grace
 
 // client is the engine's end of one supervisor process.
 type client struct {
 	process *os.Process
-	gone    chan struct{} // closed once it has exited and its orphans are dealt with
-	orphans error         // of ending them; set before gone closes
+	gone    chan struct{} // closed once the supervisor has exited and its descendants are killed
+	orphans error         // the error from killing them; set before gone is closed
 
 	sending sync.Mutex
 	wire    *wire
@@ -27,7 +27,7 @@ type client struct {
 	processTree processTree
 }
 
-// call is a request under way. It is answered once, also if the supervisor dies.
+// call is a pending request. It gets exactly one reply, even if the supervisor dies.
 type call struct {
 	id   int
 	verb verb
@@ -103,7 +103,7 @@ func (c *client) tell(req request, files ...*os.File) error {
 	return err
 }
 
-// await asks for something that takes a bounded time.
+// await sends a request and returns its reply. It kills a supervisor that takes longer than answerTimeout.
 func (c *client) await(req request) reply {
 	defer AfterFunc(answerTimeout, func() { _ = c.process.Kill() })()
 	pending, _ := c.ask(req)

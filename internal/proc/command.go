@@ -19,7 +19,7 @@ type Command struct {
 	// A nil stream is the null device.
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
-	// Inherit are more open files for a trusted tool to hold, such as a lock.
+	// Inherit lists extra open files that a trusted tool inherits, such as a lock.
 	Inherit []*os.File
 }
 
@@ -45,8 +45,8 @@ var shell = sync.OnceValue(func() string {
 	return "/bin/sh"
 })
 
-// environ returns the command's environment, with PWD naming its folder and,
-// of a name given twice, the last value.
+// environ returns the command's environment, with PWD set to its folder. If a name is given twice, the last value
+// counts.
 func (c Command) environ() []string {
 	env := c.Env
 	if env == nil {

@@ -22,7 +22,7 @@ func CanConfine() error {
 	return err
 }
 
-// enforcer has a supervisor try the means, since some need a user namespace.
+// enforcer runs the probe in a supervisor, because mounts may need a new user namespace.
 var enforcer = sync.OnceValues(func() (sandbox.System, error) {
 	c, err := dial(true)
 	if err != nil { // user namespaces are forbidden
@@ -51,7 +51,7 @@ func meansFor(c Confinement) sandbox.Means {
 	return system.Means
 }
 
-// dial starts a supervisor, if need be in a user namespace that lets it make mounts.
+// dial starts a supervisor. With mounts set, it gets a user namespace if it needs one to make mounts.
 func dial(mounts bool) (*client, error) {
 	if attr := sandbox.Namespace(); mounts && attr != nil {
 		return startSupervisor(attr)

@@ -11,9 +11,11 @@
 // asked to or when its socket closes, as it does when we die. On Linux it is a
 // subreaper, so no descendant can leave it. On macOS, and after a supervisor has itself
 // been killed, descendants are known by parent, session and the variable
-// RALPH_KEEPER: one that sheds all three is missed. So is what a command leaves
-// behind when we and its supervisor are killed together, and whatever it has a daemon
-// such as Docker or systemd start for it.
+// RALPH_KEEPER.
+//
+// Three kinds of process escape: one that has lost all three of those marks, one that is
+// left when ralph and the supervisor are killed together, and one that a daemon such as
+// Docker or systemd starts on a command's behalf.
 //
 // # Confinement
 //

@@ -8,8 +8,8 @@ import (
 	"ralph/internal/secret"
 )
 
-// dropped are the variables that would point a command at the user's repository
-// or keys, or tell it that it runs inside another agent or another turn.
+// dropped lists the variables that no command inherits. They would point it at the user's repository or keys, or tell
+// it that it runs inside another agent or turn.
 var dropped = []string{
 	"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY",
 	"GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_NAMESPACE", "GIT_PREFIX", "GIT_GRAFT_FILE", "GIT_SHALLOW_FILE",
@@ -25,12 +25,12 @@ var dropped = []string{
 	"RALPH_ROLE", "RALPH_ITEM", "RALPH_LANE", "RALPH_PLAN", "RALPH_ATTEMPT", markName,
 }
 
-// Scrub returns environ without what looks like a secret, without what leads to
-// the user's repository or SSH agent, and without the markers of a surrounding
-// agent. keep holds names, or prefixes that end in *, to let through; a prefix
-// lets only secrets through, not the rest. withheld are the dropped secrets that
-// are among [Secrets].
-func Scrub(environ, keep []string) (env []string, withheld []Secret) {
+// Scrub returns environ without secrets and without the variables in dropped. withheld holds the values of the secrets
+// that it removed, for masking.
+//
+// keep lists exceptions. An exact name is always kept. A prefix that ends in * keeps secrets, but no variable in
+// dropped.
+func Scrub(environ, keep []string) (env []string, withheld []secret.Secret) {
 	env = make([]string, 0, len(environ)) // never nil, which would inherit
 	for _, entry := range environ {
 		name, value, _ := strings.Cut(entry, "=")
@@ -41,7 +41,7 @@ func Scrub(environ, keep []string) (env []string, withheld []Secret) {
 		case listed(keep, name) || isProxy(name) || !secret.Is(name, value):
 			env = append(env, entry)
 		default:
-			withheld = append(withheld, Secrets([]string{entry})...)
+			withheld = append(withheld, secret.InEnv([]string{entry})...)
 			if strings.HasPrefix(name, "GIT_CONFIG_VALUE_") {
 				env = append(env, name+"=") // git refuses to start when one is missing
 			}
@@ -50,8 +50,8 @@ func Scrub(environ, keep []string) (env []string, withheld []Secret) {
 	return env, withheld
 }
 
-// Withheld returns the sorted names of what Scrub takes out of environ and a
-// command may miss: secrets, and the SSH agent.
+// Withheld returns the sorted names of the variables that Scrub removes and a command may miss: the secrets, and
+// SSH_AUTH_SOCK.
 func Withheld(environ, keep []string) (names []string) {
 	env, _ := Scrub(environ, keep)
 	for _, entry := range environ {
@@ -63,9 +63,10 @@ func Withheld(environ, keep []string) (names []string) {
 	return names
 }
 
-// StandIns returns NAME=value pairs to add to what Scrub leaves. A loader would fill a
-// missing variable from one of the .env files. Where that has another value, such as
-// another database, the variable gets one that cannot work.
+// StandIns returns NAME=value pairs to add to the result of Scrub.
+//
+// A dotenv loader fills a missing variable from envFiles. If the file's value differs from the withheld one, a command
+// could reach the wrong database, say. Such a variable is set to a value that cannot work instead.
 func StandIns(environ, keep, envFiles []string) (pairs []string) {
 	if len(envFiles) == 0 {
 		return nil
@@ -75,7 +76,7 @@ func StandIns(environ, keep, envFiles []string) (pairs []string) {
 		if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || !secret.IsEnvFile(file) {
 			continue
 		}
-		content, _ := os.ReadFile(file) // then no loader can read it either
+		content, _ := os.ReadFile(file) // if we cannot read it, no loader can
 		values := secret.Variables(content)
 		for _, name := range withheld {
 			if value := values[name]; value != "" && value != Getenv(environ, name) {
@@ -93,8 +94,8 @@ func listed(patterns []string, name string) bool {
 	})
 }
 
-// isProxy reports whether the variable is the way to the network or to packages,
-// which a command needs even when its URL holds a password.
+// isProxy reports whether the variable names a proxy or a package index. A command needs those even when the URL holds
+// a password.
 func isProxy(name string) bool {
 	name = strings.ToUpper(name)
 	return strings.HasSuffix(name, "PROXY") ||

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"ralph/internal/secret"
 )
 
 func TestScrub(t *testing.T) {
@@ -67,11 +69,11 @@ func TestScrub(t *testing.T) {
 		if env == nil || slices.Equal(env, environ) != c.kept {
 			t.Errorf("%s: Scrub leaves %q", c.entry, env)
 		}
-		var want []Secret
+		var want []secret.Secret
 		if name, _, _ := strings.Cut(c.entry, "="); c.secret != "" {
-			want = []Secret{{Name: name, Value: c.secret}}
+			want = []secret.Secret{{Name: name, Value: c.secret}}
 		}
-		if got := Secrets(environ); !slices.Equal(got, want) {
+		if got := secret.InEnv(environ); !slices.Equal(got, want) {
 			t.Errorf("%s: Secrets = %v, want %v", c.entry, got, want)
 		}
 		if c.kept {

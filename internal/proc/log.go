@@ -8,6 +8,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"ralph/internal/secret"
+	"ralph/internal/text"
 )
 
 const (
@@ -31,15 +34,15 @@ type Log struct {
 	mu      sync.Mutex
 	file    *os.File
 	size    int64
-	masker  masker
-	held    []byte // perhaps the start of a secret
+	masker  secret.Masker
+	held    []byte // not yet written, as it may be the start of a secret
 	scratch []byte
-	end     []byte // what a cut moves; kept for the next
-	recent  tail
+	end     []byte // the buffer of cut, kept for reuse
+	recent  text.TailWriter
 }
 
 // NewLog opens a log for appending, and makes it and its folder if they are missing.
-func NewLog(path string, secrets []Secret) (*Log, error) {
+func NewLog(path string, secrets []secret.Secret) (*Log, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return nil, fmt.Errorf("open a log: %w", err)
 	}
@@ -51,7 +54,7 @@ func NewLog(path string, secrets []Secret) (*Log, error) {
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	return &Log{file: file, size: info.Size(), masker: newMasker(secrets), recent: tail{limit: recentLimit}}, nil
+	return &Log{file: file, size: info.Size(), masker: secret.NewMasker(secrets), recent: text.TailWriter{Limit: recentLimit}}, nil
 }
 
 // Write appends p, with its secrets masked.
@@ -72,8 +75,8 @@ func (l *Log) Write(p []byte) (n int, err error) {
 func (l *Log) Tail() string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	all, _ := l.masker.mask(slices.Clone(l.recent.buf), l.held, true)
-	return strings.ToValidUTF8(string(last(all, recentLimit)), "")
+	all, _ := l.masker.Append([]byte(l.recent.String()), l.held, true)
+	return strings.ToValidUTF8(string(all[max(0, len(all)-recentLimit):]), "")
 }
 
 // Close writes what was held back, and closes the file.
@@ -84,7 +87,7 @@ func (l *Log) Close() error {
 }
 
 func (l *Log) flush(final bool) error {
-	masked, rest := l.masker.mask(l.scratch[:0], l.held, final)
+	masked, rest := l.masker.Append(l.scratch[:0], l.held, final)
 	l.scratch, l.held = masked, append(l.held[:0], rest...)
 	_, _ = l.recent.Write(masked)
 	if l.size+int64(len(masked)) > logLimit {
@@ -97,7 +100,7 @@ func (l *Log) flush(final bool) error {
 	return err
 }
 
-// cut takes out the middle in place, so that whoever has the file open keeps it.
+// cut removes the middle of the log in place, so that readers can keep the file open.
 func (l *Log) cut() error {
 	if l.end == nil {
 		l.end = make([]byte, len(cutNotice)+logTail)

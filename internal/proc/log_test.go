@@ -9,9 +9,11 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+
+	"ralph/internal/secret"
 )
 
-func openLog(t testing.TB, path string, secrets ...Secret) *Log {
+func openLog(t testing.TB, path string, secrets ...secret.Secret) *Log {
 	l, err := NewLog(path, secrets)
 	if err != nil {
 		t.Fatal(err)
@@ -30,13 +32,13 @@ func contents(t *testing.T, path string) string {
 func TestMask(t *testing.T) {
 	t.Parallel()
 	line := strings.Repeat("Qk", 32)
-	secrets := []Secret{{Name: "A", Value: "secret12"}, {Name: "B", Value: "secret1234"}, {Name: "C", Value: `say "this"`}, {Name: "D", Value: "first\n" + line + "\n"}, {Name: "E", Value: ""}}
+	secrets := []secret.Secret{{Name: "A", Value: "secret12"}, {Name: "B", Value: "secret1234"}, {Name: "C", Value: `say "this"`}, {Name: "D", Value: "first\n" + line + "\n"}, {Name: "E", Value: ""}}
 	for text, want := range map[string]string{
 		"secret12 secret1234 secret1": "[masked A] [masked B] secret1",
 		`{"text":"say \"this\""}`:     `{"text":"[masked C]"}`,
 		"  2: " + line:                "  2: [masked D]",
 	} {
-		if got := Mask(text, secrets); got != want {
+		if got := secret.Mask(text, secrets); got != want {
 			t.Errorf("Mask(%q) = %q, want %q", text, got, want)
 		}
 	}
@@ -56,7 +58,7 @@ func TestALogIsMaskedAlikeHoweverItsWritesAreCut(t *testing.T) {
 	for range 300 {
 		long, short, text := word(5), word(3), word(40)
 		want := strings.NewReplacer(long, "[masked L]", short, "[masked S]").Replace(text)
-		l := openLog(t, path, Secret{Name: "S", Value: short}, Secret{Name: "L", Value: long})
+		l := openLog(t, path, secret.Secret{Name: "S", Value: short}, secret.Secret{Name: "L", Value: long})
 		for rest := text; rest != ""; {
 			n := 1 + random.IntN(min(7, len(rest)))
 			_, _ = io.WriteString(l, rest[:n])
@@ -72,7 +74,7 @@ func TestALogIsMaskedAlikeHoweverItsWritesAreCut(t *testing.T) {
 // Not parallel: it counts the process's allocations.
 func TestAHugeLineKeepsHeadAndTailInFlatMemory(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "log")
-	l := openLog(t, path, Secret{Name: "A", Value: "secret12"})
+	l := openLog(t, path, secret.Secret{Name: "A", Value: "secret12"})
 	defer func() { _ = l.Close() }()
 	megabyte := bytes.Repeat([]byte("x"), 1<<20)
 	var before, after runtime.MemStats
@@ -98,9 +100,9 @@ func TestAHugeLineKeepsHeadAndTailInFlatMemory(t *testing.T) {
 }
 
 func BenchmarkLog(b *testing.B) {
-	var secrets []Secret
+	var secrets []secret.Secret
 	for _, c := range "abcdefgh" {
-		secrets = append(secrets, Secret{Name: "NAME", Value: string(c) + "-0123456789abcdef"})
+		secrets = append(secrets, secret.Secret{Name: "NAME", Value: string(c) + "-0123456789abcdef"})
 	}
 	l := openLog(b, filepath.Join(b.TempDir(), "log"), secrets...)
 	defer func() { _ = l.Close() }()

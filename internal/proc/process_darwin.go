@@ -17,7 +17,7 @@ func executable() (string, error) { return os.Executable() }
 
 func adoptOrphans() error { return nil }
 
-// commandAttr leaves a command no terminal.
+// commandAttr detaches a command from the terminal.
 func commandAttr() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
 
 func processTable() ([]process, error) {

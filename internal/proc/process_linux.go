@@ -21,7 +21,7 @@ func executable() (string, error) { return "/proc/self/exe", nil }
 
 func adoptOrphans() error { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
 
-// commandAttr leaves a command no terminal, and ends it should its supervisor be killed.
+// commandAttr detaches a command from the terminal, and kills it if its supervisor dies.
 func commandAttr() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}
 }

@@ -19,7 +19,7 @@ const (
 	supervisorName = "ralph-keeper"
 	// supervisorSocket is the supervisor's descriptor for its engine.
 	supervisorSocket = 3
-	// pollInterval paces Settle where orphans are not ours to wait for, and the renewal of logins.
+	// pollInterval is how often a supervisor syncs login files and, where it is no subreaper, looks for descendants.
 	pollInterval = 200 * time.Millisecond
 )
 
@@ -83,11 +83,11 @@ func serve(mark string) error {
 			poll = time.After(pollInterval)
 		}
 		select {
-		case o, ok := <-requests:
+		case req, ok := <-requests:
 			if !ok {
 				return s.sweep()
 			}
-			s.handle(o)
+			s.handle(req)
 		case <-exits:
 		case <-poll:
 			s.sandbox.Renew()
@@ -104,42 +104,42 @@ func serve(mark string) error {
 func receive(w *wire, requests chan<- received) {
 	defer close(requests)
 	for {
-		var o received
-		ok := w.decoder.Decode(&o.request) == nil
-		if ok && o.Verb == verbRun {
-			o.files, ok = w.takeFiles(3)
+		var req received
+		ok := w.decoder.Decode(&req.request) == nil
+		if ok && req.Verb == verbRun {
+			req.files, ok = w.takeFiles(3)
 		}
-		if !ok || o.Verb == verbQuit {
+		if !ok || req.Verb == verbQuit {
 			return
 		}
-		requests <- o
+		requests <- req
 	}
 }
 
-func (s *server) handle(o received) {
-	switch o.Verb {
+func (s *server) handle(req received) {
+	switch req.Verb {
 	case verbHello:
-		s.answer(reply{ID: o.ID}, nil)
+		s.answer(reply{ID: req.ID}, nil)
 	case verbProbe:
 		system, err := sandbox.Probe(runCanary)
-		s.answer(reply{ID: o.ID, System: system}, err)
+		s.answer(reply{ID: req.ID, System: system}, err)
 	case verbRun:
-		s.start(o)
+		s.start(req)
 	case verbStop:
 		for pid, c := range s.running {
-			if c.request == o.Target {
+			if c.request == req.Target {
 				_ = syscall.Kill(pid, syscall.SIGTERM)
 				_ = syscall.Kill(pid, syscall.SIGCONT)
 			}
 		}
 	case verbSettle:
-		s.settling = append(s.settling, o.ID)
+		s.settling = append(s.settling, req.ID)
 	case verbSweep:
-		s.answer(reply{ID: o.ID}, s.sweep())
+		s.answer(reply{ID: req.ID}, s.sweep())
 	}
 }
 
-// sweep ends every descendant, and then takes back what the sandbox gave them.
+// sweep kills every descendant, and then removes the sandbox's copies of login files.
 func (s *server) sweep() error {
 	defer s.sandbox.Sweep()
 	return s.processTree.end(s.reap)
@@ -154,39 +154,39 @@ func (s *server) answer(r reply, err error) {
 
 // start forks the command from a thread of its own, which takes on the sandbox
 // first and is thrown away when the command has exited.
-func (s *server) start(o received) {
-	c := child{request: o.ID, exited: make(chan struct{})}
+func (s *server) start(req received) {
+	c := child{request: req.ID, exited: make(chan struct{})}
 	var pid int
 	started := make(chan error)
 	go func() {
 		runtime.LockOSThread()
 		var err error
-		pid, err = s.fork(o)
+		pid, err = s.fork(req)
 		started <- err
 		if err == nil {
-			<-c.exited // the death of this thread would kill it
+			<-c.exited // Pdeathsig kills the command when this thread ends
 		}
 	}()
 	err := <-started
-	for _, fd := range o.files {
+	for _, fd := range req.files {
 		_ = syscall.Close(fd)
 	}
 	switch {
 	case errors.Is(err, syscall.ENOENT):
-		s.answer(reply{ID: o.ID, Code: codeNotFound}, err)
+		s.answer(reply{ID: req.ID, Code: codeNotFound}, err)
 	case err != nil:
-		s.answer(reply{ID: o.ID, Code: codeCannotRun}, err)
+		s.answer(reply{ID: req.ID, Code: codeCannotRun}, err)
 	default:
 		s.running[pid] = c
 		if !subreaper {
 			s.processTree.sessions = append(s.processTree.sessions, pid)
 		}
-		s.answer(reply{ID: o.ID, Started: pid}, nil)
+		s.answer(reply{ID: req.ID, Started: pid}, nil)
 	}
 }
 
-func (s *server) fork(o received) (int, error) {
-	l := o.Launch
+func (s *server) fork(req received) (int, error) {
+	l := req.Launch
 	c := sandbox.Command{Path: l.Path, Argv: l.Argv, Env: l.Env}
 	if l.Means != "" {
 		if err := s.sandbox.Enter(l.Means, l.Confine, &c); err != nil {
@@ -196,7 +196,7 @@ func (s *server) fork(o received) (int, error) {
 	pid, err := syscall.ForkExec(c.Path, c.Argv, &syscall.ProcAttr{
 		Dir:   l.Dir,
 		Env:   Command{Env: append(c.Env, markName+"="+s.processTree.mark)}.environ(),
-		Files: []uintptr{uintptr(o.files[0]), uintptr(o.files[1]), uintptr(o.files[2])},
+		Files: []uintptr{uintptr(req.files[0]), uintptr(req.files[1]), uintptr(req.files[2])},
 		Sys:   commandAttr(),
 	})
 	if err != nil {
@@ -224,7 +224,7 @@ func (s *server) reap() (idle bool) {
 	}
 }
 
-// hideFiles keeps every inherited descriptor, the shared lock among them, from commands.
+// hideFiles sets close-on-exec on every inherited descriptor, so that no command gets the shared lock.
 func hideFiles() error {
 	dir, err := os.Open(descriptorDir)
 	if err != nil {

@@ -38,24 +38,32 @@ func SocketOwners(supervisors []*Supervisor) map[uint32]*Supervisor {
 		children[p.parent] = append(children[p.parent], p.pid)
 	}
 	owners := map[uint32]*Supervisor{}
-	for _, k := range supervisors {
-		l := k.current()
-		if l == nil || l.dead() {
+	for _, s := range supervisors {
+		c := s.current()
+		if c == nil || c.dead() {
 			continue
 		}
-		for queue := children[l.process.Pid]; len(queue) > 0; queue = append(queue[1:], children[queue[0]]...) {
-			dir := fmt.Sprintf("/proc/%d/fd/", queue[0])
-			files, _ := os.ReadDir(dir) // it may have exited
-			for _, file := range files {
-				var inode uint32
-				target, _ := os.Readlink(dir + file.Name())
-				if _, err := fmt.Sscanf(target, "socket:[%d]", &inode); err == nil {
-					owners[inode] = k
-				}
+		for queue := children[c.process.Pid]; len(queue) > 0; queue = append(queue[1:], children[queue[0]]...) {
+			for _, inode := range socketsOf(queue[0]) {
+				owners[inode] = s
 			}
 		}
 	}
 	return owners
+}
+
+// socketsOf returns the inodes of the sockets that a process holds, or none if it has exited.
+func socketsOf(pid int) (inodes []uint32) {
+	dir := fmt.Sprintf("/proc/%d/fd/", pid)
+	files, _ := os.ReadDir(dir)
+	for _, file := range files {
+		var inode uint32
+		target, _ := os.Readlink(dir + file.Name())
+		if _, err := fmt.Sscanf(target, "socket:[%d]", &inode); err == nil {
+			inodes = append(inodes, inode)
+		}
+	}
+	return inodes
 }
 
 // Ephemeral reports whether port is in the range from which the OS picks at random.
@@ -71,8 +79,8 @@ var ephemeralRange = sync.OnceValues(func() (low, high int) {
 	return low, high
 })
 
-// The structures of sock_diag(7). It is asked because /proc/net/tcp, even for
-// the listeners, walks the table of all connections.
+// The structures of sock_diag(7). It is used because reading /proc/net/tcp walks all connections, even to find only the
+// listeners.
 type (
 	diagID struct {
 		Port, PeerPort       [2]byte
@@ -103,8 +111,8 @@ func tcpSockets(states uint32, each func(diagReply)) error {
 		return fmt.Errorf("list sockets: %w", err)
 	}
 	defer func() { _ = unix.Close(fd) }()
-	for _, processTree := range []uint8{unix.AF_INET, unix.AF_INET6} {
-		request := diagRequest{Family: processTree, Protocol: unix.IPPROTO_TCP, States: states}
+	for _, family := range []uint8{unix.AF_INET, unix.AF_INET6} {
+		request := diagRequest{Family: family, Protocol: unix.IPPROTO_TCP, States: states}
 		request.Header = unix.NlMsghdr{Len: uint32(binary.Size(request)), Type: unix.SOCK_DIAG_BY_FAMILY, Flags: unix.NLM_F_REQUEST | unix.NLM_F_DUMP}
 		message, _ := binary.Append(nil, binary.NativeEndian, request) // its size is fixed
 		if _, err = unix.Write(fd, message); err == nil {

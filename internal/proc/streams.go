@@ -11,14 +11,14 @@ import (
 )
 
 const (
-	// linger is how long output is still heard after the main process has exited,
-	// when something else holds its pipe: a `tee` behind it, say.
+	// linger is how long output is still read after the main process has exited, if another process such as `tee` holds
+	// the pipe open.
 	linger = 100 * time.Millisecond
 	// pipeCapacity is the most that a pipe can be made to hold without privilege.
 	pipeCapacity = 1 << 20
 )
 
-// streams joins a kept command's standard files to its reader and writers.
+// streams connects a supervised command's standard files to its reader and writers.
 type streams struct {
 	child   [3]*os.File
 	input   *os.File   // our end of standard input, if it has one

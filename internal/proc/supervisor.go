@@ -19,14 +19,14 @@ const (
 	codeKilled    = 128 + int(syscall.SIGKILL)
 )
 
-// Supervisor runs untrusted commands and answers for every process that they start.
-// It is safe for concurrent use, but Settle and Sweep cover all its commands.
+// Supervisor runs untrusted commands and tracks every process that they start. It is safe for concurrent use, but
+// Settle and Sweep cover all its commands.
 type Supervisor struct {
 	confine Confinement
 	*connection
 }
 
-// A connection is the process that a supervisor shares with those that With makes of it.
+// A connection is the link to the supervisor process. With shares it between Supervisors.
 type connection struct {
 	mu     sync.Mutex
 	client *client // nil until first use
@@ -37,16 +37,15 @@ type connection struct {
 // allows. Its process starts on first use, and again if it has died.
 func NewSupervisor(c Confinement) *Supervisor { return &Supervisor{c, &connection{}} }
 
-// With returns the same supervisor, which must confine already, under another confinement.
+// With returns a Supervisor that shares the process of s, with another confinement. s must itself be confined.
 func (s *Supervisor) With(c Confinement) *Supervisor { return &Supervisor{c, s.connection} }
 
-// Run returns when the command's main process has exited and its output is
-// drained. The code is 128+n after signal n, and 126 or 127, with the reason on
-// Stderr, if it could not start. What it leaves behind runs on until [Supervisor.Sweep],
-// and may write on, unheard. Stdin need never end.
+// Run returns when the command's main process has exited and its output is drained. The code is 128+n after signal n.
+// If the command could not start it is 126 or 127, with the reason on Stderr. Processes that the command leaves behind
+// run on until [Supervisor.Sweep], and their output is discarded. Run does not wait for Stdin to end.
 //
-// When ctx is done the main process alone gets SIGTERM; once it has exited, or
-// after a grace period, all descendants are ended, and err is the context's cause.
+// When ctx is done, only the main process gets SIGTERM. Once it has exited, or after a grace period, all descendants
+// are killed, and err is the context's cause.
 func (s *Supervisor) Run(ctx context.Context, cmd Command) (code int, err error) {
 	if ctx.Err() != nil {
 		return codeKilled, context.Cause(ctx)

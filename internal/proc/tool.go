@@ -15,6 +15,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"ralph/internal/text"
 )
 
 const (
@@ -52,7 +54,7 @@ func Run(ctx context.Context, c Command) error {
 	return t.explain(err)
 }
 
-// Output is [Run], and returns standard output, also beside an *ExitError.
+// Output is like [Run], and returns standard output, even if the tool fails.
 func Output(ctx context.Context, c Command) ([]byte, error) {
 	var stdout bytes.Buffer
 	c.Stdout = &stdout
@@ -127,9 +129,8 @@ var shared struct {
 	files []*os.File
 }
 
-// Share has every later tool and supervisor inherit f, so that a lock on it is free
-// only once they too are gone. Agents and gates never get it. Call unshare
-// before closing f.
+// Share makes every tool and supervisor that starts later inherit f, so that a lock on f is released only once they too
+// have exited. Agents and gates never get it. Call unshare before closing f.
 func Share(f *os.File) (unshare func()) {
 	shared.Lock()
 	defer shared.Unlock()
@@ -149,14 +150,9 @@ func (t *tool) start() error {
 	return t.cmd.Start()
 }
 
-// Alive reports whether a process with this id exists.
-func Alive(pid int) bool {
-	return pid > 0 && !errors.Is(syscall.Kill(pid, 0), syscall.ESRCH)
-}
-
 type tool struct {
 	cmd    *exec.Cmd
-	stderr *tail
+	stderr *text.TailWriter
 }
 
 func newTool(ctx context.Context, c Command) (*tool, error) {
@@ -166,7 +162,7 @@ func newTool(ctx context.Context, c Command) (*tool, error) {
 		return nil, err
 	}
 	cmd := exec.CommandContext(ctx, path)
-	t := &tool{cmd: cmd, stderr: &tail{limit: stderrLimit}}
+	t := &tool{cmd: cmd, stderr: &text.TailWriter{Limit: stderrLimit}}
 	cmd.Args, cmd.Dir, cmd.Env = c.Argv, c.Dir, env
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Stdin, c.Stdout, t.stderr
 	if c.Stderr != nil {
@@ -184,8 +180,8 @@ func newTool(ctx context.Context, c Command) (*tool, error) {
 	return t, nil
 }
 
-// explain turns the error of Wait into ours. A daemon that the tool left
-// holding its pipes is no failure of the tool's.
+// explain converts an error of Wait to an *ExitError. A tool that succeeded but left a daemon holding its pipes has not
+// failed.
 func (t *tool) explain(err error) error {
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		status, _ := exit.Sys().(syscall.WaitStatus)

@@ -2,6 +2,7 @@ package proc
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"slices"
 	"syscall"
@@ -9,8 +10,7 @@ import (
 )
 
 const (
-	// markName is the variable by which a supervisor's descendants are known where
-	// parentage no longer tells.
+	// markName is the variable that identifies a supervisor's descendants after they have lost their parent.
 	markName = "RALPH_KEEPER"
 	// sweepLimit bounds the wait for killed processes to go.
 	sweepLimit = 5 * time.Second
@@ -23,7 +23,7 @@ type process struct{ pid, parent, group, session int }
 type processTree struct {
 	root     int // the supervisor, if it lives
 	mark     string
-	sessions []int // that its commands lead
+	sessions []int // the session ids of its commands
 }
 
 // members lists the living descendants. Below a subreaper their parents are enough
@@ -59,9 +59,9 @@ func (t *processTree) allGone() bool {
 	return true
 }
 
-// end kills members until gone says that none is left.
+// end kills the members until gone reports true.
 func (t *processTree) end(gone func() bool) error {
-	var waited time.Duration // a sum of pauses, to which a suspension adds nothing
+	var waited time.Duration // summed from the pauses, so that time spent suspended does not count
 	for pause := 100 * time.Microsecond; !gone(); pause = min(2*pause, 20*time.Millisecond) {
 		found, err := t.members()
 		if err != nil {
@@ -84,4 +84,9 @@ func (t *processTree) end(gone func() bool) error {
 		waited += pause
 	}
 	return nil
+}
+
+// Alive reports whether a process with this id exists.
+func Alive(pid int) bool {
+	return pid > 0 && !errors.Is(syscall.Kill(pid, 0), syscall.ESRCH)
 }

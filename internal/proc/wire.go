@@ -38,8 +38,8 @@ type launch struct {
 	Means     sandbox.Means // "": it is not confined
 }
 
-// reply answers the request of the same ID. One that has Started only tells the
-// process id of a command; its exit follows in another.
+// reply answers the request with the same ID. If Started is set, it only gives the process id of a command, and a
+// second reply reports the exit.
 type reply struct {
 	ID, Started, Code int
 	Err               string
@@ -73,7 +73,8 @@ func newWire(socket int) (*wire, error) {
 	return w, nil
 }
 
-// whenReady makes a call that does not block, each time that wait finds the socket ready, until it has its effect.
+// whenReady repeats a non-blocking call, each time that wait finds the socket ready, until it no longer fails with
+// EAGAIN.
 func whenReady(wait func(func(uintptr) bool) error, call func(fd int) error) (err error) {
 	waitErr := wait(func(fd uintptr) bool {
 		for err = syscall.EINTR; errors.Is(err, syscall.EINTR); {
@@ -117,7 +118,7 @@ func (w *wire) Write(p []byte) (int, error) {
 
 func (w *wire) Read(p []byte) (n int, err error) {
 	err = whenReady(w.raw.Read, func(fd int) (err error) {
-		syscall.ForkLock.RLock() // until no child can inherit what arrives
+		syscall.ForkLock.RLock() // no fork may happen before the received files are close-on-exec
 		defer syscall.ForkLock.RUnlock()
 		var control [64]byte
 		var controlLen int

@@ -11,7 +11,6 @@ import (
 	"slices"
 
 	"ralph/internal/git"
-	"ralph/internal/proc"
 	"ralph/internal/secret"
 )
 
@@ -45,7 +44,7 @@ type Objects interface {
 type Limits struct {
 	// Allowed and Protected hold files, folders or globs. With no Allowed, all is in scope.
 	Allowed, Protected []string
-	Secrets            []proc.Secret
+	Secrets            []secret.Secret
 }
 
 // Violation is a broken rule. It never holds a secret's value.
@@ -83,13 +82,13 @@ func Check(d Diff, limits Limits) ([]Violation, error) {
 	}
 	found = append(found, leaks.violations()...)
 	for i, v := range found {
-		found[i].Path, found[i].Message = proc.Mask(v.Path, limits.Secrets), proc.Mask(v.Message, limits.Secrets)
+		found[i].Path, found[i].Message = secret.Mask(v.Path, limits.Secrets), secret.Mask(v.Message, limits.Secrets)
 	}
 	return found, nil
 }
 
 // AddsSecret reports whether one change, taken alone, breaks the rule on secrets.
-func AddsSecret(objects Objects, c git.Change, secrets []proc.Secret) (bool, error) {
+func AddsSecret(objects Objects, c git.Change, secrets []secret.Secret) (bool, error) {
 	found, err := Check(Diff{[]git.Change{c}, objects}, Limits{Secrets: secrets})
 	return slices.ContainsFunc(found, func(v Violation) bool { return v.Rule == Secret }), err
 }

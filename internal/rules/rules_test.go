@@ -15,7 +15,7 @@ import (
 	"testing/iotest"
 
 	"ralph/internal/git"
-	"ralph/internal/proc"
+	"ralph/internal/secret"
 )
 
 // files maps paths to contents. A content may start with one of the modes.
@@ -95,7 +95,7 @@ func TestCheck(t *testing.T) {
 	key, other := newKey(t), newKey(t)
 	header, _, _ := strings.Cut(key, "\n")
 	conflict := func(label string) string { return "<<<<<<< " + label + "\na\n=======\nb\n>>>>>>> " + label + "\n" }
-	limits := Limits{Protected: []string{"ralph.toml", ".ralph/prompt.md", "specs", "**/*.lock"}, Secrets: []proc.Secret{{Name: "TOKEN", Value: token}}}
+	limits := Limits{Protected: []string{"ralph.toml", ".ralph/prompt.md", "specs", "**/*.lock"}, Secrets: []secret.Secret{{Name: "TOKEN", Value: token}}}
 	for name, c := range map[string]struct {
 		old, now files
 		allowed  []string

@@ -27,15 +27,15 @@ var (
 	generated = text.Pattern(`[A-Za-z0-9+]{16,}`)
 )
 
-// InFile returns the secrets in a file of any format, comments included. In a .env
-// file a value counts as it would in the environment. The less a file is like that,
-// the more a value must look generated: a false secret would refuse honest work.
+// InFile returns the secrets in a file of any format, comments included. In a .env file, a secret-sounding name is
+// enough. Elsewhere the name must be clearer or the value must look generated, because a false match would refuse
+// honest work.
 func InFile(file string, content []byte) []Secret {
 	name, all := path.Base(file), string(content)
 	var found list
 	switch whole := strings.TrimSpace(all); {
 	case keyStore().MatchString(name) && len(all) >= 256:
-		return []Secret{{name, all[len(all)/2:][:32]}} // enough to know a copy by
+		return []Secret{{name, all[len(all)/2:][:32]}} // a sample, enough to recognise a copy
 	case strings.Contains(all, "\x00"):
 		return nil
 	case valueFile().MatchString(name) && !strings.ContainsAny(whole, " \n"):
@@ -70,10 +70,10 @@ func InFile(file string, content []byte) []Secret {
 	return found
 }
 
-// patternWords mark a file as a pattern for another, or as code.
+// patternWords mark a file as a template, or as code.
 var patternWords = strings.Fields("example examples sample template tmpl tpl dist defaults schema js mjs ts md")
 
-// IsPattern reports whether a file is named as a pattern or as code, as .env.example and .env.js are.
+// IsPattern reports whether a file is named as a template or as code, like .env.example and .env.js.
 func IsPattern(file string) bool {
 	return slices.ContainsFunc(strings.Split(strings.ToLower(path.Base(file)), "."), func(word string) bool { return slices.Contains(patternWords, word) })
 }
@@ -105,7 +105,8 @@ func captured(s string, at []int) string {
 	return ""
 }
 
-// valueAt returns the value that s starts with. Unless it is quoted, that is one word, or with wholeLine all up to a comment.
+// valueAt returns the value that s starts with: a quoted string, or else one word. With wholeLine set, an unquoted
+// value runs to a comment or the end of the line.
 func valueAt(s string, wholeLine bool) string {
 	if s != "" && strings.Contains("\"'`", s[:1]) {
 		if value, _, closed := strings.Cut(s[1:], s[:1]); closed && (wholeLine || !strings.Contains(value, "\n")) {

@@ -1,4 +1,4 @@
-// Package secret tells which variables, and which values in a file, are secret.
+// Package secret finds secrets in variables and files, and masks them in text.
 package secret
 
 import (
@@ -12,11 +12,10 @@ import (
 // Secret is a value that must reach no log and no commit, and the name that it had.
 type Secret struct{ Name, Value string }
 
-// Withheld is the value of a variable that may be neither passed on nor left unset.
+// Withheld replaces the value of a secret variable that must not be left unset.
 const Withheld = "withheld-by-ralph"
 
-// The lengths from which a value can be told from ordinary text: one with digits
-// or capitals in it, and one that is all small letters and punctuation.
+// The shortest values that can be told from ordinary text: minMixed with digits or capitals, and minPhrase without.
 const (
 	minMixed  = 8
 	minPhrase = 12
@@ -52,8 +51,8 @@ func Is(name, value string) bool {
 	return secretName(name) && !isSetting(name, value) || embedded().MatchString(value) || bundlerLogin(name, value) != ""
 }
 
-// InEnv returns the secret-looking values of environ that can be told from
-// ordinary text. Of a URL that is its password.
+// InEnv returns the secrets in environ that are long enough to be told from ordinary text. For a URL, the secret is its
+// password.
 func InEnv(environ []string) []Secret {
 	var found list
 	for _, entry := range environ {
@@ -105,8 +104,8 @@ func hasShortWord(parts []string) bool {
 	return slices.ContainsFunc(parts, func(word string) bool { return slices.Contains(shortWords, word) })
 }
 
-// isSetting reports whether the value of a secret-sounding name is plainly none,
-// as in SKIP_AUTH=1 and AUTH_URL=http://localhost:3000.
+// isSetting reports whether a variable with a secret-sounding name clearly holds no secret, as in SKIP_AUTH=1 and
+// AUTH_URL=http://localhost:3000.
 func isSetting(name, value string) bool {
 	address := strings.Contains(value, "://") && isPlace(name, value) && !strings.Contains(value, "?") && !strings.Contains(strings.ToUpper(name), "CREDENTIAL")
 	return address || harmless().MatchString(value)

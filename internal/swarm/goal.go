@@ -15,6 +15,7 @@ import (
 	"ralph/internal/lane"
 	"ralph/internal/planner"
 	"ralph/internal/proc"
+	"ralph/internal/secret"
 	"ralph/internal/text"
 	"ralph/internal/worker"
 )
@@ -87,7 +88,7 @@ func (s *Swarm) provision(ctx context.Context, clone *git.Repo) error {
 
 // work runs plan and then run, under a supervisor, so that nothing of theirs outlives the swarm.
 func (s *Swarm) work(ctx context.Context, clone *git.Repo, goal string, o *Outcome) (err error) {
-	log, err := proc.NewLog(clone.Root+".log", proc.Secrets(s.env))
+	log, err := proc.NewLog(clone.Root+".log", secret.InEnv(s.env))
 	if err != nil {
 		return err
 	}

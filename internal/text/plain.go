@@ -69,7 +69,7 @@ func Slug(s string) string {
 	return strings.TrimRight(string(slug[:min(len(slug), 48)]), "-")
 }
 
-// Brief returns the first paragraph of a reason, as a line for the owner.
+// Brief returns the first paragraph of a reason as one line.
 func Brief(why string) string {
 	first, _, _ := strings.Cut(strings.TrimSpace(why), "\n\n")
 	return OneLine(first, 400)

@@ -1,5 +1,5 @@
-// Package text turns the bytes of users' files into text and back, keeps
-// untrusted text from acting as anything else, and words counts and lists.
+// Package text decodes and encodes users' files, strips control sequences from untrusted text, and formats counts,
+// lists and excerpts.
 package text
 
 import (
@@ -91,7 +91,7 @@ func (f File) Newline() string {
 // Line returns the 1-based line of a byte offset.
 func Line(text []byte, offset int) int { return 1 + bytes.Count(text[:offset], []byte("\n")) }
 
-// Lossy decodes notes, in which a stray byte is no reason to refuse the rest, and trims them.
+// Lossy decodes and trims text, and replaces invalid bytes instead of failing.
 func Lossy(data []byte) string {
 	file, _ := Decode(data)
 	return strings.TrimSpace(strings.ToValidUTF8(string(file.Text), "\uFFFD"))

@@ -19,7 +19,7 @@ import (
 	"ralph/internal/git"
 	"ralph/internal/plan"
 	"ralph/internal/precommit"
-	"ralph/internal/proc"
+	"ralph/internal/secret"
 )
 
 // A Runner runs gates, as gatepool.Pool does.
@@ -33,7 +33,7 @@ type Runner interface {
 type Verifier struct {
 	Repo    *git.Repo
 	Runner  Runner
-	Secrets func() []proc.Secret
+	Secrets func() []secret.Secret
 	Hooks   *precommit.Checker // nil: the project's commit checks are not run
 }
 

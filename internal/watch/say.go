@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"ralph/internal/journal"
-	"ralph/internal/proc"
+	"ralph/internal/secret"
 	"ralph/internal/text"
 	"ralph/internal/ui"
 )
@@ -30,4 +30,4 @@ func (w *watcher) relay(number int, e journal.Event, s *journal.State) {
 }
 
 // masked returns text without the secrets of the environment.
-func masked(s string) string { return proc.Mask(s, proc.Secrets(os.Environ())) }
+func masked(s string) string { return secret.Mask(s, secret.InEnv(os.Environ())) }

@@ -11,7 +11,7 @@ import (
 
 	"ralph/internal/git"
 	"ralph/internal/lane"
-	"ralph/internal/proc"
+	"ralph/internal/secret"
 )
 
 // ProtectVariable lists more paths for Options.Protect, as PATH does. With it, a
@@ -73,7 +73,7 @@ func NewLocal(ctx context.Context, o Options) (*Local, error) {
 
 // Secrets returns the values that must reach no commit and no log: those of the
 // environment, and of the files that lanes get. The list only grows.
-func (l *Local) Secrets() []proc.Secret { return l.secrets.All() }
+func (l *Local) Secrets() []secret.Secret { return l.secrets.All() }
 
 // InPlace reports whether agents work in the user's checkout.
 func (l *Local) InPlace() bool { return l.opts.InPlace }

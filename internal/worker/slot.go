@@ -13,6 +13,8 @@ import (
 	"strings"
 	"time"
 
+	"ralph/internal/secret"
+
 	"golang.org/x/sync/semaphore"
 
 	"ralph/internal/git"
@@ -137,7 +139,7 @@ func (l *Local) setup(s *slot, command string, timeout time.Duration, log io.Wri
 }
 
 // openLog opens the log at path, or the lane's own if there is none.
-func (s *slot) openLog(path string, secrets []proc.Secret) (*proc.Log, error) {
+func (s *slot) openLog(path string, secrets []secret.Secret) (*proc.Log, error) {
 	if path == "" {
 		path = filepath.Join(s.lane.State, "last.log")
 		if err := os.RemoveAll(path); err != nil {

@@ -14,6 +14,7 @@ import (
 	"ralph/internal/git"
 	"ralph/internal/lane"
 	"ralph/internal/proc"
+	"ralph/internal/secret"
 )
 
 func (l *Local) agentSlot(ctx context.Context, t Turn) (*slot, error) {
@@ -64,7 +65,7 @@ func (l *Local) Turn(ctx context.Context, t Turn, listener Listener) (Reply, err
 func (l *Local) maskAgain(log string, known int) {
 	if secrets := l.Secrets(); len(secrets) > known {
 		if data, err := os.ReadFile(log); err == nil {
-			_ = os.WriteFile(log, []byte(proc.Mask(string(data), secrets[known:])), 0o600) // a log must not cost the turn's work
+			_ = os.WriteFile(log, []byte(secret.Mask(string(data), secrets[known:])), 0o600) // a log must not cost the turn's work
 		}
 	}
 }

@@ -9,7 +9,7 @@ import (
 	"testing"
 )
 
-// A Mode is a kind of Linux machine and of user, as user namespaces can feign it.
+// A Mode is a kind of Linux machine and user, simulated with user namespaces.
 type Mode struct {
 	Name     string
 	Landlock bool // user namespaces are forbidden
@@ -26,13 +26,13 @@ var Modes = []Mode{
 	{"landlock_user", true, limited("1", ordinaryUser)},
 }
 
-// limited runs a program through wrap, where only so many more user namespaces can be made.
+// limited returns a command prefix that allows only count more user namespaces, and then runs wrap.
 func limited(count, wrap string) []string {
 	return []string{"unshare", "-Ur", "/bin/sh", "-c",
 		"echo " + count + ` >/proc/sys/user/max_user_namespaces && was=$PATH && PATH=/usr/bin:/bin exec ` + wrap + ` env PATH="$was" "$@"`, "sh"}
 }
 
-// WithFile returns the mode on a machine whose file at path is another.
+// WithFile returns the mode with the file other mounted over path.
 func (m Mode) WithFile(path, other string) Mode {
 	script := `PATH=/usr/bin:/bin mount --bind "$1" "$2" && shift 2 && exec "$@"`
 	unshare, _ := exec.LookPath("unshare") // Wrap finds out if there is none
@@ -40,7 +40,7 @@ func (m Mode) WithFile(path, other string) Mode {
 	return m
 }
 
-// Wrap has cmd start in the mode. It skips the test where the mode cannot be feigned.
+// Wrap changes cmd to start in the mode. It skips the test if the mode cannot be simulated.
 func (m Mode) Wrap(t testing.TB, cmd *exec.Cmd) *exec.Cmd {
 	t.Helper()
 	trial := exec.Command(m.wrap[0], append(slices.Clone(m.wrap[1:]), "true")...)
@@ -56,7 +56,7 @@ const modeVariable = "RALPH_TEST_MODE"
 // InEachMode runs the top-level test t again in each mode, as a process of its own.
 func InEachMode(t *testing.T, test func(*testing.T, Mode)) {
 	t.Helper()
-	if os.Getenv(modeVariable) == "" { // there it is alone, and may set variables
+	if os.Getenv(modeVariable) == "" { // the child process runs one test alone, which may call t.Setenv
 		t.Parallel()
 	}
 	for _, m := range Modes {

@@ -1,5 +1,5 @@
-// Package proctest fills the one folder on a test's PATH, so that no agent
-// that is installed on the machine can be found through it.
+// Package proctest sets up processes for tests. A test's PATH is one folder that Build and Link fill, so that no agent
+// installed on the machine can be found.
 package proctest
 
 import (
@@ -24,7 +24,7 @@ func Build(bin string, packages ...string) error {
 	return nil
 }
 
-// Link puts in bin those of the tools, separated by white space, that the machine has.
+// Link links the named tools, separated by white space, into bin. It skips those that are not installed.
 func Link(bin, tools string) error {
 	for name := range strings.FieldsSeq(tools) {
 		if path, err := exec.LookPath(name); err == nil {

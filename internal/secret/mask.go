@@ -1,4 +1,4 @@
-package proc
+package secret
 
 import (
 	"bytes"
@@ -12,18 +12,19 @@ const minLine = 24
 
 // Mask replaces each secret in s with the name of its variable.
 func Mask(s string, secrets []Secret) string {
-	m := newMasker(secrets)
-	masked, _ := m.mask(nil, []byte(s), true)
+	m := NewMasker(secrets)
+	masked, _ := m.Append(nil, []byte(s), true)
 	return string(masked)
 }
 
-// masker holds the forms in which secrets show up, longest first.
-type masker []secretForm
+// A Masker replaces secrets in a stream. It holds every form that they may take in text, longest first.
+type Masker []secretForm
 
 type secretForm struct{ value, label []byte }
 
-func newMasker(secrets []Secret) masker {
-	var m masker
+// NewMasker returns a Masker for the secrets.
+func NewMasker(secrets []Secret) Masker {
+	var m Masker
 	add := func(name, value string) {
 		if value != "" && !slices.ContainsFunc(m, func(d secretForm) bool { return string(d.value) == value }) {
 			m = append(m, secretForm{[]byte(value), []byte("[masked " + name + "]")})
@@ -43,9 +44,9 @@ func newMasker(secrets []Secret) masker {
 	return m
 }
 
-// mask appends text to dst with its secrets replaced. Unless the text is final,
-// an end that may be the start of a secret is returned as the rest.
-func (m masker) mask(dst, text []byte, final bool) (masked, rest []byte) {
+// Append appends text to dst with its secrets replaced. Unless final is set, a suffix that may be the start of a secret
+// is held back and returned as rest.
+func (m Masker) Append(dst, text []byte, final bool) (masked, rest []byte) {
 	next := make([]int, len(m)) // where each is next found; searched again only once passed
 	for i := range next {
 		next[i] = -1
@@ -69,8 +70,8 @@ func (m masker) mask(dst, text []byte, final bool) (masked, rest []byte) {
 	}
 }
 
-// index returns where the value first starts in text, if need be running over
-// the end of a text that is not final; else len(text).
+// index returns where the value first starts in text, or len(text). Unless final is set, a prefix of the value at the
+// end of text counts too.
 func (d secretForm) index(text []byte, final bool) int {
 	if i := bytes.Index(text, d.value); i >= 0 {
 		return i
