@@ -19,11 +19,11 @@ import (
 // ErrNotLive means that no run is there to take a request.
 var ErrNotLive = errors.New("no run is under way")
 
-// backlog is how many requests may wait for a slow one before senders have to.
+// backlog is how many requests can queue behind a slow one before senders block.
 const backlog = 256
 
-// patience is how long a sender waits for the run to answer.
-const patience = 5 * time.Minute
+// answerTimeout is how long Deliver waits for the run to answer.
+const answerTimeout = 5 * time.Minute
 
 // Send hands a request to the live run.
 func Send(home journal.Home, r Request) error {
@@ -31,7 +31,7 @@ func Send(home journal.Home, r Request) error {
 	if err != nil {
 		return ErrNotLive
 	}
-	// A pipe keeps only short writes whole. Where it cannot be locked, they are all that is safe.
+	// A pipe keeps only short writes whole, so senders take turns. Not every system can lock a pipe.
 	_ = syscall.Flock(int(inbox.Fd()), syscall.LOCK_EX)
 	if err = json.NewEncoder(inbox).Encode(r); errors.Is(err, syscall.EPIPE) {
 		err = ErrNotLive
@@ -39,14 +39,14 @@ func Send(home journal.Home, r Request) error {
 	return errors.Join(err, inbox.Close())
 }
 
-// Deliver is Send that waits until the journal of the run with that id has the request. If the
-// run ends or dies first it returns ErrNotLive, and the request may or may not have been carried out.
+// Deliver is like Send, and waits until the run's journal shows that the request was handled. If the run ends first it
+// returns ErrNotLive, and the request may or may not have been carried out.
 func Deliver(ctx context.Context, home journal.Home, run string, r Request) error {
 	r.ID = rand.Text()
 	if err := Send(home, r); err != nil {
 		return err
 	}
-	ctx, giveUp := context.WithTimeoutCause(ctx, patience, errors.New("the run has not answered yet, and may still do as you asked: `ralph status` tells"))
+	ctx, giveUp := context.WithTimeoutCause(ctx, answerTimeout, errors.New("the run has not answered yet, and may still do as you asked: `ralph status` tells"))
 	defer giveUp()
 	outcome := ErrNotLive
 	look := func(e journal.Event) {
@@ -66,18 +66,17 @@ func Deliver(ctx context.Context, home journal.Home, run string, r Request) erro
 		}
 	}()
 	err := journal.Follow(alive, home.Dir(run), look, waits)
-	if err == nil && waits() { // its last records
+	if err == nil && waits() { // the run has ended, so read its last records
 		err = cmp.Or(context.Cause(ctx), journal.Read(home.Dir(run), look))
 	}
 	return cmp.Or(err, outcome)
 }
 
-// Listen passes the requests that are sent to handle, in order. Only an urgent one
-// overtakes others, so that a slow one cannot hold it up. The function that
-// Listen returns waits for what has been sent so far, and closes the inbox.
+// Listen opens the inbox and passes each request to handle, in order. An urgent request skips the queue, so handle must
+// be safe for concurrent use. closeInbox waits until the requests sent so far are handled.
 func Listen(home journal.Home, handle func(Request)) (closeInbox func(), err error) {
 	name := home.Inbox()
-	_ = os.Remove(name) // a dead run's; Mkfifo reports one that will not go
+	_ = os.Remove(name) // left by a dead run; if it stays, Mkfifo fails
 	if err := syscall.Mkfifo(name, 0o600); err != nil {
 		return nil, err
 	}
@@ -108,8 +107,9 @@ func Listen(home journal.Home, handle func(Request)) (closeInbox func(), err err
 		}
 	})
 	return func() {
-		_ = os.Remove(name) // left behind, it has no reader, and so misleads nobody
-		if _, err := pipe.WriteString("\n"); err == nil {
+		_ = os.Remove(name) // if it stays it has no reader, so Send still fails
+		// An empty line ends the reader. The first newline ends a request that a killed sender left half written.
+		if _, err := pipe.WriteString("\n\n"); err == nil {
 			handlers.Wait()
 		}
 		_ = pipe.Close()

@@ -1,9 +1,8 @@
-// Package control is how a run is told what to do from outside: the owner's
-// requests, the inbox that carries them to a live run, and the reasons to stop.
+// Package control defines the owner's requests, the inbox that carries them to a live run, and the reasons for which a
+// run stops.
 package control
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -33,9 +32,9 @@ const (
 	Dismiss Verb = "dismiss" // proposals
 )
 
-// A Request is the owner's word to a run, live or not.
+// A Request is an instruction from the owner to a run, live or not.
 type Request struct {
-	ID    string   `json:"id,omitempty"` // by which a live run's journal says that it was carried out
+	ID    string   `json:"id,omitempty"` // a live run's journal refers to it in its answer
 	Verb  Verb     `json:"verb"`
 	Items []string `json:"items,omitempty"`
 	Text  string   `json:"text,omitempty"`
@@ -44,7 +43,7 @@ type Request struct {
 // WholePlan is the name by which the owner answers a question that belongs to no item.
 const WholePlan = "plan"
 
-// The most bytes of a note that goes to every prompt, and of other text.
+// The size limits in bytes: of a note, which goes into every prompt, and of any other text.
 const (
 	noteLimit = 2000
 	textLimit = 16 << 10
@@ -106,32 +105,11 @@ func (r Request) checkItem(s *journal.State, id string) error {
 	return nil
 }
 
-// Lasts reports whether the verb means anything to a run that is not under way.
+// Lasts reports whether the verb also applies to a run that is not under way.
 func (v Verb) Lasts() bool { return v.Halt() == nil && v != Pause && v != Resume }
 
 // ChangesPlan reports whether the verb may write to the plan files.
 func (v Verb) ChangesPlan() bool { return v.Lasts() && v != Steer && v != Unsteer && v != Dismiss }
 
-// A Halt is the error that ends a run for a reason that is no fault.
-type Halt struct{ journal.End }
-
-func (h *Halt) Error() string { return h.Detail }
-
-// Haltf returns a Halt.
-func Haltf(reason journal.Reason, format string, args ...any) *Halt {
-	return &Halt{journal.End{Status: journal.Stopped, Reason: reason, Detail: fmt.Sprintf(format, args...)}}
-}
-
 // Urgent reports whether the verb ends the agents at once.
 func (v Verb) Urgent() bool { return v == StopNow || v == Cancel }
-
-// Halt returns why the run stops on this verb, or nil if it does not.
-func (v Verb) Halt() *Halt {
-	switch v {
-	case Stop, StopNow:
-		return Haltf(journal.OwnerStopped, "you asked it to stop")
-	case Cancel:
-		return Haltf(journal.Cancelled, "you cancelled the loop")
-	}
-	return nil
-}
