@@ -14,9 +14,8 @@ var (
 	ourMarker = text.Pattern(`^(?:<{7}|>{7}) [0-9a-f]{40}`)
 )
 
-// conflictMarkers returns each marker line, numbered among its like. A code block
-// in prose, a string in a test and a test's data may show a conflict on purpose, so
-// there only the engine's own markers count.
+// conflictMarkers returns each marker line, prefixed with a count that tells equal lines apart. A Markdown code block,
+// a string in a test and test data may show a conflict on purpose, so there only the engine's own markers count.
 func conflictMarkers(file string, content []byte) []string {
 	if !bytes.Contains(content, []byte("<<<<<<< ")) && !bytes.Contains(content, []byte(">>>>>>> ")) || isBinary(content) {
 		return nil

@@ -27,8 +27,8 @@ var (
 	programMarks = []string{"\x7fELF", "\xcf\xfa\xed\xfe", "MZ\x90\x00"}
 )
 
-// FindJunk returns what the diff adds that is seldom meant to be committed: a large
-// binary, a log, a link that leaves the repository. It passes over the files that are wanted.
+// FindJunk returns the files that the diff adds and that are seldom meant to be committed: a large binary, a log, a
+// link that leaves the repository. It skips files for which wanted reports true.
 func FindJunk(d Diff, wanted func(file string) bool) ([]Violation, error) {
 	moved := map[git.Entry]bool{}
 	for _, c := range d.Changes {

@@ -15,14 +15,13 @@ import (
 // leak is something in a file that must not be added to the repository.
 type leak struct {
 	Violation
-	// what tells one leak from another, in whichever file.
-	what [sha256.Size]byte
+	// hash identifies the leaked content, whichever file it is in.
+	hash [sha256.Size]byte
 }
 
-func newLeak(what string, v Violation) leak { return leak{v, sha256.Sum256([]byte(what))} }
+func newLeak(content string, v Violation) leak { return leak{v, sha256.Sum256([]byte(content))} }
 
-// leaks holds the secrets and conflict markers of a diff's new side, until its old
-// side shows that they were there before.
+// leaks collects the secrets and conflict markers on a diff's new side. Those that the old side also has are excused.
 type leaks struct {
 	found   []leak
 	excused map[[sha256.Size]byte]bool
@@ -54,14 +53,14 @@ func (l *leaks) excuse(c git.Change, inside []leak, limits Limits) {
 		l.excused = map[[sha256.Size]byte]bool{}
 	}
 	for _, o := range old {
-		l.excused[o.what] = true
+		l.excused[o.hash] = true
 	}
 }
 
 func (l *leaks) violations() []Violation {
 	var found []Violation
 	for _, f := range l.found {
-		if !l.excused[f.what] {
+		if !l.excused[f.hash] {
 			found = append(found, f.Violation)
 		}
 	}

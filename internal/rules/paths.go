@@ -55,12 +55,11 @@ func Covers(pattern, file string) bool {
 	})
 }
 
-// Overlap reports whether two lists of allowed paths may share a file. An empty
-// list claims none.
+// Overlap reports whether two lists of allowed paths may share a file. An empty list overlaps nothing.
 func Overlap(a, b []string) bool {
 	for _, x := range a {
 		for _, y := range b {
-			if meet(clean(x), clean(y)) {
+			if patternsOverlap(clean(x), clean(y)) {
 				return true
 			}
 		}
@@ -68,7 +67,7 @@ func Overlap(a, b []string) bool {
 	return false
 }
 
-func meet(a, b string) bool {
+func patternsOverlap(a, b string) bool {
 	if Covers(a, b) || Covers(b, a) {
 		return true
 	}
@@ -77,18 +76,18 @@ func meet(a, b string) bool {
 		if as[i] == "**" || bs[i] == "**" {
 			// Any folder may lie between, so only the kinds of file can differ.
 			x, y := path.Ext(a), path.Ext(b)
-			return x == "" || y == "" || namesMeet(x, y)
+			return x == "" || y == "" || namesOverlap(x, y)
 		}
-		if !namesMeet(as[i], bs[i]) {
+		if !namesOverlap(as[i], bs[i]) {
 			return false
 		}
 	}
 	return true
 }
 
-// namesMeet reports whether one name may fit two patterns. Of two globs, only the
+// namesOverlap reports whether one name may fit two patterns. Of two globs, only the
 // fixed starts and ends are compared.
-func namesMeet(a, b string) bool {
+func namesOverlap(a, b string) bool {
 	i, j := strings.IndexAny(a, globMarks), strings.IndexAny(b, globMarks)
 	if i < 0 || j < 0 {
 		return a == b || doublestar.MatchUnvalidated(a, b) || doublestar.MatchUnvalidated(b, a)

@@ -7,7 +7,7 @@ import (
 
 var keyBlock = text.Pattern(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY.*?(?:-----END [A-Z ]*-----|$)`)
 
-// Redact takes out of an agent's notes what Check refuses in its files.
+// Redact masks the secrets and private keys in an agent's notes.
 func Redact(notes string, secrets []secret.Secret) string {
 	return secret.Mask(keyBlock().ReplaceAllStringFunc(notes, func(block string) string {
 		if len(privateKeys([]byte(block))) == 0 {

@@ -1,7 +1,7 @@
 // Package rules judges a candidate by its diff alone, before any gate runs.
 //
-// Only what the diff adds is held against it, and the diff is read as a whole, so
-// that files may be moved. A file over 16 MB is read only for secrets.
+// Only what the diff adds counts, and the diff is read as a whole, so a secret that only moves is not new. A file over
+// 16 MB is read only for secrets.
 package rules
 
 import (
@@ -93,8 +93,8 @@ func AddsSecret(objects Objects, c git.Change, secrets []secret.Secret) (bool, e
 	return slices.ContainsFunc(found, func(v Violation) bool { return v.Rule == Secret }), err
 }
 
-// EditAddsSecret reports whether an edit gives a file a value that looks like a secret, though it is
-// none of the known ones. That is too unsure to refuse work for, and enough to keep it out of a ref.
+// EditAddsSecret reports whether an edit adds a value that merely looks like a secret. Such a guess is too weak to
+// refuse the work, but enough to keep the file out of a ref.
 func EditAddsSecret(objects Objects, c git.Change) (bool, error) {
 	const head = 1 << 20
 	d := Diff{Objects: objects}
@@ -117,7 +117,7 @@ const (
 
 func (s side) of(c git.Change) git.Entry { return [...]git.Entry{before: c.Old, after: c.New}[s] }
 
-// read returns one side of a change; ok is false where that is no blob, or too large a one.
+// read returns the content of one side of a change. ok is false if that side is no blob, or is over readLimit.
 func (d Diff) read(c git.Change, s side) (content []byte, ok bool, err error) {
 	entry := s.of(c)
 	if entry.ID == "" || entry.Mode == git.Submodule {

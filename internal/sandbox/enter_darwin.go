@@ -5,11 +5,11 @@ import (
 	"syscall"
 )
 
-// Namespace returns what a process must be started with to use Mounts, or nil.
+// Namespace returns nil: macOS has no user namespaces.
 func Namespace() *syscall.SysProcAttr { return nil }
 
 func (s *Sandbox) enter(_ Means, p Policy, c *Command) error {
-	l, err := p.lay(true)
+	l, err := p.prepare(true)
 	if err == nil {
 		s.logins = l.logins
 		l.seatbelt(c)

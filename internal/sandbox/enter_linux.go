@@ -14,7 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Namespace returns what a process must be started with to use Mounts, or nil if we may already.
+// Namespace returns the attributes with which to start a process so that it may make mounts, or nil if it needs none.
 func Namespace() *syscall.SysProcAttr {
 	if sets, err := capabilities(); err == nil && sets[0].Effective&(1<<unix.CAP_SYS_ADMIN) != 0 {
 		return nil
@@ -29,9 +29,9 @@ func Namespace() *syscall.SysProcAttr {
 }
 
 func (s *Sandbox) enter(means Means, p Policy, c *Command) error {
-	// Sandboxes of a command's own, as a browser's, are set up through /proc.
+	// A command may set up a sandbox of its own, as a browser does, by writing to /proc.
 	p.Rules = append(slices.Clip(p.Rules), Rule{Write, "/proc"})
-	l, err := p.lay(means == Landlock)
+	l, err := p.prepare(means == Landlock)
 	if err != nil {
 		return err
 	}
@@ -40,7 +40,7 @@ func (s *Sandbox) enter(means Means, p Policy, c *Command) error {
 	if means == Mounts {
 		err = l.mount()
 	} else {
-		// Landlock cannot close a socket, and a zone for one would only split the folder that it is in.
+		// Landlock cannot deny a socket, and a zone for one would only restrict its folder.
 		l.zones = slices.DeleteFunc(l.zones, func(z zone) bool { return z.mode.Type() == fs.ModeSocket })
 		c.Env = l.redirect(c.Env)
 		err = s.findTemp(l, c)
@@ -49,14 +49,14 @@ func (s *Sandbox) enter(means Means, p Policy, c *Command) error {
 	return cmp.Or(err, dropPrivileges(), landlock(limits))
 }
 
-// findTemp makes up for Landlock letting nothing new be made directly in a folder that
-// holds a protected path. Such a temporary folder gives way to a private one inside it.
+// findTemp gives c a private temporary folder if the usual one holds a protected path. Landlock allows no new file
+// directly in such a folder.
 func (s *Sandbox) findTemp(l *layout, c *Command) (err error) {
 	usable := func(dir string) bool {
 		dir, _ = filepath.EvalSymlinks(dir)
 		return l.zones.throughout(dir) == allRights
 	}
-	temp := cmp.Or(getenv(c.Env, "TMPDIR"), "/tmp")
+	temp := cmp.Or(UserOf(c.Env).Env["TMPDIR"], "/tmp")
 	if isDir(temp) && !usable(temp) {
 		if !isDir(s.temp) {
 			if s.temp, err = os.MkdirTemp(temp, "ralph"); err != nil {
@@ -90,7 +90,7 @@ func (c canary) probe(func(Command) error) (System, error) {
 	return c.try(Landlock)
 }
 
-// try confines a thread, which is then thrown away, and sees what it can do.
+// try confines a throw-away thread with means, and checks that the policy holds for it.
 func (c canary) try(means Means) (system System, err error) {
 	can := func(name string, flag int) bool {
 		fd, err := unix.Open(c.path(name), flag|unix.O_CLOEXEC, 0o600)
@@ -112,8 +112,8 @@ func (c canary) try(means Means) (system System, err error) {
 	return system, err
 }
 
-// dropPrivileges gives up the capabilities that undo a mount, reach round one, or
-// look into other processes. With no new privileges, not even root gets them back on exec.
+// dropPrivileges gives up the capabilities that undo or bypass a mount, or inspect other processes. It sets
+// no_new_privs, so that not even root regains them on exec.
 func dropPrivileges() error {
 	if err := unix.Prctl(unix.PR_CAP_AMBIENT, unix.PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0); err != nil {
 		return os.NewSyscallError("prctl", err)

@@ -61,12 +61,12 @@ var CachedPrograms = []string{
 	"$XDG_CACHE_HOME/wal", "$XDG_CACHE_HOME/JetBrains",
 }
 
-// HookCaches hold the programs that a commit of the user's runs. Variable moves Folder.
+// HookCaches hold the programs that the user's commit hooks run. Variable overrides Folder.
 var HookCaches = []struct{ Folder, Variable string }{{"$XDG_CACHE_HOME/pre-commit", "PRE_COMMIT_HOME"}, {"$XDG_CACHE_HOME/prek", "PREK_HOME"}}
 
 var includePath = text.Pattern(`(?im)^\s*path\s*=\s*"?([^"#;\n]*[^"#;\s])`)
 
-// GitIncludes returns the places in the home folder that the user's git settings take in.
+// GitIncludes returns the files in the home folder that the user's git config includes, as places.
 func (u User) GitIncludes() (places []string) {
 	for _, file := range u.Paths("~/.gitconfig", "$XDG_CONFIG_HOME/git/config") {
 		content, _ := os.ReadFile(file) // without it there are none

@@ -16,7 +16,7 @@ const (
 	landlockSignals = 6
 )
 
-// The listing of folders is not among the rights: a folder above a denied one could not have it.
+// These rights leave out the listing of folders. Landlock could not grant that for the parent of a denied folder.
 const (
 	readRights = unix.LANDLOCK_ACCESS_FS_READ_FILE
 	fileRights = readRights | unix.LANDLOCK_ACCESS_FS_WRITE_FILE | unix.LANDLOCK_ACCESS_FS_TRUNCATE
@@ -99,8 +99,8 @@ type ruleset struct {
 	zones zones
 }
 
-// grant gives path the rights that it does not have from above. A rule covers all that
-// lies below it, so what a deeper zone lacks is granted to the entries one by one.
+// grant adds the rules for path and all below it. have is the rights that it inherits. A Landlock rule covers a whole
+// subtree, so a right that a deeper zone lacks is granted to the other entries one by one.
 func (r ruleset) grant(path string, dir bool, have uint64) {
 	common := r.zones.throughout(path)
 	if common&^have != 0 && dir {
@@ -119,7 +119,7 @@ func (r ruleset) grant(path string, dir bool, have uint64) {
 			return
 		}
 	}
-	// The zones right below, also in a folder that cannot be listed.
+	// Go on with the outermost zones below path. This also works if path cannot be listed.
 	below := r.zones.below(path)
 	for i, z := range below {
 		if !slices.ContainsFunc(below[:i], func(outer zone) bool { return Within(outer.path, z.path) }) {
@@ -128,7 +128,7 @@ func (r ruleset) grant(path string, dir bool, have uint64) {
 	}
 }
 
-// add adds a rule. What cannot get one, having just vanished perhaps, stays without the rights.
+// add adds a rule. A path that cannot be opened, perhaps because it has just vanished, gets no rights.
 func (r ruleset) add(path string, rights uint64) {
 	fd, err := unix.Open(path, unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
 	if err != nil {

@@ -11,24 +11,25 @@ import (
 	"strings"
 )
 
-// A layout is a policy made ready for one command.
+// A layout is a policy resolved for one command, with its stand-ins filled.
 type layout struct {
 	Home
 	zones  zones
 	roots  []string
-	loans  []loan
+	mounts []homeEntry
 	logins []*login
 }
 
-// A loan is an entry of an open folder, and its place in Home.Dir.
-type loan struct {
+// A homeEntry is an entry of an open folder, and its place in a stand-in.
+type homeEntry struct {
 	from, to string
 	kind     fs.FileMode // the type of what is put there
-	access   Access      // as in ledger.Given
+	access   Access      // Read, or the kind of copy
 }
 
-// lay resolves the policy and fills the stand-ins: with links, or else with places to mount on.
-func (p Policy) lay(links bool) (*layout, error) {
+// prepare resolves the policy and fills the stand-ins. With links set they get symbolic links, and otherwise empty
+// mount points.
+func (p Policy) prepare(links bool) (*layout, error) {
 	p.Home.Open = slices.Compact(slices.Sorted(slices.Values(p.Home.Open)))
 	l := &layout{Home: p.Home, roots: p.Home.roots()}
 	if err := os.MkdirAll(l.Dir, 0o700); err != nil {
@@ -47,7 +48,7 @@ func (p Policy) lay(links bool) (*layout, error) {
 		p.Add(Write, l.place(dir))
 	}
 	l.zones = p.zones()
-	if err := l.furnish(root, p.Rules, links); err != nil {
+	if err := l.fillStandIns(root, p.Rules, links); err != nil {
 		return nil, fmt.Errorf("make a stand-in for the home folder: %w", err)
 	}
 	return l, nil
@@ -56,17 +57,17 @@ func (p Policy) lay(links bool) (*layout, error) {
 // place returns the absolute path of the stand-in for path.
 func (l *layout) place(path string) string { return filepath.Join(l.Dir, l.standIn(l.roots, path)) }
 
-func (l *layout) furnish(root *os.Root, rules []Rule, links bool) error {
-	// The last rule decides, but a file that is to be copied stays so under a later Read.
+func (l *layout) fillStandIns(root *os.Root, rules []Rule, links bool) error {
+	// The last rule for a path decides, except that Read does not undo Redact.
 	ruled := map[string]Access{}
 	for _, r := range rules {
 		if r.Access != Read || ruled[r.Path] != Redact {
 			ruled[r.Path] = r.Access
 		}
 	}
-	was := readLedger(root)
-	now := ledger{Given: map[string]Access{}, Kept: was.Kept, Lasting: l.patterns(was.Lasting, l.Lasting), Fleeting: l.patterns(was.Fleeting, l.Fleeting)}
-	var folders [][]loan
+	was := readManifest(root)
+	now := manifest{Given: map[string]Access{}, Kept: was.Kept, Lasting: l.patterns(was.Lasting, l.Lasting), Fleeting: l.patterns(was.Fleeting, l.Fleeting)}
+	var folders [][]homeEntry
 	for _, dir := range l.Open {
 		if name := l.standIn(l.roots, dir); name != "" {
 			now.Open = append(now.Open, name)
@@ -78,7 +79,7 @@ func (l *layout) furnish(root *os.Root, rules []Rule, links bool) error {
 	}
 	for name, access := range was.Given {
 		if now.Given[name] != access {
-			_ = remove(root, name) // it fails where a command has replaced the folder, and the entry with it
+			_ = remove(root, name) // this fails if a command has replaced the folder, and then the entry is gone too
 		}
 	}
 	if !now.equal(was) {
@@ -97,7 +98,7 @@ func (l *layout) furnish(root *os.Root, rules []Rule, links bool) error {
 	return nil
 }
 
-// patterns adds more, by their places in Dir, to those that are known.
+// patterns returns known plus the patterns in more, made relative to Dir.
 func (l *layout) patterns(known, more []string) []string {
 	known = slices.Clone(known)
 	for _, pattern := range more {
@@ -108,42 +109,42 @@ func (l *layout) patterns(known, more []string) []string {
 	return known
 }
 
-// entries returns what the stand-in for dir gets, or nil if there is no such folder.
-func (l *layout) entries(dir, standIn string, ruled map[string]Access, links bool) []loan {
+// entries returns the entries for the stand-in of dir, or nil if dir cannot be read.
+func (l *layout) entries(dir, standIn string, ruled map[string]Access, links bool) []homeEntry {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		return nil
 	}
 	resolved, _ := filepath.EvalSymlinks(dir)
-	loans := []loan{}
+	found := []homeEntry{}
 	for _, entry := range entries {
 		name := filepath.Join(dir, entry.Name())
-		lent := loan{from: filepath.Join(resolved, entry.Name()), to: path.Join(standIn, entry.Name()), access: Read}
+		e := homeEntry{from: filepath.Join(resolved, entry.Name()), to: path.Join(standIn, entry.Name()), access: Read}
 		switch access := ruled[name]; {
 		case slices.Contains(l.Open, name) && isDir(name):
 			continue
 		case access == Copy || access == Redact || access == Login:
-			lent.access = access
-		case (access == Deny || l.zones.at(lent.from) == Deny) && len(l.zones.below(lent.from)) == 0:
+			e.access = access
+		case (access == Deny || l.zones.at(e.from) == Deny) && len(l.zones.below(e.from)) == 0:
 			continue
 		case links:
-			lent.kind = fs.ModeSymlink
+			e.kind = fs.ModeSymlink
 		case entry.Type() == fs.ModeSymlink:
-			// It is made anew, as to point at itself would lead nowhere once the stand-in is mounted.
-			target, _ := os.Readlink(lent.from)
-			if lent.kind, lent.from = fs.ModeSymlink, target; !filepath.IsAbs(target) {
-				lent.from = filepath.Join(resolved, target)
+			// Copy the link: once the stand-in covers the folder, a link to the original would point at itself.
+			target, _ := os.Readlink(e.from)
+			if e.kind, e.from = fs.ModeSymlink, target; !filepath.IsAbs(target) {
+				e.from = filepath.Join(resolved, target)
 			}
 		default:
-			lent.kind = entry.Type() & fs.ModeDir
+			e.kind = entry.Type() & fs.ModeDir
 		}
-		loans = append(loans, lent)
+		found = append(found, e)
 	}
-	return loans
+	return found
 }
 
-// fill puts the entries in one stand-in, in place of whatever a command left under their names.
-func (l *layout) fill(root *os.Root, name string, entries []loan) error {
+// fill creates the entries in the stand-in called name, replacing whatever a command left under their names.
+func (l *layout) fill(root *os.Root, name string, entries []homeEntry) error {
 	if err := makeFolder(root, name); err != nil {
 		return err
 	}
@@ -172,13 +173,13 @@ func (l *layout) fill(root *os.Root, name string, entries []loan) error {
 			err = errors.Join(err, l.put(dir, name, entry))
 		}
 		if entry.access == Read && entry.kind != fs.ModeSymlink {
-			l.loans = append(l.loans, entry)
+			l.mounts = append(l.mounts, entry)
 		}
 	}
 	return err
 }
 
-func (l *layout) put(dir *os.Root, name string, entry loan) error {
+func (l *layout) put(dir *os.Root, name string, entry homeEntry) error {
 	switch {
 	case entry.kind == fs.ModeSymlink:
 		return dir.Symlink(entry.from, name)
@@ -194,12 +195,12 @@ func (l *layout) put(dir *os.Root, name string, entry loan) error {
 	case entry.access == Redact:
 		data = redact(data)
 	case entry.access == Login:
-		l.logins = append(l.logins, &login{original: entry.from, dir: l.Dir, name: entry.to, agreed: data})
+		l.logins = append(l.logins, &login{original: entry.from, dir: l.Dir, name: entry.to, synced: data})
 	}
 	return dir.WriteFile(name, data, 0o600)
 }
 
-// makeFolder makes name a folder that we may use, whatever a command has left there.
+// makeFolder makes name a folder with mode 0700, replacing whatever a command left there.
 func makeFolder(root *os.Root, name string) error {
 	info, err := root.Lstat(name)
 	switch {
@@ -215,7 +216,7 @@ func makeFolder(root *os.Root, name string) error {
 	return root.MkdirAll(name, 0o700)
 }
 
-// redirect returns env with every variable that names an open folder turned to its stand-in.
+// redirect returns env with each open folder that a variable names replaced by its stand-in.
 func (l *layout) redirect(env []string) (redirected []string) {
 	for _, entry := range env {
 		name, value, _ := strings.Cut(entry, "=")
@@ -236,14 +237,5 @@ func (l *layout) redirect(env []string) (redirected []string) {
 // javaProperty returns env with a property set for every JVM. The user's own options come later, and win.
 func javaProperty(env []string, name, value string) []string {
 	const variable = "JAVA_TOOL_OPTIONS"
-	return append(env, strings.TrimSpace(fmt.Sprintf(`%s="-D%s=%s" %s`, variable, name, value, getenv(env, variable))))
-}
-
-func getenv(env []string, name string) string {
-	for _, entry := range slices.Backward(env) {
-		if value, ok := strings.CutPrefix(entry, name+"="); ok {
-			return value
-		}
-	}
-	return ""
+	return append(env, strings.TrimSpace(fmt.Sprintf(`%s="-D%s=%s" %s`, variable, name, value, UserOf(env).Env[variable])))
 }

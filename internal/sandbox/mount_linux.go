@@ -69,7 +69,7 @@ func setAttr(tree int, flags uint, attr unix.MountAttr) error {
 
 var readOnly = unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY}
 
-// takeCopies copies the mount of each zone, while nothing is covered yet.
+// takeCopies clones the mount of each zone. It runs before anything is made read-only.
 func (m *mounter) takeCopies() (err error) {
 	for _, z := range m.zones {
 		var tree int
@@ -95,7 +95,7 @@ func (m *mounter) takeCopies() (err error) {
 	return nil
 }
 
-// memory returns an empty file system.
+// memory returns a new, empty tmpfs.
 func (m *mounter) memory() (int, error) {
 	config, err := unix.Fsopen("tmpfs", unix.FSOPEN_CLOEXEC)
 	if err != nil {
@@ -112,13 +112,14 @@ func (m *mounter) memory() (int, error) {
 	return fd, os.NewSyscallError("fsmount", err)
 }
 
-// cover makes everything read-only. It also keeps a protected path from being carried off with a
-// folder above it: a folder cannot be renamed while it is a mount point anywhere in the
-// namespace. So those are piled up out of sight, each mounted on the last. In their own
-// places they would split the file system, and renames across them would fail.
+// cover makes the whole file system read-only.
+//
+// It also stops a command from moving a protected path by renaming a folder above it. A folder cannot be renamed while
+// it is a mount point anywhere in the namespace, so clones of those folders are stacked out of sight, on Home.Dir.
+// Mounted in their own places they would split the file system, and ordinary renames across them would fail.
 func (m *mounter) cover() error {
 	var pile []int
-	for _, dir := range m.zones.loose() {
+	for _, dir := range m.zones.renamable() {
 		tree, err := m.clone(dir)
 		if err != nil {
 			return err
@@ -164,7 +165,7 @@ func (m *mounter) mountZones() (err error) {
 	return err
 }
 
-// makePlace makes something to mount a zone on. If it cannot, the mount fails.
+// makePlace creates the mount point of a zone. If that fails, so does the mount.
 func makePlace(z zone) {
 	if z.mode.IsDir() {
 		_ = os.MkdirAll(z.path, 0o755)
@@ -182,14 +183,14 @@ func (m *mounter) overlay(z zone, name string) {
 	}
 }
 
-// mountStandIns mounts each lent entry, with the zones in it, on its place in a
-// stand-in, and then moves each stand-in over its folder.
+// mountStandIns mounts each real entry, with the zones in it, on its place in a stand-in. It then moves each stand-in
+// over its folder.
 func (m *mounter) mountStandIns() error {
 	standIns := make([]int, len(m.roots))
 	for i, dir := range m.roots {
 		tree, err := m.clone(m.place(dir))
 		if err == nil {
-			// It may lie in one of the entries, and must not be lent to itself.
+			// The stand-in may lie inside one of the entries. Unbindable keeps it from being mounted into itself.
 			err = cmp.Or(attach(tree, m.place(dir)), setAttr(tree, 0, unix.MountAttr{Propagation: unix.MS_UNBINDABLE}))
 		}
 		if err != nil {
@@ -197,8 +198,8 @@ func (m *mounter) mountStandIns() error {
 		}
 		standIns[i] = tree
 	}
-	for _, lent := range m.loans {
-		_ = unix.Mount(lent.from, filepath.Join(m.Dir, lent.to), "", unix.MS_BIND|unix.MS_REC, "") // it may have just vanished
+	for _, e := range m.mounts {
+		_ = unix.Mount(e.from, filepath.Join(m.Dir, e.to), "", unix.MS_BIND|unix.MS_REC, "") // it may have just vanished
 	}
 	for i, dir := range m.roots {
 		dir, err := filepath.EvalSymlinks(dir)

@@ -17,9 +17,8 @@ var usualPlaces = map[string]string{
 	"GEMINI_CLI_HOME": ".",
 }
 
-// A User is the person on whose behalf commands run. Its methods take places, which
-// are written as ~/path, $VARIABLE or $VARIABLE/path. A variable may hold a list,
-// and stands also for the folder that is used without it.
+// A User is the person for whom commands run. Its methods take places, written as ~/path, $VARIABLE or $VARIABLE/path.
+// A variable stands for each path in its value, and also for its default in usualPlaces.
 type User struct {
 	Home string // "" if there is none
 	Env  map[string]string
@@ -38,14 +37,14 @@ func UserOf(environ []string) User {
 	return u
 }
 
-// bases returns the paths that the start of a place stands for, and the rest of it.
+// bases splits a place into the paths that its first element stands for, and the rest.
 func (u User) bases(place string) (bases []string, rest string) {
 	start, rest, _ := strings.Cut(place, "/")
 	if usual, ok := usualPlaces[start[1:]]; u.Home != "" && (ok || start == "~") {
 		bases = append(bases, filepath.Join(u.Home, usual))
 	}
 	for _, path := range filepath.SplitList(u.Env[start[1:]]) {
-		// A variable that names a folder of everybody's says nothing of what is in it.
+		// Skip a variable that names a shared folder, such as /tmp, the home folder or a folder above that.
 		path = filepath.Clean(path)
 		if filepath.IsAbs(path) && !Within(path, u.Home) && !slices.Contains(bases, path) && !slices.Contains(u.Temp(), path) {
 			bases = append(bases, path)
@@ -84,10 +83,10 @@ func (u User) Put(p *Policy, access Access, places ...string) {
 	}
 }
 
-// isHidden reports whether path lies in a dot folder right below home, where tools and not people keep things.
+// isHidden reports whether path lies in a dot folder directly below home, where tools keep their files.
 func isHidden(home, path string) bool { return strings.HasPrefix(path, home+"/.") }
 
-// Open lets commands make new things in the folders at the places, for themselves alone.
+// Open gives the folders at the places stand-ins, in which commands can create private files.
 func (u User) Open(p *Policy, places ...string) {
 	for _, place := range places {
 		bases, rest := u.bases(place)

@@ -4,8 +4,8 @@
 // by a mount namespace, by Landlock where user namespaces are forbidden, and by
 // Seatbelt on macOS; [Probe] finds out which of them works. The network stays open.
 //
-// Tools make things in the home folder, which no rule could tell from a new start-up
-// file. So a command gets a stand-in for it: see [Home].
+// Tools create files in the home folder, and no rule could tell those from a new shell
+// start-up file. So a command gets a stand-in for that folder: see [Home].
 package sandbox
 
 import (
@@ -20,13 +20,13 @@ type Access string
 const (
 	Read  Access = "read"
 	Write Access = "write"
-	Deny  Access = "deny" // it cannot be read; in an open folder it is not there, and its name is free
+	Deny  Access = "deny" // unreadable; in an open folder the entry is absent, and a command may create its own
 	// Draft is Write whose changes end with the command. Without [System.Drafts] it is Read.
 	Draft Access = "draft"
 
 	Copy   Access = "copy"   // the command gets a copy to change
-	Redact Access = "redact" // as Copy, less the passwords and tokens in it
-	Login  Access = "login"  // a copy of a JSON file that is kept in step with it, as its tokens are renewed
+	Redact Access = "redact" // like Copy, with passwords and tokens removed
+	Login  Access = "login"  // a copy of a JSON file, kept in sync with the original as tokens are renewed
 )
 
 // A Rule gives access to an absolute path. One whose path does not exist has no effect.

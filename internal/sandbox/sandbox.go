@@ -24,7 +24,7 @@ type System struct {
 	Drafts bool // see Draft
 }
 
-// Gaps says what the system lets a command do against its policy, or "".
+// Gaps describes what the system cannot enforce, or returns "".
 func (s System) Gaps() string {
 	switch s.Means {
 	case Landlock:
@@ -48,8 +48,8 @@ type Sandbox struct {
 	temp   string // a private temporary folder, once one was needed
 }
 
-// Enter confines c, which the calling thread must then start. It may confine the
-// thread for good, which must therefore be locked, and be thrown away.
+// Enter confines c, which the calling thread must then start. The thread may stay confined, so the caller must lock it
+// and never reuse it.
 func (s *Sandbox) Enter(means Means, p Policy, c *Command) error {
 	s.Sweep()
 	c.Env = slices.Concat(c.Env, p.Env)
@@ -59,14 +59,14 @@ func (s *Sandbox) Enter(means Means, p Policy, c *Command) error {
 // Renews reports whether Renew has work to do while a command runs.
 func (s *Sandbox) Renews() bool { return len(s.logins) > 0 }
 
-// Renew brings each Login file and its copy in step.
+// Renew syncs each Login file with its copy.
 func (s *Sandbox) Renew() {
 	for _, l := range s.logins {
 		l.sync(false)
 	}
 }
 
-// Sweep is a last Renew, and removes the copies. It follows the end of a command's processes.
+// Sweep syncs the Login files a last time and removes the copies. Call it when a command's processes have ended.
 func (s *Sandbox) Sweep() {
 	for _, l := range s.logins {
 		l.sync(true)
@@ -81,7 +81,7 @@ func (s *Sandbox) Close() {
 	}
 }
 
-// A canary is a small world, and a policy to try on it.
+// A canary is a folder of sample files, and a policy to try on them.
 type canary struct {
 	Policy
 	dir string

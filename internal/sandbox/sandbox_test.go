@@ -102,14 +102,14 @@ func TestAStandInKeepsOnlyWhatShouldLast(t *testing.T) {
 	u.Put(&p, Copy, "~/.tool/settings")
 	u.Open(&p, "$XDG_CONFIG_HOME")
 	p.Home.Lasting, p.Home.Fleeting = u.Paths("~/.tool/sessions"), u.Paths("~/.tool/sessions/*/memory", "~/.npmrc")
-	step := func(made string, then func(string) error, want string) {
+	step := func(removable string, then func(string) error, want string) {
 		t.Helper()
-		_, err := p.lay(true)
+		_, err := p.prepare(true)
 		must(t, err)
-		fill(t, dir+"/home", made)
+		fill(t, dir+"/home", removable)
 		must(t, then(dir))
 		if got := listing(t, dir+"/home"); got != want {
-			t.Errorf("after %s it holds\n%s, want\n%s", made, got, want)
+			t.Errorf("after %s it holds\n%s, want\n%s", removable, got, want)
 		}
 	}
 	step("", func(string) error { return nil }, ".bashrc@ .config/app@ .tool/settings notes@")
@@ -134,7 +134,7 @@ func TestALoginAndItsCopyFollowEachOther(t *testing.T) {
 	must(t, os.WriteFile(original, []byte("1"), 0o600))
 	p := Policy{Home: Home{Dir: dir, Path: home}}
 	User{Home: home}.Put(&p, Login, "~/.tool/auth.json")
-	l, err := p.lay(true)
+	l, err := p.prepare(true)
 	must(t, err)
 	s := Sandbox{logins: l.logins}
 	for _, c := range []struct{ file, write, want string }{
@@ -161,7 +161,7 @@ func TestSeatbeltProfile(t *testing.T) {
 	home := top + "/tmp/home"
 	p := Policy{Home: Home{Dir: home + "/lanes/1.home", Path: home, Account: home, Open: []string{home}}}
 	p.Rules = []Rule{{Write, top + "/tmp"}, {Read, home}, {Read, top + `/tmp/a/"quoted"`}, {Deny, home + "/.ssh"}, {Deny, home + "/lanes"}, {Write, home + "/lanes/1"}}
-	l, err := p.lay(true)
+	l, err := p.prepare(true)
 	must(t, err)
 	c := Command{Path: "/bin/sh", Argv: []string{"sh", "-c", "true"}, Env: []string{"HOME=" + home}}
 	l.seatbelt(&c)

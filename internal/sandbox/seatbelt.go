@@ -11,8 +11,8 @@ import (
 // text can be tested; it has never been run on macOS.
 const seatbeltProgram = "/usr/bin/sandbox-exec"
 
-// seatbelt has c start under a profile. Of the rules that match, the last decides.
-// Paths go in as parameters, so none needs quoting.
+// seatbelt changes c to start under a Seatbelt profile, in which the last matching rule decides. Paths are passed as
+// parameters, so none needs quoting.
 func (l *layout) seatbelt(c *Command) {
 	argv := []string{seatbeltProgram}
 	param := func(path string) string {
@@ -35,14 +35,15 @@ func (l *layout) seatbelt(c *Command) {
 	for _, dir := range l.zones.passages() {
 		profile = append(profile, "(allow file-read-data (literal "+param(dir)+"))")
 	}
-	for _, dir := range l.zones.loose() {
+	for _, dir := range l.zones.renamable() {
 		profile = append(profile, "(deny file-write-unlink (literal "+param(dir)+"))")
 	}
 	c.Argv = slices.Concat(argv, []string{"-p", strings.Join(profile, "\n"), "--", c.Path}, c.Argv[1:])
 	c.Path, c.Env = seatbeltProgram, l.redirect(c.Env)
 }
 
-// passages returns the denied folders above a zone that is not denied. Tools list the folders above their own.
+// passages returns the denied folders above a zone that is not denied. They must stay listable, because tools list
+// their parent folders.
 func (all zones) passages() (dirs []string) {
 	for _, z := range all {
 		for dir := filepath.Dir(z.path); z.access != Deny && all.at(dir) == Deny && dir != "/"; dir = filepath.Dir(dir) {

@@ -35,7 +35,7 @@ func (p Policy) zones() zones {
 	return all
 }
 
-// A resolver follows links. Most paths of a policy share their folders, or are missing, so it remembers.
+// A resolver follows links and caches the results, since most paths of a policy share their parents or are missing.
 type resolver map[string]resolved
 
 type resolved struct {
@@ -63,7 +63,7 @@ func (known resolver) resolve(path string) (at resolved) {
 	return at
 }
 
-// toOriginal returns the access to the rule's path itself, as against a copy of it.
+// toOriginal returns the access that a rule gives to the real file, as opposed to its copy.
 func (p Policy) toOriginal(r Rule) Access {
 	switch r.Access {
 	case Copy:
@@ -103,9 +103,9 @@ func (all zones) below(dir string) (found zones) {
 	return found
 }
 
-// loose returns the writable folders that hold a zone which is not. To rename one
-// would carry that zone off.
-func (all zones) loose() (dirs []string) {
+// renamable returns the folders that a command could rename, and that hold a protected zone. Renaming one would move
+// that zone.
+func (all zones) renamable() (dirs []string) {
 	for _, z := range all {
 		for dir := filepath.Dir(z.path); z.access != Write && dir != "/"; dir = filepath.Dir(dir) {
 			if all.at(filepath.Dir(dir)) == Write && !slices.Contains(dirs, dir) {
