@@ -175,8 +175,11 @@ func (b *Branch) follow(ctx context.Context, now git.ID) error {
 // the work goes back to its agent. Any other edit counts as made just after the landing:
 // to wait for a checkout that holds still could take for ever.
 func (b *Branch) followConflicts(ctx context.Context) error {
+	if b.Snapshot == nil {
+		return nil
+	}
 	landing := slices.DeleteFunc(laneTasks(b.Log), func(t journal.Task) bool { return t.Step != workflow.Land })
-	if b.Snapshot == nil || len(landing) == 0 {
+	if len(landing) == 0 {
 		return nil
 	}
 	now, err := b.Snapshot(ctx)

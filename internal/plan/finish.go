@@ -26,7 +26,7 @@ func (p *Plan) Finish() {
 		written[p.Items[i].ID]++
 	}
 	p.nameItems(written)
-	index := p.index()
+	index := p.dependencyIndex()
 	for i := range p.Items {
 		p.resolveDependencies(&p.Items[i], index, written)
 		p.checkPaths(&p.Items[i])
@@ -88,6 +88,14 @@ func (p *Plan) nameItems(written map[string]int) {
 	}
 }
 
+// dependencyIndex is index for looking up what items depend on. A plan without dependencies needs none.
+func (p *Plan) dependencyIndex() map[string]int {
+	if !slices.ContainsFunc(p.Items, func(it Item) bool { return len(it.DependsOn) > 0 }) {
+		return nil
+	}
+	return p.index()
+}
+
 // index maps each ID to its item's place.
 func (p *Plan) index() map[string]int {
 	index := make(map[string]int, len(p.Items))
@@ -100,6 +108,9 @@ func (p *Plan) index() map[string]int {
 // resolveDependencies drops those that name no one item. Only an open item is
 // kept from running by that.
 func (p *Plan) resolveDependencies(item *Item, index, written map[string]int) {
+	if len(item.DependsOn) == 0 {
+		return
+	}
 	report := p.Warnf
 	if item.State == Open {
 		report = p.Errorf

@@ -31,7 +31,7 @@ func (p *Plan) GraphWith(states map[string]State) *Graph {
 			}
 		}
 	}
-	g := &Graph{items: items, needs: p.explicitNeeds(p.index())}
+	g := &Graph{items: items, needs: p.explicitNeeds(p.dependencyIndex())}
 	if p.Policy.Ordered {
 		g.addStages()
 	}

@@ -1,6 +1,9 @@
 package plan
 
-import "container/heap"
+import (
+	"container/heap"
+	"slices"
+)
 
 func inFileOrder(a, b int) int { return a - b }
 
@@ -9,21 +12,28 @@ func inFileOrder(a, b int) int { return a - b }
 func sortNodes(needs [][]int, compare func(a, b int) int) []int {
 	waiting := make([]int, len(needs))
 	dependants := make([][]int, len(needs))
-	ready := &nodeHeap{compare: compare}
+	var free []int // the nodes that need nothing
 	for node := range needs {
 		waiting[node] = len(needs[node])
 		for _, need := range needs[node] {
 			dependants[need] = append(dependants[need], node)
 		}
 		if waiting[node] == 0 {
-			ready.nodes = append(ready.nodes, node)
+			free = append(free, node)
 		}
 	}
-	heap.Init(ready)
+	// Those are mostly in order already, which sorting notices and a heap would not.
+	slices.SortFunc(free, compare)
+	ready := &nodeHeap{compare: compare}
 	order := make([]int, 0, len(needs))
-	for ready.Len() > 0 {
-		node := ready.nodes[0]
-		heap.Pop(ready)
+	for len(free)+ready.Len() > 0 {
+		var node int
+		if ready.Len() == 0 || len(free) > 0 && compare(free[0], ready.nodes[0]) < 0 {
+			node, free = free[0], free[1:]
+		} else {
+			node = ready.nodes[0]
+			heap.Pop(ready)
+		}
 		order = append(order, node)
 		for _, next := range dependants[node] {
 			if waiting[next]--; waiting[next] == 0 {

@@ -33,6 +33,12 @@ type MultiFile interface {
 	ApplyAll(path string, workdir fs.FS, edits ...Edit) (changed map[string][]byte, err error)
 }
 
+// A Cacher is a Format that can read a plan faster if it may remember the last version.
+type Cacher interface {
+	// Cached returns a Format that gives the same answers, with a memory of its own.
+	Cached() Format
+}
+
 // A Plan is the user's file, or folder. All its paths are slash-separated and
 // relative to the workdir, but those of a plan outside the repository are absolute.
 type Plan struct {

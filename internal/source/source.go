@@ -36,6 +36,8 @@ type Source struct {
 func New(c *checkout.Checkout, format plan.Format, p *plan.Plan, commits bool) (*Source, error) {
 	if format == nil {
 		format = constant{p}
+	} else if cacher, ok := format.(plan.Cacher); ok {
+		format = cacher.Cached()
 	}
 	s := &Source{checkout: c, format: format, path: p.Path, links: map[string]string{}, commits: commits}
 	if filepath.IsAbs(p.Path) {

@@ -24,6 +24,14 @@ const (
 type Format struct {
 	// Scoped asks for ids and allowed paths also where the contract does not.
 	Scoped bool
+
+	cache *jsonplan.Cache
+}
+
+// Cached implements plan.Cacher.
+func (f Format) Cached() plan.Format {
+	f.cache = &jsonplan.Cache{}
+	return f
 }
 
 // Recognize reports whether a file is a bundle's items. Its place decides only
@@ -42,7 +50,7 @@ func Recognize(name string, data []byte) bool {
 // Parse implements plan.Format.
 func (f Format) Parse(name string, data []byte, workdir fs.FS) *plan.Plan {
 	p := &plan.Plan{Format: "bundle", Path: name}
-	hasIDs := jsonplan.Read(p, data)
+	hasIDs := f.cache.Read(p, data)
 
 	sibling := func(base string) string { return path.Join(path.Dir(name), base) }
 	p.Files.Prompt = jsonplan.Existing(workdir, sibling("prompt.md"))
@@ -69,8 +77,8 @@ func (f Format) Parse(name string, data []byte, workdir fs.FS) *plan.Plan {
 }
 
 // Apply implements plan.Format.
-func (Format) Apply(data []byte, edits ...plan.Edit) ([]byte, error) {
-	return jsonplan.Apply(data, jsonplan.Adds{Notes: "regression_notes"}, edits)
+func (f Format) Apply(data []byte, edits ...plan.Edit) ([]byte, error) {
+	return f.cache.Apply(data, jsonplan.Adds{Notes: "regression_notes"}, edits)
 }
 
 // read returns a sibling's text. One that cannot be read says nothing: only a

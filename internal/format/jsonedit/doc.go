@@ -58,6 +58,9 @@ func parse(source string) (hujson.Value, error) {
 	return value, nil
 }
 
+// Source returns the file's text, decoded.
+func (d *Doc) Source() string { return d.source }
+
 // Root returns the top-level value.
 func (d *Doc) Root() Node { return Node{d, &d.root} }
 
@@ -130,6 +133,9 @@ func (n Node) Get(name string) (found Node) {
 	}
 	return found
 }
+
+// Span returns the offsets in a JSON file's Source at which the value starts and ends.
+func (n Node) Span() (start, end int) { return n.value.StartOffset, n.value.EndOffset }
 
 // Line returns the line on which the value starts. It counts on from the last
 // call, so asking in file order reads the file once.

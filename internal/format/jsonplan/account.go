@@ -26,8 +26,8 @@ func (f *file) account(p *plan.Plan) {
 	for i, e := range f.list.entries {
 		switch item := &p.Items[i]; {
 		case item.State == plan.Done:
-			nested = append(append(nested, f.unfinished(e.node.Get("subtasks"))...), f.unfinished(e.node.Get("tasks"))...)
-		case slices.Contains(deferredWords, fold(e.node.Get("status").Text())):
+			nested = append(nested, f.openSubtasks(e.node)...)
+		case isDeferred(e.node):
 			deferred = append(deferred, e.node)
 			// Nothing waits for an item that is skipped.
 			if slices.ContainsFunc(p.Items, func(o plan.Item) bool { return o.State == plan.Open && slices.Contains(o.DependsOn, item.ID) }) {
@@ -37,6 +37,14 @@ func (f *file) account(p *plan.Plan) {
 	}
 	f.omit(p, deferred, "the status puts it off: to run it, give it the status of an open item")
 	f.omit(p, nested, "an open subtask of an item that is done: to run it, reopen the item")
+}
+
+func isDeferred(item jsonedit.Node) bool {
+	return slices.Contains(deferredWords, fold(item.Get("status").Text()))
+}
+
+func (f *file) openSubtasks(item jsonedit.Node) []jsonedit.Node {
+	return append(f.unfinished(item.Get("subtasks")), f.unfinished(item.Get("tasks"))...)
 }
 
 // unfinished returns the objects of a list that are neither done nor cancelled.

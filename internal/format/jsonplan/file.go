@@ -62,17 +62,22 @@ func (d Dialect) open(data []byte) (*file, error) {
 // and leaves it to the caller to finish. It reports whether any item has an id.
 func Read(p *plan.Plan, data []byte) (hasIDs bool) {
 	Dialect{}.readFile(p, data)
+	return anyID(p)
+}
+
+func anyID(p *plan.Plan) bool {
 	return slices.ContainsFunc(p.Items, func(item plan.Item) bool { return item.ID != "" })
 }
 
-func (d Dialect) readFile(p *plan.Plan, data []byte) {
+// readFile fills in p, and returns the parsed file, or nil if it cannot be parsed.
+func (d Dialect) readFile(p *plan.Plan, data []byte) *file {
 	if p.Oversized(int64(len(data))) {
-		return
+		return nil
 	}
 	f, err := d.open(data)
 	if syntax, ok := errors.AsType[*jsonedit.SyntaxError](err); ok {
 		p.Errorf(syntax.Line, "%s", syntax.Cause)
-		return
+		return nil
 	}
 	f.readRoot(p)
 	f.readItems(p)
@@ -83,6 +88,7 @@ func (d Dialect) readFile(p *plan.Plan, data []byte) {
 	if p.Err() == nil {
 		f.account(p)
 	}
+	return f
 }
 
 // readRoot reads all that lies outside the list of items.

@@ -14,16 +14,19 @@ import (
 const Prompt = "ralph-prompt.md"
 
 // Format is a plan.Format.
-type Format struct{}
+type Format struct{ cache *jsonplan.Cache }
+
+// Cached implements plan.Cacher.
+func (Format) Cached() plan.Format { return Format{&jsonplan.Cache{}} }
 
 // Recognize reports whether a file can be read as a prd. A bundle can too, so ask that first.
 func Recognize(_ string, data []byte) bool { return jsonplan.IsJSON(data) }
 
 // Parse implements plan.Format.
-func (Format) Parse(name string, data []byte, workdir fs.FS) *plan.Plan {
+func (f Format) Parse(name string, data []byte, workdir fs.FS) *plan.Plan {
 	p := &plan.Plan{Format: "prd", Path: name}
 	p.Policy.Subject = "feat: {title}"
-	if hasIDs := jsonplan.Read(p, data); hasIDs {
+	if hasIDs := f.cache.Read(p, data); hasIDs {
 		p.Policy.Subject = "feat({id}): {title}"
 	}
 	p.Files.Prompt = jsonplan.Existing(workdir, path.Join(path.Dir(name), Prompt))
@@ -34,6 +37,6 @@ func (Format) Parse(name string, data []byte, workdir fs.FS) *plan.Plan {
 }
 
 // Apply implements plan.Format.
-func (Format) Apply(data []byte, edits ...plan.Edit) ([]byte, error) {
-	return jsonplan.Apply(data, jsonplan.Adds{Attempts: "attempt_count"}, edits)
+func (f Format) Apply(data []byte, edits ...plan.Edit) ([]byte, error) {
+	return f.cache.Apply(data, jsonplan.Adds{Attempts: "attempt_count"}, edits)
 }
