@@ -58,6 +58,9 @@ func (r *Repo) commit(ctx context.Context, tree ID, message string, parents ...I
 		args = append(args, "-S")
 	}
 	id, err := r.bind(call{args: args, stdin: storable(message)}).text(ctx)
+	if err == nil {
+		r.packer.Load().note(ID(id), "commit", 0)
+	}
 	return ID(id), err
 }
 
@@ -81,7 +84,7 @@ func (r *Repo) ScratchAt(ctx context.Context, tree, parent ID, message string, a
 	}
 	data = fmt.Appendf(data, "author %[1]s %[2]d +0000\ncommitter %[1]s %[2]d +0000\n\n%[3]s",
 		scratchIdentity, at.Unix(), storable(message))
-	return r.write(ctx, &r.commitWriter, "commit", data)
+	return r.write(ctx, "commit", data)
 }
 
 // storable returns message as git wants it: UTF-8, no NUL, and a newline at the end.

@@ -21,7 +21,7 @@ func (r *Repo) Edit(ctx context.Context, tree ID, changes ...Change) (ID, error)
 	}
 	id, err := r.edit(ctx, tree, changes)
 	if err == nil && id == "" {
-		return r.write(ctx, &r.treeWriter, "tree", nil)
+		return r.write(ctx, "tree", nil)
 	}
 	return id, err
 }
@@ -92,7 +92,7 @@ func (r *Repo) edit(ctx context.Context, id ID, changes []Change) (ID, error) {
 	if len(data) == 0 {
 		return "", nil
 	}
-	if id, err = r.write(ctx, &r.treeWriter, "tree", data); err == nil {
+	if id, err = r.write(ctx, "tree", data); err == nil {
 		_, err = r.remember(id, data)
 	}
 	return id, err

@@ -82,7 +82,7 @@ func (r *Repo) hashFiles(ctx context.Context, paths []string, users index) (map[
 	if len(files) == 0 {
 		return nil, nil
 	}
-	dir, err := os.MkdirTemp(filepath.Join(r.CommonDir, "objects"), "tmp_index_")
+	dir, err := os.MkdirTemp(r.objectsDir(), "tmp_index_")
 	if err != nil {
 		return nil, err
 	}

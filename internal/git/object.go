@@ -6,11 +6,11 @@ import (
 	"crypto/sha1"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"ralph/internal/proc"
@@ -58,6 +58,12 @@ func (r *Repo) query(ctx context.Context, what, rev string) (o object, err error
 
 // object is query for an object that must exist and, unless kind is "", be of that kind.
 func (r *Repo) object(ctx context.Context, what, kind string, id ID) (object, error) {
+	if o, ok := r.recent.get(id); ok && (kind == "" || o.kind == kind) {
+		if what == askContents {
+			o.data = bytes.Clone(o.data)
+		}
+		return o, nil
+	}
 	o, err := r.query(ctx, what, string(id))
 	switch {
 	case err != nil:
@@ -66,6 +72,8 @@ func (r *Repo) object(ctx context.Context, what, kind string, id ID) (object, er
 		return object{}, fmt.Errorf("object %q is not in the repository", id)
 	case kind != "" && o.kind != kind:
 		return object{}, fmt.Errorf("%s is a %s, not a %s", id.Short(), o.kind, kind)
+	case kind == "commit" && what == askContents:
+		r.recent.put(o)
 	}
 	return o, nil
 }
@@ -90,43 +98,11 @@ func (r *Repo) Size(ctx context.Context, id ID) (int64, error) {
 
 // WriteBlob stores data as it is, with no filter.
 func (r *Repo) WriteBlob(ctx context.Context, data []byte) (ID, error) {
-	return r.write(ctx, &r.blobWriter, "blob", data)
-}
-
-// write stores an object through the coprocess for its kind. Trees come this way
-// too: mktree would look up every entry, which is slow in a large folder.
-func (r *Repo) write(ctx context.Context, co *coprocess, kind string, data []byte) (ID, error) {
-	// Asking is much cheaper than writing, and many trees are made more than once.
-	if id, _ := r.hash(kind, int64(len(data)), bytes.NewReader(data)); id != r.emptyTree() { // memory reads without error
-		if o, err := r.query(ctx, askInfo, string(id)); err != nil || o.id != "" {
-			return o.id, err
-		}
+	id, err := r.write(ctx, "blob", data)
+	if err == nil && len(data) >= recentMin && len(data) <= recentMax {
+		r.recent.put(object{id, "blob", int64(len(data)), bytes.Clone(data)})
 	}
-	// git gc removes a file of this name if we die before we can.
-	file, err := os.CreateTemp(filepath.Join(r.CommonDir, "objects"), "tmp_obj_")
-	if err != nil {
-		return "", fmt.Errorf("write a %s: %w", kind, err)
-	}
-	defer func() { _ = os.Remove(file.Name()) }()
-	_, err = file.Write(data)
-	if err = errors.Join(err, file.Close()); err != nil {
-		return "", fmt.Errorf("write a %s: %w", kind, err)
-	}
-	// --literally, because an old tree may hold spellings that git no longer accepts.
-	c := call{args: []string{"hash-object", "-w", "-t", kind, "--literally", "--no-filters", "--stdin-paths"}}
-	if kind == "tree" {
-		// Hashes do not compress, and trying is most of the cost of a large tree.
-		c.args = append([]string{"-c", "core.looseCompression=0"}, c.args...)
-	}
-	var id string
-	err = r.exchange(ctx, co, c, func(p *proc.Pipe) (err error) {
-		id, err = ask(p, quote(file.Name()))
-		return err
-	})
-	if err != nil {
-		return "", fmt.Errorf("write a %s: %w", kind, err)
-	}
-	return ID(id), nil
+	return id, err
 }
 
 // Holds reports whether the checkout's file has exactly the bytes of a blob. It
@@ -141,8 +117,22 @@ func (r *Repo) Holds(path string, blob ID) bool {
 	if err != nil {
 		return false
 	}
+	if o, ok := r.recent.get(blob); ok && o.kind == "blob" {
+		return info.Size() == o.size && startsWith(file, o.data)
+	}
 	id, err := r.hash("blob", info.Size(), file)
 	return err == nil && id == blob
+}
+
+// startsWith reports whether want is the next that can be read from file.
+func startsWith(file io.Reader, want []byte) bool {
+	buffer := make([]byte, min(len(want), 32<<10))
+	for part := range slices.Chunk(want, max(len(buffer), 1)) {
+		if _, err := io.ReadFull(file, buffer[:len(part)]); err != nil || !bytes.Equal(buffer[:len(part)], part) {
+			return false
+		}
+	}
+	return true
 }
 
 // hash returns the name that git gives an object.
@@ -154,11 +144,6 @@ func (r *Repo) hash(kind string, size int64, content io.Reader) (ID, error) {
 	fmt.Fprintf(sum, "%s %d\x00", kind, size)
 	_, err := io.Copy(sum, content)
 	return ID(hex.EncodeToString(sum.Sum(nil))), err
-}
-
-// quote writes a path the way git reads one from a line.
-func quote(path string) string {
-	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace(path) + `"`
 }
 
 func (r *Repo) emptyTree() ID { return emptyTrees[r.objectFormat] }

@@ -74,7 +74,7 @@ func TestFailedWriteIsNamedAndCanBeRepeated(t *testing.T) {
 	obstacle := ".git/objects/" + want[:2]
 	f.Write(obstacle, "")
 	_, err := f.repo.WriteBlob(t.Context(), []byte("x"))
-	failsWith(t, err, "write a blob: git hash-object: ")
+	failsWith(t, err, "write a blob: open "+f.Path(obstacle))
 	succeed(t, os.Remove(f.Path(obstacle)))
 	same(t, string(f.blob("x").ID), want)
 }

@@ -32,9 +32,11 @@ type Repo struct {
 
 	objectFormat string // a key of emptyTrees
 
-	reader, blobWriter, treeWriter, commitWriter, refWriter, branchWriter coprocess
+	reader, refWriter, branchWriter coprocess
 
 	trees    treeCache
+	recent   recentObjects
+	packer   atomic.Pointer[Packer]
 	settings atomic.Pointer[config]
 	staged   atomic.Pointer[stagedFiles]
 }
@@ -183,7 +185,7 @@ func Locate(dir string) (root, gitDir string, ok bool) {
 // Close ends the repository's git processes. A later call starts them again.
 func (r *Repo) Close() error {
 	var err error
-	for _, c := range []*coprocess{&r.branchWriter, &r.refWriter, &r.reader, &r.blobWriter, &r.treeWriter, &r.commitWriter} {
+	for _, c := range []*coprocess{&r.branchWriter, &r.refWriter, &r.reader} {
 		err = errors.Join(err, c.close())
 	}
 	return err

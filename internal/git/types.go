@@ -1,6 +1,6 @@
-// Package git is the only place that builds git arguments. It reads and writes
-// objects and refs through long-lived git processes, and moves the user's
-// branch without ever overwriting their work.
+// Package git is the only place that builds git arguments. It reads objects and
+// writes refs through long-lived git processes, writes loose objects itself, and moves
+// the user's branch without ever overwriting their work.
 //
 // A local call whose context is done gets two more seconds, and then fails with the
 // context's cause. So work can be saved after a stop. A call to a remote ends at once.

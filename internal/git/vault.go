@@ -74,12 +74,12 @@ func (v Vault) prefix() string {
 	return fmt.Sprintf("%s%x", vaultPrefix(v.repo), sum[:6])
 }
 
-func vaultPrefix(r *Repo) string { return filepath.Join(r.CommonDir, "objects", "pack", "ralph-") }
+func vaultPrefix(r *Repo) string { return filepath.Join(r.objectsDir(), "pack", "ralph-") }
 
 // pack writes a pack and its note, and returns their path without the extension.
 func (v Vault) pack(ctx context.Context, mode, input string, added []string) (string, error) {
 	name, err := v.repo.bind(call{stdin: input, args: []string{
-		"-c", "pack.packSizeLimit=0", "pack-objects", "--quiet", "--window=0", "--compression=1", mode, v.prefix(),
+		"-c", "pack.packSizeLimit=0", "pack-objects", "--quiet", "--window=1", "--threads=1", "--compression=1", mode, v.prefix(),
 	}}).text(ctx)
 	if exited(err, 128+int(syscall.SIGXFSZ)) { // git says nothing then
 		err = fmt.Errorf("write a pack: %w", syscall.EFBIG)
@@ -110,15 +110,14 @@ func (v Vault) merge(ctx context.Context, notes []vaultNote) error {
 	if err != nil {
 		return err
 	}
-	gone := []string{".keep", ".idx", ".pack", ".rev"}
-	if indexes, _ := fs.Glob(os.DirFS(filepath.Dir(merged)), "multi-pack-index*"); len(indexes) > 0 {
-		gone = gone[:1] // an index may name them, so they are left to git gc
-	}
+	indexed := hasMultiPackIndex(filepath.Dir(merged))
 	for _, n := range notes {
-		for _, extension := range gone {
-			if n.stem != merged {
-				err = errors.Join(err, os.RemoveAll(n.stem+extension))
-			}
+		switch {
+		case n.stem == merged:
+		case indexed:
+			err = errors.Join(err, os.RemoveAll(n.stem+".keep"))
+		default:
+			err = errors.Join(err, removePack(n.stem))
 		}
 	}
 	return err

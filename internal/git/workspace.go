@@ -8,16 +8,28 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 )
+
+// checkoutWorkers is how many processes write the files of one checkout. Handing files to them adds a
+// quarter to the work, and several lanes are filled at once, so each gets only a share of the cores.
+var checkoutWorkers = max(runtime.NumCPU()/4, 1)
+
+// ParallelCheckouts returns how many checkouts into empty folders keep every core busy.
+func ParallelCheckouts() int { return runtime.NumCPU() / checkoutWorkers }
 
 // workspaceSettings make git look at every file itself, and keep the index one plain file.
 var workspaceSettings = []string{
 	"-c", "core.sparseCheckout=false", "-c", "index.sparse=false", "-c", "core.splitIndex=false",
 	"-c", "core.untrackedCache=false", "-c", "core.ignoreStat=false", "-c", "core.trustctime=true",
-	"-c", "core.checkStat=default", "-c", "core.safecrlf=false", "-c", "checkout.workers=0",
+	"-c", "core.checkStat=default", "-c", "core.safecrlf=false", "-c", "checkout.workers=" + strconv.Itoa(checkoutWorkers),
 }
+
+// fewPaths is the most changes that are handled one by one. Beyond it, a pass over the whole tree is quicker.
+const fewPaths = 32
 
 // A Workspace is a folder and an index, worked through the repository's git
 // directory: its filters, line endings and ignore rules apply, and a .git in the
@@ -73,9 +85,8 @@ func (w *Workspace) Checkout(ctx context.Context, from, to ID) error {
 // fewFiles returns the paths at which two trees differ, if those are a few plain
 // files. Restoring them by name is then several times as fast as merging the trees.
 func (w *Workspace) fewFiles(ctx context.Context, from, to ID) (paths []string) {
-	const few = 32 // git matches every name against every entry
 	changes, err := w.repo.Diff(ctx, from, to)
-	if err != nil || len(changes) > few {
+	if err != nil || len(changes) > fewPaths {
 		return nil
 	}
 	for _, c := range changes {
@@ -192,12 +203,6 @@ func sameFile(a, b string) bool {
 func (w *Workspace) Refresh(ctx context.Context) error {
 	_, err := w.run(ctx, nil, "update-index", "-q", "--ignore-submodules", "--refresh")
 	return err
-}
-
-// Tree stores the index as a tree.
-func (w *Workspace) Tree(ctx context.Context) (ID, error) {
-	out, err := w.run(ctx, nil, "write-tree")
-	return ID(strings.TrimSpace(string(out))), err
 }
 
 // Seed starts the index as a copy of the user's, less the flags that hide a

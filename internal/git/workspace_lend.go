@@ -51,7 +51,7 @@ func (r *Repo) Lender(ctx context.Context) (*Lender, error) {
 		"HEAD":                    "ref: " + borrowerBranch + "\n",
 		"config":                  r.borrowerConfig(settings),
 		"packed-refs":             string(packed),
-		"objects/info/alternates": filepath.Join(r.CommonDir, "objects") + "\n",
+		"objects/info/alternates": r.objectsDir() + "\n",
 	}
 	for _, name := range []string{"shallow", "info/exclude", "info/attributes"} {
 		if data, err := os.ReadFile(filepath.Join(r.CommonDir, name)); err == nil {

@@ -25,6 +25,10 @@ func (c *checkout) snapshot(ctx context.Context, keep keepSet, skip []string) (g
 			return "", err
 		}
 	}
+	var before git.IndexCopy
+	if !c.readOnly { // the user's index may be split or sparse
+		before = c.CopyIndex(c.tree)
+	}
 	paths, err := c.pendingPaths(ctx, keep, skip)
 	if err == nil && len(paths) > 0 {
 		c.tree = ""
@@ -35,7 +39,7 @@ func (c *checkout) snapshot(ctx context.Context, keep keepSet, skip []string) (g
 		err = c.DropIgnored(ctx, c.start)
 	}
 	if err == nil && c.tree == "" {
-		c.tree, err = c.Tree(ctx)
+		c.tree, err = c.Tree(ctx, before)
 	}
 	if err != nil {
 		c.tree, c.tidy = "", false

@@ -12,6 +12,7 @@ import (
 
 	"ralph/internal/config"
 	"ralph/internal/control"
+	"ralph/internal/git"
 	"ralph/internal/journal"
 	"ralph/internal/resume"
 	"ralph/internal/source"
@@ -90,6 +91,7 @@ func (r *Run) invoke(ctx context.Context, work func(context.Context) error) erro
 	if r.opts.Aborting != nil {
 		defer context.AfterFunc(ctx, r.opts.Aborting)()
 	}
+	packer := git.StartPacker(ctx, r.Repo)
 	ready := make(chan struct{}) // until it is closed, the engine can only be stopped
 	closeInbox, err := r.listen(ctx, abort, ready)
 	if err == nil {
@@ -109,6 +111,9 @@ func (r *Run) invoke(ctx context.Context, work func(context.Context) error) erro
 		if err = r.branch.Flush(ctx); err == nil || ctx.Err() != nil && errors.Is(err, context.Cause(ctx)) {
 			err = halt // what is not written now is still in the journal
 		}
+	}
+	if failed := packer.Close(); failed != nil && ctx.Err() == nil { // nothing is lost but room
+		err = cmp.Or(err, r.log.Warnf(ctx, "Could not %v. `git gc` frees the space.", failed))
 	}
 	if r.goesOn(err) {
 		return cmp.Or(r.log.Append(ctx, journal.Event{Type: journal.Yielded}), err)
