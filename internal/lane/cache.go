@@ -20,6 +20,7 @@ import (
 	"sync"
 
 	"github.com/gofrs/flock"
+	"golang.org/x/sync/semaphore"
 
 	"ralph/internal/git"
 	"ralph/internal/text"
@@ -40,6 +41,9 @@ type Cache struct {
 	former string // where earlier versions kept the lanes
 
 	ignoredFiles, localFiles func() ([]string, error)
+
+	filling   *semaphore.Weighted // see checkout.fill
+	manifests manifestList
 
 	mu        sync.Mutex
 	sources   map[string]*source  // by path in the checkout
@@ -67,7 +71,7 @@ func NewCache(ctx context.Context, repo *git.Repo) (*Cache, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Cache{Shared: shared, repo: repo, briefings: map[string][]string{}}
+	c := &Cache{Shared: shared, repo: repo, briefings: map[string][]string{}, filling: semaphore.NewWeighted(int64(git.ParallelCheckouts()))}
 	sum := sha256.Sum256([]byte(repo.GitDir))
 	own := fmt.Sprintf("%s-%x", c.name(), sum[:5])
 	c.dir, c.former = filepath.Join(shared, own), filepath.Join(cached, own)

@@ -46,7 +46,7 @@ func (c *checkout) reset(ctx context.Context, tree git.ID, keep keepSet) error {
 		// Start again from an empty folder.
 		c.tree, c.modules = "", nil
 		if err = errors.Join(empty(c.dir()), os.RemoveAll(c.Index)); err == nil {
-			err = c.Checkout(ctx, "", tree)
+			err = c.fill(ctx, tree)
 		}
 	}
 	if err != nil {
@@ -64,6 +64,17 @@ func (c *checkout) reset(ctx context.Context, tree git.ID, keep keepSet) error {
 	return nil
 }
 
+// fill checks tree out into the empty folder. Lanes take turns at it, so that the first
+// are at work while the last are filled, and then do not all need the cores at the same moments.
+func (c *checkout) fill(ctx context.Context, tree git.ID) error {
+	if filling := c.cache.filling; filling.TryAcquire(1) || filling.Acquire(ctx, 1) == nil {
+		defer filling.Release(1)
+		return c.Checkout(ctx, "", tree)
+	}
+	return context.Cause(ctx)
+}
+
+// update brings the files to tree by changing those that differ. It fails if there are none to start from.
 func (c *checkout) update(ctx context.Context, tree git.ID, keep keepSet) error {
 	if !isDir(c.dir()) || !exists(c.Index) {
 		return fs.ErrNotExist

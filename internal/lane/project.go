@@ -9,8 +9,10 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"ralph/internal/ecosystem"
+	"ralph/internal/git"
 )
 
 // auxiliaryFolders hold projects that are installed only if the user has done so.
@@ -39,10 +41,32 @@ func Manifests(dir string) (names []string, addsPrograms bool) {
 	return names, addsPrograms
 }
 
+// A manifestList holds the manifests of the last tree that it was asked about, since every
+// new lane asks about the same one. It is safe for concurrent use.
+type manifestList struct {
+	mu    sync.Mutex
+	tree  git.ID
+	paths []string
+}
+
+// in returns the paths of tree's manifests and lockfiles. The caller must not change them.
+func (m *manifestList) in(ctx context.Context, repo *git.Repo, tree git.ID) ([]string, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.tree != tree {
+		files, err := repo.Diff(ctx, "", tree)
+		if err != nil {
+			return nil, err
+		}
+		m.tree, m.paths = tree, git.Paths(slices.DeleteFunc(files, func(c git.Change) bool { return !ecosystem.IsManifest(c.Path) }))
+	}
+	return m.paths, nil
+}
+
 // projects finds what there is to install for the workdir: the projects that
 // hold it, those just below it, and any that the user has installed.
 func (l *Lane) projects(ctx context.Context) (found []*project, err error) {
-	all, err := l.files.repo.Diff(ctx, "", l.files.tree)
+	all, err := l.files.cache.manifests.in(ctx, l.files.repo, l.files.tree)
 	if err != nil {
 		return nil, fmt.Errorf("look for manifests: %w", err)
 	}
@@ -52,9 +76,9 @@ func (l *Lane) projects(ctx context.Context) (found []*project, err error) {
 			continue
 		}
 		manifests := map[string][]string{workdir: nil}
-		for _, c := range all {
-			if dir, ok := e.ManifestDir(c.Path); ok && !slices.ContainsFunc(strings.Split(dir, "/"), dependencyFolders.Match) {
-				manifests[dir] = append(manifests[dir], c.Path)
+		for _, file := range all {
+			if dir, ok := e.ManifestDir(file); ok && !slices.ContainsFunc(strings.Split(dir, "/"), dependencyFolders.Match) {
+				manifests[dir] = append(manifests[dir], file)
 			}
 		}
 		found = append(found, l.projectsOf(e, workdir, manifests)...)
