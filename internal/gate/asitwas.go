@@ -14,24 +14,24 @@ import (
 	"ralph/internal/text"
 )
 
-// A Part is a file of a gate that has changed.
+// A Part is a changed file that belongs to a gate.
 type Part struct {
 	Path  string
 	Role  Role
 	Named bool // the command itself runs it
-	// Content is the new file with the gate's share of it as it was. If it is nil,
-	// the old file goes back whole, or the new one is taken away.
+	// Content is the new file with only the gate's portion reverted. If it is nil, the whole file is reverted:
+	// restored, or removed if it is new.
 	Content []byte
 }
 
-// AsItWas returns those of the changed paths that are part of a command in before,
-// and what to lay over after to get that command as it was.
+// AsItWas returns the changed paths that belong to a gate's command in the tree before. Laying the parts over the tree
+// after restores the gate as it was.
 func AsItWas(before, after fs.FS, dir, command string, changed []string) ([]Part, error) {
 	if len(changed) == 0 {
 		return nil, nil
 	}
 	old, now := &checkedFS{FS: before}, &checkedFS{FS: after}
-	c := comparison{readMakeup(ecosystem.Dir{FS: old, Path: path.Clean(dir)}, command), ecosystem.Dir{FS: old}, ecosystem.Dir{FS: now}}
+	c := comparison{readInventory(ecosystem.Dir{FS: old, Path: path.Clean(dir)}, command), ecosystem.Dir{FS: old}, ecosystem.Dir{FS: now}}
 	var parts []Part
 	for _, file := range changed {
 		p := c.part(file)
@@ -46,13 +46,14 @@ func AsItWas(before, after fs.FS, dir, command string, changed []string) ([]Part
 	return parts, nil
 }
 
-// A comparison is a command's makeup in one tree, and the roots of that tree and of another.
+// A comparison holds the roots of two trees, and the inventory of a command in the first.
 type comparison struct {
-	*makeup
+	*inventory
 	before, after ecosystem.Dir
 }
 
-// part returns what a changed file is to the gate. Its Role is zero if it is nothing, or the gate's share is the same.
+// part classifies a changed file. The Role is zero if the file does not belong to the gate, or the gate's portion is
+// unchanged.
 func (c comparison) part(file string) Part {
 	role, name := c.files[file], path.Base(file)
 	if c.files[path.Dir(file)] == Script && path.Ext(file) == ".go" && !ecosystem.IsTest(file) { // go run names a folder
@@ -78,7 +79,7 @@ func (c comparison) part(file string) Part {
 	return c.setting(file, role == Setting)
 }
 
-// mixed returns a file of which only a share belongs to the gate. revert puts that share back.
+// mixed returns the part for a file of which only a portion belongs to the gate. revert restores that portion.
 func (c comparison) mixed(file string, role Role, revert func(file, old, now string) string) Part {
 	old, now := c.before.Read(file), c.after.Read(file)
 	if content := revert(file, old, now); content != now {
@@ -87,10 +88,11 @@ func (c comparison) mixed(file string, role Role, revert func(file, old, now str
 	return Part{}
 }
 
-// withNewSources returns a script or recipe file, which goes back whole but for the sources that it has come to list.
+// withNewSources returns the part for a script or recipe. It is reverted whole, except for the source files that it
+// newly lists.
 func (c comparison) withNewSources(file string, role Role) Part {
 	old, now := c.before.Read(file), c.after.Read(file)
-	switch content := c.carry(path.Dir(file), old, now); {
+	switch content := c.keepNewSources(path.Dir(file), old, now); {
 	case content == old:
 		return Part{Path: file, Role: role}
 	case content != now:
@@ -105,10 +107,11 @@ var (
 	successfulExit = text.Pattern(`(?m)^[^#\n]*\bexit( +0)? *($|[;}'"#\r])`)
 )
 
-// exits counts the places where a script ends, with success, the shell that sources it.
+// exits counts a script's successful exits. In a sourced file, each would end the gate early.
 func exits(source string) int { return len(successfulExit().FindAllStringIndex(source, -1)) }
 
-// shadowedGoal returns the new file or folder, at or above file, that makes make think that it has nothing to do.
+// shadowedGoal returns a new file or folder, at or above file, that has the name of a target that is not .PHONY. make
+// would skip that target as up to date. It returns "" if there is none.
 func (c comparison) shadowedGoal(file string) string {
 	if !c.tools["make"] {
 		return ""

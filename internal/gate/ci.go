@@ -13,7 +13,7 @@ import (
 	"ralph/internal/text"
 )
 
-// A ci is what a project's GitHub workflows and GitLab pipeline run, whatever their conditions.
+// A ci holds the commands of a project's GitHub workflows and GitLab pipeline. Conditions on jobs are ignored.
 type ci struct {
 	*expansion // of all steps
 	steps      []step
@@ -99,7 +99,7 @@ func (c *ci) isFile(name string) bool {
 	return slices.ContainsFunc(c.steps, func(s step) bool { return s.file == name })
 }
 
-// checksIn returns the lines of CI that can be gates of d as they stand: its linters, and its first tests.
+// checksIn returns the CI commands that can serve unchanged as gates of d: the linters, and the first test command.
 func (c *ci) checksIn(d ecosystem.Dir) (lints, tests []candidate) {
 	seen := map[string]bool{}
 	for _, s := range c.steps {
@@ -138,8 +138,9 @@ func (c *ci) runsTask(x candidate) bool {
 	return slices.ContainsFunc(x.tasks, func(task string) bool { return slices.Contains(c.within, task) })
 }
 
-// unused returns a test for the candidates of d that the project does not run itself. Where neither CI nor
-// a runner such as tox says what it runs, that is none. Its tests always count, unless they are a sideline's.
+// unused returns a predicate for the candidates of d that the project does not run itself, in CI or through a runner
+// such as tox. If the project runs none of them, none is unused. Tests of the main language are unused only if they
+// come from a task named check.
 func (c *ci) unused(d ecosystem.Dir, found []candidate) func(candidate) bool {
 	routine := ""
 	for _, e := range ecosystem.All {
@@ -168,8 +169,8 @@ func (c *ci) unused(d ecosystem.Dir, found []candidate) func(candidate) bool {
 	}
 }
 
-// chosen drops the checks of the folders in d that CI passes over. It does that where it goes
-// through the projects by name: it names two of them, and runs no tests from d for all at once.
+// chosen drops the candidates of the subfolders of d that CI skips. CI counts as choosing only if it names at least two
+// subfolders, and has no command in d that tests them all.
 func (c *ci) chosen(d ecosystem.Dir, found []candidate) []candidate {
 	named := map[string]bool{}
 	for _, x := range found {

@@ -38,7 +38,7 @@ var (
 	}
 )
 
-// declared returns the checks that the project's notes for agents name.
+// declared returns the checks that AGENTS.md or CLAUDE.md name.
 func declared(d ecosystem.Dir) []candidate {
 	var found []candidate
 	for _, name := range []string{"AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md"} {
@@ -54,7 +54,7 @@ func declared(d ecosystem.Dir) []candidate {
 	return found
 }
 
-// codeLines returns a document's shell lines and code spans, less those that it advises against.
+// codeLines returns a document's shell lines and code spans, except those that it advises against.
 func codeLines(source []byte) []string {
 	var lines []string
 	skipBelow := 0 // the level of the heading whose section is passed over
@@ -135,7 +135,7 @@ func kindOfLine(d ecosystem.Dir, line string) (kind ecosystem.Kind) {
 	return kind
 }
 
-// kindOfCommand goes by the names of the tasks that a command runs, or else by its program.
+// kindOfCommand classifies a command by the names of the tasks that it runs, or else by its program.
 func kindOfCommand(d ecosystem.Dir, words []string) ecosystem.Kind {
 	x := expandCommand(d, strings.Join(words, " "))
 	if len(x.tasks) == 0 {

@@ -26,7 +26,7 @@ func newCandidate(d ecosystem.Dir, g ecosystem.Gate, from string) candidate {
 	return candidate{g, expandCommand(d, g.Command), from, false, ""}
 }
 
-// fit reports whether c does more than echo, and nothing that a gate must not.
+// fit reports whether c runs a real program, and is safe and able to run as a gate.
 func (c candidate) fit() bool { return len(c.programs) > 0 && !c.unfit() && !c.assumesEnvironment() }
 
 func (c candidate) fast() bool { return c.Kind <= ecosystem.Lint }
@@ -36,7 +36,7 @@ func (c candidate) tests() bool { return c.Kind == ecosystem.Test }
 // A Detection is a project's gates on one machine.
 type Detection struct {
 	Gates []plan.Gate
-	Notes []string // sentences on the checks that were left out or replaced for want of a program
+	Notes []string // one sentence for each check that was dropped or replaced because a program is missing
 }
 
 // Detect returns a project's gates on a machine that has every program.
@@ -45,9 +45,9 @@ func Detect(fsys fs.FS, dir string) ([]plan.Gate, error) {
 	return found.Gates, err
 }
 
-// DetectWith returns a project's gates in the order type check, lint, test, build, e2e. If dir has no
-// tests, those of the folders in it count too. It runs nothing. A nil installed stands for every program.
-// With an error, gates may be missing from the list.
+// DetectWith returns a project's gates in the order type check, lint, test, build, e2e. If dir has no tests, it also
+// searches the subfolders. It runs nothing. If installed is nil, every program counts as installed. After an error the
+// list may be incomplete.
 func DetectWith(fsys fs.FS, dir string, installed func(program string) bool) (Detection, error) {
 	files := &checkedFS{FS: fsys}
 	d := ecosystem.Dir{FS: files, Path: path.Clean(dir)}
@@ -80,15 +80,16 @@ func isKind(g plan.Gate, kind ecosystem.Kind) bool {
 
 func runsTests(g plan.Gate) bool { return isKind(g, ecosystem.Test) || isKind(g, ecosystem.E2E) }
 
-// Unbound reports whether a gate, one of all that were detected, cannot judge work yet, by what it says without the
-// work. That is a check other than the tests which fails as a whole, or which cannot run while the tests can.
+// Unbound reports whether a detected gate cannot judge work yet, given its result before the work and all detected
+// gates. That is so for a fast gate that is red with no test results. If there is a test gate, it is also so for any
+// other gate that is red in that way or cannot run.
 func Unbound(before Result, all []plan.Gate) bool {
 	g := before.Gate
 	besideTests := !isKind(g, ecosystem.Test) && slices.ContainsFunc(all, func(g plan.Gate) bool { return isKind(g, ecosystem.Test) })
 	return before.Status == Red && before.Tests == nil && (g.Fast || besideTests) || before.Status == CannotRun && besideTests
 }
 
-// A search is one detection.
+// A search is the state of one detection.
 type search struct {
 	ci        *ci
 	installed func(string) bool
@@ -103,7 +104,7 @@ var (
 	projectGroups = ecosystem.Names{"packages", "pkgs", "apps", "services", "plugins"}
 )
 
-// below returns the checks of the folders in a folder of d.
+// below returns the checks of the subfolders of folder, which is relative to d.
 func (s *search) below(d ecosystem.Dir, folder string) (found []candidate) {
 	entries, _ := fs.ReadDir(d.FS, d.Sub(folder).Path) // the FS notes its errors
 	for _, entry := range entries {
@@ -125,8 +126,8 @@ func (s *search) below(d ecosystem.Dir, folder string) (found []candidate) {
 	return found
 }
 
-// in returns the checks of one folder, each once: those of the notes for agents, the usual
-// tasks, the linters of CI, and each ecosystem's own. What the project runs itself decides.
+// in returns the checks of one folder, without duplicates. In order of preference they come from the notes for agents,
+// the usual tasks, the linters in CI, and each ecosystem's defaults.
 func (s *search) in(d ecosystem.Dir) []candidate {
 	var tasks, guesses []candidate
 	for _, e := range ecosystem.All {
@@ -147,11 +148,11 @@ func (s *search) in(d ecosystem.Dir) []candidate {
 	if !slices.ContainsFunc(found, candidate.tests) {
 		found = append(found, tests...)
 	}
-	return once(s.runnable(d, found))
+	return withoutCovered(s.runnable(d, found))
 }
 
-// once drops each candidate whose work others do.
-func once(found []candidate) (kept []candidate) {
+// withoutCovered drops each candidate whose programs the others already run.
+func withoutCovered(found []candidate) (kept []candidate) {
 	for _, c := range found {
 		if !c.coveredBy(kept) {
 			kept = append(kept, c)
@@ -166,7 +167,8 @@ func once(found []candidate) (kept []candidate) {
 	return kept
 }
 
-// taskNames are the usual names of scripts and targets. Of each row one is taken: the first that CI runs, or else the first.
+// taskNames are the usual names of scripts and targets. Each row yields one gate: the first name that CI runs, or else
+// the first that exists.
 var taskNames = []struct {
 	kind  ecosystem.Kind
 	names string

@@ -10,14 +10,14 @@ import (
 	"ralph/internal/text"
 )
 
-// An expansion is what a command comes down to, as far as its plain words tell:
-// tasks and shell scripts are opened by name, and nothing is evaluated.
+// An expansion lists what a command runs, as far as reading can tell. Tasks and shell scripts are followed by name, and
+// nothing is evaluated.
 type expansion struct {
 	programs  []program
 	tasks     []string  // the tasks, and the scripts with their arguments, that the command itself names
-	within    []string  // every task on the way
-	started   []program // every command on the way, with its wrappers
-	texts     []string  // the command, and every task and script on the way
+	within    []string  // every task that it reaches
+	started   []program // every command that it reaches, with its wrappers
+	texts     []string  // the text of the command, and of every task and script that it reaches
 	functions []string  // those that its scripts declare
 	seen      map[[2]string]bool
 }
@@ -70,7 +70,7 @@ func (x *expansion) command(d ecosystem.Dir, c call, inTask bool) {
 		return
 	}
 	p := program{d, args[0], append([]string{path.Base(args[0])}, args[1:]...), c.fed}
-	// A known check is not opened, although it may look like a task (bun test) or be a script (./gradlew test).
+	// Do not expand a known check, even if it looks like a task (bun test) or is a script (./gradlew test).
 	var scripts []ecosystem.Script
 	if _, kind := p.tool(); kind == 0 {
 		scripts = scriptsOf(p)
@@ -108,7 +108,7 @@ func withoutWrappers(args []string) []string {
 }
 
 var (
-	// A script in a product's folder is what the checks test, unless its name says that it is a check.
+	// A script in a source folder is the product under test, unless its name marks it as a check.
 	productScript = text.Pattern(`(^|/)(src|bin|lib|libexec|cmd|app)/`)
 	checkScript   = text.Pattern(`(?i)(^|[/_.-])(check|verif|validat|lint|gates?\b|ci\b|smoke|typecheck|tests?\b|run_?tests|e2e)`)
 )
@@ -144,7 +144,7 @@ func scriptsOf(p program) []ecosystem.Script {
 	return []ecosystem.Script{{Task: strings.Join(append([]string{path.Base(file)}, operands...), " "), Dir: p.dir, Text: source}}
 }
 
-// operands returns the arguments less flags, "$@", and words such as clean that may come before a subcommand.
+// operands returns the arguments without flags, "$@", and words such as clean that may precede a subcommand.
 func (p program) operands() []string {
 	return slices.DeleteFunc(slices.Clone(p.args[1:]), ecosystem.Names{"-*", "$@", "clean*", "pipefail"}.Match)
 }

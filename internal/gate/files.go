@@ -4,13 +4,16 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
+	"os"
+	"path/filepath"
 	"slices"
 	"syscall"
 
 	"ralph/internal/ecosystem"
 )
 
-// A checkedFS keeps the first error that means more than "no such file". It asks each thing once.
+// A checkedFS caches lookups, and records the first error other than "no such file". Its readers can ignore errors and
+// check err once at the end.
 type checkedFS struct {
 	fs.FS
 	err     error
@@ -66,11 +69,27 @@ func (c *checkedFS) ReadFile(name string) ([]byte, error) {
 	return slices.Clone(data), err
 }
 
-// noteLookup also passes over a folder that is closed to us, such as a database's, which holds no project of the user's.
+// noteLookup records and returns err. An unreadable folder, such as a database's, counts as absent.
 func (c *checkedFS) noteLookup(err error) error {
 	absent := []error{fs.ErrNotExist, fs.ErrInvalid, fs.ErrPermission, syscall.ENOTDIR, syscall.ELOOP, syscall.ENAMETOOLONG}
 	if !slices.ContainsFunc(absent, func(kind error) bool { return errors.Is(err, kind) }) {
 		c.err = cmp.Or(c.err, err)
 	}
 	return err
+}
+
+// OnDisk returns the files of the repository that holds workdir, and workdir's path in them.
+func OnDisk(workdir string) (fsys fs.FS, dir string) {
+	root := repositoryRoot(workdir)
+	dir, _ = filepath.Rel(root, workdir) // root is workdir or above it
+	return os.DirFS(root), dir
+}
+
+func repositoryRoot(dir string) string {
+	for at := dir; at != filepath.Dir(at); at = filepath.Dir(at) {
+		if _, err := os.Lstat(filepath.Join(at, ".git")); err == nil {
+			return at
+		}
+	}
+	return dir
 }

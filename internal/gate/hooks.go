@@ -13,14 +13,13 @@ import (
 	"ralph/internal/proc"
 )
 
-// shimmed are the programs that hooks/shim.sh stands in for. Variables such as
-// GOFLAGS would be simpler, but they change what scripts read, a script may set
-// them anew, and they clash with a project's own reporters.
+// shimmed lists the programs that hooks/shim.sh wraps. Variables such as GOFLAGS would be simpler, but scripts read and
+// overwrite them, and they clash with a project's own reporters.
 var shimmed = ecosystem.Gather(func(e *ecosystem.Ecosystem) []string { return e.Shimmed })
 
-// installHooks lays out, in the empty folder dir, what makes test runners
-// report to the folder events, and returns the environment that turns it on.
-// With goOn the runners also exit 0, and each that failed leaves a file stop.* there.
+// installHooks writes into the empty folder dir the files that make test runners report to the folder events. It
+// returns the environment that enables them. With goOn set the runners always exit 0, and each that failed leaves a
+// file stop.* in events.
 func installHooks(dir, events string, env []string, goOn bool) ([]string, error) {
 	if err := os.CopyFS(dir, ecosystem.Hooks); err != nil {
 		return nil, fmt.Errorf("write the hooks: %w", err)
@@ -74,7 +73,7 @@ func writeShim(name string) error {
 	if err != nil {
 		return fmt.Errorf("read the shim: %w", err)
 	}
-	// A process forked meanwhile would hold the file open, and so keep it from being run.
+	// A process forked during the write would hold the file open, and running it would fail with ETXTBSY.
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
 	return os.WriteFile(name, script, 0o700)

@@ -44,9 +44,8 @@ func findReports(dir, glob string) reports {
 	return found
 }
 
-// withReports returns the results in the reports that were written since stale
-// was listed, if there are any, and else direct. Without a glob, direct wins if a
-// runner reported, since its reports would only repeat it.
+// withReports returns the results in the JUnit reports written since stale was listed, or direct if there are none.
+// With no glob it prefers direct if a runner reported there, as the reports would only repeat that.
 func withReports(direct *tally, dir, glob string, stale reports) *tally {
 	if glob == "" && direct.readable {
 		return direct
@@ -111,7 +110,7 @@ func (t *tally) readJUnit(r io.Reader) error {
 		} else if err != nil {
 			return err
 		}
-		if end, ok := token.(xml.EndElement); ok && strings.HasPrefix(end.Name.Local, "testsuite") {
+		if end, ok := token.(xml.EndElement); ok && (end.Name.Local == "testsuites" || end.Name.Local == "testsuite") {
 			open = open[:len(open)-1]
 		}
 		switch start, _ := token.(xml.StartElement); start.Name.Local {

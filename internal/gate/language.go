@@ -27,8 +27,8 @@ func (d Detection) Warnings(fsys fs.FS, dir string) ([]string, error) {
 	return d.Notes, err
 }
 
-// Uncovered names the languages of the paths that none of the gates runs; with no paths, the
-// main language of the project in dir. A gate whose programs cannot be told counts for every language.
+// Uncovered returns the languages of paths that no gate checks. With no paths it considers the main language of the
+// project in dir. A gate that runs unknown programs, and is not a fast one, counts for every language.
 func Uncovered(fsys fs.FS, dir string, gates []plan.Gate, paths []string) ([]string, error) {
 	files := &checkedFS{FS: fsys}
 	d := ecosystem.Dir{FS: files, Path: path.Clean(dir)}
@@ -53,7 +53,7 @@ func Uncovered(fsys fs.FS, dir string, gates []plan.Gate, paths []string) ([]str
 	return languages, nil
 }
 
-// owners gives the ecosystem of each program that one of them names.
+// owners maps each known program to its ecosystem.
 var owners = sync.OnceValue(func() map[string]*ecosystem.Ecosystem {
 	owners := map[string]*ecosystem.Ecosystem{}
 	for _, e := range ecosystem.All {
@@ -97,13 +97,13 @@ func languageOf(file string) string { return languageByExtension()[path.Ext(file
 // notSources are folders whose files say nothing of a project's language.
 var notSources = append(ecosystem.Names{"build", "dist", "target", "deps", "public", "static", "assets"}, notProjects...)
 
-// mainLanguage returns the language of most files in the folders nearest to d, or "". Files count
-// double if d itself is a project of their language: a part in another language is often as large.
+// mainLanguage returns the most common language among the files nearest to d, or "". A language counts double if d has
+// its project file, because a subproject in another language is often as large.
 func mainLanguage(d ecosystem.Dir) string {
 	return ecosystem.Remember(d, "language", func() (main string) {
 		counts, most := countLanguages(d), 0
 		for _, language := range slices.Sorted(maps.Keys(counts)) {
-			weight := 2*counts[language] + 1 // a tie goes against the doubled
+			weight := 2*counts[language] + 1 // the 1 wins a tie with a doubled language
 			if slices.ContainsFunc(ecosystem.All, func(e *ecosystem.Ecosystem) bool { return e.Languages[language] != nil && d.Has(e.Markers...) }) {
 				weight = 4 * counts[language]
 			}

@@ -34,7 +34,8 @@ func Missing(ctx context.Context, command string) []string {
 	})
 }
 
-// Installed returns a test for the programs on this process's PATH, or in an environment of the project in workdir.
+// Installed returns a predicate for the programs on PATH, or in an environment of the project in workdir, such as
+// .venv.
 func Installed(workdir string) func(program string) bool {
 	search := os.Getenv("PATH")
 	for _, e := range ecosystem.All {
@@ -57,13 +58,13 @@ func CheckInstalled(fsys fs.FS, dir string, gates []plan.Gate, installed func(st
 	return nil
 }
 
-// direct returns the commands that are looked for on PATH, which a module such as `python3 -m pytest` is not.
+// direct returns the commands that are looked up on PATH. That excludes modules, as in `python3 -m pytest`.
 func (x *expansion) direct() []program {
 	all := strings.Join(x.texts, "\n")
 	return slices.DeleteFunc(slices.Clone(x.started), func(p program) bool { return strings.Contains(all, " -m "+p.file) })
 }
 
-// lacking names those of the programs that an ecosystem knows, and that neither the machine nor setup supplies.
+// lacking returns the known programs that are neither installed nor provided by setup.
 func lacking(programs []program, installed func(string) bool) (names []string) {
 	for _, p := range programs {
 		e := owners()[path.Base(p.file)]
@@ -79,8 +80,9 @@ func lacking(programs []program, installed func(string) bool) (names []string) {
 
 var fallbacks = strings.NewReplacer(ecosystem.Gather(func(e *ecosystem.Ecosystem) []string { return e.Fallbacks })...)
 
-// runnable makes do with the programs that are installed. It passes by a missing wrapper, and drops a check
-// that cannot run, unless no other tests its language: the owner must then install the program.
+// runnable adapts the candidates to the installed programs. It bypasses a missing wrapper, and drops a check that
+// cannot run. It keeps the only tests of the main language even then, so that the owner is told to install their
+// program.
 func (s *search) runnable(d ecosystem.Dir, found []candidate) (kept []candidate) {
 	if s.installed == nil {
 		return found
@@ -92,7 +94,7 @@ func (s *search) runnable(d ecosystem.Dir, found []candidate) (kept []candidate)
 		}
 		return lacking(c.direct(), s.installed)
 	}
-	wanted := once(found)
+	wanted := withoutCovered(found)
 	note := func(c candidate, outcome string) {
 		if slices.ContainsFunc(wanted, func(w candidate) bool { return w.expansion == c.expansion }) {
 			s.notes = append(s.notes, fmt.Sprintf("%s is not installed, so `%s` %s.", lacks(c)[0], c.Command, outcome))

@@ -16,11 +16,10 @@ var (
 	openEnd = text.Pattern(`(^|[;&\n])[^|<>#$` + "`" + `(){};&\n]*[^\s|<>#$` + "`" + `(){};&]$`)
 	// scriptCall matches a command that ends by running a script of package.json.
 	scriptCall = text.Pattern(`\b(npm|pnpm|yarn) (?:test|t|run [\w:.-]+)$`)
-	formatters = ecosystem.Names{"gofmt", "gofumpt", "goimports", "rustfmt", "clang-format", "shfmt", "isort", "standard", "xo"}
 )
 
-// Narrow returns a command that runs the named tests of another, and as few others as
-// it can tell its runner to. That may be the command itself. The caller must see that they did run.
+// Narrow returns command changed to run the named tests, and as few others as its runner allows. It may return command
+// unchanged. The caller must check that the tests did run.
 func Narrow(fsys fs.FS, dir, command string, names []string) (string, error) {
 	files := &checkedFS{FS: fsys}
 	workdir := ecosystem.Dir{FS: files, Path: path.Clean(dir)}
@@ -51,7 +50,7 @@ func selectorOf(p program) ecosystem.SelectFunc {
 	return nil
 }
 
-// selecting returns command with a selection for its runner p.
+// selecting returns command with the selection s passed to its runner p, or unchanged if there is no way to pass it.
 func (x *expansion) selecting(command string, p program, s ecosystem.Selection) string {
 	endsInRunner := func(script string) bool {
 		words, args := strings.Fields(strings.NewReplacer(`"`, "", `'`, "").Replace(script)), strings.Fields(strings.Join(p.args, " "))
@@ -84,45 +83,4 @@ func quoteAll(words []string) (quoted string) {
 		quoted += " " + text.ShellWord(word)
 	}
 	return quoted
-}
-
-// A Nature says what sorts of check a command is made of.
-type Nature struct {
-	Lints bool // it starts a linter, a formatter or a type checker
-	Tests bool // it starts a test runner, or a program that may be one
-}
-
-// NatureOf reads what a command starts.
-func NatureOf(fsys fs.FS, dir, command string) (n Nature, err error) {
-	files := &checkedFS{FS: fsys}
-	for _, p := range expandCommand(ecosystem.Dir{FS: files, Path: path.Clean(dir)}, command).programs {
-		switch name, kind := p.tool(); {
-		case kind == ecosystem.Lint, kind == ecosystem.Typecheck, formatters.Match(name):
-			n.Lints = true
-		case kind != ecosystem.Build:
-			n.Tests = true
-		}
-	}
-	if files.err != nil {
-		return n, fmt.Errorf("read the gate `%s`: %w", command, files.err)
-	}
-	return n, nil
-}
-
-// Message returns what the summary of r quotes of a failed test or a broken unit. It quotes only the first few.
-func (r Result) Message(name string) (message string, ok bool) {
-	for _, note := range []string{"", " (did not build, load or finish)"} {
-		_, rest, found := strings.Cut(r.Summary+"\n", "\nFAIL "+text.OneLine(name, 120)+note+"\n")
-		if !found {
-			continue
-		}
-		for line := range strings.Lines(rest) {
-			if strings.HasPrefix(line, "FAIL ") || strings.HasPrefix(line, "… and ") {
-				break
-			}
-			message += strings.TrimPrefix(line, "    ")
-		}
-		return strings.TrimSpace(message), true
-	}
-	return "", false
 }

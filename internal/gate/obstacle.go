@@ -2,7 +2,6 @@ package gate
 
 import (
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,7 +12,7 @@ import (
 )
 
 var (
-	// A shell's complaint counts only beside the exit status that goes with it.
+	// A shell's "not found" counts only together with the exit status 126 or 127.
 	notStarted = text.Pattern(`(?m)\] Error 12[67]$|exit code 12[67]\b|ELIFECYCLE`)
 	notFound   = text.Pattern(`(?m)^(?:.*: ([\w.+@-]+): (?:command )?not found` +
 		`|(?:g?make(?:\[\d+\])?|\S*env): ['‘]?([\w.+@-]+)['’]?: (?:No such file or directory|Command not found|Permission denied))$`)
@@ -42,8 +41,8 @@ func installAdvice(program string) string {
 	return text.OneLine(program, 100) + " is not installed, or not on PATH: install it, have --setup install it, or choose other gates with --gate"
 }
 
-// outsideDependency returns a missing path that the output blames, if it lies
-// outside the repository from every folder in which the command starts a program.
+// outsideDependency returns a missing path that the output names, if it lies outside the repository as seen from every
+// folder in which the command runs a program. Otherwise it returns "".
 func outsideDependency(dir, command, output string) string {
 	dir, err := filepath.EvalSymlinks(dir)
 	if err != nil {
@@ -73,20 +72,4 @@ func outsideDependency(dir, command, output string) string {
 		return ""
 	}
 	return path
-}
-
-// OnDisk returns the files of the repository that holds workdir, and workdir's path in them.
-func OnDisk(workdir string) (fsys fs.FS, dir string) {
-	root := repositoryRoot(workdir)
-	dir, _ = filepath.Rel(root, workdir) // root is workdir or above it
-	return os.DirFS(root), dir
-}
-
-func repositoryRoot(dir string) string {
-	for at := dir; at != filepath.Dir(at); at = filepath.Dir(at) {
-		if _, err := os.Lstat(filepath.Join(at, ".git")); err == nil {
-			return at
-		}
-	}
-	return dir
 }

@@ -16,14 +16,14 @@ import (
 var (
 	// environments are the wrappers that put a project's own programs on PATH.
 	environments = ecosystem.Names{"uv run", "poetry run", "pipenv run", "pdm run", "bundle exec"}
-	// ownWords are those of the shell's commands, besides builtins, that may have no program on PATH.
+	// ownWords are the shell commands, other than those in builtins, that may have no program on PATH.
 	ownWords = ecosystem.Names{".", "source", "[", "test", "false", "read", "eval", "exec", "command", "wait", "kill", "break", "continue", "type", "ulimit", "umask"}
 )
 
 const findModule = `import importlib.util as u, sys; sys.exit(not u.find_spec(sys.argv[1]))`
 
-// Probe returns a quick command for a lane that fails if a program or module of the gates is not there, or "" if all
-// are installed. A failure is only a reason to run the gates and see, since they may do without what they name.
+// Probe returns a quick command that fails in a lane that lacks a program or module of the gates. It returns "" if all
+// are installed. A failure is not proof: the gates may not need everything that they name.
 func Probe(fsys fs.FS, dir string, gates []plan.Gate, installed func(string) bool) (string, error) {
 	files, dir := &checkedFS{FS: fsys}, path.Clean(dir)
 	var probes []string
@@ -61,7 +61,7 @@ func (p program) probe(installed func(string) bool) string {
 	return "PATH=node_modules/.bin:" + text.ShellWord(relative(p.dir.Path, "node_modules/.bin")) + ":$PATH && command -v " + name
 }
 
-// relative returns the way between two paths from the root.
+// relative returns the path to as seen from the folder from. Both start at the root.
 func relative(from, to string) string {
 	way, _ := filepath.Rel("/"+from, "/"+to) // both are absolute
 	return way

@@ -6,11 +6,11 @@ import (
 	"ralph/internal/ecosystem"
 )
 
-// A Rest is what a gate does when its failed tests do not stop it, as they do in `a && b`.
-// For that it runs a second time, in which the stand-ins and hooks make each test runner exit 0.
+// A Rest is the outcome of the steps that failed tests would skip, such as b in `a && b`. To find it the gate runs a
+// second time, with each test runner made to exit 0.
 type Rest struct {
-	Stops    int  `json:"stops,omitempty"`    // the runners that failed
-	Finished bool `json:"finished,omitempty"` // nothing else did
+	Stops    int  `json:"stops,omitempty"`    // how many runners failed
+	Finished bool `json:"finished,omitempty"` // no other step failed
 }
 
 // StoppedShort reports whether a red result may leave checks unrun.
@@ -18,7 +18,7 @@ func (r Result) StoppedShort() bool {
 	return r.Tests != nil && slices.Contains(r.Tests.Broken, "*") || r.Rest != nil && !r.Rest.Finished
 }
 
-// breaksRest reports whether a step fails now that passed, behind failed tests, before.
+// breaksRest reports whether a step after the failed tests passed before, and fails now.
 func breaksRest(before, after Result) bool {
 	if before.Rest == nil || !before.Rest.Finished {
 		return false
@@ -28,8 +28,8 @@ func breaksRest(before, after Result) bool {
 	return !after.Rest.Finished || after.Rest.Stops > before.Rest.Stops
 }
 
-// afterTests reports whether x is seen to run tests, and whether it has more to run after the first of them.
-// If it is not, they may be its first program.
+// afterTests reports whether x runs a known test runner, and whether other programs follow it. If no runner is known,
+// the first program is taken for one.
 func (x *expansion) afterTests() (seen, more bool) {
 	first := slices.IndexFunc(x.programs, func(p program) bool {
 		_, kind := p.tool()
@@ -38,7 +38,8 @@ func (x *expansion) afterTests() (seen, more bool) {
 	return first >= 0, len(x.programs) > 0 && slices.ContainsFunc(x.programs[max(first, 0)+1:], func(p program) bool { return !p.fed })
 }
 
-// mayGoOn reports whether x can do no harm if it takes failed tests for passed, such as to publish or to leave a stamp.
+// mayGoOn reports whether it is safe to run x with failed tests treated as passed. It is not if x would then publish,
+// or write a stamp file.
 func (x *expansion) mayGoOn() bool {
 	return !x.unfit() && !slices.ContainsFunc(x.programs, func(p program) bool { return p.args[0] == "touch" || p.args[0] == "wireit" })
 }

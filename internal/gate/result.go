@@ -32,7 +32,7 @@ type Result struct {
 	Summary string    `json:"summary,omitempty"` // the failure in short; for CannotRun the cause and the fix
 	Output  string    `json:"output,omitempty"`  // the end of what it printed
 	Tests   *Tests    `json:"tests,omitempty"`   // nil: not readable test by test
-	Rest    *Rest     `json:"rest,omitempty"`    // nil: no failed test kept it from going on
+	Rest    *Rest     `json:"rest,omitempty"`    // nil unless failed tests kept later steps from running
 	Marker  bool      `json:"marker,omitempty"`  // it ended with the line ALL GATES PASS
 	Touched []string  `json:"touched,omitempty"` // tracked files that it changed; the caller of Run fills it
 	// Displaced says that it ran in a lane, though the work is in place: it may have lacked the checkout's ignored files.
@@ -85,3 +85,5 @@ func (r Result) LastLine() string {
 	output := strings.TrimSpace(r.Output)
 	return strings.TrimSpace(output[strings.LastIndexByte(output, '\n')+1:])
 }
+
+func (t *Tests) red() bool { return t != nil && len(t.Failed)+len(t.Broken) > 0 }

@@ -6,9 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -42,12 +40,12 @@ type Job struct {
 
 // Run runs a gate and then ends whatever it left running. An
 // error means that ctx ended or that the gate could not be started at all.
-func Run(ctx context.Context, k *proc.Supervisor, j Job) (Result, error) {
+func Run(ctx context.Context, sup *proc.Supervisor, j Job) (Result, error) {
 	if j.Env == nil {
 		j.Env = os.Environ()
 	}
 	direct := newTally(j.Dir)
-	first, err := execute(ctx, k, j, direct, false)
+	first, err := execute(ctx, sup, j, direct, false)
 	if err != nil {
 		return Result{}, err
 	}
@@ -61,12 +59,13 @@ func Run(ctx context.Context, k *proc.Supervisor, j Job) (Result, error) {
 	if r.judge(j.Dir, first.results, first.output); r.Status != Red || r.Exit == 0 || !r.Tests.red() {
 		return r, nil
 	}
-	err = r.goOn(ctx, k, j, direct)
+	err = r.goOn(ctx, sup, j, direct)
 	return r, err
 }
 
-// goOn runs a gate again past its failed tests, unless reading shows that nothing follows them. The gate stays red.
-func (r *Result) goOn(ctx context.Context, k *proc.Supervisor, j Job, direct *tally) error {
+// goOn runs a gate again, past its failed tests, and sets r.Rest. It does nothing if no step follows the tests. The
+// gate stays red.
+func (r *Result) goOn(ctx context.Context, sup *proc.Supervisor, j Job, direct *tally) error {
 	fsys, dir := OnDisk(j.Dir)
 	x := expandCommand(ecosystem.Dir{FS: &checkedFS{FS: fsys}, Path: dir}, j.Gate.Command)
 	seen, more := x.afterTests()
@@ -81,7 +80,7 @@ func (r *Result) goOn(ctx context.Context, k *proc.Supervisor, j Job, direct *ta
 	if j.Log != nil {
 		fmt.Fprintln(j.Log, "\nralph: once more, going on past the failed tests")
 	}
-	again, err := execute(ctx, k, j, direct, true)
+	again, err := execute(ctx, sup, j, direct, true)
 	if r.Took += again.took; err != nil || again.stops == 0 && again.exit != 0 {
 		return err
 	}
@@ -107,8 +106,8 @@ type execution struct {
 	stops    int    // the failed runners that were made to exit 0
 }
 
-// execute runs the command, and adds what its runners report to direct. With goOn each of them exits 0.
-func execute(ctx context.Context, k *proc.Supervisor, j Job, direct *tally, goOn bool) (x execution, err error) {
+// execute runs the command, and adds what its test runners report to direct. With goOn set, each runner exits 0.
+func execute(ctx context.Context, sup *proc.Supervisor, j Job, direct *tally, goOn bool) (x execution, err error) {
 	scratch, err := os.MkdirTemp(j.Scratch, "gate-")
 	if err != nil {
 		return x, fmt.Errorf("prepare gate: %w", err)
@@ -129,13 +128,13 @@ func execute(ctx context.Context, k *proc.Supervisor, j Job, direct *tally, goOn
 			lines.readers = append(lines.readers, e.ReadOutput(direct))
 		}
 	}
-	var end tailWriter
+	end := text.TailWriter{Limit: tailLimit}
 	out := io.MultiWriter(&end, lines, cmp.Or(j.Log, io.Discard))
 
 	started := time.Now()
-	x.exit, err = k.Run(ctx, proc.Command{Argv: proc.Shell(j.Gate.Command), Dir: j.Dir, Env: env, Stdout: out, Stderr: out})
+	x.exit, err = sup.Run(ctx, proc.Command{Argv: proc.Shell(j.Gate.Command), Dir: j.Dir, Env: env, Stdout: out, Stderr: out})
 	x.took = time.Since(started)
-	if sweepErr := k.Sweep(); sweepErr != nil {
+	if sweepErr := sup.Sweep(); sweepErr != nil {
 		return x, fmt.Errorf("end what the gate started: %w", sweepErr)
 	}
 	if x.timedOut = errors.Is(err, errTimeout); err != nil && !x.timedOut {
@@ -179,25 +178,4 @@ func (r *Result) judge(dir string, results *tally, output string) {
 		}
 	}
 	r.Summary = summarize(headline, results, r.Tests, output)
-}
-
-// checkProgram matches scripts, in any language, whose names say that they are checks.
-var checkProgram = text.Pattern(`(?i)(^|/)(check|verify|lint|gates?|ci|smoke|typecheck|run[_-]?(tests|checks))([_.-][^/]*)?$`)
-
-// PromisesMarker reports whether the command, or a script that it calls, holds
-// the line ALL GATES PASS.
-func PromisesMarker(fsys fs.FS, dir, command string) (bool, error) {
-	files := &checkedFS{FS: fsys}
-	x := expandCommand(ecosystem.Dir{FS: files, Path: path.Clean(dir)}, command)
-	for _, p := range x.programs {
-		for _, word := range append(p.operands(), p.file) {
-			if checkProgram().MatchString(word) {
-				x.texts = append(x.texts, p.dir.Read(word))
-			}
-		}
-	}
-	if files.err != nil {
-		return false, fmt.Errorf("read the gate `%s`: %w", command, files.err)
-	}
-	return slices.ContainsFunc(x.texts, func(s string) bool { return strings.Contains(s, marker) }), nil
 }

@@ -67,6 +67,7 @@ func TestJUnitReports(t *testing.T) {
 		{"committed", "true", "", Green, nil},
 		{"committed and named", "true", "junit.xml", Green, nil},
 		{"torn", "head -c 150 red >junit.xml", "", Green, nil},
+		{"no report", "echo '<testsuiteList/>' >junit.xml", "", Green, nil},
 		{"masked", "cp red new && mv new junit.xml", "", Red, failing},
 		{"maven module", "mkdir -p m/target/surefire-reports && cp red m/target/surefire-reports/T.xml; false", "", Red, failing},
 		{"named", "mkdir -p out/x && cp red out/x/r.xml; false", "./out/**/*.xml", Red, failing},

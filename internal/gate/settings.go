@@ -18,7 +18,8 @@ var (
 	selectors = ecosystem.Gather(func(e *ecosystem.Ecosystem) []ecosystem.Selector { return e.Selectors })
 )
 
-// setting returns the part that a file is as a tool's settings. given says that a flag names it.
+// setting returns the part for a file that may configure one of the gate's tools. given says that a flag names the
+// file.
 func (c comparison) setting(file string, given bool) Part {
 	name := path.Base(file)
 	for _, s := range selectors {
@@ -110,7 +111,7 @@ func (c comparison) packageAsItWas(file, old, now string) string {
 		}
 		return old
 	}
-	// What does not parse has no scripts.
+	// Invalid JSON counts as having no scripts.
 	_ = json.Unmarshal([]byte(old), &was)
 	_, _ = json.Unmarshal(was["scripts"], &oldScripts), json.Unmarshal(is["scripts"], &scripts)
 	changed := false

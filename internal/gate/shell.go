@@ -11,12 +11,12 @@ import (
 	"ralph/internal/text"
 )
 
-// A call is one simple command of a shell script. Its words have no quotes, a
-// variable stands as $NAME, and anything else that is computed as $V.
+// A call is one simple command of a shell script. Quotes are removed from its words. A variable appears as $NAME, and
+// any other substitution as $V.
 type call struct {
-	words    []string // of a loop: for, and what it goes through
-	values   []string // those that it gives to variables
-	dir      string   // where the cd commands before it lead, from the script's own folder
+	words    []string // for a loop: "for" and its list
+	values   []string // the values that it assigns to variables
+	dir      string   // its folder after the preceding cd commands, relative to where the script starts
 	examined bool     // another command reads its output, or it runs in the background
 	kept     bool     // its output goes to a file
 	fed      bool     // it reads another command's output
@@ -26,7 +26,7 @@ type call struct {
 type shellScript struct {
 	calls     []call
 	functions []string
-	parsed    bool // if not, it is one line of a longer construct, or no shell at all, and was only cut at its operators
+	parsed    bool // if false, the text was not valid shell, and was only split at its operators
 }
 
 var (
@@ -61,7 +61,7 @@ func readShell(source string) *shellScript {
 	return s
 }
 
-// A place is what surrounds a statement.
+// A place is the context of a statement.
 type place struct {
 	captured bool // in a substitution
 	read     bool // before a pipe; that counts only for a simple command, since a group may hold checks of its own

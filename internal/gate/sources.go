@@ -18,10 +18,9 @@ func isSource(word string) bool {
 	return path.Ext(word) == ".o" || slices.Contains(sourceTypes, path.Ext(word))
 }
 
-// carry returns old, a script or makefile, with the changes of now that do no
-// more than list new sources and libraries: without those, an old recipe could
-// not build the new code.
-func (c comparison) carry(dir, old, now string) string {
+// keepNewSources returns old, a script or makefile, with those changes from now that only list new sources and
+// libraries. Without them the old recipe could not build the new code.
+func (c comparison) keepNewSources(dir, old, now string) string {
 	if old == now {
 		return old
 	}
@@ -61,7 +60,7 @@ func compiles(line string) bool {
 	})
 }
 
-// skeleton returns a line without the words that carry lets through.
+// skeleton returns a line without the words that keepNewSources allows to change.
 func (c comparison) skeleton(dir, line string) string {
 	words := slices.DeleteFunc(strings.Fields(joined(line)), func(word string) bool { return c.listed(dir, word) })
 	if line[0] == '\t' {
@@ -72,8 +71,8 @@ func (c comparison) skeleton(dir, line string) string {
 
 var linkerFlag = text.Pattern(`^(-l[\w+]+|-pthread)$`)
 
-// listed reports whether word names a library, a source that is new, or one
-// that is gone and was no test; an object stands for its source.
+// listed reports whether word names a library, a new source file, or a removed source file that was no test. An object
+// file stands for its source.
 func (c comparison) listed(dir, word string) bool {
 	ext := path.Ext(word)
 	if !isSource(word) {

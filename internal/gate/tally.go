@@ -24,7 +24,7 @@ const (
 
 const (
 	separator    = "::"
-	wholeFile    = "(whole file)" // the test that a file is when it declares none
+	wholeFile    = "(whole file)" // the test name for a file that declares no tests
 	untested     = ecosystem.Untested
 	messageLimit = 2000
 	messageCount = 500
@@ -33,10 +33,10 @@ const (
 // A tally is the ecosystem.Recorder for every runner that one gate calls.
 type tally struct {
 	roots    []string // the workdir, resolved and as given
-	readable bool     // a runner reported, if only that it had nothing to run
+	readable bool     // a runner reported, even if it had no tests
 	outcomes map[string]outcome
 	messages map[string]string
-	clean    func(string) string // applied to names and messages on the way out
+	clean    func(string) string // applied to the names and messages that it returns
 }
 
 func newTally(dir string) *tally {

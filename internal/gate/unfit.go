@@ -24,7 +24,7 @@ var (
 
 // unfit reports whether something in x watches, serves, publishes, rewrites files, or acts on the machine or a database.
 func (x *expansion) unfit() bool {
-	// Only a script that noted the id of its own child is known to kill nothing else.
+	// kill is allowed only in a script that records its own child's id with $!.
 	hasChild := slices.ContainsFunc(x.texts, func(s string) bool { return strings.Contains(s, "$!") })
 	return slices.ContainsFunc(x.started, func(p program) bool {
 		line := strings.Join(p.args, " ")
@@ -35,7 +35,8 @@ func (x *expansion) unfit() bool {
 	})
 }
 
-// assumesEnvironment reports whether x activates a virtual environment of Python that it does not make. The user need not have one there.
+// assumesEnvironment reports whether x activates a Python virtual environment that it does not create. The user may not
+// have it.
 func (x *expansion) assumesEnvironment() bool {
 	activates := func(p program) bool {
 		return len(p.args) == 2 && shells.Match(p.file) && strings.HasSuffix(p.args[1], "/bin/activate")

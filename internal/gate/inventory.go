@@ -10,23 +10,23 @@ import (
 	"ralph/internal/text"
 )
 
-// A Role says how a file belongs to a gate. A greater one is surer.
+// A Role says how a file belongs to a gate. The greater the value, the more certain that it does.
 type Role int
 
 // The roles.
 const (
-	Operand Role = iota + 1 // may be product: it is only mentioned, or its output is examined
-	Program                 // may be product: the command itself runs it
+	Operand Role = iota + 1 // may be code under test: it is only mentioned, or its output is examined
+	Program                 // may be code under test: the command itself runs it
 	Setting                 // configures a tool that the gate uses
-	Recipe                  // a Makefile or its kin, or the scripts of a package.json
-	Script                  // evidently a check
+	Recipe                  // a Makefile, a justfile, or the scripts of a package.json
+	Script                  // clearly a check
 )
 
-// A makeup is what a command is made of, as far as its words tell. Nothing is evaluated.
-type makeup struct {
+// An inventory lists the files and tools that a command uses, as far as reading can tell. Nothing is evaluated.
+type inventory struct {
 	files    map[string]Role
 	named    map[string]bool     // the files that the command itself runs
-	sourced  map[string]bool     // product that runs in the gate's own shell
+	sourced  map[string]bool     // code under test that the gate's own shell sources
 	tools    map[string]bool     // the programs that it starts, and the stems of its scripts
 	dirs     []ecosystem.Dir     // where it may start them
 	tasks    map[string][]string // the tasks that it runs, by folder
@@ -34,8 +34,8 @@ type makeup struct {
 	seen     map[[2]string]bool
 }
 
-func readMakeup(d ecosystem.Dir, command string) *makeup {
-	m := &makeup{
+func readInventory(d ecosystem.Dir, command string) *inventory {
+	m := &inventory{
 		files: map[string]Role{}, named: map[string]bool{}, sourced: map[string]bool{},
 		tools: map[string]bool{}, tasks: map[string][]string{}, seen: map[[2]string]bool{},
 	}
@@ -44,7 +44,7 @@ func readMakeup(d ecosystem.Dir, command string) *makeup {
 }
 
 var (
-	// passesOn are the words that leave it to the rest of a command what runs.
+	// passesOn matches the words that run the rest of the command.
 	passesOn     = ecosystem.Names{"command", "$*"}
 	interpreters = append(ecosystem.Names{"python*", "node", "tsx", "ts-node", "bun", "deno", "ruby", "perl", "php", "bats"}, shells...)
 	// readers take files that they do not run.
@@ -62,7 +62,7 @@ var (
 
 // read adds every simple command of a script, whose paths may start from any of dirs.
 // top says that the script is the gate's own command.
-func (m *makeup) read(dirs []ecosystem.Dir, script string, top bool) {
+func (m *inventory) read(dirs []ecosystem.Dir, script string, top bool) {
 	key := [2]string{dirs[0].Path, script}
 	if m.seen[key] {
 		return
@@ -96,7 +96,7 @@ func withDirs(dirs []ecosystem.Dir, more ...ecosystem.Dir) []ecosystem.Dir {
 }
 
 // command adds one simple command.
-func (m *makeup) command(dirs []ecosystem.Dir, words []string, top, examined bool) {
+func (m *inventory) command(dirs []ecosystem.Dir, words []string, top, examined bool) {
 	for len(words) > 0 && passesOn.Match(words[0]) && !strings.Contains(words[0], "/") {
 		words = words[1:]
 	}
@@ -178,7 +178,7 @@ func runBy(dirs []ecosystem.Dir, args []string) string {
 }
 
 // expand reads the tasks that a command runs.
-func (m *makeup) expand(dirs []ecosystem.Dir, args []string, top bool) {
+func (m *inventory) expand(dirs []ecosystem.Dir, args []string, top bool) {
 	for _, d := range dirs {
 		for _, e := range ecosystem.All {
 			if e.Expand == nil {
@@ -194,8 +194,9 @@ func (m *makeup) expand(dirs []ecosystem.Dir, args []string, top bool) {
 	}
 }
 
-// run adds a file that by runs or sources, unless it is the product: old product in a gate would hide a break.
-func (m *makeup) run(dirs []ecosystem.Dir, file, by string, top, examined bool) {
+// run adds a file that the program by runs or sources, with a role that says whether it is a check or code under test.
+// Reverting code under test along with the gate would hide a break in it.
+func (m *inventory) run(dirs []ecosystem.Dir, file, by string, top, examined bool) {
 	source := ecosystem.Dir{FS: dirs[0].FS}.Read(file)
 	isShell := shells.Match(path.Base(by)) || isShellScript(file, source)
 	inProduct := ecosystem.InFolder(file, codeFolders) || ecosystem.InFolder(file, ecosystem.Names{"bin"})
@@ -228,7 +229,7 @@ func (m *makeup) run(dirs []ecosystem.Dir, file, by string, top, examined bool) 
 
 var helperNamed = text.Pattern(`(?i)(lib|common|helper|util|env|setup|config|vars)[^/]*$`)
 
-func (m *makeup) script(dirs []ecosystem.Dir, file, source string, isShell bool) {
+func (m *inventory) script(dirs []ecosystem.Dir, file, source string, isShell bool) {
 	m.files[file], m.tools[stem(file)] = Script, true
 	if isShell {
 		m.read(withDirs(dirs, ecosystem.Dir{FS: dirs[0].FS, Path: path.Dir(file)}), source, false)
@@ -236,7 +237,7 @@ func (m *makeup) script(dirs []ecosystem.Dir, file, source string, isShell bool)
 }
 
 // mention adds the scripts that a word names, if they look like checks or tools.
-func (m *makeup) mention(dirs []ecosystem.Dir, word string, role Role) {
+func (m *inventory) mention(dirs []ecosystem.Dir, word string, role Role) {
 	if !strings.ContainsAny(word, "./") {
 		return
 	}
