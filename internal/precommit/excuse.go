@@ -11,16 +11,16 @@ import (
 	"ralph/internal/text"
 )
 
-// What hook managers and shells say of a program that is not installed.
+// These match the messages of hook managers and shells about a missing program.
 var (
 	managerLacks = ecosystem.AnyOf("^Executable `\\S+` not found", `Task failed to spawn: .*`, `^.* \[ENOENT\]$`)
 	shellLacks   = ecosystem.AnyOf(`^[ \t]*\S+: (?:(?:line )?\d+: )?[\w./@-]+: (?:command )?not found\r?$`)
 	failedForIt  = ecosystem.AnyOf(`(?:status|code):? 127\b`)
 )
 
-// lacking returns the words in which a run said that it failed for want of a program, or "".
-// A program that the hook goes on without is no excuse, and neither is one that the work calls.
-func lacking(r gate.Result, changes []git.Change) string {
+// missingTool returns the message that shows that a hook failed because a program is missing, or "". It does not count
+// if the hook went on without the program, or if a changed file is what calls it.
+func missingTool(r gate.Result, changes []git.Change) string {
 	said := shellLacks().FindString(r.Output)
 	switch {
 	case slices.ContainsFunc(changes, func(c git.Change) bool { return strings.HasPrefix(strings.TrimPrefix(said, "./"), c.Path+":") }):
@@ -33,7 +33,8 @@ func lacking(r gate.Result, changes []git.Change) string {
 	return managerLacks().FindString(r.Output)
 }
 
-// blanked returns changes that stage the same files with none of the work in them: a new file is empty, and an old one only gets another mode.
+// blanked returns changes that stage the same files without the work: a new file is empty, and an existing one only
+// changes its mode.
 func blanked(changes []git.Change, empty git.ID) (blank []git.Change) {
 	for _, c := range changes {
 		switch {
@@ -55,8 +56,9 @@ func failsTests(r gate.Result) bool {
 	return r.Status == gate.Red && r.Tests != nil && len(r.Tests.Failed)+len(r.Tests.Broken) > 0
 }
 
-// addsNothing reports whether the work gave a red hook nothing more to complain of: it fails with nothing
-// staged, in some of the same words, and has no line that it lacks both then and with the files blanked.
+// addsNothing reports whether a hook's failure r is no worse than without the work. idle is its result with nothing
+// staged, and blank with the blanked files. Both must be red, r must share a line with idle, and r must have no line
+// that both lack.
 func addsNothing(r, idle, blank gate.Result) bool {
 	if idle.Status != gate.Red || blank.Status != gate.Red || r.Exit != blank.Exit {
 		return false
@@ -72,10 +74,10 @@ func addsNothing(r, idle, blank gate.Result) bool {
 	return shared
 }
 
-// varying matches times, counts, ids and temporary files.
+// varying matches what differs between runs: times, counts, ids and temporary files. It also matches punctuation.
 var varying = text.Pattern(`\S*/tmp\S*|\w*\d\w*|\PL`)
 
-// linesOf counts the lines that a run printed, by their words.
+// linesOf counts the lines that a run printed, ignoring the parts that vary.
 func linesOf(r gate.Result) map[string]int {
 	counts := map[string]int{}
 	output, _, _ := strings.Cut(r.Output, changesHeading)

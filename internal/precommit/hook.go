@@ -26,9 +26,9 @@ var settings = ecosystem.Names{".pre-commit-config.y*ml", "lefthook*.yml", "left
 type hook struct {
 	name    string       // for people
 	command string       // runs it in a lane, from the root
-	byHand  string       // runs it in an agent's lane, if command does not
+	byHand  string       // the command to show an agent, if it differs
 	source  []string     // its files and folders in the tree
-	carried []git.Change // its files that no tree has
+	carried []git.Change // its files outside the tree, such as those in .git/hooks
 }
 
 // madeOf reports whether the file p is part of the hook or of its settings.
@@ -51,7 +51,7 @@ func find(ctx context.Context, repo *git.Repo, dir string, tree git.ID) (*hook, 
 		}
 		return ""
 	}
-	// What husky installs only leads to the project's own script.
+	// The hook that husky installs only calls the project's own script.
 	husky, file := ".husky", filepath.Join(dir, hookName)
 	if at := strings.TrimSuffix(dir, "/_"); filepath.Base(at) == husky {
 		husky = cmp.Or(inTree(at), husky)
@@ -95,7 +95,7 @@ func store(ctx context.Context, repo *git.Repo, dir string) (files []git.Change,
 	return files, err
 }
 
-// carry returns the change that puts a file in the folder that takes a hook to a lane.
+// carry returns the change that adds a file to the hook's folder in the tree.
 func carry(ctx context.Context, repo *git.Repo, name string, data []byte) (git.Change, error) {
 	id, err := repo.WriteBlob(ctx, data)
 	return git.Change{Path: folder + "/" + name, New: git.Entry{Mode: git.Executable, ID: id}}, err

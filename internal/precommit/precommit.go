@@ -1,8 +1,8 @@
-// Package precommit has a project's own commit checks judge a change: its
-// pre-commit hook, or what husky, pre-commit or lefthook would install as one.
+// Package precommit runs a project's own commit checks on a change: its pre-commit hook, or the one that husky,
+// pre-commit or lefthook would install.
 //
-// The hook travels in the tree that is checked. So any worker can run it, and it
-// always runs in a lane, since no checkout holds that tree.
+// The hook is added to the tree that is checked, so any worker can run it. It always runs in a lane, because no
+// checkout holds that tree.
 package precommit
 
 import (
@@ -22,7 +22,8 @@ import (
 	"ralph/internal/text"
 )
 
-// folder takes the hook to a lane, where it moves into .git, out of the hook's sight. run.sh names it too.
+// folder holds the hook in the tree. In the lane it is moved into .git, so that the hook does not check it. run.sh has
+// the same name in it.
 const folder = lane.HookFolder
 
 //go:embed run.sh
@@ -37,14 +38,14 @@ type Checker struct {
 	pool *gatepool.Pool
 
 	dir      atomic.Pointer[string] // of the hooks
-	warning  atomic.Pointer[string] // the first, so that the owner hears it once
+	warning  atomic.Pointer[string] // the first warning, repeated so that the owner sees only one
 	hopeless atomic.Bool
 }
 
 // New returns a checker that runs hooks on pool.
 func New(repo *git.Repo, pool *gatepool.Pool) *Checker { return &Checker{repo: repo, pool: pool} }
 
-// A Verdict has no Refusal if the hook passed, or there is none.
+// A Verdict is the result of the commit checks. Refusal is empty if the hook passed, or there is none.
 type Verdict struct {
 	Refusal string // the first paragraph is for the owner, the rest for the agent
 	Fixes   string // worded as a Refusal: the hook passed, but changed files
@@ -86,7 +87,7 @@ func (c *Checker) Check(ctx context.Context, item string, tip git.ID, changes []
 	return passed, nil
 }
 
-// judgeFailure refuses the work, unless the hook fails just as well without it.
+// judgeFailure refuses the work, unless the hook lacks a tool or fails in the same way without the work.
 func (c *Checker) judgeFailure(ctx context.Context, h *hook, request gatepool.Request, changes []git.Change, r gate.Result) (Verdict, error) {
 	request.Item, request.Purpose = "", "commit checks, nothing staged"
 	idle, err := c.run(ctx, c.pool.Measure, h, request, nil)
@@ -98,9 +99,9 @@ func (c *Checker) judgeFailure(ctx context.Context, h *hook, request gatepool.Re
 		refusal.Refusal = h.report("refuse the work", r.Summary)
 	}
 	const always = "fail in a lane even with nothing staged"
-	switch lacks := lacking(r, changes); {
+	switch lacks := missingTool(r, changes); {
 	case lacks != "":
-		return c.excuse(h, "lack a tool", lacks, lacking(idle, nil) != ""), nil
+		return c.excuse(h, "lack a tool", lacks, missingTool(idle, nil) != ""), nil
 	case idle.Status != gate.Green && idle.Status != gate.Red:
 		return c.excuse(h, always, idle.Summary, idle.Status == gate.TimedOut), nil
 	case r.Status != gate.Red || idle.Status == gate.Green && !failsTests(r):
@@ -146,7 +147,7 @@ func (c *Checker) hookOf(ctx context.Context, tree git.ID) (*hook, error) {
 	return find(ctx, c.repo, *dir, tree)
 }
 
-// run asks for the hook's result on r.Tree with changes.
+// run adds the changes and the hook to r.Tree, and runs the hook there through ask.
 func (c *Checker) run(ctx context.Context, ask func(context.Context, gatepool.Request) ([]gate.Result, error), h *hook, r gatepool.Request, changes []git.Change) (_ gate.Result, err error) {
 	changes = slices.Concat(changes, h.carried)
 	for name, content := range map[string]string{"run": runScript, "command": h.command + "\n", ".gitattributes": "* -text -filter -ident\n"} {
@@ -171,7 +172,8 @@ func (c *Checker) run(ctx context.Context, ask func(context.Context, gatepool.Re
 	return results[0], nil
 }
 
-// excuse lets work land that the hook cannot judge. A hopeless hook is not run again.
+// excuse returns the verdict that lets work land when the hook cannot judge it. With hopeless set, the hook is not run
+// again.
 func (c *Checker) excuse(h *hook, why, output string, hopeless bool) Verdict {
 	c.hopeless.CompareAndSwap(false, hopeless)
 	c.warning.CompareAndSwap(nil, new(fmt.Sprintf("The project's commit checks (%s) %s, so work lands without them: %s", h.name, why, text.OneLine(output, 200))))
