@@ -28,7 +28,7 @@ func dialectOf(path string) (dialect, bool) {
 	return dialect{}, false
 }
 
-// An answer is a step, made ready for the wire.
+// An answer is a Step prepared for sending.
 type answer struct {
 	Request
 	id     string

@@ -72,7 +72,7 @@ func commandsOf(parent *cobra.Command) (all []*cobra.Command) {
 	return all
 }
 
-// flagsOf lists a command's flags as its help does, but only names those that run has explained.
+// flagsOf lists a command's flags as its help does. Flags that it shares with run are only named.
 func flagsOf(cmd, run *cobra.Command) string {
 	own, shared := pflag.NewFlagSet("", pflag.ContinueOnError), []string{}
 	own.SortFlags = false

@@ -18,8 +18,8 @@ type Error struct {
 	Host    string
 	Status  int // 0 if there was no answer
 	Message string
-	Limited bool          // by a rate limit
-	Wait    time.Duration // that the server asks for
+	Limited bool          // the cause is a rate limit
+	Wait    time.Duration // how long the server asks us to wait
 }
 
 func (e *Error) Error() string {
@@ -40,12 +40,12 @@ func Status(err error) int {
 	return 0
 }
 
-// Gone reports whether the server has no such thing, or hides it.
+// Gone reports whether err is a 404 or a 410. Servers also answer so for what the token may not see.
 func Gone(err error) bool {
 	return Status(err) == http.StatusNotFound || Status(err) == http.StatusGone
 }
 
-// Outage reports whether the server is down or limits us, and for how long if it says so.
+// Outage reports whether the server is down or rate-limits us, and how long it asks us to wait.
 func Outage(err error) (wait time.Duration, ok bool) {
 	e, ok := errors.AsType[*Error](err)
 	if !ok {
@@ -60,7 +60,7 @@ func Limited(err error) bool {
 	return ok && e.Limited
 }
 
-// unlessGone drops the error of a thing that need not exist.
+// unlessGone returns nil if err is Gone, and else err.
 func unlessGone(err error) error {
 	if Gone(err) {
 		return nil
@@ -68,10 +68,10 @@ func unlessGone(err error) error {
 	return err
 }
 
-// refusal returns the error for an answer that is no success.
+// refusal returns the error for a response with a failure status.
 func refusal(host string, status int, h http.Header, body []byte) *Error {
 	var said struct{ Message, Error, Errors json.RawMessage }
-	_ = json.Unmarshal(body, &said) // a proxy's page says nothing
+	_ = json.Unmarshal(body, &said) // a proxy may answer with HTML
 	message := string(said.Message) + string(said.Error)
 	_ = json.Unmarshal([]byte(message), &message) // GitLab's may be a list or a table
 	if details := string(said.Errors); strings.HasPrefix(details, "[{") {
@@ -90,7 +90,7 @@ func refusal(host string, status int, h http.Header, body []byte) *Error {
 	return e
 }
 
-// serverTime returns when an answer was given, by the server's clock if it tells.
+// serverTime returns the time in a response's Date header, or else the local time.
 func serverTime(h http.Header) time.Time {
 	if t, err := http.ParseTime(h.Get("Date")); err == nil {
 		return t
@@ -98,7 +98,7 @@ func serverTime(h http.Header) time.Time {
 	return time.Now()
 }
 
-// Late returns the error of a call that has had its time.
+// Late returns the error for a request that timed out.
 func Late(timeout time.Duration) error {
 	return fmt.Errorf("no answer in time (the timeout is %s)", timeout)
 }

@@ -32,7 +32,7 @@ func newGitea(repo Repo, timeout time.Duration) (*gitea, error) {
 	return g, nil
 }
 
-// A giteaTransport keeps requests to one server, bounds each, and turns a failure into an *Error.
+// A giteaTransport sends requests to one server only, applies the timeout, and turns every failure into an *Error.
 type giteaTransport struct {
 	scheme, host string
 	timeout      time.Duration
@@ -60,7 +60,7 @@ func (t giteaTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	return nil, e
 }
 
-// A giteaBody is an answer that may yet break off.
+// A giteaBody is a response body whose read errors become an *Error.
 type giteaBody struct {
 	io.ReadCloser
 	host string
@@ -80,27 +80,28 @@ func (b giteaBody) Close() error {
 	return b.ReadCloser.Close()
 }
 
-// client returns one for a single call: the SDK keeps the context in it. With no version to check it cannot fail.
+// client returns an SDK client for one call, because the SDK stores the context in it. With the version check off it
+// cannot fail.
 func (g *gitea) client(ctx context.Context) *sdk.Client {
 	c, _ := sdk.NewClient(g.server, sdk.SetHTTPClient(g.http), sdk.SetToken(g.token), sdk.SetContext(ctx), sdk.SetGiteaVersion(""))
 	return c
 }
 
-// answer takes the results of a call of the SDK, and the request's address out of its error.
-func answer[T any](value T, _ *sdk.Response, err error) (T, error) {
+// unwrap drops the response from an SDK call's results, and the request's URL from its error.
+func unwrap[T any](value T, _ *sdk.Response, err error) (T, error) {
 	if e, ok := errors.AsType[*Error](err); ok {
 		err = e
 	}
 	return value, err
 }
 
-// giteaList asks for pages until one adds nothing. Gitea's headers do not always tell of the next,
-// it may cap a page's size, and some lists come whole whichever page is asked for.
+// giteaList fetches pages until one adds nothing new. Gitea does not always announce a next page, may cap the page
+// size, and returns some lists whole for every page.
 func giteaList[T any](id func(T) int64, page func(sdk.ListOptions) ([]T, *sdk.Response, error)) (all []T, err error) {
 	seen := map[int64]bool{}
 	for n, had := 1, -1; len(all) > had; n++ {
 		had = len(all)
-		found, err := answer(page(sdk.ListOptions{Page: n, PageSize: 100}))
+		found, err := unwrap(page(sdk.ListOptions{Page: n, PageSize: 100}))
 		if err != nil {
 			return nil, err
 		}
@@ -121,7 +122,7 @@ func login(u *sdk.User) string {
 }
 
 func (g *gitea) Project(ctx context.Context) (Project, error) {
-	r, err := answer(g.client(ctx).GetRepo(g.owner, g.name))
+	r, err := unwrap(g.client(ctx).GetRepo(g.owner, g.name))
 	if err != nil {
 		return Project{}, err
 	}
@@ -133,7 +134,7 @@ func (g *gitea) Project(ctx context.Context) (Project, error) {
 }
 
 func (g *gitea) Self(ctx context.Context) (string, error) {
-	u, err := answer(g.client(ctx).GetMyUserInfo())
+	u, err := unwrap(g.client(ctx).GetMyUserInfo())
 	return login(u), err
 }
 
@@ -191,7 +192,7 @@ func (g *gitea) issues(ctx context.Context, o sdk.ListIssueOption) (Changes, err
 	return c, err
 }
 
-// Labelled filters again, since Gitea passes over a label that it does not know.
+// Labelled filters the result again, because Gitea ignores a label that it does not know.
 func (g *gitea) Labelled(ctx context.Context, label string) ([]Issue, error) {
 	c, err := g.issues(ctx, sdk.ListIssueOption{State: sdk.StateOpen, Type: sdk.IssueTypeIssue, Labels: []string{label}})
 	return slices.DeleteFunc(c.Issues, func(i Issue) bool { return !i.Wants(label) }), err
@@ -202,7 +203,7 @@ func (g *gitea) Changes(ctx context.Context, since time.Time) (Changes, error) {
 }
 
 func (g *gitea) Issue(ctx context.Context, number int) (Issue, error) {
-	i, err := answer(g.client(ctx).GetIssue(g.owner, g.name, int64(number)))
+	i, err := unwrap(g.client(ctx).GetIssue(g.owner, g.name, int64(number)))
 	if err != nil {
 		return Issue{}, err
 	}
@@ -245,6 +246,6 @@ func (g *gitea) Comments(ctx context.Context, on Ref) (all []Comment, err error)
 }
 
 func (g *gitea) Comment(ctx context.Context, on Ref, body string) error {
-	_, err := answer(g.client(ctx).CreateIssueComment(g.owner, g.name, int64(on.Number), sdk.CreateIssueCommentOption{Body: body}))
+	_, err := unwrap(g.client(ctx).CreateIssueComment(g.owner, g.name, int64(on.Number), sdk.CreateIssueCommentOption{Body: body}))
 	return err
 }

@@ -21,18 +21,19 @@ func writesTo(team *sdk.Team, unit sdk.RepoUnitType) bool {
 func cannotPush(team *sdk.Team) bool { return !writesTo(team, sdk.RepoUnitCode) }
 
 func (g *gitea) teams(ctx context.Context) ([]*sdk.Team, error) {
-	teams, err := answer(g.client(ctx).GetRepoTeams(g.owner, g.name))
+	teams, err := unwrap(g.client(ctx).GetRepoTeams(g.owner, g.name))
 	if Status(err) == http.StatusMethodNotAllowed { // a person's repository has none
 		return nil, nil
 	}
 	return teams, err
 }
 
-// MayWrite can ask outright only as an administrator of the repository, and even that answer leaves out
-// what a team is given part by part. Anyone sees who can be assigned: those who may write, and the members of teams.
+// MayWrite asks for the user's permission, which only an administrator of the repository may do. That answer omits
+// access through a team's per-unit rights. So it falls back to the list of assignees, which holds the writers and all
+// team members. If some team cannot push, only team membership can tell them apart.
 func (g *gitea) MayWrite(ctx context.Context, user string) (bool, error) {
 	c := g.client(ctx)
-	p, err := answer(c.CollaboratorPermission(g.owner, g.name, user))
+	p, err := unwrap(c.CollaboratorPermission(g.owner, g.name, user))
 	isAdmin := Status(err) != http.StatusForbidden
 	if isAdmin && (err != nil || p == nil || writes(p.Permission)) {
 		return err == nil && p != nil, unlessGone(err)
@@ -48,21 +49,21 @@ func (g *gitea) MayWrite(ctx context.Context, user string) (bool, error) {
 		return false, &Error{Host: g.server, Status: http.StatusForbidden, Message: fmt.Sprintf(
 			"only an administrator of %s/%s can tell those who may write from the team %s: make the user of %s one", g.owner, g.name, teams[i].Name, giteaToken)}
 	}
-	assignees, err := answer(c.GetAssignees(g.owner, g.name))
+	assignees, err := unwrap(c.GetAssignees(g.owner, g.name))
 	return slices.ContainsFunc(assignees, func(u *sdk.User) bool { return login(u) == user }), err
 }
 
-// inAny reports whether the token can see the user in one of the teams.
+// inAny reports whether the user is in one of the teams, as far as the token can see.
 func (g *gitea) inAny(ctx context.Context, teams []*sdk.Team, user string) (bool, error) {
 	for _, team := range teams {
-		if _, err := answer(g.client(ctx).GetTeamMember(team.ID, user)); !Gone(err) && Status(err) != http.StatusForbidden {
+		if _, err := unwrap(g.client(ctx).GetTeamMember(team.ID, user)); !Gone(err) && Status(err) != http.StatusForbidden {
 			return err == nil, err
 		}
 	}
 	return false, nil
 }
 
-// hasTriage reports whether a team that cannot push may edit what others wrote there.
+// hasTriage reports whether a team that cannot push may edit other people's text in the issue or pull request.
 func (g *gitea) hasTriage(ctx context.Context, on Ref) (bool, error) {
 	unit := sdk.RepoUnitIssues
 	if on.Pull {

@@ -25,7 +25,7 @@ func (g *gitea) get(ctx context.Context, read func(io.Reader) error, format stri
 	}
 	req.Header.Set("Authorization", "token "+g.token)
 	resp, err := g.http.Do(req)
-	if _, err := answer(resp, nil, err); err != nil {
+	if _, err := unwrap(resp, nil, err); err != nil {
 		return err
 	}
 	defer resp.Body.Close()
@@ -40,7 +40,8 @@ func into(out any) func(io.Reader) error {
 const giteaVersions = 20
 
 func (g *gitea) Labelling(ctx context.Context, issue Issue, label string) (Labelling, error) {
-	// The SDK takes an event's label for a list, and so fails on every one. With no page named, the timeline comes whole.
+	// The SDK decodes an event's label as a list, and so fails on every label event. Without a page parameter the
+	// timeline comes whole.
 	var events []struct {
 		ID         int64
 		Type, Body string
@@ -53,7 +54,7 @@ func (g *gitea) Labelling(ctx context.Context, issue Issue, label string) (Label
 	l := Labelling{Then: &issue.Text}
 	for _, e := range events {
 		if e.Type == "label" && strings.EqualFold(e.Label.Name, label) {
-			l.follow(e.ID, login(e.User), e.Created, e.Body == "1")
+			l.record(e.ID, login(e.User), e.Created, e.Body == "1")
 		}
 	}
 	if err != nil || l.By == "" {
@@ -75,7 +76,8 @@ func (g *gitea) Labelling(ctx context.Context, issue Issue, label string) (Label
 	return l, err
 }
 
-// commentEditors returns who has edited a comment, if that could be anyone but its author and those who may push.
+// commentEditors returns who has edited a comment. It returns none if only the author and those who may push could
+// have.
 func (g *gitea) commentEditors(ctx context.Context, on Ref, id int64) (editors []string, err error) {
 	if triage, err := g.hasTriage(ctx, on); err != nil || !triage {
 		return nil, err
@@ -95,8 +97,9 @@ var (
 	giteaMarkup  = text.Pattern(`(?s)<span class='gd'>.*?</span>|<[^>]*>`)
 )
 
-// versions reads what the issue's page shows of the edits of a comment, or with 0, of the issue. The API lacks them. The page takes no
-// token, so they are not known of a private repository, nor if the page has changed its form.
+// versions returns the edit history of a comment, or of the issue if comment is 0. The API lacks it, so it is read from
+// the web page. That takes no token, so known is false for a private repository, and also if the page's format has
+// changed.
 func (g *gitea) versions(ctx context.Context, number int, comment int64) (versions []version, known bool, err error) {
 	const history = "/%s/%s/issues/%d/content-history/"
 	type entry struct {

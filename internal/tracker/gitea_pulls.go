@@ -12,6 +12,7 @@ import (
 	sdk "code.gitea.io/sdk/gitea"
 
 	"ralph/internal/git"
+	"ralph/internal/text"
 )
 
 func giteaPull(p *sdk.PullRequest, err error) (Pull, error) {
@@ -32,7 +33,7 @@ func giteaPull(p *sdk.PullRequest, err error) (Pull, error) {
 }
 
 func (g *gitea) Pull(ctx context.Context, number int) (Pull, error) {
-	return giteaPull(answer(g.client(ctx).GetPullRequest(g.owner, g.name, int64(number))))
+	return giteaPull(unwrap(g.client(ctx).GetPullRequest(g.owner, g.name, int64(number))))
 }
 
 func (g *gitea) headName(head Head) string {
@@ -42,9 +43,10 @@ func (g *gitea) headName(head Head) string {
 	return head.qualified()
 }
 
-// PullsFrom returns an earlier request and the open one. Gitea finds only one by its branch, and cannot filter its list.
+// PullsFrom returns at most two pull requests: the one that Gitea finds by its branch, and the open one. Gitea cannot
+// filter its list by branch.
 func (g *gitea) PullsFrom(ctx context.Context, head Head, base string) ([]Pull, error) {
-	first, err := giteaPull(answer(g.client(ctx).GetPullRequestByBaseHead(g.owner, g.name, url.PathEscape(base), g.headName(head))))
+	first, err := giteaPull(unwrap(g.client(ctx).GetPullRequestByBaseHead(g.owner, g.name, url.PathEscape(base), g.headName(head))))
 	if err != nil {
 		return nil, unlessGone(err)
 	}
@@ -66,13 +68,13 @@ func (g *gitea) PullsFrom(ctx context.Context, head Head, base string) ([]Pull, 
 
 // OpenPull marks the draft as Gitea does, by the start of its title.
 func (g *gitea) OpenPull(ctx context.Context, head Head, base string, text Text) (Pull, error) {
-	return giteaPull(answer(g.client(ctx).CreatePullRequest(g.owner, g.name, sdk.CreatePullRequestOption{
+	return giteaPull(unwrap(g.client(ctx).CreatePullRequest(g.owner, g.name, sdk.CreatePullRequestOption{
 		Head: g.headName(head), Base: base, Title: "WIP: " + text.Title, Body: text.Body,
 	})))
 }
 
 func (g *gitea) EditPull(ctx context.Context, number int, body string) error {
-	_, err := answer(g.client(ctx).EditPullRequest(g.owner, g.name, int64(number), sdk.EditPullRequestOption{Body: &body}))
+	_, err := unwrap(g.client(ctx).EditPullRequest(g.owner, g.name, int64(number), sdk.EditPullRequestOption{Body: &body}))
 	return err
 }
 
@@ -82,7 +84,7 @@ func (g *gitea) reviews(ctx context.Context, number int64) (all []Comment, err e
 		return c.ListPullReviews(g.owner, g.name, number, sdk.ListPullReviewsOptions{ListOptions: page})
 	})
 	for _, r := range reviews {
-		// Gitea also dismisses a review when its author asks for more, which takes nothing back.
+		// Gitea also dismisses a review when its author requests more changes. That does not withdraw it.
 		askedAgain := slices.ContainsFunc(reviews, func(next *sdk.PullReview) bool {
 			return next.State == sdk.ReviewStateRequestChanges && !next.Dismissed && login(next.Reviewer) == login(r.Reviewer)
 		})
@@ -95,7 +97,7 @@ func (g *gitea) reviews(ctx context.Context, number int64) (all []Comment, err e
 		if r.CodeCommentsCount == 0 {
 			continue
 		}
-		remarks, err := answer(c.ListPullReviewComments(g.owner, g.name, number, r.ID))
+		remarks, err := unwrap(c.ListPullReviewComments(g.owner, g.name, number, r.ID))
 		if err != nil {
 			return nil, err
 		}
@@ -138,17 +140,17 @@ func (g *gitea) Log(ctx context.Context, commit git.ID, check Check) (string, er
 			job = max(job, j.ID)
 		}
 	}
-	var end logTail
+	end := logTail()
 	if job != 0 {
 		err = g.get(ctx, func(log io.Reader) error {
-			_, err := io.Copy(&end, log)
+			_, err := io.Copy(end, log)
 			return err
 		}, "/api/v1/repos/%s/%s/actions/jobs/%d/logs", g.owner, g.name, job)
 	}
 	if _, down := Outage(err); down {
 		return "", err
 	}
-	return end.String(), context.Cause(ctx)
+	return text.Tail(end.String(), logLimit), context.Cause(ctx)
 }
 
 func (g *gitea) failedJobs(ctx context.Context, commit git.ID) (all []*sdk.ActionWorkflowJob, err error) {

@@ -58,7 +58,7 @@ func (g *gitHub) HasLabel(ctx context.Context, label string) (bool, error) {
 	return err == nil, unlessGone(err)
 }
 
-// escape makes a name one part of a path or a query. The tools take a colon for the start of a placeholder.
+// escape encodes a name for a path or a query. It encodes colons too, which gh and glab would take for placeholders.
 func escape(name string) string { return strings.ReplaceAll(url.QueryEscape(name), "+", "%20") }
 
 type gitHubIssue struct {
@@ -110,7 +110,7 @@ func (g *gitHub) Issue(ctx context.Context, number int) (Issue, error) {
 	if err := g.api.get(ctx, g.at("/issues/%d", number), &i); err != nil {
 		return Issue{}, err
 	}
-	// The tool follows an issue that was moved to another repository, which is as good as gone.
+	// gh follows the redirect for an issue that was moved to another repository. Treat it as closed.
 	if i.Number != number {
 		i.State = "moved"
 	}
@@ -138,7 +138,7 @@ func (g *gitHub) Labelling(ctx context.Context, issue Issue, label string) (Labe
 	l := Labelling{Then: &issue.Text}
 	for _, e := range events {
 		if strings.EqualFold(e.Label.Name, label) {
-			l.follow(e.ID, e.Actor.Login, e.Created, e.Event == "labeled")
+			l.record(e.ID, e.Actor.Login, e.Created, e.Event == "labeled")
 		}
 	}
 	if err != nil || l.By == "" {
@@ -175,7 +175,8 @@ func (g *gitHub) versions(ctx context.Context, number int) (versions []version, 
 			return *cmp.Or(e.Diff, new("")), e.DeletedAt.IsZero()
 		}})
 	}
-	// They come newest first, which the schema does not promise. Their times cannot order those of one second.
+	// GitHub lists them newest first, but does not promise to. Sorting by time would not do, as times are in whole
+	// seconds.
 	if len(versions) > 1 && versions[0].at.Before(versions[len(versions)-1].at) {
 		slices.Reverse(versions)
 	}

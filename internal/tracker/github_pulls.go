@@ -146,7 +146,7 @@ func (g *gitHub) Log(ctx context.Context, _ git.ID, check Check) (string, error)
 		return "", nil
 	}
 	log, err := g.api.log(ctx, g.at("/actions/jobs/%d/logs", check.job))
-	// The steps that tidy up come after the one that failed.
+	// Cut off the clean-up steps that follow the failed one.
 	if at := strings.LastIndex(log, "##[error]"); at >= 0 {
 		line, _, _ := strings.Cut(log[at:], "\n")
 		log = log[:at] + line

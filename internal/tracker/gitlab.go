@@ -116,7 +116,7 @@ func (g *gitLab) Issue(ctx context.Context, number int) (Issue, error) {
 	return i.issue(), err
 }
 
-// gitLabEdit matches the notes that GitLab leaves of an edit. One that also ticks a box is told as only that.
+// gitLabEdit matches GitLab's system notes about an edit. An edit that also ticks a box is reported only as the tick.
 var gitLabEdit = text.Pattern(`(?i)^(<[^>]*>|\s)*(changed (the )?(description|title)|marked the (checklist item|task))`)
 
 // Labelling can tell that an issue was edited, but GitLab gives no earlier text.
@@ -131,7 +131,7 @@ func (g *gitLab) Labelling(ctx context.Context, issue Issue, label string) (Labe
 	l := Labelling{Then: &issue.Text}
 	for _, e := range events {
 		if strings.EqualFold(e.Label.Name, label) {
-			l.follow(e.ID, e.User.Username, e.Created, e.Action == "add")
+			l.record(e.ID, e.User.Username, e.Created, e.Action == "add")
 		}
 	}
 	if err != nil || l.By == "" {

@@ -49,7 +49,7 @@ func (g *gitLab) PullsFrom(ctx context.Context, head Head, _ string) (pulls []Pu
 	return pulls, err
 }
 
-// OpenPull asks the project that has the branch, as GitLab wants it.
+// OpenPull posts to the project that has the branch, as GitLab requires.
 func (g *gitLab) OpenPull(ctx context.Context, head Head, base string, text Text) (Pull, error) {
 	in := map[string]any{"title": "Draft: " + text.Title, "description": text.Body, "source_branch": head.Branch, "target_branch": base}
 	if head.Path != g.path {
@@ -68,7 +68,7 @@ func (g *gitLab) EditPull(ctx context.Context, number int, body string) error {
 	return g.api.send(ctx, http.MethodPut, g.at("/merge_requests/%d", number), map[string]any{"description": body}, nil)
 }
 
-// Checks reads statuses, among which GitLab has its own jobs, under their ids.
+// Checks reads the commit's statuses. They include GitLab's own jobs, with the job's id as their id.
 func (g *gitLab) Checks(ctx context.Context, commit git.ID) (checks []Check, err error) {
 	type status struct {
 		ID                        int64

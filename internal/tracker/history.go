@@ -12,9 +12,9 @@ type version struct {
 	read func() (body string, ok bool) // false if it was deleted
 }
 
-// follow takes in that the label was added or removed. The events may come in any order.
-// If the last is a removal, the server has yet to tell of the one that counts.
-func (l *Labelling) follow(id int64, by string, at time.Time, added bool) {
+// record applies an event that added or removed the label. Events may come in any order. If the latest is a removal,
+// the server does not list the current labelling yet, and By is empty.
+func (l *Labelling) record(id int64, by string, at time.Time, added bool) {
 	if id < l.ID {
 		return
 	}
@@ -26,7 +26,7 @@ func (l *Labelling) follow(id int64, by string, at time.Time, added bool) {
 // later reports whether an edit may have followed the label. Some servers count in whole seconds.
 func (l *Labelling) later(edit time.Time) bool { return !edit.Before(l.At.Truncate(time.Second)) }
 
-// undoRename takes back the changes of the title, which must come newest first.
+// undoRename reverts a change of the title that followed the label. Call it for the newest change first.
 func (l *Labelling) undoRename(at time.Time, by, from string) {
 	if l.later(at) {
 		l.Editors = append(l.Editors, by)
@@ -36,9 +36,8 @@ func (l *Labelling) undoRename(at time.Time, by, from string) {
 	}
 }
 
-// undoEdits takes back the changes of the text. The versions come newest first, down to
-// the one that the issue was opened with. A server that has kept no more than
-// limit may have dropped the one that was labelled.
+// undoEdits reverts the edits of the body that followed the label. versions is newest first, and ends with the original
+// text. If it has limit entries, the server may have dropped the labelled version.
 func (l *Labelling) undoEdits(versions []version, limit int) {
 	if len(versions) < 2 || !l.later(versions[0].at) {
 		return

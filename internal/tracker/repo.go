@@ -25,13 +25,13 @@ const (
 
 const giteaToken = "GITEA_TOKEN"
 
-// A service is what differs between the kinds before any request is made.
+// A service holds the fixed facts about one kind of server.
 type service struct {
-	names   []string // that give a host's kind away
-	public  string   // the host that the tool's variables are for, unless another is named
+	names   []string // a host whose name contains one of these is of this kind
+	public  string   // the default host of the CLI
 	program string
 	hosts   []string // the variables that name another host
-	tokens  []string // and those that hold a login
+	tokens  []string // the variables that hold a token
 }
 
 var services = map[string]service{
@@ -71,7 +71,7 @@ func (r Repo) At(path string) Repo {
 	return r
 }
 
-// Public returns the server of a kind that serves everyone, with no path. Gitea has none.
+// Public returns the public server of a kind, such as github.com, with no path. Gitea has none.
 func Public(kind string) (Repo, bool) {
 	host := services[kind].public
 	return Repo{Kind: kind, Server: url.URL{Scheme: "https", Host: host}}, host != ""
@@ -88,7 +88,8 @@ func Address(remote string) string {
 // Tokens returns the variables that may hold the login for the repository.
 func (r Repo) Tokens() []string { return services[r.Kind].tokens }
 
-// Unlisted returns for how long after an update a comment may leave the time of that update as it is.
+// Unlisted returns how long after an issue's update a new comment may fail to change its update time. A poll would miss
+// that comment.
 func (r Repo) Unlisted() time.Duration {
 	if r.Kind == GitLab {
 		return 70 * time.Second // a minute, and some slack
@@ -104,8 +105,8 @@ func (r Repo) CredentialHelper() string {
 	return `!f() { test "$1" != get || printf 'username=oauth2\npassword=%s\n' "` + token[r.Kind] + `"; }; f`
 }
 
-// RemoteOf returns the remote that the owner pushes to, and its address. If git's settings
-// lead that to a folder, the address is the one that was typed.
+// RemoteOf returns the name and address of the remote that the owner pushes to. If git's config rewrites the address to
+// a folder, it returns the address before rewriting.
 func RemoteOf(ctx context.Context, repo *git.Repo) (name, address string, err error) {
 	if name, address, err = repo.Remote(ctx); err != nil {
 		return "", "", err
@@ -133,7 +134,7 @@ func isWeb(u *url.URL) bool { return u.Scheme == "https" || u.Scheme == "http" }
 
 var sshHostName = text.Pattern(`(?m)^hostname (\S+)$`)
 
-// realHost sees through an alias of the owner's SSH settings, and the hosts that take SSH on port 443.
+// realHost resolves an alias from the owner's SSH config, and maps the hosts for SSH on port 443 to the main ones.
 func realHost(ctx context.Context, u *url.URL) string {
 	host := u.Hostname()
 	if !isWeb(u) && !strings.HasPrefix(host, "-") {
@@ -162,15 +163,15 @@ var (
 	repoPath = text.Pattern(`^\w[\w.+-]*(/[\w.+-]+)+$`)
 )
 
-// Locate returns the repository that a git remote leads to. Its kind is the one that
-// the host's name gives away, else the one given, else the one whose tool or token is here.
+// Locate returns the repository that a git remote points to. Its kind comes from the host's name, else from kind, else
+// from the CLI or token that is available.
 func Locate(ctx context.Context, remote, kind string) (Repo, error) {
 	u, ok := parseRemote(remote)
 	if !ok {
 		return Repo{}, errors.New("the remote is a folder, and no repository on a server: point it at one with `git remote set-url`")
 	}
 	host := realHost(ctx, u)
-	for _, choice := range []string{kindOf(host), kind, atHand()} {
+	for _, choice := range []string{kindOf(host), kind, availableKind()} {
 		if choice != "" {
 			return locate(choice, u, host)
 		}
@@ -178,7 +179,7 @@ func Locate(ctx context.Context, remote, kind string) (Repo, error) {
 	return Repo{}, fmt.Errorf("neither gh nor glab is on PATH, and %s is not set: install the tool for %s and log in with it, or set that for Gitea", giteaToken, host)
 }
 
-func atHand() string {
+func availableKind() string {
 	if os.Getenv(giteaToken) != "" {
 		return Gitea
 	}
@@ -196,7 +197,7 @@ func locate(kind string, u *url.URL, host string) (Repo, error) {
 	switch {
 	case isWeb(u):
 		r.Server = url.URL{Scheme: u.Scheme, Host: u.Host}
-	case named != nil && host != s.public: // SSH says nothing of where the pages are
+	case named != nil && host != s.public: // an SSH address does not say where the web server is
 		r.Server = *named
 	}
 	if parts := strings.Split(r.Path, "/"); isWeb(u) && kind == Gitea && len(parts) > 2 {
@@ -209,7 +210,7 @@ func locate(kind string, u *url.URL, host string) (Repo, error) {
 		return r, fmt.Errorf("%q is no host's name: mend the remote with `git remote set-url`", host)
 	case !repoPath().MatchString(r.Path) || strings.Contains(r.Path+"/", "/../"):
 		return r, fmt.Errorf("the remote names no repository on %s: its path should be like owner/name", host)
-	// A token names no server, and a clone may come from any.
+	// A clone can point to any server, so the token goes only to the one that the owner names.
 	case kind == Gitea && named == nil:
 		return r, fmt.Errorf("%s is not set, and %s goes only to the server that it names: set it to %s if the token is from there", s.hosts[0], giteaToken, &r.Server)
 	case kind == Gitea && origin(named) != origin(&r.Server):

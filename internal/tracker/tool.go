@@ -19,8 +19,8 @@ import (
 	"ralph/internal/text"
 )
 
-// A tool is gh or glab, which has the login. Only its api command is used: that names
-// the repository outright, where the others guess it, and is the same in every version.
+// A tool is gh or glab, which holds the login. Only its api command is used: the others guess the repository, and
+// differ between versions.
 type tool struct {
 	program, host string
 	env           []string
@@ -47,7 +47,7 @@ func newTool(repo Repo, timeout time.Duration) (*tool, error) {
 	return t, nil
 }
 
-// run makes one request, with in as its JSON unless that is nil, and writes the answer's head and body to out.
+// run makes one request, with in as its JSON body unless that is nil. It writes the response's headers and body to out.
 func (t *tool) run(ctx context.Context, method, path string, in any, out io.Writer) error {
 	c := proc.Command{Argv: []string{t.program, "api", "--hostname", t.host, "--include", "--method", method, path}, Dir: "/", Env: t.env, Stdout: out}
 	if in != nil {
@@ -88,7 +88,7 @@ func (t *tool) call(ctx context.Context, method, path string, in, out any) (http
 	return header, nil
 }
 
-// readAnswer parts what the tool printed. The status is 0 if there is no head.
+// readAnswer parses the HTTP response that the tool printed. The status is 0 if there are no headers.
 func readAnswer(printed io.Reader) (status int, header http.Header, body []byte) {
 	r := textproto.NewReader(bufio.NewReader(printed))
 	line, _ := r.ReadLine()
@@ -111,22 +111,23 @@ func (t *tool) send(ctx context.Context, method, path string, in, out any) error
 	return err
 }
 
-// log returns the end of a text of any size, or "" if the server will not give it.
+// log returns the end of a log of any size, or "" if the server refuses it.
 func (t *tool) log(ctx context.Context, path string) (string, error) {
-	var end logTail
-	if err := t.run(ctx, http.MethodGet, path, nil, &end); err != nil {
+	end := logTail()
+	if err := t.run(ctx, http.MethodGet, path, nil, end); err != nil {
 		return "", context.Cause(ctx)
 	}
-	if status, _, body := readAnswer(bytes.NewReader(end)); status != 0 {
-		end = body
+	log := end.String()
+	if status, _, body := readAnswer(strings.NewReader(log)); status != 0 {
+		log = string(body)
 	}
-	return end.String(), nil
+	return text.Tail(log, logLimit), nil
 }
 
 // nextPage captures the query of the next page. Nothing else of a server's link is followed.
 var nextPage = text.Pattern(`<[^>?]*\?([^>]*)>;\s*rel="next"`)
 
-// pages passes each page of a list to add, and returns when the first was given, by the server's clock.
+// pages passes each page of a list to add, and returns the server's time at the first page.
 func pages[Page any](ctx context.Context, t *tool, path, query string, add func(Page)) (asked time.Time, err error) {
 	seen := map[string]bool{}
 	for query = strings.TrimPrefix(query+"&per_page=100", "&"); !seen[query]; {
@@ -155,14 +156,5 @@ func list[T any](ctx context.Context, t *tool, path, query string) (all []T, err
 // logLimit is how much of a log's end is kept.
 const logLimit = 64 << 10
 
-// A logTail keeps the end of what is written to it.
-type logTail []byte
-
-func (l *logTail) Write(p []byte) (int, error) {
-	if *l = append(*l, p...); len(*l) > 2*logLimit {
-		*l = slices.Clone((*l)[len(*l)-logLimit:])
-	}
-	return len(p), nil
-}
-
-func (l logTail) String() string { return text.Tail(string(l), logLimit) }
+// logTail returns a writer that keeps more than logLimit, so that text.Tail can mark the cut.
+func logTail() *text.TailWriter { return &text.TailWriter{Limit: 2 * logLimit} }

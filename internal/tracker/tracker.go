@@ -1,5 +1,5 @@
-// Package tracker reaches a repository's issues and pull requests on GitHub,
-// GitLab or Gitea. It reports what the server says, and judges none of it.
+// Package tracker reads and writes a repository's issues and pull requests on GitHub, GitLab or Gitea. It reports what
+// the server says, and decides nothing.
 package tracker
 
 import (
@@ -12,7 +12,7 @@ import (
 	"ralph/internal/git"
 )
 
-// A Tracker is one repository on its server. Every list is whole, however the server pages it.
+// A Tracker is one repository on its server. Its methods return complete lists, across all pages.
 type Tracker interface {
 	Access
 	Issues
@@ -24,7 +24,7 @@ type Tracker interface {
 	Changes(ctx context.Context, since time.Time) (Changes, error)
 }
 
-// Access says who is who.
+// Access answers questions about the repository and its users.
 type Access interface {
 	Project(ctx context.Context) (Project, error)
 	// Self returns the user whose login is in use.
@@ -39,9 +39,10 @@ type Issues interface {
 	// Labelled returns the open issues that have the label.
 	Labelled(ctx context.Context, label string) ([]Issue, error)
 	Issue(ctx context.Context, number int) (Issue, error)
-	// Labelling tells how an issue that was just read came by the label. By is empty if the server has no record of it.
+	// Labelling returns when and by whom a freshly read issue was given the label. By is empty if the server has no
+	// record.
 	Labelling(ctx context.Context, issue Issue, label string) (Labelling, error)
-	// Blockers returns the addresses of the open issues that the server has as blocking one.
+	// Blockers returns the URLs of the open issues that block an issue.
 	Blockers(ctx context.Context, number int) ([]string, error)
 }
 
@@ -80,10 +81,10 @@ func Open(repo Repo, timeout time.Duration) (Tracker, error) {
 type Project struct {
 	DefaultBranch string
 	Parent        string // the path of the repository that it was forked from
-	ReadOnly      bool   // for us. Only Gitea says so: it lets a reader begin a push, which the others refuse.
+	ReadOnly      bool   // we may not push; set only for Gitea, where a trial push does not show it
 }
 
-// A Ref names an issue or a pull request. GitLab numbers the two apart.
+// A Ref names an issue or a pull request. On GitLab the two have separate numbers.
 type Ref struct {
 	Number int
 	Pull   bool
@@ -123,10 +124,11 @@ type Labelling struct {
 	ID int64
 	By string
 	At time.Time
-	// Then is the issue as it stood, or nil if it may have changed and the server cannot say from what.
-	// An edit in the very second of the label counts as a later one.
+	// Then is the issue's text when it was labelled. It is nil if the text may have changed and the server has no
+	// history. An edit in the same second as the label counts as later.
 	Then *Text
-	// Editors are those who have changed the title or the text since. One who is not known, and may be unable to push, is "".
+	// Editors lists who has changed the title or the body since. "" stands for an unknown user, who may be unable to
+	// push.
 	Editors []string
 }
 
@@ -137,7 +139,8 @@ type Comment struct {
 	Created      time.Time
 	Path         string // of the file that it is about, if any
 	Line         int
-	// Editors are as in a Labelling. Only on Gitea may someone who cannot push edit another's comment, so only it names any.
+	// Editors is as in a Labelling. It is set only on Gitea, where someone who cannot push may be able to edit others'
+	// comments.
 	Editors []string
 }
 
@@ -171,7 +174,7 @@ type Pull struct {
 // A Verdict is what a check says so far.
 type Verdict int
 
-// The verdicts. A check that was skipped or called off counts as green: there is nothing to mend.
+// The verdicts. A skipped or cancelled check counts as green, as there is nothing to fix.
 const (
 	Green Verdict = iota
 	Pending
@@ -183,7 +186,7 @@ type Check struct {
 	Name, Summary, URL string
 	Verdict            Verdict
 
-	job int64 // whose log the server has
+	job int64 // the id of the job whose log the server has, or 0
 }
 
 // newest keeps, of the results that share a name, the one with the highest id.
@@ -199,7 +202,7 @@ func newest[T any](results []T, key func(T) (name string, id int64)) []T {
 	})
 }
 
-// verdictOf reads the words that the three servers have for a check.
+// verdictOf maps a check's state on any of the three servers to a verdict.
 func verdictOf(state string) Verdict {
 	switch state {
 	case "failure", "failed", "error", "timed_out", "startup_failure":

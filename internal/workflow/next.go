@@ -6,7 +6,7 @@ import (
 	"slices"
 )
 
-// An Outcome is what a step came to.
+// An Outcome is the result of a step.
 type Outcome string
 
 // The outcomes.
@@ -25,7 +25,7 @@ const (
 // A Position is where a task stands in its flow. The zero value is its start.
 type Position struct {
 	Step        Step         `json:"step,omitempty"`
-	Fixing      bool         `json:"fixing,omitempty"`   // a fix is owed before Step runs again
+	Fixing      bool         `json:"fixing,omitempty"`   // a fix must come before Step runs again
 	Attempts    int          `json:"attempts,omitempty"` // that have ended
 	Fixes       map[Step]int `json:"fixes,omitempty"`    // begun, over all attempts
 	Corrections int          `json:"corrections,omitempty"`
@@ -51,8 +51,8 @@ func (p Position) Name() string {
 	return string(p.Step)
 }
 
-// Enter returns p if the flow has its step, and else the start of a fresh
-// attempt: the task is new, or the settings changed under it.
+// Enter returns p if the flow has its step. Otherwise the task is new or its settings have changed, and Enter returns
+// the start of a fresh attempt.
 func (f Flow) Enter(p Position) Position {
 	if f.stage(p.Step) < 0 {
 		return f.restart(p)
@@ -131,7 +131,7 @@ func (f Flow) correct(p Position, o Outcome) Position {
 		return end(p, Held)
 	case p.Corrections == MaxCorrections, o == Remind && p.Pending == Remind:
 		return f.fail(p)
-	case !p.Writing() && f.Stages[0].Step != Implement: // nobody wrote it who could be asked
+	case !p.Writing() && f.Stages[0].Step != Implement: // this flow has no author to correct
 		return f.fail(p)
 	case !p.Writing():
 		p.Step = Implement

@@ -29,7 +29,7 @@ func Violation(format string, args ...any) Verdict {
 // Refused reports whether the verdict sends the work back to the context that wrote it.
 func (v Verdict) Refused() bool { return v.Outcome == Refuse || v.Outcome == Escalate }
 
-// AsFault hands a refusal to a fresh context, where there is no attempt to correct.
+// AsFault turns a refusal into a fault, which a fresh context fixes. It is for steps with no attempt to correct.
 func (v Verdict) AsFault() Verdict {
 	if v.Refused() && !v.Final {
 		v.Outcome = Fault

@@ -35,11 +35,11 @@ const (
 type Stage struct {
 	Step     Step
 	Fixes    int  // fresh contexts that may try to mend its findings
-	Advisory bool // with those spent, the task goes on
+	Advisory bool // when the fixes are used up, the task goes on anyway
 	From     Step // the earlier step that a fix has to pass again; "" for none
 }
 
-// A Flow is the way of one task.
+// A Flow is the sequence of stages of one task.
 type Flow struct {
 	Stages   []Stage
 	Attempts int
