@@ -45,18 +45,19 @@ func (s State) tone() ui.Tone {
 	return ui.Quiet
 }
 
-// A board is what the watch last saw of the labelled issues. It spares requests, and is what `ralph status` shows.
+// A board is the watch's cache of the labelled issues, with one card for each. It saves requests, and `ralph status`
+// shows it.
 type board struct {
 	Repo    string    `json:"repo"`
 	Label   string    `json:"label"`
 	PID     int       `json:"pid,omitempty"`
-	Trouble string    `json:"trouble,omitempty"` // why no request is made for now
+	Trouble string    `json:"trouble,omitempty"` // the failure for which all requests are paused
 	Polled  time.Time `json:"polled,omitzero"`
 	Synced  time.Time `json:"synced,omitzero"` // when every issue was last read
 
-	// Cursor is the server's time at the last poll. Each change until then has made its card stale.
+	// Cursor is the server's time at the last poll. Every change up to then has marked its card stale.
 	Cursor time.Time `json:"cursor,omitzero"`
-	// Seen holds the changes that the next poll will get again.
+	// Seen holds the changes that were handled, and that the next poll will list again.
 	Seen  map[string]time.Time `json:"seen,omitempty"`
 	Cards map[int]*card        `json:"cards"`
 }
@@ -77,12 +78,12 @@ type card struct {
 	Blockers []string `json:"blockers,omitempty"`
 	Spent    spent    `json:"spent,omitzero"`
 
-	Stale   bool          `json:"stale,omitempty"` // it is to be read again,
-	Due     time.Time     `json:"due,omitzero"`    // but not before this
-	Setback time.Duration `json:"setback,omitempty"`
-	Reread  time.Time     `json:"reread,omitzero"` // by the server's clock, when to look for comments that no poll would list
+	Stale   bool          `json:"stale,omitempty"` // the issue must be read again
+	Due     time.Time     `json:"due,omitzero"`    // but not before this time
+	Backoff time.Duration `json:"backoff,omitempty"`
+	Reread  time.Time     `json:"reread,omitzero"` // the server time at which to look for comments that polls miss
 
-	// The commits that it was last read with, and what CI said of its head.
+	// The commits of the default branch and of the issue's branch at the last reading, and the CI result for Head.
 	Base   git.ID    `json:"base,omitempty"`
 	Head   git.ID    `json:"head,omitempty"`
 	Moved  time.Time `json:"moved,omitzero"` // when Head was first seen
@@ -90,7 +91,7 @@ type card struct {
 	Probed time.Time `json:"probed,omitzero"`
 }
 
-// board returns the home's board. One that cannot be read is started again.
+// board loads the board, or returns an empty one if it cannot be read.
 func (h home) board() *board {
 	b := &board{}
 	if load(h.path("board.json"), b) != nil || b.Cards == nil {
@@ -101,7 +102,7 @@ func (h home) board() *board {
 
 func (b *board) save(h home) error { return store(h.path("board.json"), b) }
 
-// begin readies the board for a new process, which tries at once whatever had to wait.
+// begin prepares the board for a new process, and cancels all waits.
 func (b *board) begin(repo, label string) {
 	if b.Repo != repo || b.Label != label {
 		b.Synced = time.Time{}
@@ -119,8 +120,8 @@ func (b *board) inOrder() []*card {
 	})
 }
 
-// touch has the card read again, at once unless it is failing.
-func (c *card) touch() {
+// markStale has the card read again: at once, unless it is waiting after a failure.
+func (c *card) markStale() {
 	if c.Stale = true; c.State != Failing {
 		c.Due = time.Time{}
 	}
@@ -131,14 +132,14 @@ func (c *card) describe(issue tracker.Issue) {
 	c.Rank, c.Created = rank(issue.Labels), issue.Created
 }
 
-// show puts on the card what a look has found.
-func (c *card) show(v *view) {
+// update copies the result of inspect to the card.
+func (c *card) update(v *view) {
 	c.describe(v.issue)
 	if c.Head != v.head {
 		c.Moved = time.Now()
 	}
 	if v.task == nil {
-		c.Setback = 0
+		c.Backoff = 0
 	}
 	c.State, c.Detail, c.Branch, c.Pull, c.PullURL, c.Blockers, c.Spent = v.state, v.detail, v.branch, v.pull.Number, v.pull.URL, v.blockers, v.thread.spent(time.Time{})
 	c.Base, c.Head, c.CI, c.Probed = v.base, v.head, ciOf(v.checks), time.Now()

@@ -14,7 +14,7 @@ import (
 	"ralph/internal/tracker"
 )
 
-// The starts of the causes that are no comment's id. Each goes on with what it is about.
+// The prefixes of causes. A cause that is a comment is just the comment's id.
 const (
 	labelCause    = "label-"
 	ownerCause    = "owner-" // an order given on this machine
@@ -22,66 +22,66 @@ const (
 	conflictCause = "conflict-"
 )
 
-// isOwnCause reports whether no person gave the cause.
+// isOwnCause reports whether ralph raised the cause itself.
 func isOwnCause(cause string) bool {
 	return strings.HasPrefix(cause, ciCause) || strings.HasPrefix(cause, conflictCause)
 }
 
-// A task is what one run, and then one comment, deal with.
+// A task is the work for some causes. It takes at most one run, and ends with one comment.
 type task struct {
 	Causes  []string `json:"causes"`
 	Summary string   `json:"summary"`           // what it is about, in a few words
 	Request string   `json:"request,omitempty"` // for the agent, besides the issue
 	Logs    string   `json:"logs,omitempty"`    // of red CI
-	Told    bool     `json:"told,omitempty"`    // the run has the request
-	Result  *result  `json:"result,omitempty"`  // once it needs no run, or no more of one
+	Sent    bool     `json:"sent,omitempty"`    // the run has received Request
+	Result  *result  `json:"result,omitempty"`  // set once the run is over, or if none is needed
 
-	red []tracker.Check // whose logs it is to get
+	red []tracker.Check // the failed checks whose logs go into Logs
 }
 
 func (t *task) last() string { return t.Causes[len(t.Causes)-1] }
 
-// lag is how long a server may take to list a comment that it has accepted.
-const lag = 5 * time.Minute
+// commentLag is how long a server may take to list a comment that it has accepted.
+const commentLag = 5 * time.Minute
 
-// decide finds the issue's next task, or else why it has none.
+// decide sets the view's state, and its task if the issue has one.
 func (w *watcher) decide(ctx context.Context, v *view) (err error) {
 	last := v.thread.last()
-	if last.mark.N < v.desk.Said && time.Since(v.desk.SaidAt) < lag {
+	if last.marker.N < v.issueDir.Posted && time.Since(v.issueDir.PostedAt) < commentLag {
 		v.state, v.detail, v.again = Ready, "the tracker does not show ralph's comment yet", w.Interval.Duration
 		return nil
 	}
-	if begun := v.desk.Task; begun != nil {
-		m := v.thread.ending(begun.last(), v.desk.After)
+	if begun := v.issueDir.Task; begun != nil {
+		m := v.thread.ending(begun.last(), v.issueDir.After)
 		if m == nil {
 			v.state, v.detail, v.task = Ready, begun.Summary, begun
 			return nil
-		} else if err := v.desk.conclude(*m); err != nil {
+		} else if err := v.issueDir.finishTask(*m); err != nil {
 			return err
 		}
 	}
-	if v.task, err = w.askedFor(ctx, v); v.task == nil && err == nil && v.state == "" && !last.mark.Outcome.parks() {
-		v.task, err = w.upkeep(ctx, v)
+	if v.task, err = w.requestedTask(ctx, v); v.task == nil && err == nil && v.state == "" && !last.marker.Outcome.needsMaintainer() {
+		v.task, err = w.maintenanceTask(ctx, v)
 	}
 	switch {
 	case err != nil || v.state != "":
 	case v.task != nil:
 		v.state, v.detail = Ready, v.task.Summary
-	case last.mark.Outcome == asked:
-		v.state, v.detail = Asked, gist(last.Body)
-	case last.mark.Outcome == stuck:
-		v.state, v.detail = Stuck, gist(last.Body)
+	case last.marker.Outcome == asked:
+		v.state, v.detail = Asked, excerpt(last.Body)
+	case last.marker.Outcome == stuck:
+		v.state, v.detail = Stuck, excerpt(last.Body)
 	default:
 		v.state = InReview
 	}
-	if v.task != nil && v.task.Result == nil && v.desk.Text == nil {
+	if v.task != nil && v.task.Result == nil && v.issueDir.Text == nil {
 		v.task.Result = &result{stuck, fmt.Sprintf(textUnknown, w.Label)}
 	}
 	return err
 }
 
-// gist returns what a comment of ralph's quotes, or else its start.
-func gist(body string) string {
+// excerpt returns the quotation in one of ralph's comments, or else its start.
+func excerpt(body string) string {
 	var quoted []string
 	for line := range strings.Lines(body) {
 		if rest, ok := strings.CutPrefix(line, "> "); ok {
@@ -91,8 +91,9 @@ func gist(body string) string {
 	return text.OneLine(cmp.Or(strings.Join(quoted, " "), text.Brief(body)), 400)
 }
 
-// askedFor returns the task that people have set, if any. If they have to wait, it sets the view's state.
-func (w *watcher) askedFor(ctx context.Context, v *view) (*task, error) {
+// requestedTask returns the task that people have asked for, or nil. If that task has to wait, it returns nil and sets
+// the view's state.
+func (w *watcher) requestedTask(ctx context.Context, v *view) (*task, error) {
 	t, said := &task{Summary: "answering a maintainer"}, v.unanswered()
 	if cause := fmt.Sprint(labelCause, v.label.ID); !v.thread.dealtWith(cause) {
 		t.Causes, t.Summary = []string{cause}, "new"
@@ -106,7 +107,7 @@ func (w *watcher) askedFor(ctx context.Context, v *view) (*task, error) {
 			t.Result = &result{Outcome: published}
 			return t, nil
 		}
-	} else if cause := v.desk.handled(); cause != "" {
+	} else if cause := v.issueDir.ownerRequest(); cause != "" {
 		return &task{Causes: []string{cause}, Summary: "going on as the owner asked"}, nil
 	} else if len(said) == 0 {
 		return nil, nil
@@ -122,20 +123,20 @@ func (w *watcher) askedFor(ctx context.Context, v *view) (*task, error) {
 	for _, e := range said {
 		t.Causes = append(t.Causes, e.ID)
 	}
-	return t, w.passOverPushed(ctx, v, t)
+	return t, w.skipIfPushed(ctx, v, t)
 }
 
-// unanswered returns the maintainers' comments that no task has dealt with. Once ralph has
-// linked the pull request, those on the issue count only while it waits for a reply.
+// unanswered returns the maintainers' comments that no task has handled. Once ralph has linked the pull request,
+// comments on the issue count only while it waits for a reply.
 func (v *view) unanswered() (said []entry) {
 	last, listening := v.thread.last(), true
 	for _, e := range v.thread.entries {
-		if e.mark != nil {
-			listening = v.pull.Number == 0 || e.mark.Pull != v.pull.Number || e.mark.Outcome.parks()
+		if e.marker != nil {
+			listening = v.pull.Number == 0 || e.marker.Pull != v.pull.Number || e.marker.Outcome.needsMaintainer()
 			continue
 		}
-		// The issue's and the pull request's comments of one second are in no order.
-		isReply := last.mark.Outcome.parks() && !e.Created.Before(last.Created)
+		// Comments on the issue and on the pull request from the same second have no known order.
+		isReply := last.marker.Outcome.needsMaintainer() && !e.Created.Before(last.Created)
 		if !v.thread.dealtWith(e.ID) && (e.onPull || listening || isReply) {
 			said = append(said, e)
 		}
@@ -146,8 +147,9 @@ func (v *view) unanswered() (said []entry) {
 // causeTrailer names, in a commit, the last cause of the task that made it.
 const causeTrailer = "Ralph-Cause"
 
-// passOverPushed leaves only the comment to do of a task that a lost machine got as far as pushing.
-func (w *watcher) passOverPushed(ctx context.Context, v *view, t *task) error {
+// skipIfPushed marks a task as published if the branch's head commit already names one of its causes. That happens when
+// the local state was lost between the push and the comment.
+func (w *watcher) skipIfPushed(ctx context.Context, v *view, t *task) error {
 	if v.head == "" {
 		return nil
 	}
@@ -163,7 +165,7 @@ func (w *watcher) findBlockers(ctx context.Context, v *view) (err error) {
 	if v.blockers, err = w.tracker.Blockers(ctx, v.issue.Number); err != nil {
 		return err
 	}
-	for _, number := range namedBlockers(visible(cmp.Or(v.desk.Text, &tracker.Text{}).Body)) {
+	for _, number := range namedBlockers(visible(cmp.Or(v.issueDir.Text, &tracker.Text{}).Body)) {
 		other, err := w.tracker.Issue(ctx, number)
 		if err != nil && !tracker.Gone(err) {
 			return err
@@ -186,9 +188,9 @@ func (w *watcher) findBlockers(ctx context.Context, v *view) (err error) {
 	return nil
 }
 
-// upkeep returns the task that the pull request itself sets, if any: a conflict, or red CI.
-// Each is tried once for a commit, until a maintainer says something.
-func (w *watcher) upkeep(ctx context.Context, v *view) (*task, error) {
+// maintenanceTask returns a task for a merge conflict or red CI in the pull request, or nil. Each is tried once per
+// commit, until a maintainer comments.
+func (w *watcher) maintenanceTask(ctx context.Context, v *view) (*task, error) {
 	if v.pull.Number == 0 {
 		v.state, v.detail = Done, "its pull request is gone"
 		return nil, nil
@@ -197,18 +199,18 @@ func (w *watcher) upkeep(ctx context.Context, v *view) (*task, error) {
 	conflicts, err := w.mirror.Repo.Conflicts(ctx, v.base, v.head)
 	if err != nil {
 		return nil, err
-	} else if cause := conflictCause + string(v.head); len(conflicts) > 0 && !names(tried, cause) {
+	} else if cause := conflictCause + string(v.head); len(conflicts) > 0 && !hasCause(tried, cause) {
 		return &task{Causes: []string{cause}, Summary: "merging " + v.baseName}, nil
 	}
 	if v.checks, err = w.tracker.Checks(ctx, v.head); err != nil || ciOf(v.checks) != redCI {
 		return nil, err
 	}
 	t := &task{Causes: []string{ciCause + string(v.head)}, Summary: "mending red CI"}
-	if v.detail = "CI is red"; names(tried, t.last()) {
+	if v.detail = "CI is red"; hasCause(tried, t.last()) {
 		return nil, nil
 	}
 	t.red = slices.DeleteFunc(slices.Clone(v.checks), func(c tracker.Check) bool { return c.Verdict != tracker.Red })
-	tries := slices.DeleteFunc(slices.Clone(tried), func(e entry) bool { return !strings.HasPrefix(e.mark.Causes[0], ciCause) })
+	tries := slices.DeleteFunc(slices.Clone(tried), func(e entry) bool { return !strings.HasPrefix(e.marker.Causes[0], ciCause) })
 	if len(tries) >= w.CITries {
 		t.Result = &result{gaveUp, fmt.Sprintf(ciStaysRed, v.head.Short(), text.Plural(w.CITries, "attempt"))}
 	}

@@ -22,7 +22,7 @@ import (
 //
 //	board.json, ledger.json
 //	mirror/                  the default branch and the issues' branches, as the server has them
-//	issues/12/               a desk
+//	issues/12/               an issueDir
 //	stopped/12/              one whose work was never published
 type home string
 
@@ -41,10 +41,10 @@ func (h home) path(names ...string) string {
 // keepStopped is how long work that was called off is kept.
 const keepStopped = 7 * 24 * time.Hour
 
-// sweep removes the stopped desks that have had their time.
+// sweep removes the folders in stopped/ that are older than keepStopped.
 func (h home) sweep() (err error) {
-	desks, _ := os.ReadDir(h.path("stopped")) // no folder, no desks
-	for _, entry := range desks {
+	dirs, _ := os.ReadDir(h.path("stopped")) // the folder may not exist yet
+	for _, entry := range dirs {
 		if info, statErr := entry.Info(); statErr == nil && time.Since(info.ModTime()) > keepStopped {
 			err = errors.Join(err, os.RemoveAll(h.path("stopped", entry.Name())))
 		}
@@ -66,7 +66,7 @@ func load(name string, v any) error {
 	return nil
 }
 
-// store replaces a file whole.
+// store writes v to a file as JSON, atomically.
 func store(name string, v any) error {
 	data, err := json.MarshalIndent(v, "", "  ")
 	if err == nil {

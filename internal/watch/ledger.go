@@ -48,7 +48,7 @@ func openLedger(h home, c config.Tracker) *ledger {
 	return l
 }
 
-// lock also turns the page.
+// lock locks the ledger, and resets it if a new day has begun.
 func (l *ledger) lock() (unlock func()) {
 	if l.mu.Lock(); !l.Day.Equal(today()) || l.Issues == nil {
 		l.Day, l.Issues = today(), map[int]spent{}
@@ -82,7 +82,7 @@ func (l *ledger) charge(number int, e journal.Event) error {
 	switch {
 	case e.Type == journal.TurnStarted:
 		used.Turns = 1
-	case e.Type == journal.TurnEnded && e.Reply != nil && e.Reply.Free: // it met the provider's limit
+	case e.Type == journal.TurnEnded && e.Reply != nil && e.Reply.Free: // it hit the provider's limit, so the turn is refunded
 		used = spent{-1, e.Reply.Usage.Cost}
 	case e.Type == journal.TurnEnded && e.Reply != nil:
 		used.Cost = e.Reply.Usage.Cost
@@ -97,8 +97,8 @@ func (l *ledger) charge(number int, e journal.Event) error {
 	return store(l.file, l)
 }
 
-// recall takes in what the tracker says that an issue has cost today, which a new machine would not know.
-func (l *ledger) recall(number int, told spent) {
+// merge raises an issue's spending to what ralph's comments report for today. A new machine has no other record.
+func (l *ledger) merge(number int, told spent) {
 	defer l.lock()()
 	if known := l.Issues[number]; told != (spent{}) {
 		l.Issues[number] = spent{max(known.Turns, told.Turns), max(known.Cost, told.Cost)}

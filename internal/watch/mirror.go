@@ -20,15 +20,15 @@ import (
 // branchPrefix starts the name of every branch that the watch pushes.
 const branchPrefix = "ralph/issue-"
 
-// A mirror is the watch's own copy of the repository. Its lock is the watch's: after a
-// kill, that is free only once every git and gh of the dead process has ended.
+// A mirror is the watch's own copy of the repository. Its lock ensures one watch at a time. After a kill the lock is
+// released only once every git and gh of the dead process has ended.
 type mirror struct {
 	*checkout.Checkout
 	link   git.Link
-	name   string // of the owner's folder, which tools name things after
+	name   string // the name of the owner's folder; clones get the same, as some tools depend on it
 	prefix string // the workdir, from the root
 
-	mu    sync.Mutex // over the repository's files, and all below
+	mu    sync.Mutex // guards the repository's files and the fields below
 	now   tips
 	shown git.ID // the commit that is checked out
 }
@@ -63,7 +63,7 @@ func openMirror(ctx context.Context, h home, link git.Link, name, prefix string)
 	}
 	gitDirs, _ := filepath.Glob(h.path("issues", "*", "clone", "*", ".git")) // a name that is no pattern has no match
 	for _, gitDir := range append(gitDirs, m.Repo.GitDir) {
-		unlock(gitDir)
+		removeStaleLocks(gitDir)
 	}
 	if err := m.Repo.Connect(ctx, link); err != nil {
 		return nil, errors.Join(err, m.Close())
@@ -79,10 +79,10 @@ func (e busyError) Error() string {
 	return fmt.Sprintf("another `ralph watch` (process %d) has this repository: `ralph status` shows its issues", e.PID)
 }
 
-// unlock removes the locks that git leaves when it is killed with us, as by a power cut.
-func unlock(gitDir string) {
+// removeStaleLocks removes the lock files that git leaves when it is killed, as by a power cut.
+func removeStaleLocks(gitDir string) {
 	for _, name := range []string{"index", "HEAD", "config", "packed-refs"} {
-		_ = os.Remove(filepath.Join(gitDir, name+".lock")) // git names one that stays
+		_ = os.Remove(filepath.Join(gitDir, name+".lock")) // git reports one that could not be removed
 	}
 	_ = filepath.WalkDir(filepath.Join(gitDir, "refs"), func(name string, _ fs.DirEntry, _ error) error {
 		if strings.HasSuffix(name, ".lock") {
@@ -98,10 +98,10 @@ func (m *mirror) tips() tips {
 	return m.now
 }
 
-// fetch brings the mirror up to the server.
+// fetch updates the mirror from the server.
 func (m *mirror) fetch(ctx context.Context) error { return m.follow(ctx, "") }
 
-// follow is fetch, and names the default branch unless base is empty.
+// follow is like fetch, and also makes base the default branch, unless it is empty.
 func (m *mirror) follow(ctx context.Context, base string) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -139,8 +139,8 @@ func (m *mirror) config(ctx context.Context, flags *config.Flags) (*config.Confi
 	return c, nil
 }
 
-// supply returns the clone in dir, which it makes if need be, with all that the mirror has.
-func (m *mirror) supply(ctx context.Context, dir string) (*git.Repo, error) {
+// updateClone opens the clone in dir, creating it if need be, and fetches the mirror's refs into it.
+func (m *mirror) updateClone(ctx context.Context, dir string) (*git.Repo, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if _, absent := os.Stat(dir); absent != nil {

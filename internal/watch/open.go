@@ -44,7 +44,7 @@ func open(ctx context.Context, o Options) (_ *watcher, err error) {
 	if err != nil {
 		return nil, usage.Wrap(err)
 	}
-	base, err := w.greet(ctx)
+	base, err := w.identify(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -71,8 +71,8 @@ func open(ctx context.Context, o Options) (_ *watcher, err error) {
 	return w, nil
 }
 
-// greet finds out who we are to the server, and returns the default branch.
-func (w *watcher) greet(ctx context.Context) (base string, err error) {
+// identify asks the server for our user name, checks our access, and returns the default branch.
+func (w *watcher) identify(ctx context.Context) (base string, err error) {
 	first, err := tracker.Open(w.repo, cmp.Or(w.Timeout.Duration, firstAnswer))
 	if err != nil {
 		return "", usage.Wrap(err)
@@ -95,7 +95,8 @@ func (w *watcher) greet(ctx context.Context) (base string, err error) {
 	return project.DefaultBranch, err
 }
 
-// configure takes the settings that last as long as the watch. The checkout's [tracker] serves if the default branch has none.
+// configure loads the settings that hold for the whole watch. If the default branch has no [tracker], the checkout's
+// applies.
 func (w *watcher) configure(ctx context.Context) error {
 	c, err := w.mirror.config(ctx, w.Flags)
 	if err != nil {
@@ -110,7 +111,7 @@ func (w *watcher) configure(ctx context.Context) error {
 	return err
 }
 
-// settings returns those of an issue's run, as the default branch has them now.
+// settings returns the settings for an issue's run, from the default branch as it is now.
 func (w *watcher) settings(ctx context.Context) (s config.Settings, err error) {
 	c, err := w.mirror.config(ctx, w.Flags)
 	if err != nil {
@@ -164,7 +165,7 @@ func (w *watcher) checkRights(ctx context.Context) error {
 		return usage.Wrap(err)
 	}
 	if err := w.mirror.Repo.CanPush(ctx, w.mirror.tips().base, branchPrefix+"0"); err != nil {
-		if _, down := w.tracker.Project(ctx); down != nil { // git does not tell the two apart
+		if _, down := w.tracker.Project(ctx); down != nil { // git's error does not tell an outage from a refusal
 			return down
 		}
 		return usage.Errorf("%s (%w)", w.mayNotPush(), err)

@@ -16,16 +16,16 @@ import (
 	"ralph/internal/ui"
 )
 
-// What ralph says. The words of an agent or a gate stand only in a quotation, where they do nothing.
+// The texts of ralph's comments. Output of an agent or a gate appears only in a quotation, where it has no effect.
 const (
 	textUnknown = "This issue may have been edited since it was labelled, and the tracker does not say what it was then. " +
 		"If it is right as it stands, remove the label `%s` and add it again."
-	ciStaysRed  = "CI is still red on %s after %s to mend it, so ralph has stopped trying. A comment here sets it to work again."
-	costUsedUp  = "This issue has cost $%.2f, and its limit is $%.2f. For a new budget, remove the label `%s` and add it again."
-	turnsUsedUp = "This issue has had %s, which is its limit. For a new budget, remove the label `%s` and add it again."
-	question    = "ralph has a question:\n\n%s\n\nThe next comment of someone with write access is taken as the answer."
-	noWayOn     = "ralph could not finish this, and has pushed nothing:\n\n%s\n\nA comment from someone with write access has it try again."
-	noChange    = "ralph changed nothing:\n\n%s"
+	ciStaysRed     = "CI is still red on %s after %s to mend it, so ralph has stopped trying. A comment here sets it to work again."
+	costUsedUp     = "This issue has cost $%.2f, and its limit is $%.2f. For a new budget, remove the label `%s` and add it again."
+	turnsUsedUp    = "This issue has had %s, which is its limit. For a new budget, remove the label `%s` and add it again."
+	question       = "ralph has a question:\n\n%s\n\nThe next comment of someone with write access is taken as the answer."
+	couldNotFinish = "ralph could not finish this, and has pushed nothing:\n\n%s\n\nA comment from someone with write access has it try again."
+	noChange       = "ralph changed nothing:\n\n%s"
 )
 
 // quoteLimit bounds a quotation in a comment.
@@ -34,10 +34,11 @@ const quoteLimit = 8000
 // A result is how a task ended, and the comment on it.
 type result struct {
 	Outcome outcome `json:"outcome"`
-	Text    string  `json:"text,omitempty"` // for published, left to publish
+	Text    string  `json:"text,omitempty"` // empty for published, whose text publish writes
 }
 
-// resultOf words the end of a run. One that says nothing of the issue is an error, and is tried again.
+// resultOf turns the end of a run into a result. An end that is not about the issue, such as an interruption, is an
+// error, and the task is tried again.
 func resultOf(s *journal.State, hasPull bool) (*result, error) {
 	switch {
 	case s.End.Status == journal.Complete:
@@ -53,16 +54,16 @@ func resultOf(s *journal.State, hasPull bool) (*result, error) {
 	case it.Reason == journal.AlreadyDone && hasPull:
 		return &result{unchanged, fmt.Sprintf(noChange, quote(cmp.Or(it.Task.Report, it.Why)))}, nil
 	case s.End.Reason == journal.ItemsBlocked || s.End.Reason == journal.ItemsHeld:
-		return &result{stuck, fmt.Sprintf(noWayOn, quote(cmp.Or(it.Why, s.End.Detail)))}, nil
+		return &result{stuck, fmt.Sprintf(couldNotFinish, quote(cmp.Or(it.Why, s.End.Detail)))}, nil
 	}
-	return &result{stuck, fmt.Sprintf(noWayOn, quote(ui.Join("\n\n", s.End.Detail, it.Why)))}, nil
+	return &result{stuck, fmt.Sprintf(couldNotFinish, quote(ui.Join("\n\n", s.End.Detail, it.Why)))}, nil
 }
 
 // report ends the task: it brings the pull request up to date, and then posts the one comment.
 func (j *job) report(ctx context.Context, r result) (err error) {
-	// The first word of a pull request goes to the issue, which is how it is found again. So does every question.
-	on, d := tracker.Ref{Number: j.issue.Number}, j.desk
-	known := slices.ContainsFunc(j.thread.marks, func(e entry) bool { return e.mark.Pull == j.pull.Number })
+	// The first comment about a pull request goes on the issue, so that findPull can find it. So does every question.
+	on, d := tracker.Ref{Number: j.issue.Number}, j.issueDir
+	known := slices.ContainsFunc(j.thread.markers, func(e entry) bool { return e.marker.Pull == j.pull.Number })
 	if j.pull.Number != 0 && known && r.Outcome != asked && !strings.HasPrefix(j.task.last(), labelCause) {
 		on = tracker.Ref{Number: j.pull.Number, Pull: true}
 	}
@@ -71,7 +72,7 @@ func (j *job) report(ctx context.Context, r result) (err error) {
 			return err
 		}
 	}
-	m := mark{N: j.thread.last().mark.N + 1, Outcome: r.Outcome, Causes: j.task.Causes, Label: j.label.ID, Text: digest(d.Text), Pull: j.pull.Number}
+	m := marker{N: j.thread.last().marker.N + 1, Outcome: r.Outcome, Causes: j.task.Causes, Label: j.label.ID, Text: digest(d.Text), Pull: j.pull.Number}
 	if j.run != nil {
 		m.Spent = spentBy(j.run).minus(d.Billed)
 	}
@@ -81,7 +82,7 @@ func (j *job) report(ctx context.Context, r result) (err error) {
 	if err := j.w.tracker.Comment(ctx, on, m.String()+"\n"+r.Text); err != nil {
 		return err
 	}
-	return d.conclude(m)
+	return d.finishTask(m)
 }
 
 // publish opens or updates the pull request of work that is pushed, and returns the comment on it.
@@ -94,7 +95,7 @@ func (j *job) publish(ctx context.Context, on tracker.Ref) (comment string, err 
 		}
 		briefing = masked(b.String())
 	}
-	whole := j.run != nil && j.desk.Whole
+	whole := j.run != nil && j.issueDir.Whole
 	if j.pull.Number == 0 {
 		title := cmp.Or(j.title(), fmt.Sprint("Issue ", j.issue.Number))
 		j.pull, err = j.w.tracker.OpenPull(ctx, tracker.Head{Path: j.w.repo.Path, Branch: j.branch}, j.baseName,

@@ -45,10 +45,10 @@ func (h home) issues() *ui.Issues {
 			Number: c.Number, Title: c.Title, URL: c.URL, State: string(state), Tone: state.tone(), Detail: c.Detail,
 			Branch: c.Branch, PullRequest: c.PullURL, Turns: c.Spent.Turns, Cost: c.Spent.Cost,
 		}
-		if d, err := h.desk(c.Number, ""); err == nil && d.Run != "" {
+		if d, err := h.issueDir(c.Number, ""); err == nil && d.Run != "" {
 			row.Clone, row.Run = d.clone, d.Run
 			if state == Working {
-				row.Detail = ui.Join(": ", row.Detail, doing(d.state()))
+				row.Detail = ui.Join(": ", row.Detail, currentStep(d.state()))
 			}
 		}
 		all.Rows = append(all.Rows, row)
@@ -56,8 +56,8 @@ func (h home) issues() *ui.Issues {
 	return all
 }
 
-// doing returns the step that a run is at.
-func doing(s *journal.State) string {
+// currentStep returns the step that a run is at, or "".
+func currentStep(s *journal.State) string {
 	if s != nil {
 		for _, work := range ui.Underway(s) {
 			return work.Step

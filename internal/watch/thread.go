@@ -4,47 +4,13 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"ralph/internal/text"
 	"ralph/internal/tracker"
 )
-
-// people knows who is heard. It asks once for each user between two polls.
-type people struct {
-	access tracker.Access
-	self   string
-	known  sync.Map // from a user to whether they may write
-}
-
-func (p *people) forget() { p.known.Clear() }
-
-// mayWrite reports whether all the users have write access.
-func (p *people) mayWrite(ctx context.Context, users ...string) (bool, error) {
-	for _, user := range users {
-		may, known := p.known.Load(user)
-		if !known && user != "" {
-			var err error
-			if may, err = p.access.MayWrite(ctx, user); err != nil {
-				return false, fmt.Errorf("ask whether %s has write access: %w", user, err)
-			}
-			p.known.Store(user, may)
-		}
-		if may != true {
-			return false, nil
-		}
-	}
-	return true, nil
-}
-
-// isSelf allows for an app, whose name GitHub gives with and without its suffix.
-func (p *people) isSelf(user string) bool {
-	return user != "" && (user == p.self || user == p.self+"[bot]")
-}
 
 // An outcome is how a task ended.
 type outcome string
@@ -57,51 +23,51 @@ const (
 	stuck     outcome = "stuck"
 )
 
-// parks reports whether nothing but a maintainer moves the issue on from here.
-func (o outcome) parks() bool { return o == asked || o == stuck }
+// needsMaintainer reports whether the issue must wait for a maintainer after this outcome.
+func (o outcome) needsMaintainer() bool { return o == asked || o == stuck }
 
-// A mark is the hidden first line of the comment that ends a task.
-type mark struct {
+// A marker is the hidden first line of the comment that ends a task.
+type marker struct {
 	N       int      `json:"n"` // it counts up across the issue and its pull request
 	Outcome outcome  `json:"outcome"`
 	Causes  []string `json:"causes"`
-	Label   int64    `json:"label"`          // the labelling that it came under
-	Text    string   `json:"text,omitempty"` // a digest of the issue, as it counted
+	Label   int64    `json:"label"`          // the id of the labelling that the task belonged to
+	Text    string   `json:"text,omitempty"` // a digest of the text that the task worked from
 	Pull    int      `json:"pull,omitempty"`
 	Spent   spent    `json:"spent,omitzero"`
 }
 
-const markStart, markEnd = "<!-- ralph: ", " -->"
+const markerStart, markerEnd = "<!-- ralph: ", " -->"
 
-func (m mark) String() string {
+func (m marker) String() string {
 	data, _ := json.Marshal(m) // it is plain data, and > is escaped
-	return markStart + string(data) + markEnd
+	return markerStart + string(data) + markerEnd
 }
 
-// parseMark parts a comment into its mark and the rest. A reply that quotes one has none.
-func parseMark(body string) (m *mark, rest string) {
+// parseMarker splits a comment into its marker, which may be nil, and the rest. A quoted marker does not count.
+func parseMarker(body string) (m *marker, rest string) {
 	line, rest, _ := strings.Cut(body, "\n")
-	data, ok := strings.CutPrefix(strings.TrimSpace(line), markStart)
-	if !ok || json.Unmarshal([]byte(strings.TrimSuffix(data, markEnd)), &m) != nil || m == nil {
+	data, ok := strings.CutPrefix(strings.TrimSpace(line), markerStart)
+	if !ok || json.Unmarshal([]byte(strings.TrimSuffix(data, markerEnd)), &m) != nil || m == nil {
 		return nil, body
 	}
 	return m, rest
 }
 
-// An entry is a comment that counts: a maintainer's, or one of ralph's own. Its body is what a reader sees.
+// An entry is a comment by a maintainer or by ralph. Its body holds only the visible text.
 type entry struct {
 	tracker.Comment
 	onPull bool
-	mark   *mark // nil in a maintainer's
+	marker *marker // nil in a maintainer's
 }
 
-// A thread is all that counts of what was said on an issue and its pull request, oldest first.
+// A thread holds the entries on an issue and its pull request, oldest first.
 type thread struct {
 	entries []entry
-	marks   []entry // by N
+	markers []entry // by N
 }
 
-// add reads the comments on an issue or a pull request. Those of outsiders go no further than this.
+// add reads the comments on an issue or a pull request, and drops those of users without write access.
 func (t *thread) add(ctx context.Context, w *watcher, on tracker.Ref) error {
 	comments, err := w.tracker.Comments(ctx, on)
 	if err != nil {
@@ -109,85 +75,86 @@ func (t *thread) add(ctx context.Context, w *watcher, on tracker.Ref) error {
 	}
 	for _, c := range comments {
 		e := entry{Comment: c, onPull: on.Pull}
-		if e.mark, e.Body = parseMark(c.Body); e.mark == nil || !w.people.isSelf(c.Author) {
-			if heard, err := w.people.mayWrite(ctx, c.Author); err != nil {
+		if e.marker, e.Body = parseMarker(c.Body); e.marker == nil || !w.people.isSelf(c.Author) {
+			if isMaintainer, err := w.people.mayWrite(ctx, c.Author); err != nil {
 				return err
-			} else if !heard {
+			} else if !isMaintainer {
 				continue
 			}
 		}
 		if intact, err := w.people.mayWrite(ctx, c.Editors...); err != nil {
 			return err
-		} else if !intact { // a mark still says what was dealt with
+		} else if !intact { // an outsider edited it: drop the text, but keep any marker
 			e.Body = ""
 		}
-		if e.Body = visible(e.Body); e.mark != nil {
-			t.entries, t.marks = append(t.entries, e), append(t.marks, e)
+		if e.Body = visible(e.Body); e.marker != nil {
+			t.entries, t.markers = append(t.entries, e), append(t.markers, e)
 		} else if e.Body != "" && !progressNote().MatchString(e.Body) {
 			t.entries = append(t.entries, e)
 		}
 	}
 	slices.SortStableFunc(t.entries, func(a, b entry) int { return a.Created.Compare(b.Created) })
-	slices.SortStableFunc(t.marks, func(a, b entry) int { return cmp.Compare(a.mark.N, b.mark.N) })
+	slices.SortStableFunc(t.markers, func(a, b entry) int { return cmp.Compare(a.marker.N, b.marker.N) })
 	return nil
 }
 
-// progressNote matches what `ralph run` tells an issue, under the login of a maintainer.
+// progressNote matches the progress comments of `ralph run`, which are posted under a maintainer's login.
 var progressNote = text.Pattern("\\Aralph (started|landed) `[^\\n]*\\z")
 
-// last returns ralph's latest comment. With none, its mark is empty.
+// last returns ralph's latest comment, or an entry with an empty marker.
 func (t *thread) last() entry {
-	if len(t.marks) == 0 {
-		return entry{mark: &mark{}}
+	if len(t.markers) == 0 {
+		return entry{marker: &marker{}}
 	}
-	return t.marks[len(t.marks)-1]
+	return t.markers[len(t.markers)-1]
 }
 
-func names(marks []entry, cause string) bool {
-	return slices.ContainsFunc(marks, func(e entry) bool { return slices.Contains(e.mark.Causes, cause) })
+func hasCause(markers []entry, cause string) bool {
+	return slices.ContainsFunc(markers, func(e entry) bool { return slices.Contains(e.marker.Causes, cause) })
 }
 
-// dealtWith reports whether a task has ended that had the cause.
-func (t *thread) dealtWith(cause string) bool { return names(t.marks, cause) }
+// dealtWith reports whether a finished task had the cause.
+func (t *thread) dealtWith(cause string) bool { return hasCause(t.markers, cause) }
 
-// ending returns the mark after the nth that names a cause, or nil. Red CI and a conflict may have been causes before.
-func (t *thread) ending(cause string, n int) *mark {
-	for _, e := range t.marks {
-		if e.mark.N > n && slices.Contains(e.mark.Causes, cause) {
-			return e.mark
+// ending returns the first marker after the nth that names the cause, or nil. Earlier ones are skipped because red CI
+// and a conflict can recur.
+func (t *thread) ending(cause string, n int) *marker {
+	for _, e := range t.markers {
+		if e.marker.N > n && slices.Contains(e.marker.Causes, cause) {
+			return e.marker
 		}
 	}
 	return nil
 }
 
-// unprompted returns the marks of the tasks that ralph has set itself since a person last gave it one.
+// unprompted returns the markers of the tasks that ralph has raised itself since a person last gave it one.
 func (t *thread) unprompted() []entry {
-	i := len(t.marks)
-	for i > 0 && slices.ContainsFunc(t.marks[i-1].mark.Causes, isOwnCause) {
+	i := len(t.markers)
+	for i > 0 && slices.ContainsFunc(t.markers[i-1].marker.Causes, isOwnCause) {
 		i--
 	}
-	return t.marks[i:]
+	return t.markers[i:]
 }
 
-// unfinished returns the comments of the tasks that have stopped short since one last ended well.
+// unfinished returns the maintainers' comments behind the latest unbroken series of tasks that ended as asked or stuck.
 func (t *thread) unfinished() (said []entry) {
-	i := len(t.marks)
-	for i > 0 && t.marks[i-1].mark.Outcome.parks() {
+	i := len(t.markers)
+	for i > 0 && t.markers[i-1].marker.Outcome.needsMaintainer() {
 		i--
 	}
 	for _, e := range t.entries {
-		if e.mark == nil && names(t.marks[i:], e.ID) {
+		if e.marker == nil && hasCause(t.markers[i:], e.ID) {
 			said = append(said, e)
 		}
 	}
 	return said
 }
 
-// spent adds up what the tasks cost that ended at since or later.
+// spent sums the cost of the tasks that ended at since or later.
 func (t *thread) spent(since time.Time) (sum spent) {
-	for _, e := range t.marks {
+	for _, e := range t.markers {
 		if !e.Created.Before(since) {
-			sum = sum.plus(e.mark.Spent)
+			sum = sum.plus(e.marker.Spent)
 		}
 	}
 	return sum

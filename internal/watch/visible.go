@@ -38,8 +38,8 @@ var markdown = sync.OnceValue(func() goldmark.Markdown {
 	)
 })
 
-// visible returns, as Markdown, what a reader sees of a text on the forge. It renders the text and
-// reads the page, so comments, attributes, alt texts, link titles and unused definitions are not in it.
+// visible returns, as Markdown, what a reader sees of a text on the forge. It renders the text and reads the HTML,
+// which drops comments, attributes, alt texts, link titles and unused definitions.
 func visible(source string) string {
 	var page bytes.Buffer
 	_ = markdown().Convert([]byte(text.Head(strings.ReplaceAll(source, "\r\n", "\n"), textLimit)), &page) // a buffer takes all
@@ -50,13 +50,14 @@ func visible(source string) string {
 	return strings.TrimSpace(printable(children(root)))
 }
 
-// swallowing are the tags after which Gitea drops all until their end tag, wherever in the page that is.
+// swallowing lists the tags after which Gitea drops everything up to their end tag, wherever that is.
 var swallowing = strings.Fields("frame frameset iframe noembed noframes noscript nostyle object script style title")
 
-// sanitized returns a page without what those tags swallow. A parser would ignore some of them, and close others early.
+// sanitized removes what those tags swallow. It works on tokens, because an HTML parser would ignore some of the tags
+// and close others early.
 func sanitized(page io.Reader) io.Reader {
 	var kept bytes.Buffer
-	open, stray := 0, 0 // after an end tag with no start, Gitea's count never comes right
+	open, stray := 0, 0 // after an end tag with no start, Gitea swallows the rest of the page from the next start tag
 	for tokens := html.NewTokenizer(page); ; {
 		kind, raw := tokens.Next(), string(tokens.Raw())
 		name, _ := tokens.TagName()
@@ -108,7 +109,7 @@ func isHidden(n *html.Node) bool {
 // children returns the text below a node, with an empty line around each block.
 func children(n *html.Node) string {
 	var out []byte
-	gap := "" // that the last block wants after it
+	gap := "" // the separator that must follow the last block
 	for child := range n.ChildNodes() {
 		s, sep := shown(child)
 		if sep != "" || gap != "" {
@@ -124,7 +125,7 @@ func children(n *html.Node) string {
 	return string(out)
 }
 
-// shown returns a node's text, and what must part it from its neighbours.
+// shown returns a node's text, and the separator that must stand between it and its neighbours.
 func shown(n *html.Node) (s, sep string) {
 	if n.Type == html.TextNode {
 		return n.Data, ""
@@ -186,7 +187,7 @@ func fenced(s string) string {
 	return fmt.Sprintf("%s\n%s\n%[1]s", fence(s, 3), strings.Trim(s, "\n"))
 }
 
-// fence returns at least that many backticks, and more than s has in a row.
+// fence returns a run of at least least backticks that is longer than any run in s.
 func fence(s string, least int) string {
 	run := 0
 	for _, r := range s {

@@ -1,8 +1,8 @@
 // Package watch turns a tracker's labelled issues into pull requests, and sees those through review.
 //
-// It is a reconciler. Whatever asks for work is a cause: the label, a maintainer's comment, red CI,
-// a conflict. A task deals with some causes through an ordinary run, and ends in one comment that
-// names them. So the tracker itself says what is left to do, and the files here only save effort.
+// Anything that asks for work is a cause: the label, a maintainer's comment, red CI or a merge conflict. A task handles
+// some causes with an ordinary run. It ends with one comment, whose hidden marker names them. The tracker therefore
+// records what is left to do, and the local files only save effort.
 package watch
 
 import (
@@ -24,15 +24,15 @@ import (
 const (
 	firstPause  = 10 * time.Second
 	maxPause    = 5 * time.Minute
-	maxSetback  = time.Hour
-	maxImposed  = 2 * time.Hour // by the server
+	maxBackoff  = time.Hour
+	maxImposed  = 2 * time.Hour // on a wait that the server asks for
 	resyncEvery = 24 * time.Hour
 )
 
 // Options say where to watch, and how.
 type Options struct {
 	Workdir string        // in the owner's checkout, of which only the settings and the remote are read
-	Flags   *config.Flags // lie over the default branch's settings
+	Flags   *config.Flags // override the default branch's settings
 	Once    bool
 	Out     io.Writer
 }
@@ -43,7 +43,7 @@ type watcher struct {
 	config.Tracker
 	lanes   int
 	home    home
-	protect []string // from agents and gates, whose runs know nothing of these paths
+	protect []string // paths to protect from agents and gates, in addition to each run's own
 	repo    tracker.Repo
 	tracker tracker.Tracker
 	people  *people
@@ -53,7 +53,7 @@ type watcher struct {
 	board    *board
 	jobs     map[int]context.CancelCauseFunc
 	ended    chan jobEnd
-	pause    time.Duration // after the latest of the failures in a row
+	pause    time.Duration // the last wait after an outage; it doubles while the outage lasts
 	pollAt   time.Time
 	failures []error // for Once
 
@@ -65,8 +65,8 @@ type jobEnd struct {
 	err    error
 }
 
-// Run watches until ctx is done, or with Once, until nothing is ready. What keeps it from
-// starting is an error. Later failures are waited out, but Once returns them in the end.
+// Run watches until ctx is done or, with Once, until nothing is ready. It returns an error if it cannot start. It
+// retries after later failures, except that Once collects and returns them.
 func Run(ctx context.Context, o Options) (err error) {
 	w, err := open(ctx, o)
 	if err != nil {
@@ -110,7 +110,7 @@ func (w *watcher) step(ctx context.Context) {
 			return
 		}
 		if w.jobs[c.Number] == nil && c.Stale && !time.Now().Before(c.Due) {
-			w.settle(ctx, c, w.read(ctx, c))
+			w.retryLater(ctx, c, w.read(ctx, c))
 		}
 	}
 	if w.board.Trouble == "" {
@@ -121,7 +121,7 @@ func (w *watcher) step(ctx context.Context) {
 
 // read brings a card up to date.
 func (w *watcher) read(ctx context.Context, c *card) error {
-	v, err := w.look(ctx, c.Number)
+	v, err := w.inspect(ctx, c.Number)
 	if errors.Is(err, errWithdrawn) {
 		return w.drop(ctx, c)
 	} else if err != nil {
@@ -130,21 +130,21 @@ func (w *watcher) read(ctx context.Context, c *card) error {
 	if v.state != c.State && v.state != Ready {
 		w.sayf(v.state.tone(), c.Number, "%s", ui.Join(": ", v.state.words(), v.detail, v.pull.URL))
 	}
-	c.show(v)
+	c.update(v)
 	for _, updated := range []time.Time{v.issue.Updated, v.pull.Updated} {
 		if span := w.repo.Unlisted(); span > 0 && updated.Add(span).After(w.board.Cursor) && updated.Add(span).After(c.Reread) {
 			c.Reread = updated.Add(span)
 		}
 	}
 	if v.state == Done {
-		return v.desk.remove(ctx)
+		return v.issueDir.remove(ctx)
 	}
 	return nil
 }
 
 // drop forgets an issue that was closed, or has lost the label.
 func (w *watcher) drop(ctx context.Context, c *card) error {
-	d, err := w.home.desk(c.Number, w.mirror.name)
+	d, err := w.home.issueDir(c.Number, w.mirror.name)
 	if err == nil {
 		err = d.remove(ctx)
 	}
@@ -175,7 +175,7 @@ func (w *watcher) dispatch(ctx context.Context) {
 	}
 }
 
-// finish takes back the card of a job that has ended.
+// finish records the end of a job on its card.
 func (w *watcher) finish(ctx context.Context, end jobEnd) {
 	w.jobs[end.number](nil)
 	delete(w.jobs, end.number)
@@ -183,24 +183,26 @@ func (w *watcher) finish(ctx context.Context, end jobEnd) {
 	c.State = Ready // until it is read
 	switch _, spent := errors.AsType[*spentError](end.err); {
 	case end.err == nil:
-		c.Setback = 0
+		c.Backoff = 0
 	case !spent && !errors.Is(end.err, errWithdrawn):
-		w.settle(ctx, c, end.err)
+		w.retryLater(ctx, c, end.err)
 	}
 }
 
-// settle has a card that failed wait, for longer each time. An outage has them all wait instead.
-func (w *watcher) settle(ctx context.Context, c *card, err error) {
+// retryLater schedules a card that failed with err for another try, with a longer wait each time. An outage pauses all
+// requests instead. It does nothing if err is nil.
+func (w *watcher) retryLater(ctx context.Context, c *card, err error) {
 	if w.isDown(ctx, err) {
 		w.backOff(ctx, err)
 	} else if err != nil && ctx.Err() == nil {
-		c.Setback = w.longer(c.Setback, maxSetback)
-		c.State, c.Detail, c.Stale, c.Due = Failing, forge.Discreet(err).Error(), true, w.after(c.Setback)
-		w.failed(c.Number, err, c.Setback)
+		c.Backoff = w.longer(c.Backoff, maxBackoff)
+		c.State, c.Detail, c.Stale, c.Due = Failing, forge.Discreet(err).Error(), true, w.after(c.Backoff)
+		w.failed(c.Number, err, c.Backoff)
 	}
 }
 
-// isDown reports whether a failure concerns every request. A server may time out on one issue alone.
+// isDown reports whether err is an outage of the whole server. It makes a second request, since one issue alone may
+// time out.
 func (w *watcher) isDown(ctx context.Context, err error) bool {
 	if _, down := tracker.Outage(err); !down || tracker.Limited(err) || w.board.Trouble != "" {
 		return down
@@ -209,7 +211,7 @@ func (w *watcher) isDown(ctx context.Context, err error) bool {
 	return err != nil
 }
 
-// backOff puts off every request, after a failure that concerns them all.
+// backOff pauses all requests after an outage.
 func (w *watcher) backOff(ctx context.Context, err error) {
 	if ctx.Err() != nil || w.board.Trouble != "" && time.Now().Before(w.pollAt) {
 		return
@@ -225,7 +227,7 @@ func (w *watcher) longer(pause, limit time.Duration) time.Duration {
 	return min(max(2*pause, min(firstPause, w.Interval.Duration)), limit)
 }
 
-// after returns when to try again. Once never does.
+// after returns when to try again. With Once that is in effect never.
 func (w *watcher) after(wait time.Duration) time.Time {
 	if w.Once {
 		return time.Now().AddDate(1, 0, 0)

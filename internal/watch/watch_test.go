@@ -83,14 +83,14 @@ func TestNamedBlockers(t *testing.T) {
 	}
 }
 
-func TestOnlyAFirstLineIsAMark(t *testing.T) {
-	want := mark{N: 2, Outcome: asked, Causes: []string{"c1", "-->"}, Label: 7, Spent: spent{2, 0.5}}
-	if got, rest := parseMark(want.String() + "\r\nWhy?"); got == nil || !reflect.DeepEqual(*got, want) || rest != "Why?" || strings.Count(want.String(), "-->") != 1 {
+func TestOnlyAFirstLineIsAMarker(t *testing.T) {
+	want := marker{N: 2, Outcome: asked, Causes: []string{"c1", "-->"}, Label: 7, Spent: spent{2, 0.5}}
+	if got, rest := parseMarker(want.String() + "\r\nWhy?"); got == nil || !reflect.DeepEqual(*got, want) || rest != "Why?" || strings.Count(want.String(), "-->") != 1 {
 		t.Errorf("got %+v and %q from %s", got, rest, want)
 	}
-	for _, body := range []string{"> " + want.String() + "\n> Why?\n\nBecause.", "Because.\n" + want.String(), markStart + "null" + markEnd} {
-		if got, _ := parseMark(body); got != nil {
-			t.Errorf("%q has a mark", body)
+	for _, body := range []string{"> " + want.String() + "\n> Why?\n\nBecause.", "Because.\n" + want.String(), markerStart + "null" + markerEnd} {
+		if got, _ := parseMarker(body); got != nil {
+			t.Errorf("%q has a marker", body)
 		}
 	}
 }

@@ -29,25 +29,26 @@ type job struct {
 	run      *journal.State // once it has ended
 }
 
-// work does an issue's next task, if it still has one. It uses neither the board nor the jobs.
+// work does an issue's next task, if it still has one. It runs in its own goroutine, so it must not use the board or
+// the jobs.
 func (w *watcher) work(ctx context.Context, number int) (err error) {
 	j := &job{w: w}
 	if err := w.mirror.fetch(ctx); err != nil {
 		return err
 	}
-	if j.view, err = w.look(ctx, number); err != nil || j.task == nil {
+	if j.view, err = w.inspect(ctx, number); err != nil || j.task == nil {
 		return err
 	}
 	if j.settings, err = w.settings(ctx); err != nil {
 		return err
 	}
-	j.run = j.desk.kept()
+	j.run = j.issueDir.finishedRun()
 	if cost, limit := j.issueSpent().Cost, j.settings.MaxCost; j.task.Result == nil && limit > 0 && cost >= limit {
 		j.task.Result = &result{stuck, fmt.Sprintf(costUsedUp, cost, limit, w.Label)}
 	}
 	r := j.task.Result
 	if r == nil {
-		w.sayf(ui.Busy, number, "%s: %s", j.task.Summary, j.desk.Text.Title)
+		w.sayf(ui.Busy, number, "%s: %s", j.task.Summary, j.issueDir.Text.Title)
 		if r, err = j.perform(ctx); err != nil {
 			return cmp.Or(context.Cause(ctx), err)
 		}
@@ -55,11 +56,11 @@ func (w *watcher) work(ctx context.Context, number int) (err error) {
 	return j.report(ctx, *r)
 }
 
-// issueSpent returns what the tasks have used that have ended since the issue was labelled.
+// issueSpent returns the cost of the finished tasks since the issue was labelled.
 func (j *job) issueSpent() (sum spent) {
-	for _, e := range j.thread.marks {
-		if e.mark.Label == j.label.ID {
-			sum = sum.plus(e.mark.Spent)
+	for _, e := range j.thread.markers {
+		if e.marker.Label == j.label.ID {
+			sum = sum.plus(e.marker.Spent)
 		}
 	}
 	return sum
@@ -69,15 +70,15 @@ var errOutOfTurns = errors.New("the issue has had its turns")
 
 // charge books an event of the run. An error means that the run must stop before its next turn.
 func (j *job) charge(e journal.Event, s *journal.State) error {
-	if e.Type == journal.TurnStarted && j.issueSpent().Turns+s.Turns-j.desk.Billed.Turns > j.w.IssueTurns {
+	if e.Type == journal.TurnStarted && j.issueSpent().Turns+s.Turns-j.issueDir.Billed.Turns > j.w.IssueTurns {
 		return errOutOfTurns
 	}
 	return j.w.ledger.charge(j.issue.Number, e)
 }
 
-// perform takes the task through a run, and pushes the work if that is complete.
+// perform runs the task, and pushes the work if the run completes.
 func (j *job) perform(ctx context.Context) (r *result, err error) {
-	if j.clone, err = j.w.mirror.supply(ctx, j.desk.clone); err != nil {
+	if j.clone, err = j.w.mirror.updateClone(ctx, j.issueDir.clone); err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, j.clone.Close()) }()
@@ -92,14 +93,14 @@ func (j *job) perform(ctx context.Context) (r *result, err error) {
 	if err != nil {
 		return nil, err
 	} else if r.Outcome != published {
-		return r, j.desk.keep(r, j.run)
+		return r, j.issueDir.saveResult(r, j.run)
 	}
 	return r, j.push(ctx)
 }
 
-// begin records the task, and leaves the clone where its run is to work.
+// begin records the task, and puts the clone on the commit that the run starts from.
 func (j *job) begin(ctx context.Context) (err error) {
-	d := j.desk
+	d := j.issueDir
 	if d.Task == nil {
 		if j.task.red != nil {
 			j.task.Request = fmt.Sprintf(ciRequest, j.head.Short())
@@ -107,7 +108,7 @@ func (j *job) begin(ctx context.Context) (err error) {
 				return err
 			}
 		}
-		if d.Task, d.After = j.task, j.thread.last().mark.N; j.merges() {
+		if d.Task, d.After = j.task, j.thread.last().marker.N; j.merges() {
 			d.forgetRun()
 		}
 	}
@@ -129,19 +130,20 @@ func (j *job) tip(ctx context.Context) (git.ID, error) {
 	return j.clone.Resolve(ctx, "refs/heads/"+j.branch)
 }
 
-// catchUp has the run's branch follow the server. If others have pushed beside its work, that is left to a new run.
+// catchUp moves the run's branch up to the server's. If the two have diverged, it forgets the run and leaves its work
+// for a new one.
 func (j *job) catchUp(ctx context.Context) error {
-	d, onto := j.desk, cmp.Or(j.head, j.base)
+	d, onto := j.issueDir, cmp.Or(j.head, j.base)
 	tip, err := j.tip(ctx)
 	if err != nil {
 		return err
-	} else if tip == "" { // the run would take no request
+	} else if tip == "" { // a run whose branch is gone accepts no request
 		d.forgetRun()
 		return nil
 	}
 	behind, err := j.clone.IsAncestor(ctx, tip, onto)
 	switch {
-	case err != nil || j.head == d.Head && (!behind || j.task.Told):
+	case err != nil || j.head == d.Head && (!behind || j.task.Sent):
 		return err
 	case behind:
 		if d.Head, d.Merge = j.head, ""; tip != onto {
@@ -160,10 +162,10 @@ func (j *job) catchUp(ctx context.Context) error {
 	return err
 }
 
-// startOver readies the clone and the plan for a new run. A merge is a run on the default
-// branch that starts with the pull request's change, so the base's tests are its bar.
+// startOver prepares the clone and the plan for a new run. For a merge, the run is on the default branch and starts
+// with the pull request's change, so that the default branch's tests judge it.
 func (j *job) startOver(ctx context.Context) (err error) {
-	d, onto := j.desk, cmp.Or(j.head, j.base)
+	d, onto := j.issueDir, cmp.Or(j.head, j.base)
 	if d.Head, d.Whole = j.head, j.head == ""; j.merges() {
 		d.Merge, d.To, d.Whole, onto = j.base, j.head, true, j.base
 		d.From, err = j.clone.MergeBase(ctx, j.base, j.head)
@@ -177,13 +179,13 @@ func (j *job) startOver(ctx context.Context) (err error) {
 	return cmp.Or(j.clone.Force(ctx, j.branch, onto), j.writePlan())
 }
 
-// execute gives the run the task, and has it work until it ends.
+// execute opens the run, gives it the task, and runs it to its end.
 func (j *job) execute(ctx context.Context) (err error) {
-	d, w := j.desk, j.w
+	d, w := j.issueDir, j.w
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	o := runs.Options{Workdir: filepath.Join(d.clone, w.mirror.prefix), Settings: j.settings, Command: "ralph watch", Protect: w.protect}
-	if o.Settings.MaxCost > 0 { // the run counts all of its own
+	if o.Settings.MaxCost > 0 { // the run's limit covers all that it has spent, reported or not
 		o.Settings.MaxCost = max(o.Settings.MaxCost-j.issueSpent().Cost+d.Billed.Cost, cent)
 	}
 	if o.Format, o.Plan, err = j.readPlan(); err != nil {
@@ -203,21 +205,22 @@ func (j *job) execute(ctx context.Context) (err error) {
 	}
 	defer func() { err = errors.Join(err, run.Close()) }()
 	j.run = run.State()
-	if err := j.tell(ctx, run); err != nil {
+	if err := j.sendRequest(ctx, run); err != nil {
 		return err
 	}
 	err = run.Execute(ctx)
 	return cmp.Or(d.save(), context.Cause(ctx), err)
 }
 
-// tell gives the run the task's request. No turn starts before that is on record, and telling twice does no harm.
-func (j *job) tell(ctx context.Context, run *runs.Run) (err error) {
-	d, s := j.desk, run.State()
+// sendRequest gives the run the task's request, and records that before any turn starts. It is safe to repeat after a
+// crash.
+func (j *job) sendRequest(ctx context.Context, run *runs.Run) (err error) {
+	d, s := j.issueDir, run.State()
 	switch {
 	case d.Run == "" && d.To != "":
 		err = run.Carry(ctx, j.item(), d.From, d.To)
 	case d.Run == "": // its plan has the request
-	case !j.task.Told && j.task.Request != "":
+	case !j.task.Sent && j.task.Request != "":
 		req := control.Request{Verb: control.Revise, Items: []string{j.item()}, Text: j.task.Request}
 		if i := slices.IndexFunc(s.Items, func(it *journal.Item) bool {
 			return !it.State.Settled() && (it.State != plan.Open || it.Revision == "")
@@ -232,11 +235,11 @@ func (j *job) tell(ctx context.Context, run *runs.Run) (err error) {
 	} else if err != nil {
 		return err
 	}
-	if d.Run != "" && d.Run != s.ID { // a new gate has begun a new run
+	if d.Run != "" && d.Run != s.ID { // a changed gate made it start a new run
 		d.forgetRun()
 		d.Whole = false
 	}
-	d.Run, d.From, d.To, j.task.Told = s.ID, "", "", true
+	d.Run, d.From, d.To, j.task.Sent = s.ID, "", "", true
 	return d.save()
 }
 
@@ -254,9 +257,9 @@ func (j *job) stillWanted(ctx context.Context) error {
 	return err
 }
 
-// push sends the verified work, if it is still wanted. Work that was done on the default branch goes as a merge.
+// push pushes the verified work, if it is still wanted. Work done on the default branch is pushed as a merge commit.
 func (j *job) push(ctx context.Context) error {
-	d := j.desk
+	d := j.issueDir
 	if err := j.stillWanted(ctx); err != nil {
 		return err
 	}

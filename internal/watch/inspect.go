@@ -16,15 +16,15 @@ import (
 
 var errWithdrawn = errors.New("it was closed, or has lost the label")
 
-// recheck is when to look again at what no poll would tell of.
+// recheck is how often to read again what polls do not report.
 const recheck = 15 * time.Minute
 
 // A view is one issue as the tracker has it now, and what follows from that.
 type view struct {
-	issue  tracker.Issue
-	label  tracker.Labelling
-	thread thread
-	desk   *desk
+	issue    tracker.Issue
+	label    tracker.Labelling
+	thread   thread
+	issueDir *issueDir
 
 	branch     string
 	pull       tracker.Pull // zero if there is none
@@ -35,12 +35,12 @@ type view struct {
 	state    State
 	detail   string
 	blockers []string
-	task     *task         // if it is Ready, and no later look is needed first
-	again    time.Duration // when to look again though nothing changes; 0 for never
+	task     *task         // set if it is Ready and need not wait
+	again    time.Duration // when to read it again even if nothing changes; 0 for never
 }
 
-// look reads an issue, and decides what it needs. It changes nothing on the tracker.
-func (w *watcher) look(ctx context.Context, number int) (v *view, err error) {
+// inspect reads an issue and decides what it needs. It changes nothing on the tracker.
+func (w *watcher) inspect(ctx context.Context, number int) (v *view, err error) {
 	v = &view{branch: fmt.Sprint(branchPrefix, number)}
 	if v.issue, err = w.wanted(ctx, number); err != nil {
 		return nil, err
@@ -48,13 +48,13 @@ func (w *watcher) look(ctx context.Context, number int) (v *view, err error) {
 	if v.label, err = w.tracker.Labelling(ctx, v.issue, w.Label); err != nil {
 		return nil, err
 	}
-	switch heard, err := w.people.mayWrite(ctx, v.label.By); {
+	switch isMaintainer, err := w.people.mayWrite(ctx, v.label.By); {
 	case err != nil:
 		return nil, err
 	case v.label.By == "":
 		v.state, v.detail, v.again = Ignored, "the tracker does not say who gave it the label", min(max(time.Since(v.issue.Updated), w.Interval.Duration), resyncEvery)
 		return v, nil
-	case !heard:
+	case !isMaintainer:
 		v.state, v.detail = Ignored, fmt.Sprintf("%s gave it the label, and has no write access", v.label.By)
 		return v, nil
 	case v.issue.Confidential:
@@ -67,15 +67,15 @@ func (w *watcher) look(ctx context.Context, number int) (v *view, err error) {
 	if err := w.findPull(ctx, v); err != nil {
 		return nil, err
 	}
-	w.ledger.recall(number, v.thread.spent(today()))
-	if v.desk, err = w.home.desk(number, w.mirror.name); err != nil {
+	w.ledger.merge(number, v.thread.spent(today()))
+	if v.issueDir, err = w.home.issueDir(number, w.mirror.name); err != nil {
 		return nil, err
 	}
 	if v.pull.Number != 0 && v.pull.State != tracker.Opened {
 		v.state, v.detail = Done, "its pull request is "+string(v.pull.State)
 		return v, nil
 	}
-	if err := w.takeText(ctx, v); err != nil {
+	if err := w.recordText(ctx, v); err != nil {
 		return nil, err
 	}
 	return v, w.decide(ctx, v)
@@ -94,13 +94,13 @@ func (w *watcher) wanted(ctx context.Context, number int) (tracker.Issue, error)
 	return issue, err
 }
 
-// findPull finds the issue's branch and pull request, and reads what was said there.
-// A label that came after a request had ended asks for a new one, on a new branch.
+// findPull finds the issue's branch and pull request, and reads the comments there. If the label was added after the
+// pull request ended, it picks a new branch.
 func (w *watcher) findPull(ctx context.Context, v *view) (err error) {
 	now, stem := w.mirror.tips(), v.branch
-	for _, e := range slices.Backward(v.thread.marks) {
-		if e.mark.Pull != 0 {
-			if v.pull, err = w.tracker.Pull(ctx, e.mark.Pull); err != nil && !tracker.Gone(err) {
+	for _, e := range slices.Backward(v.thread.markers) {
+		if e.marker.Pull != 0 {
+			if v.pull, err = w.tracker.Pull(ctx, e.marker.Pull); err != nil && !tracker.Gone(err) {
 				return err
 			}
 			break
@@ -126,16 +126,16 @@ func (w *watcher) findPull(ctx context.Context, v *view) (err error) {
 	if v.baseName, v.base, v.head = now.baseName, now.base, now.of(v.branch); v.pull.State != tracker.Opened {
 		return nil
 	} else if v.head == "" {
-		v.pull.State = tracker.Closed // as the server is about to find
+		v.pull.State = tracker.Closed // its branch is gone, so the server is about to close it
 		return nil
 	}
 	return v.thread.add(ctx, w, tracker.Ref{Number: v.pull.Number, Pull: true})
 }
 
-// takeText puts on the desk the issue's text as it counts, if that can be known. The maintainers' own issue
-// counts as it is. Any other counts as it was labelled, and so as it was first seen.
-func (w *watcher) takeText(ctx context.Context, v *view) error {
-	d := v.desk
+// recordText saves the text to work from, if it can be known. If only maintainers wrote and edited the issue, that is
+// its current text. Otherwise it is the text at the time of labelling.
+func (w *watcher) recordText(ctx context.Context, v *view) error {
+	d := v.issueDir
 	if d.Label != v.label.ID || d.Branch != v.branch {
 		if err := d.remove(ctx); err != nil {
 			return err
@@ -146,7 +146,7 @@ func (w *watcher) takeText(ctx context.Context, v *view) error {
 		return err
 	}
 	text := cmp.Or(d.Text, v.label.Then)
-	unedited := slices.ContainsFunc(v.thread.marks, func(e entry) bool { return e.mark.Label == v.label.ID && e.mark.Text == digest(&v.issue.Text) })
+	unedited := slices.ContainsFunc(v.thread.markers, func(e entry) bool { return e.marker.Label == v.label.ID && e.marker.Text == digest(&v.issue.Text) })
 	if ours || text == nil && unedited {
 		text = &v.issue.Text
 	}

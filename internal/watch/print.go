@@ -11,7 +11,7 @@ import (
 	"ralph/internal/ui"
 )
 
-// sayf prints a line about an issue, or with the number 0, about the watch. A closed output ends nothing.
+// sayf prints a line about an issue, or about the watch if number is 0. It ignores write errors.
 func (w *watcher) sayf(tone ui.Tone, number int, format string, args ...any) {
 	line := text.OneLine(fmt.Sprintf(format, args...), 1000)
 	if number != 0 {
@@ -22,7 +22,7 @@ func (w *watcher) sayf(tone ui.Tone, number int, format string, args ...any) {
 	fmt.Fprintln(w.Out, time.Now().Format(time.TimeOnly), tone.Mark(), line)
 }
 
-// relay prints what happens in an issue's run. How that ended is said once it is on the tracker.
+// relay prints an event of an issue's run. The run's end is reported later, once its comment is posted.
 func (w *watcher) relay(number int, e journal.Event, s *journal.State) {
 	if news, ok := ui.Describe(e, s); ok && e.Type != journal.Ended && e.Type != journal.Planned {
 		w.sayf(news.Tone, number, "%s", news.Text)
