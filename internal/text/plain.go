@@ -70,7 +70,10 @@ func Slug(s string) string {
 }
 
 // Brief returns the first paragraph of a reason as one line.
-func Brief(why string) string {
-	first, _, _ := strings.Cut(strings.TrimSpace(why), "\n\n")
-	return OneLine(first, 400)
+func Brief(why string) string { return OneLine(FirstParagraph(why), 400) }
+
+// FirstParagraph returns s up to its first blank line. Of a verdict, that is the part for the owner.
+func FirstParagraph(s string) string {
+	first, _, _ := strings.Cut(strings.TrimSpace(s), "\n\n")
+	return first
 }

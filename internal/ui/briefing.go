@@ -11,8 +11,8 @@ import (
 	"ralph/internal/text"
 )
 
-// A Briefing is what the owner should know of a run, in the order in which they
-// should hear it. Nothing in it is left out for length: each view decides that.
+// A Briefing is what the owner should know of a run, most important first. It is complete: each view shortens it as it
+// needs.
 type Briefing struct {
 	Tone            Tone
 	Headline, Tally string
@@ -24,7 +24,7 @@ type Briefing struct {
 	Done      []Account // what this run finished
 	Levels    []Level
 	Open      []Account
-	Notes     []string // the owner's, for later prompts
+	Notes     []string // the owner's notes for later prompts
 	Next      []Advice
 }
 
@@ -60,14 +60,14 @@ func needs(s *journal.State) []*journal.Item {
 	return items
 }
 
-// An Account is one item as the owner hears of it.
+// An Account is what the views show of one item.
 type Account struct {
 	Item                   *journal.Item
 	Label, Title, Standing string
 	Tone                   Tone
 
 	Asks     bool     // Why is its agent's question
-	Why      string   // it is not done, in any number of lines
+	Why      string   // why it is not done, in any number of lines
 	Kept     string   // the ref that has its unlanded work
 	Answers  []string // what the owner has told it
 	Words    string   // its agent's closing words, in any number of lines
@@ -93,7 +93,7 @@ func AccountOf(s *journal.State, it *journal.Item) Account {
 	return a
 }
 
-// closingWords returns those of the work that has landed, the latest first. A reopened item has none.
+// closingWords returns the agents' summaries of an item's landed work, the latest first. A reopened item has none.
 func closingWords(it *journal.Item) string {
 	said := notes(it, journal.Summary)
 	if len(said) == 0 || it.ID != "" && it.State != plan.Done {
@@ -118,7 +118,7 @@ type Proposal struct {
 	Remedies                     []string
 }
 
-// ProposalOf words a proposal.
+// ProposalOf prepares a proposal for display.
 func ProposalOf(p journal.Proposal) Proposal {
 	return Proposal{
 		ID: p.ID, Label: Label(p.ID), Title: oneLine(p.Title), From: Label(p.From), Body: passage(p.Body),
@@ -126,5 +126,5 @@ func ProposalOf(p journal.Proposal) Proposal {
 	}
 }
 
-// passage returns someone's text with its line breaks, and no blank line at either end.
+// passage returns untrusted text as plain text, trimmed, with its line breaks.
 func passage(s string) string { return strings.TrimSpace(text.Plain(s)) }

@@ -3,7 +3,6 @@ package ui
 import (
 	"fmt"
 	"io"
-	"strings"
 	"time"
 
 	"ralph/internal/text"
@@ -77,15 +76,8 @@ func PrintIssues(w io.Writer, all *Issues) {
 			rows = append(rows, []string{note})
 		}
 		if i.Tone == Warn && i.Clone != "" {
-			rows = append(rows, []string{"its run: " + strings.TrimSpace(text.Plain(i.Clone))})
+			rows = append(rows, []string{"its run: " + passage(i.Clone)})
 		}
 	}
 	p.table(rows)
-}
-
-// Quote returns a passage as a Markdown quotation in which a forge acts on nothing.
-func Quote(passage string) string {
-	var d document
-	d.quote(strings.TrimSpace(text.Plain(passage)))
-	return strings.TrimSpace(d.String())
 }

@@ -14,7 +14,7 @@ import (
 	"ralph/internal/workflow"
 )
 
-// Working reports whether a live run has the item in hand.
+// Working reports whether a live run is working on the item.
 func Working(s *journal.State, it *journal.Item) bool {
 	if s.End.Status != journal.Running || it.Since.Before(s.StartedAt) {
 		return false
@@ -22,8 +22,7 @@ func Working(s *journal.State, it *journal.Item) bool {
 	return it.Turn != nil || it.Step() != "" && cmp.Or(it.State, plan.Open) == plan.Open
 }
 
-// Standing returns an item's state in a word or two: its step while it is in
-// hand, and its evidence once it is done.
+// Standing returns an item's state in a word or two: its step while it is worked on, and its evidence once it is done.
 func Standing(s *journal.State, it *journal.Item) string {
 	if Working(s, it) {
 		return Spaced(cmp.Or(it.Step(), "working"))
@@ -37,8 +36,8 @@ func Standing(s *journal.State, it *journal.Item) string {
 	return Spaced(cmp.Or(string(it.Evidence), string(it.State)))
 }
 
-// why says why an item is not done, or "" if it is or only awaits its turn. Of a
-// verdict it gives the part that is for the owner, and not the agent's correction.
+// why returns why an item is not done. It returns "" if the item is done or only awaits its turn. Of a verdict it
+// returns only the first paragraph, which is for the owner.
 func why(s *journal.State, it *journal.Item) string {
 	task := it.Task
 	switch {
@@ -47,12 +46,12 @@ func why(s *journal.State, it *journal.Item) string {
 	case it.State == plan.Open && task.Accepted:
 		return "it lands once its gates have passed"
 	case it.Why != "" && it.Why == task.Feedback && !asks(it):
-		return gist(it.Why)
+		return text.FirstParagraph(it.Why)
 	case it.State == plan.Open && outdated(s, it.Why):
 	case it.Why != "", it.Reason != "":
 		return cmp.Or(it.Why, Spaced(it.Reason))
 	case task.Feedback != "" && task.Attempts+task.Corrections > 0:
-		return "last sent back: " + gist(task.Feedback)
+		return "last sent back: " + text.FirstParagraph(task.Feedback)
 	}
 	var waits []string
 	for _, id := range it.DependsOn {
@@ -66,10 +65,10 @@ func why(s *journal.State, it *journal.Item) string {
 	return "waits for " + text.Few(waits, listed)
 }
 
-// wait is how the engine says what held an item up when the run stopped.
+// wait matches the engine's reason for an item that waited on another when the run stopped.
 var wait = text.Pattern(`^waits for (.+), which is (\w+)$`)
 
-// outdated reports whether a reason names a wait that the owner has since ended.
+// outdated reports whether why names a dependency whose state has changed since.
 func outdated(s *journal.State, why string) bool {
 	m := wait().FindStringSubmatch(why)
 	return m != nil && s.Item(m[1]) != nil && string(s.Item(m[1]).State) != m[2]
@@ -106,7 +105,7 @@ func outOf(step workflow.Step) string {
 	return ""
 }
 
-// About returns a request about an item. The plan as a whole has a name only for an answer.
+// About returns a request about an item. For the plan as a whole it names no item, except in an answer.
 func About(verb control.Verb, it *journal.Item) control.Request {
 	if id := it.ID; id != "" || verb == control.Answer {
 		return control.Request{Verb: verb, Items: []string{cmp.Or(id, control.WholePlan)}}
@@ -124,12 +123,12 @@ func asks(it *journal.Item) bool {
 	return it.Reason == journal.Asked && (it.State == plan.Blocked || it.ID == "" && it.Task.Step != workflow.Done)
 }
 
-// InState returns those of the state's All that are in one of the states, in the plan's order.
+// InState returns the items, the final task included, that are in one of the states, in the plan's order.
 func InState(s *journal.State, states ...plan.State) []*journal.Item {
 	return slices.DeleteFunc(s.All(), func(it *journal.Item) bool { return !slices.Contains(states, it.State) })
 }
 
-// Finished returns the items that this run did, as against those that were done before it.
+// Finished returns the items that this run finished, not those that were done before it.
 func Finished(s *journal.State) []*journal.Item {
 	return slices.DeleteFunc(slices.Clone(s.Items), func(it *journal.Item) bool { return it.Evidence == "" })
 }

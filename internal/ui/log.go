@@ -46,7 +46,7 @@ func Log(ctx context.Context, w io.Writer, home journal.Home, run, item string, 
 	return errors.Join(err, l.Flush())
 }
 
-// A logger weaves the files of turns and checks into the journal's news.
+// A logger interleaves the journal's events with the log files of turns and checks.
 type logger struct {
 	printer
 	dir     string
@@ -92,7 +92,8 @@ func (l *logger) event(e journal.Event) {
 	}
 }
 
-// concerns follows the item by its key, since an id may be a position that has moved.
+// concerns reports whether the event should be printed. It compares keys, since a positional id changes when the plan
+// is edited.
 func (l *logger) concerns(e journal.Event) bool {
 	if l.only == nil || e.Type == journal.Started {
 		return true
@@ -125,8 +126,8 @@ func (l *logger) drain(final bool) {
 	}
 }
 
-// print shows what is new in a file. Unless final, a last line without its end
-// waits for the rest. A file that is missing has nothing to show yet, or was cleaned away.
+// print prints what is new in a file. Unless final is set, it holds back an unfinished last line. A missing file prints
+// nothing.
 func (l *logger) print(s source, final bool) {
 	file, err := os.OpenInRoot(l.dir, s.file)
 	if err != nil {

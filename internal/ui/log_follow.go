@@ -12,8 +12,7 @@ import (
 	"ralph/internal/journal"
 )
 
-// Pulse is how often a view that follows a run asks whether its engine is alive.
-// One that is killed writes nothing more, so no event tells of it.
+// Pulse is how often a view that follows a run checks that the engine is alive. A killed engine writes no event.
 const Pulse = time.Second
 
 // follow prints the journal and the open logs as they grow, while the run lives.

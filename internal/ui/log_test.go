@@ -58,7 +58,7 @@ func TestFollowingShowsGrowthAndEndsWithTheRun(t *testing.T) {
 			run := uitest.New(t, time.Now())
 			run.Begin(uitest.Item("a", "A"))
 			kill := run.Live()
-			ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
+			ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 			defer cancel()
 			r, w := io.Pipe()
 			go func() { w.CloseWithError(ui.Log(ctx, w, run.Home, run.ID, "", true)) }()

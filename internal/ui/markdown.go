@@ -136,10 +136,9 @@ func (d *document) more(n int) {
 }
 
 var (
-	// markup is what means something in a line, and at its start.
+	// markup matches the characters that Markdown interprets.
 	markup = text.Pattern("[\\\\`*_~<>\\[\\]|&$#]|^[-+/=]")
-	// references are the beginnings of what a forge links even when it is escaped,
-	// and of a numbered list. Each is broken before its last character.
+	// references matches the starts of what a forge links even when it is escaped, and of a numbered list.
 	references = text.Pattern(`(?i)![0-9]|:/|www\.|gh-|^[0-9]+[.)]`)
 )
 
@@ -171,4 +170,11 @@ func spans(texts []string) (codes []string) {
 		codes = append(codes, code(s))
 	}
 	return codes
+}
+
+// Quote returns s as a Markdown quotation in which a forge acts on nothing.
+func Quote(s string) string {
+	var d document
+	d.quote(passage(s))
+	return strings.TrimSpace(d.String())
 }

@@ -12,7 +12,7 @@ import (
 	"ralph/internal/text"
 )
 
-// News is an event in words.
+// News is an event, described for people.
 type News struct {
 	Time   time.Time
 	Tone   Tone
@@ -21,8 +21,7 @@ type News struct {
 	Detail string // any number of lines
 }
 
-// Describe words an event that has just been folded into s. It reports false for
-// one that a person has no need to hear of.
+// Describe describes an event that has just been applied to s. It reports false for an event that people need not see.
 func Describe(e journal.Event, s *journal.State) (News, bool) {
 	tone, said := describe(e, s)
 	if tone == "" {
@@ -42,7 +41,7 @@ func describe(e journal.Event, s *journal.State) (Tone, string) {
 		return Quiet, "plan: " + Tally(s)
 	case e.Type == journal.TurnStarted && e.Turn != nil:
 		return Busy, turnStarted(e.Turn, cmp.Or(s.Item(e.Item), &s.Final))
-	case e.Type == journal.TurnEnded && e.Reply != nil && (e.Reply.Free || e.Reply.End == "interrupted"): // of any other mishap, its outcome tells
+	case e.Type == journal.TurnEnded && e.Reply != nil && (e.Reply.Free || e.Reply.End == "interrupted"): // other failures are reported by the attempt's outcome
 		return Warn, Join(": ", "agent "+Spaced(e.Reply.End), e.Reply.Detail)
 	case e.Type == journal.TurnEnded && e.Reply != nil && e.Reply.Promise == "WAIT":
 		return Quiet, "the agent had asked to wait for something that it started"
@@ -51,9 +50,9 @@ func describe(e journal.Event, s *journal.State) (Tone, string) {
 	case e.Type == journal.GatesAdded:
 		return Quiet, "gates detected:\n" + strings.Join(gateLines(e.Gates), "\n")
 	case e.Type == journal.Refused:
-		return Warn, "refused: " + gist(e.Text)
+		return Warn, "refused: " + text.FirstParagraph(e.Text)
 	case e.Type == journal.Failed && e.State == "": // else the item's new state says it
-		return Bad, "attempt failed: " + gist(e.Text)
+		return Bad, "attempt failed: " + text.FirstParagraph(e.Text)
 	case e.Type == journal.Kept:
 		return Quiet, "work kept at " + e.Ref
 	case e.Type == journal.Reviewed && e.Review != nil && e.Review.Approved:
@@ -99,13 +98,7 @@ func describe(e journal.Event, s *journal.State) (Tone, string) {
 	return "", ""
 }
 
-// gist leaves out what follows a verdict for the agent's sake: advice, or a gate's output over again.
-func gist(verdict string) string {
-	first, _, _ := strings.Cut(strings.TrimSpace(verdict), "\n\n")
-	return first
-}
-
-// noted leaves the closing words to the briefing.
+// noted describes a note. Summaries are left out, as the briefing shows them.
 func noted(n *journal.Note) (Tone, string) {
 	switch n.Kind {
 	case journal.Assumed:

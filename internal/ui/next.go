@@ -7,7 +7,7 @@ import (
 	"ralph/internal/text"
 )
 
-// toFill stands for the owner's own words in a command.
+// toFill is the placeholder for the owner's text in a command.
 const toFill = ` "..."`
 
 // Remedies returns the commands that would each settle a blocked or held item.
@@ -28,7 +28,7 @@ func answer(it *journal.Item) string {
 // An Advice is a command to type, and what it is for.
 type Advice struct{ Command, Purpose string }
 
-// Next returns the few commands that take the run on from here, in their order.
+// Next returns the commands that the owner is likely to need next, in order.
 func Next(s *journal.State) []Advice {
 	next := decisions(s)
 	switch {

@@ -10,11 +10,11 @@ import (
 	"ralph/internal/text"
 )
 
-// detailLines is how much of a failure's account the running output shows.
+// detailLines is how many lines of an event's detail Plain prints.
 const detailLines = 8
 
-// Plain returns a function that prints a run as it goes, in lines that suit a
-// pipe or a CI log. It is called after each event is folded.
+// Plain returns a function that prints a run as it goes, in lines that suit a pipe or a CI log. Call it after each
+// event is applied.
 func Plain(w io.Writer) func(journal.Event, *journal.State) {
 	p, opened := newPrinter(w), false
 	var held []News // until the opening is printed
@@ -56,7 +56,7 @@ func plainNews(e journal.Event, s *journal.State) (News, bool) {
 	return news, ok && !saidElsewhere
 }
 
-// opening says what an invocation works on, with what, and what it must pass.
+// opening prints an invocation's plan, agent and gates.
 func (p printer) opening(s *journal.State) {
 	p.linef("%s  %s", p.bold("ralph"), Where(s))
 	if len(s.Items) > 0 {

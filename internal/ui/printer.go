@@ -22,7 +22,7 @@ func (p printer) linef(format string, args ...any) {
 	_, _ = fmt.Fprintln(p, strings.TrimRight(fmt.Sprintf(format, args...), " "))
 }
 
-// done flushes for the views that return no error: a closed terminal must not end a run.
+// done flushes and ignores errors, since a closed terminal must not end a run.
 func (p printer) done() { _ = p.Flush() }
 
 func (p printer) paint(t Tone, s string) string {

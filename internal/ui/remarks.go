@@ -33,7 +33,7 @@ var topics = []topic{
 	{"Experiments not tried", func(it *journal.Item) []string { return it.Proof.NotTried }},
 }
 
-// Remarks returns the lists that are not empty, the weightiest first.
+// Remarks returns the remarks that are not empty, most important first.
 func Remarks(s *journal.State) []Remark {
 	behind := s.Behind
 	if strings.Contains(s.End.Detail, behind) {
@@ -64,7 +64,7 @@ func RemarksOn(it *journal.Item) []Remark {
 	return tidy(remarks)
 }
 
-// across says each thing once, after the items of which it is said.
+// across returns each distinct line once, prefixed with the items that it applies to.
 func (t topic) across(items []*journal.Item) []string {
 	var lines []string
 	of := map[string][]string{}
@@ -98,7 +98,7 @@ func tidy(all []Remark) (remarks []Remark) {
 	return remarks
 }
 
-// openFindings says of each finding that the last review of its kind left whether a test shows it.
+// openFindings returns the findings of the last review at each step, each with whether a test shows it.
 func openFindings(it *journal.Item) (lines []string) {
 	var seen []workflow.Step
 	for _, r := range slices.Backward(it.Reviews) {

@@ -16,7 +16,7 @@ func (p printer) headline(b Briefing) {
 	}
 }
 
-// needs prints that many of the items that wait for the owner, each with its whole question or reason.
+// needs prints at most limit of the items that wait for the owner, each with its whole question or reason.
 func (p printer) needs(needs []Account, limit int, remedies bool) {
 	if len(needs) == 0 {
 		return
@@ -85,7 +85,7 @@ func (p printer) next(next []Advice) {
 	}
 }
 
-// quoted puts a bar before each line of a passage, so that none can pass for ralph's own.
+// quoted puts a bar before each line of a passage, so that it cannot be mistaken for ralph's own output.
 func (p printer) quoted(passage string) (lines []string) {
 	for line := range strings.Lines(passage) {
 		lines = append(lines, p.paint(Quiet, "│")+" "+strings.TrimRight(line, "\n"))

@@ -103,7 +103,7 @@ func Tally(s *journal.State) string {
 	return Join(", ", fmt.Sprintf("%d of %d done", done, total), Unnoticed(s), Undone(s))
 }
 
-// Unnoticed counts the items that have code which no test notices, or returns "" if none has.
+// Unnoticed returns a phrase that counts the items with code that no test notices, or "" if there are none.
 func Unnoticed(s *journal.State) string {
 	n := 0
 	for _, it := range s.Items {

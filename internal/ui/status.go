@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// statusRows is how many items, and entries of a remark, Status lists. What needs
-	// the owner or is in hand is listed whatever its number.
+	// statusRows is how many items, and lines of a remark, Status lists. Items that need the owner or are being worked
+	// on are always listed.
 	statusRows = 40
 	// statusWords is how many rows of each item's closing words it shows.
 	statusWords = 12
@@ -22,7 +22,7 @@ const (
 	pathLimit = 4096
 )
 
-// Status prints the briefing at more length than Summary, with where each item stands.
+// Status prints the briefing in more detail than Summary, with the state of each item.
 func Status(w io.Writer, home journal.Home, s *journal.State) {
 	p, b := newPrinter(w), Brief(s, time.Now())
 	defer p.done()

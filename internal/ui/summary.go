@@ -14,12 +14,12 @@ import (
 	"ralph/internal/text"
 )
 
-// What keeps the summary short.
+// The limits that keep the summary short.
 const (
 	listed       = 10 // entries of one kind
-	questionRows = 60 // after which no further question begins
-	remarkRows   = 36 // which the remarks share
-	wordRows     = 40 // which the closing words share
+	questionRows = 60 // no further question starts after this many rows
+	remarkRows   = 36 // for all remarks together
+	wordRows     = 40 // for all closing words together
 	rowWidth     = 100
 )
 
@@ -41,7 +41,7 @@ func Summary(w io.Writer, s *journal.State) {
 	p.next(b.Next)
 }
 
-// pressing returns how many of the needs the summary has room for. It cuts none short.
+// pressing returns how many of the needs fit in the summary, each in full.
 func pressing(needs []Account) (n int) {
 	for used := 0; n < min(len(needs), listed) && used < questionRows; n++ {
 		used += rows(needs[n].Why)
@@ -80,7 +80,7 @@ func (p printer) landed(s *journal.State, b Briefing) {
 	}
 }
 
-// outcome returns an item's closing words in about that many rows, and at most so many of its tests.
+// outcome returns an item's closing words in about room rows, and names at most tests of its tests.
 func (p printer) outcome(a Account, room, tests int) []string {
 	words, cut := excerpt(a.Words, room)
 	lines := p.quoted(words)
@@ -93,8 +93,8 @@ func (p printer) outcome(a Account, room, tests int) []string {
 	return lines
 }
 
-// excerpt returns a passage whole if it fits the rows. Otherwise it keeps the two
-// ends, as what is left undone tends to come last.
+// excerpt returns a passage whole if it fits in room rows. Otherwise it keeps both ends, since agents tend to say last
+// what they left undone.
 func excerpt(passage string, room int) (kept string, cut bool) {
 	if rows(passage) <= room {
 		return passage, false

@@ -8,6 +8,6 @@ package ui
 
 import "ralph/internal/control"
 
-// Ask carries out a request of the owner's, whether or not the run is live. It
-// may take as long as the gates do. It says what happened, and what to do next.
+// Ask carries out one of the owner's requests, whether or not the run is live. It may take as long as the gates do. It
+// returns a message on what happened and what to do next.
 type Ask func(control.Request) (said string, err error)

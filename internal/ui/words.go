@@ -131,7 +131,7 @@ func Title(it *journal.Item) string {
 	return text.OneLine(it.Title, 200)
 }
 
-// Spaced returns a name of the journal's, such as ux_review, as words.
+// Spaced returns an identifier such as ux_review with spaces for its underscores.
 func Spaced[T ~string](name T) string { return strings.ReplaceAll(oneLine(string(name)), "_", " ") }
 
 func oneLine(s string) string { return text.OneLine(s, lineLimit) }
@@ -146,7 +146,7 @@ func clock(t, now time.Time) string {
 	return t.Format(time.TimeOnly)
 }
 
-// Command returns the command that makes a request with text, safe to paste into a shell.
+// Command returns the command line for a request, safe to paste into a shell.
 func Command(r control.Request) string {
 	return command(string(r.Verb), append(slices.Clip(r.Items), r.Text)...)
 }

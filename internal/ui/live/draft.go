@@ -13,7 +13,7 @@ import (
 type draft struct {
 	verb   control.Verb
 	prompt string
-	item   *journal.Item // not its id, which an edit of the plan may give to another; nil if it is about none
+	item   *journal.Item // nil if it is about no item; not an id, which may change when the plan is edited
 	text   []rune
 }
 

@@ -13,15 +13,15 @@ import (
 	"ralph/internal/ui"
 )
 
-// A binding is a key that does something as things stand. One with no help is not advertised.
+// A binding is a key and its action in the current state. One with no help is not listed.
 type binding struct {
 	keys        []string
 	label, help string
 	do          func() tea.Cmd
 }
 
-// bindings is the one table behind both the keys and the two lines that list them:
-// those of what is picked or open, and those of the run.
+// bindings returns the active keys, for both dispatch and the help lines. near holds the keys for the picked row or
+// open page, and run those for the run.
 func (m *model) bindings() (near, run []binding) {
 	switch {
 	case m.draft != nil:
@@ -51,17 +51,17 @@ func key(name, help string, do func() tea.Cmd) binding {
 	return binding{[]string{name}, name, help, do}
 }
 
-// local makes a binding's action of a change to the view alone.
+// local returns an action that changes only the view.
 func local(change func()) func() tea.Cmd {
 	return func() tea.Cmd { change(); return nil }
 }
 
-// request makes a binding's action of a request that needs no text.
+// request returns an action that sends r.
 func (m *model) request(r control.Request) func() tea.Cmd {
 	return func() tea.Cmd { return m.send(r, nil) }
 }
 
-// compose makes a binding's action of a request whose text is yet to be typed.
+// compose returns an action that opens a draft, for a request that needs text.
 func (m *model) compose(verb control.Verb, prompt string, it *journal.Item) func() tea.Cmd {
 	return local(func() {
 		if m.draft = (&draft{verb: verb, prompt: prompt, item: it}); it != nil {
@@ -81,7 +81,7 @@ func (m *model) closePager() {
 	m.pager = nil
 }
 
-// motionKeys are the keys that move through a list, by lines towards its end.
+// motionKeys returns the keys that scroll. move gets a number of lines, which is positive towards the end.
 func (m *model) motionKeys(help string, move func(by int)) []binding {
 	const far = 1 << 24
 	by := func(n int) func() tea.Cmd { return local(func() { move(n) }) }
@@ -108,7 +108,7 @@ func (m *model) listKeys() []binding {
 			m.pager.title = ui.Bold(ui.Label(it.ID)) + "  " + ui.Title(it)
 		})})
 	}
-	if r.key() != m.chosen { // the cursor moves by itself, so a key might meet a row that was not read
+	if r.key() != m.chosen { // the cursor follows the work, so a key could hit a row that the owner has not read
 		return keys
 	}
 	return append(keys, m.rowKeys(r)...)
@@ -180,7 +180,7 @@ func (m *model) draftKeys() []binding {
 			return nil
 		}
 		if d.item != nil && m.state.Keyed(d.item.Key) != d.item {
-			return m.settle(outcome{draft: d, err: errors.New("the item has left the plan")})
+			return m.showOutcome(outcome{draft: d, err: errors.New("the item has left the plan")})
 		}
 		return m.send(d.request(), d)
 	}

@@ -22,8 +22,8 @@ const (
 	batchSize = 512
 )
 
-// Suits reports whether there is someone to watch the view: standard output is a
-// terminal that wants colour, this is no CI job, and we are in the foreground.
+// Suits reports whether the live view should be used: standard output is a colour terminal, this is no CI job, and the
+// process is in the foreground.
 func Suits() bool { return ui.Fancy(os.Stdout) && os.Getenv("CI") == "" && foreground(os.Stdout) }
 
 // foreground reports whether f is a terminal that we may read without being stopped.
@@ -39,8 +39,7 @@ func Run(ctx context.Context, home journal.Home, run string, ask ui.Ask) error {
 	return show(ctx, newModel(home, ask), run)
 }
 
-// Visit is Run for the latest run, whether another process drives it or none does.
-// Ctrl+C ends only the view.
+// Visit is like Run, for a run that this process does not drive. Ctrl+C ends only the view.
 func Visit(ctx context.Context, home journal.Home, run string, ask ui.Ask) error {
 	m := newModel(home, ask)
 	m.visiting = true

@@ -17,7 +17,7 @@ import (
 const (
 	// newsKept is more than any screen shows.
 	newsKept = 100
-	// flashTime is how long the answer to a key stays.
+	// flashTime is how long the result of a request stays on the screen.
 	flashTime = 8 * time.Second
 )
 
@@ -28,11 +28,11 @@ type model struct {
 	visiting bool // the run is not this process's
 	openLog  func(item string) *pager
 
-	state    journal.State
-	news     []ui.News // since the last invocation ended
-	caughtUp bool
-	deserted bool // the journal says that it runs, and nobody is at it
-	now      time.Time
+	state      journal.State
+	news       []ui.News // since the last invocation ended
+	caughtUp   bool
+	engineGone bool // the journal says that the run is live, but its engine is gone
+	now        time.Time
 
 	width, height int
 	chosen        string // the key of the row picked with the arrows
@@ -47,7 +47,7 @@ type model struct {
 // An outcome is the answer to one of the owner's requests.
 type outcome struct {
 	request control.Request
-	draft   *draft // that it was typed in
+	draft   *draft // the draft that the request came from, if any
 	said    string
 	err     error
 }
@@ -67,12 +67,12 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	defer m.renewPager()
 	switch msg := msg.(type) {
 	case tick:
-		return m, tea.Batch(m.lookAround(), nextSecond())
+		return m, tea.Batch(m.checkRun(), nextSecond())
 	case tea.WindowSizeMsg:
 		m.width, m.height = msg.Width, msg.Height
 	case batch:
 		m.fold(msg)
-		return m, m.lookAround()
+		return m, m.checkRun()
 	case logText:
 		msg.pager.add(msg.text, m.width)
 	case tea.KeyPressMsg:
@@ -80,12 +80,12 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case tea.PasteMsg:
 		m.draft.write(msg.Content)
 	case outcome:
-		return m, m.settle(msg)
+		return m, m.showOutcome(msg)
 	}
 	return m, nil
 }
 
-// send passes a request on, unless the same one is under way. It may take its time.
+// send returns a command that carries out a request in the background, or nil if the same request is under way.
 func (m *model) send(r control.Request, from *draft) tea.Cmd {
 	if slices.Contains(m.pending, ui.Command(r)) {
 		return nil
@@ -97,8 +97,8 @@ func (m *model) send(r control.Request, from *draft) tea.Cmd {
 	}
 }
 
-// settle shows what a request came to. Text that was refused goes back to be mended.
-func (m *model) settle(o outcome) tea.Cmd {
+// showOutcome shows the result of a request. If it was refused, its draft is reopened.
+func (m *model) showOutcome(o outcome) tea.Cmd {
 	m.pending = slices.DeleteFunc(m.pending, func(command string) bool { return command == ui.Command(o.request) })
 	m.flash, m.flashed = o, m.now
 	switch {
@@ -111,9 +111,9 @@ func (m *model) settle(o outcome) tea.Cmd {
 	return nil
 }
 
-// lookAround notices what no event tells a visitor: that the engine was killed, or
-// that there is a later run, which is the one that requests would reach.
-func (m *model) lookAround() tea.Cmd {
+// checkRun detects, for Visit, two changes that write no event to this run: its engine was killed, or a later run has
+// begun. Requests would go to the later run, so the view ends.
+func (m *model) checkRun() tea.Cmd {
 	if !m.visiting || !m.caughtUp {
 		return nil
 	}
@@ -122,15 +122,15 @@ func (m *model) lookAround() tea.Cmd {
 		return tea.Quit
 	}
 	if m.state.End.Status == journal.Running {
-		_ = m.home.Watch(&m.state, func() error { return nil }) // its error is the function's
-		m.deserted = m.state.End.Status != journal.Running
+		_ = m.home.Watch(&m.state, func() error { return nil }) // it fails only if the callback does
+		m.engineGone = m.state.End.Status != journal.Running
 	}
 	return nil
 }
 
 func (m *model) fold(b batch) {
-	if m.deserted { // the events may say otherwise
-		m.state.End.Status, m.deserted = journal.Running, false
+	if m.engineGone { // the events may say otherwise
+		m.state.End.Status, m.engineGone = journal.Running, false
 	}
 	for _, e := range b.events {
 		afterKill := e.Type == journal.Started && m.state.End.Status == journal.Running

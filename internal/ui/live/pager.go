@@ -13,13 +13,13 @@ import (
 // pagerRows is how much of a log's end can be scrolled through.
 const pagerRows = 10_000
 
-// A pager shows an item's log, and stays at its end as it grows unless scrolled back.
-// Or it shows a page that render makes, from its top.
+// A pager shows either an item's log or a page that render writes. A log follows its end unless it is scrolled back. A
+// page starts at its top.
 type pager struct {
 	title   string
 	close   func()
 	render  func(io.Writer)
-	rows    []string // wrapped at the width of when they came
+	rows    []string // wrapped to the width at the time they were added
 	partial string   // a line without its end
 	back    int      // rows below the screen
 }

@@ -29,7 +29,7 @@ func (r row) key() string {
 	return "note " + r.note
 }
 
-// rows returns at least one row. The plan as a whole is one once it has a history.
+// rows returns at least one row. The plan as a whole gets a row once its task has begun.
 func (m *model) rows() []row {
 	s := &m.state
 	items := s.All()

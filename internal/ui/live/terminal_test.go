@@ -26,7 +26,7 @@ import (
 )
 
 // patience bounds a wait, so that a failure shows the screen instead of hanging.
-const patience = 30 * time.Second
+const patience = 2 * time.Minute
 
 // TestMain makes this binary the view when it is started on a terminal by watch.
 func TestMain(m *testing.M) {

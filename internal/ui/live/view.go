@@ -72,7 +72,7 @@ func (m *model) tally() string {
 	return ui.Tally(&m.state)
 }
 
-// answer is the text being typed, or what the last request came to.
+// answer returns the footer's first line: the text being typed, or the result of the last request.
 func (m *model) answer() string {
 	fresh, failure := m.now.Sub(m.flashed) < flashTime, ""
 	if fresh && m.flash.err != nil {

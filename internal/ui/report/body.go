@@ -17,12 +17,12 @@ import (
 	"ralph/internal/ui"
 )
 
-// A budget shares some bytes of the page among its items, within bounds for each.
+// A budget divides page bytes among the items, giving each between least and most.
 type budget struct{ page, least, most int }
 
 func (b budget) each(items int) int { return min(max(b.page/max(items, 1), b.least), b.most) }
 
-// A body is the inside of an item.
+// A body is what an item shows when it is expanded.
 type body struct {
 	About    string
 	Criteria []string

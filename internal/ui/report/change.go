@@ -33,8 +33,8 @@ type file struct {
 	Lines   template.HTML
 }
 
-// addChanges shows each change once, at the first item that has it. The plan files are
-// left out: the page says all that they do.
+// addChanges adds each diff to the first item that has it. It leaves out the plan files, whose content the page already
+// shows.
 func addChanges(ctx context.Context, rows []*row, repo *git.Repo, planFiles []string) {
 	var spans []git.Span
 	shownAt := map[git.Span]*row{}
@@ -65,8 +65,8 @@ func addChanges(ctx context.Context, rows []*row, repo *git.Repo, planFiles []st
 	}
 }
 
-// newChange puts first what an item was held for, and last what is too long to read.
-// No file takes room from a shorter one.
+// newChange fits an item's diffs into room bytes. The files that it was held for come first, and truncated ones last.
+// Short files get their room before long ones.
 func newChange(diffs []git.FileDiff, r *row, room int) (c change) {
 	for _, d := range diffs {
 		c.Files = append(c.Files, file{FileDiff: d})
@@ -94,8 +94,8 @@ func newChange(diffs []git.FileDiff, r *row, room int) (c change) {
 	return c
 }
 
-// markHeldFor marks the files that the reason names. One that names none is about
-// tests, and then they are the files of tests that lost lines.
+// markHeldFor marks the files that the reason names. If it names none it is about tests, and the test files that lost
+// lines are marked.
 func markHeldFor(files []file, why string) {
 	words := strings.FieldsFunc(why, func(r rune) bool { return strings.ContainsRune(" \n`'\",:;()", r) })
 	for i, f := range files {

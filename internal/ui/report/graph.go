@@ -15,11 +15,11 @@ const (
 	nodeLetters           = 30
 )
 
-// Bounds past which a drawing says nothing any more.
+// The largest graph that is still readable.
 const maxNodes, maxEdges = 60, 400
 
-// A graph is the items that wait for others or are waited for, in columns by
-// how long a chain lies before them.
+// A graph shows the items that have dependencies or dependants. An item's column is the length of the longest chain
+// before it.
 type graph struct {
 	Nodes         []*node
 	Edges         []string // SVG paths
@@ -68,7 +68,7 @@ func newGraph(rows []*row) graph {
 	return g
 }
 
-// place finds a node's column. Settled items may form a cycle, which ends where it closes.
+// place computes and returns a node's column. It tolerates cycles, which settled items may form.
 func (n *node) place() int {
 	if !n.placed {
 		n.placed = true
@@ -112,8 +112,8 @@ func (g *graph) layOut() {
 	}
 }
 
-// edge bends in the gaps between columns. Past columns that lie between its ends
-// it runs between two rows, so that it touches no node.
+// edge returns the SVG path between two nodes. It bends in the gaps between columns, and crosses other columns between
+// two rows, so that it touches no node.
 func edge(from, to *node) string {
 	bend := func(x, y1, y2 int) string {
 		return fmt.Sprintf("C%d %d %d %d %d %d", x+columnGap/2, y1, x+columnGap/2, y2, x+columnGap, y2)

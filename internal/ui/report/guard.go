@@ -24,10 +24,10 @@ func listenAddress(addr string) (string, error) {
 
 func isLoopback(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }
 
-// guard lets through what the page itself asks, with the token taken off its
-// path. The token is not a cookie, which other ports of this host would be sent.
-// Any port passes as the Host, for a tunnel's sake; no other name does, which
-// stops a site that has pointed its own name at loopback.
+// guard passes only the page's own requests to next, with the token stripped from the path.
+//
+// The token is not a cookie, because browsers send cookies to every port of a host. The Host header must be a loopback
+// name, which prevents DNS rebinding. Its port may be any, so that a tunnel works.
 func guard(token string, next http.Handler) http.Handler {
 	next = http.StripPrefix("/"+token, next)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

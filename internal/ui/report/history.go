@@ -8,10 +8,10 @@ import (
 	"ralph/internal/ui"
 )
 
-// newsKept is how much of an item's story the page tells.
+// newsKept is how many events the page shows for one item.
 const newsKept = 40
 
-// A history is a run's state, with what the fold forgets and the page shows.
+// A history is a run's state, plus the past events that the page shows.
 type history struct {
 	journal.State
 	stories map[string]*story // by the item's key
@@ -26,7 +26,7 @@ type story struct {
 	took  time.Duration  // in agents and gates
 }
 
-// A span is a stretch of one lane. Its clock stands still between invocations.
+// A span is a period of activity in one lane. Its times leave out the gaps between invocations.
 type span struct {
 	lane, kind  string
 	label, step string

@@ -2,17 +2,13 @@ package report
 
 import (
 	"context"
-	"crypto/rand"
 	_ "embed"
 	"errors"
-	"fmt"
 	"html/template"
-	"net"
 	"net/http"
 	"slices"
 	"strconv"
 	"sync"
-	"time"
 
 	"ralph/internal/git"
 	"ralph/internal/journal"
@@ -34,26 +30,10 @@ type issueSource func(context.Context) (*ui.Issues, error)
 // ServeIssues is Serve for a watch: a page of its issues, each with a link to the report of its run.
 // It has no controls, since a watch takes its orders from the tracker.
 func ServeIssues(ctx context.Context, addr string, issues issueSource, ready func(url string)) error {
-	addr, err := listenAddress(addr)
-	if err != nil {
-		return err
-	}
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", addr)
-	if err != nil {
-		return fmt.Errorf("serve the issues: %w: choose another port", err)
-	}
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /{$}", issues.serve(writeIssues))
 	mux.HandleFunc("GET /{number}", issues.serve(writeIssue))
-	token := rand.Text()
-	server := &http.Server{Handler: guard(token, mux), ReadHeaderTimeout: 10 * time.Second}
-	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
-
-	ready(fmt.Sprintf("http://%s/%s/", listener.Addr(), token))
-	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-		return fmt.Errorf("serve the issues: %w", err)
-	}
-	return nil
+	return listenAndServe(ctx, addr, mux, ready)
 }
 
 func (issues issueSource) serve(write func(http.ResponseWriter, *http.Request, *ui.Issues) error) http.HandlerFunc {

@@ -19,7 +19,7 @@ import (
 type page struct {
 	ui.Briefing
 	State   *journal.State
-	Served  bool // it has the owner's controls, as a file has not
+	Served  bool // it has the owner's controls, which a saved file lacks
 	Running bool
 
 	Name, Where, Updated string
@@ -48,7 +48,7 @@ type row struct {
 	Anchor             string
 	Held               bool
 	Took, Tokens, Cost string
-	Share              string // of the dearest item's cost, or else tokens
+	Share              string // relative to the costliest item, by cost or else by tokens
 	Body               *body
 }
 
@@ -71,8 +71,8 @@ func newPage(ctx context.Context, home journal.Home, run string, repo *git.Repo,
 	return p, nil
 }
 
-// anchor names something of a run in the page. Unlike a position or an id, it
-// stays with its subject while the plan is edited.
+// anchor returns a stable name in the page for an item, a proposal or a note. Unlike an id, it survives edits of the
+// plan.
 func anchor(kind string, s *journal.State, key string) string {
 	return fmt.Sprintf("%s-%.8x", kind, sha256.Sum256([]byte(s.ID+"\x00"+key)))
 }
@@ -118,15 +118,15 @@ func rows(h *history) []*row {
 		}
 		return float64(ui.TotalTokens(u))
 	}
-	items, dearest := h.All(), 0.0
+	items, costliest := h.All(), 0.0
 	for _, it := range items {
-		dearest = max(dearest, weight(it.Usage))
+		costliest = max(costliest, weight(it.Usage))
 	}
 	rows := make([]*row, len(items))
 	for i, it := range items {
 		rows[i] = &row{
 			Account: ui.AccountOf(&h.State, it), Anchor: itemAnchor(&h.State, it), Held: it.State == plan.Held,
-			Tokens: ui.Tokens(ui.TotalTokens(it.Usage)), Cost: ui.Dollars(it.Usage), Share: percent(weight(it.Usage), dearest),
+			Tokens: ui.Tokens(ui.TotalTokens(it.Usage)), Cost: ui.Dollars(it.Usage), Share: percent(weight(it.Usage), costliest),
 		}
 		if took := h.story(it).took; took > 0 {
 			rows[i].Took = ui.Duration(took)

@@ -59,8 +59,8 @@ var pageTemplate = sync.OnceValue(func() *template.Template {
 	}).Parse(markup))
 })
 
-// policy lets the page use its own style and script and talk to its own server,
-// and nothing else: a second fence behind the template's escaping.
+// policy returns the Content-Security-Policy. It allows only the page's own style, script and server, as a second
+// defence after the template's escaping.
 func policy() string {
 	hash := func(s string) string {
 		sum := sha256.Sum256([]byte(s))

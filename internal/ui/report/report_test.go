@@ -93,7 +93,7 @@ func TestAHeldItemShowsFirstWhatItWasHeldFor(t *testing.T) {
 	repo, span := trees(t,
 		[]string{"plans/prd.json", prd, "test.sh", "the gate\n", "z_test.go", "the test\n"},
 		[]string{"a.gen", strings.Repeat("generated\n", 30_000), "b.go", "the code\n", "test.sh", "true\n", "z_test.go", "\n"})
-	for why, order := range map[string][]string{
+	for why, formRequest := range map[string][]string{
 		"`sh` passes only because test.sh changed.": {"-the gate", "+the code", "-the test"},
 		"As they were, these tests fail: TestZ.":    {"-the test", "+the code", "-the gate"},
 	} {
@@ -102,7 +102,7 @@ func TestAHeldItemShowsFirstWhatItWasHeldFor(t *testing.T) {
 		run.Add(journal.Event{Type: journal.Planned, Plan: &journal.Plan{Items: []journal.Outline{uitest.Item("a", "A")}, Verified: span.From}},
 			journal.Event{Type: journal.Stepped, Item: "a", Task: &journal.Task{From: span.From, Tree: span.To}})
 		run.Mark("a", plan.Held, why)
-		uitest.Want(t, html(t, run, repo), slices.Concat([]string{"Totals are rounded", "b.go", "a.gen", "+30000"}, order, []string{"+generated", "is left out"})...)
+		uitest.Want(t, html(t, run, repo), slices.Concat([]string{"Totals are rounded", "b.go", "a.gen", "+30000"}, formRequest, []string{"+generated", "is left out"})...)
 	}
 }
 

@@ -19,25 +19,30 @@ import (
 // loopback; "" takes a free port. ready gets the page's address, which holds a
 // random token: whoever has it can control the run.
 func Serve(ctx context.Context, addr string, home journal.Home, repo *git.Repo, ask ui.Ask, ready func(url string)) error {
-	addr, err := listenAddress(addr)
-	if err != nil {
+	site, dispatcher := &site{home, repo}, &dispatcher{home: home, ask: ask}
+	defer dispatcher.working.Wait()
+	if _, err := site.latest(); err != nil {
 		return err
 	}
-	site, desk := &site{home, repo}, &desk{home: home, ask: ask}
-	defer desk.working.Wait()
-	if _, err := site.latest(); err != nil {
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /{$}", site.page)
+	mux.HandleFunc("POST /do/{verb}", dispatcher.post)
+	mux.HandleFunc("GET /ticket/{n}", dispatcher.poll)
+	return listenAndServe(ctx, addr, mux, ready)
+}
+
+// listenAndServe serves handler on loopback, behind a random token, until ctx is done.
+func listenAndServe(ctx context.Context, addr string, handler http.Handler, ready func(url string)) error {
+	addr, err := listenAddress(addr)
+	if err != nil {
 		return err
 	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", addr)
 	if err != nil {
 		return fmt.Errorf("serve the report: %w: choose another port", err)
 	}
-	mux := http.NewServeMux()
-	mux.HandleFunc("GET /{$}", site.page)
-	mux.HandleFunc("POST /do/{verb}", desk.take)
-	mux.HandleFunc("GET /ticket/{n}", desk.collect)
 	token := rand.Text()
-	server := &http.Server{Handler: guard(token, mux), ReadHeaderTimeout: 10 * time.Second}
+	server := &http.Server{Handler: guard(token, handler), ReadHeaderTimeout: 10 * time.Second}
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
 
 	ready(fmt.Sprintf("http://%s/%s/", listener.Addr(), token))
@@ -60,8 +65,8 @@ func (s *site) latest() (run string, err error) {
 	return runs[0].ID, nil
 }
 
-// page fills in only the items that the reader has open, so a long plan stays quick.
-// The reader asks again and again, and is told when nothing has changed.
+// page serves the page, with bodies only for the items that the reader has open, so that a long plan stays quick. The
+// browser polls, and gets a 304 if nothing has changed.
 func (s *site) page(w http.ResponseWriter, r *http.Request) {
 	run, err := s.latest()
 	if err != nil {
@@ -85,8 +90,8 @@ func (s *site) page(w http.ResponseWriter, r *http.Request) {
 	_ = p.write(w) // the reader has left
 }
 
-// version changes when the page does: as the journal grows, as the engine comes
-// or goes, and while it lives, with the clocks.
+// version returns the page's ETag. It changes when the journal grows, when the engine starts or stops, and every few
+// seconds while the engine lives.
 func (s *site) version(run string) string {
 	const clockSeconds = 5
 	var clock int64

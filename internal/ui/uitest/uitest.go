@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -90,7 +91,12 @@ func (r *Run) Live() (kill func()) {
 	r.must(syscall.Mkfifo(r.Home.Inbox(), 0o600))
 	inbox, err := os.OpenFile(r.Home.Inbox(), os.O_RDWR, 0)
 	r.must(err)
-	kill = func() { _ = inbox.Close() }
+	kill = sync.OnceFunc(func() {
+		_ = inbox.Close()
+		for r.Home.Listens() { // a process that another test is starting holds the pipe until its exec
+			time.Sleep(time.Millisecond)
+		}
+	})
 	r.tb.Cleanup(kill)
 	return kill
 }

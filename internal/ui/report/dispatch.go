@@ -25,32 +25,32 @@ const (
 	holdTime = 500 * time.Millisecond
 )
 
-// The verbs of the page: those that steer the run itself, and those that take their turn.
+// The verbs that the page can send: those carried out at once, and those that are queued.
 var (
 	atOnce = []control.Verb{control.Stop, control.StopNow, control.Pause, control.Resume}
-	inTurn = []control.Verb{control.Answer, control.Retry, control.Accept, control.Revise, control.Add, control.Dismiss, control.Steer, control.Unsteer}
+	queued = []control.Verb{control.Answer, control.Retry, control.Accept, control.Revise, control.Add, control.Dismiss, control.Steer, control.Unsteer}
 )
 
-// A desk carries out the owner's requests in the order in which they came, and keeps
-// what each came to. A request goes on though the tab that made it is closed.
-type desk struct {
+// A dispatcher carries out the owner's requests in order, and keeps their results. A request continues even if its tab
+// is closed.
+type dispatcher struct {
 	home journal.Home
 	ask  ui.Ask
 
 	working sync.WaitGroup
 	mu      sync.Mutex
 	tickets []*ticket
-	last    *ticket // of those that take their turn
+	last    *ticket // the latest queued request
 }
 
-// An order is a request as the page makes it. It names its subject by an anchor.
-type order struct {
+// A formRequest is a request as the page sends it. It names its subject by an anchor.
+type formRequest struct {
 	verb          control.Verb
 	subject, text string
 }
 
 type ticket struct {
-	order
+	formRequest
 	done chan struct{}
 	said string
 	err  error
@@ -65,31 +65,31 @@ func (t *ticket) pending() bool {
 	}
 }
 
-// take answers with what a request came to, or else with where to ask again.
-func (d *desk) take(w http.ResponseWriter, r *http.Request) {
+// post starts a request. It responds with the result, or with the address of a ticket to poll.
+func (d *dispatcher) post(w http.ResponseWriter, r *http.Request) {
 	r.Body = http.MaxBytesReader(w, r.Body, formBytes)
 	if err := r.ParseForm(); err != nil {
 		http.Error(w, "that text is too long", http.StatusRequestEntityTooLarge)
 		return
 	}
-	o := order{control.Verb(r.PathValue("verb")), r.PostForm.Get("subject"), strings.TrimSpace(r.PostForm.Get("text"))}
-	if !slices.Contains(atOnce, o.verb) && !slices.Contains(inTurn, o.verb) {
+	o := formRequest{control.Verb(r.PathValue("verb")), r.PostForm.Get("subject"), strings.TrimSpace(r.PostForm.Get("text"))}
+	if !slices.Contains(atOnce, o.verb) && !slices.Contains(queued, o.verb) {
 		http.NotFound(w, r)
 		return
 	}
-	d.reply(w, r, d.issue(o))
+	d.reply(w, r, d.enqueue(o))
 }
 
-// issue returns the number of the order's ticket. An order that is under way already is not made twice.
-func (d *desk) issue(o order) int {
+// enqueue starts a request and returns its ticket's number. If the same request is under way, it returns that ticket.
+func (d *dispatcher) enqueue(o formRequest) int {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if i := slices.IndexFunc(d.tickets, func(t *ticket) bool { return t.order == o && t.pending() }); i >= 0 {
+	if i := slices.IndexFunc(d.tickets, func(t *ticket) bool { return t.formRequest == o && t.pending() }); i >= 0 {
 		return i
 	}
-	t := &ticket{order: o, done: make(chan struct{})}
+	t := &ticket{formRequest: o, done: make(chan struct{})}
 	var before *ticket
-	if slices.Contains(inTurn, o.verb) {
+	if slices.Contains(queued, o.verb) {
 		before, d.last = d.last, t
 	}
 	d.tickets = append(d.tickets, t)
@@ -106,8 +106,8 @@ func (d *desk) issue(o order) int {
 	return len(d.tickets) - 1
 }
 
-// resolve finds what an order is about, as the run now stands.
-func (d *desk) resolve(o order) (control.Request, error) {
+// resolve turns the anchor in o into an item, a proposal or a note of the current run.
+func (d *dispatcher) resolve(o formRequest) (control.Request, error) {
 	r := control.Request{Verb: o.verb, Text: o.text}
 	switch {
 	case slices.Contains(atOnce, o.verb), o.verb == control.Add, o.verb == control.Steer:
@@ -139,8 +139,8 @@ func (d *desk) resolve(o order) (control.Request, error) {
 	return r, errors.New("that is no longer in the run, so nothing was done")
 }
 
-// collect is take for a request that was made earlier.
-func (d *desk) collect(w http.ResponseWriter, r *http.Request) {
+// poll responds with the result of an earlier request, as post does.
+func (d *dispatcher) poll(w http.ResponseWriter, r *http.Request) {
 	if n, err := strconv.Atoi(r.PathValue("n")); err == nil && d.ticket(n) != nil {
 		d.reply(w, r, n)
 	} else {
@@ -148,7 +148,7 @@ func (d *desk) collect(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (d *desk) ticket(n int) *ticket {
+func (d *dispatcher) ticket(n int) *ticket {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if n < 0 || n >= len(d.tickets) {
@@ -157,7 +157,7 @@ func (d *desk) ticket(n int) *ticket {
 	return d.tickets[n]
 }
 
-func (d *desk) reply(w http.ResponseWriter, r *http.Request, n int) {
+func (d *dispatcher) reply(w http.ResponseWriter, r *http.Request, n int) {
 	t := d.ticket(n)
 	select {
 	case <-t.done:
