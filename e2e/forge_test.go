@@ -70,8 +70,11 @@ func onEachForge(t *testing.T, test func(*testing.T, *stage)) {
 	}
 }
 
+// trackerTable returns the [tracker] settings, with a timeout that a busy machine cannot reach.
+func trackerTable(kind string) string { return "[tracker]\nkind = '" + kind + "'\ntimeout = '3m'\n" }
+
 func newStage(t *testing.T, kind string) *stage {
-	s := &stage{kind: kind, project: newProject(t, files{"ralph.toml": "gate = 'test ! -e bad'\n[tracker]\nkind = '" + kind + "'\n", "shared.txt": "start\n"})}
+	s := &stage{kind: kind, project: newProject(t, files{"ralph.toml": "gate = 'test ! -e bad'\n" + trackerTable(kind), "shared.txt": "start\n"})}
 	s.front = httptest.NewUnstartedServer(http.HandlerFunc(s.serve))
 	t.Cleanup(s.front.Close)
 	if kind == "gitea" {

@@ -166,16 +166,16 @@ func TestRealWatchOnGitLabsOwnWays(t *testing.T) {
 	s.has(s.watched(secret).Detail, "confidential")
 
 	// A note within a minute of the last update leaves the issue's time as it is.
+	var updated time.Time
+	change(issue, func(t *ticket) { updated = t.updated })
 	later := func(by time.Duration) {
 		s.before(func(w http.ResponseWriter, _ *http.Request) bool {
-			w.Header().Set("Date", time.Now().Add(by).UTC().Format(http.TimeFormat))
+			w.Header().Set("Date", updated.Add(by).UTC().Format(http.TimeFormat))
 			return false
 		})
 	}
 	later(15 * time.Second)
 	s.expect("turns", s.once(), "")
-	var updated time.Time
-	change(issue, func(t *ticket) { updated = t.updated })
 	s.comment(maintainer, issue, false, "That one.")
 	change(issue, func(t *ticket) { t.updated = updated })
 	later(80 * time.Second)

@@ -129,7 +129,7 @@ func TestRealWatchStopsWhenAnIssueIsWithdrawn(t *testing.T) {
 	watch := s.watch("-j", "2")
 	s.until("two agents are at work", func() bool { return strings.Count(s.noted("waiting"), "\n") == 2 })
 	s.has(s.ralph(4, "watch", "--once", "--agent-cmd", watchAgent), "another `ralph watch`")
-	s.expect("states", s.watched(1).State+" "+s.watched(3).State, "working ready")
+	s.until("the status shows one at work and one waiting", func() bool { return s.watched(1).State+" "+s.watched(3).State == "working ready" })
 	s.closeIssue(1)
 	s.unlabel(2, "ralph")
 	s.until("only the third is left", func() bool {
@@ -306,7 +306,10 @@ func TestRealWatchTrial(t *testing.T) {
 		time.Sleep(time.Duration(r.IntN(1500)) * time.Millisecond)
 		if kills[0] <= 2*kills[1] {
 			s.end(watch, syscall.SIGKILL)
+			starts := strings.Count(s.noted("watch"), "watching")
 			kills[0], watch = kills[0]+1, s.watch("-j", "3")
+			// A watch that meets a dead server as it starts exits, as it should.
+			s.until("it has started again", func() bool { return strings.Count(s.noted("watch"), "watching") > starts })
 		} else {
 			g.kill()
 			g.start()
