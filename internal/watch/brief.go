@@ -89,7 +89,7 @@ func (j *job) background() string {
 // issueFormat is the format of an issue's plan: a prd whose commits name their cause.
 // The background goes into the item's notes, which agents read and the verifier does not.
 type issueFormat struct {
-	prd.Format
+	plan.Format                // not prd.Format, whose Cached would be promoted and bypass Parse
 	subject, cause, background string
 }
 
@@ -103,7 +103,7 @@ func (f issueFormat) Parse(name string, data []byte, workdir fs.FS) *plan.Plan {
 }
 
 func (j *job) readPlan() (plan.Format, *plan.Plan, error) {
-	f, name := issueFormat{cause: j.task.last(), background: j.background()}, j.issueDir.planFile()
+	f, name := issueFormat{Format: prd.Format{}, cause: j.task.last(), background: j.background()}, j.issueDir.planFile()
 	if j.head == "" {
 		f.subject = j.title()
 	}

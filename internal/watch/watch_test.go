@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"reflect"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 
 	"ralph/internal/config"
 	"ralph/internal/journal"
+	"ralph/internal/plan"
 	"ralph/internal/tracker"
 )
 
@@ -129,5 +131,25 @@ func TestTheDaysCostOutlivesTheProcess(t *testing.T) {
 	l := openLedger(h, limits)
 	if l.Day = l.Day.AddDate(0, 0, -1); l.check() != nil {
 		t.Error("yesterday's cost still counts")
+	}
+}
+
+func TestTheIssueReachesTheItemsNotes(t *testing.T) {
+	dir := &issueDir{dir: t.TempDir(), record: record{Text: &tracker.Text{Title: "Export", Body: "As CSV."}}}
+	j := &job{view: &view{issueDir: dir, task: &task{Causes: []string{"label-1"}}}}
+	if err := j.writePlan(); err != nil {
+		t.Fatal(err)
+	}
+	format, _, err := j.readPlan()
+	data, readErr := os.ReadFile(dir.planFile())
+	if err != nil || readErr != nil {
+		t.Fatal(err, readErr)
+	}
+	if cacher, ok := format.(plan.Cacher); ok { // as a run does
+		format = cacher.Cached()
+	}
+	p := format.Parse(dir.planFile(), data, nil)
+	if item := p.Items[0]; !strings.Contains(item.Notes, "As CSV.") || strings.Contains(p.Objective+item.Title+item.Body, "Export") {
+		t.Errorf("the issue must be in the notes alone: objective %q, item %+v", p.Objective, item)
 	}
 }
