@@ -2,8 +2,8 @@
 const main = document.querySelector("main");
 const offline = document.getElementById("offline");
 const replies = document.getElementById("replies");
-const rest = ms => new Promise(rested => setTimeout(rested, ms));
-const patience = () => AbortSignal.timeout(20000);
+const sleep = ms => new Promise(resolve => setTimeout(resolve, ms));
+const timeout = () => AbortSignal.timeout(20000);
 
 // Changes only what differs, so that focus, typing, scrolling and open items stay.
 function morph(old, fresh) {
@@ -42,7 +42,7 @@ function morphChildren(old, fresh) {
   while (at) drop();
 }
 
-// Says that what the page shows may no longer be so.
+// Warns that the page may be out of date.
 function cutOff(why) {
   shown = {};
   offline.textContent = `Cut off: ${why}. This is the run as it last stood.`;
@@ -57,7 +57,7 @@ let shown = {}, loading = Promise.resolve();
 async function load() {
   const query = "?" + new URLSearchParams([...main.querySelectorAll("details[open]")].map(item => ["open", item.id]));
   try {
-    const reply = await fetch(query, {signal: patience(), headers: query === shown.query ? {"If-None-Match": shown.version} : {}});
+    const reply = await fetch(query, {signal: timeout(), headers: query === shown.query ? {"If-None-Match": shown.version} : {}});
     if (reply.status === 304) return;
     if (!reply.ok) return cutOff((await reply.text()).trim());
     const page = new DOMParser().parseFromString(await reply.text(), "text/html");
@@ -73,22 +73,22 @@ async function load() {
 // One request at a time. None is held open, as all tabs share six connections.
 const refresh = () => loading = loading.then(load);
 
-// The rest grows with the time that the page takes, and so with the run.
+// Polls less often when the page is slow to load, as that of a long run is.
 async function follow() {
   for (;;) {
     const began = performance.now();
     await refresh();
-    await rest((document.hidden ? 5000 : 500) + Math.min(2 * (performance.now() - began), 5000));
+    await sleep((document.hidden ? 5000 : 500) + Math.min(2 * (performance.now() - began), 5000));
   }
 }
 
-// Makes a request, and waits for what it came to.
+// Sends a request, and polls for its result.
 async function ask(verb, body) {
   try {
-    let reply = await fetch("do/" + verb, {method: "POST", body, signal: patience()});
+    let reply = await fetch("do/" + verb, {method: "POST", body, signal: timeout()});
     while (reply.status === 202) {
-      await rest(1000);
-      reply = await fetch(reply.headers.get("Location"), {signal: patience()});
+      await sleep(1000);
+      reply = await fetch(reply.headers.get("Location"), {signal: timeout()});
     }
     return {ok: reply.ok, words: (await reply.text()).trim()};
   } catch {
@@ -96,7 +96,7 @@ async function ask(verb, body) {
   }
 }
 
-// A form takes nothing more until the page shows what came of it. Its text stays if that failed.
+// Locks the form until the page shows the result. Its text stays if the request failed.
 async function send(form, button) {
   const what = [button.textContent, form.dataset.about].filter(Boolean).join(" · ");
   const body = new URLSearchParams({subject: form.dataset.subject ?? "", text: form.elements.text?.value ?? ""});
