@@ -106,7 +106,7 @@ func (r *Repo) whileLocked(ctx context.Context, branch string, from, to ID, fini
 
 // whileCheckedOut is whileLocked for the branch of this checkout, unless a rebase or the like is in progress.
 func (r *Repo) whileCheckedOut(ctx context.Context, branch string, from, to ID, finish func(transaction *proc.Pipe) error) error {
-	if err := r.checkIdle(); err != nil {
+	if err := r.checkIdle(ctx); err != nil {
 		return err
 	}
 	return r.whileLocked(ctx, branch, from, to, func(transaction *proc.Pipe) error {

@@ -107,6 +107,7 @@ func TestAdvanceRefuses(t *testing.T) {
 		"a merge in progress": {func(f fixture) {
 			f.Git("merge", "--no-ff", "--no-commit", string(f.child(ID(f.Git("rev-parse", "HEAD")), "side", "side")))
 		}, "a merge is in progress"},
+		"a revert in progress": {func(f fixture) { f.Git("update-ref", "REVERT_HEAD", "HEAD") }, "a revert is in progress"},
 		"a rebase in progress": {func(f fixture) {
 			f.Git("-c", "sequence.editor=echo break >", "rebase", "--interactive", "HEAD")
 		}, "a rebase of main is in progress"},
@@ -232,9 +233,14 @@ func TestUnwindLeavesFilesAndLaterStaging(t *testing.T) {
 
 func TestNoHookRuns(t *testing.T) {
 	f, from, to := scene(t)
-	remote := gittest.New(t, "--bare")
+	remote, unstoppable := gittest.New(t, "--bare"), strings.HasPrefix(f.Git("version"), "git version 2.54.")
 	for hook := range strings.FieldsSeq("reference-transaction post-merge post-checkout post-index-change pre-push pre-commit fsmonitor") {
 		f.Write(".git/hooks/"+hook, fmt.Sprintf("#!/bin/sh\necho %s >>'%s'\n", hook, f.Path(".git/ran")))
+		// Newer git also runs the hooks that its config defines. In 2.54 they cannot be switched off by event.
+		if hook != "fsmonitor" && !unstoppable {
+			f.Git("config", "hook.my-"+hook+".event", hook)
+			f.Git("config", "hook.my-"+hook+".command", f.Path(".git/hooks/"+hook))
+		}
 	}
 	f.Git("config", "core.fsmonitor", f.Path(".git/hooks/fsmonitor"))
 	f.Write(".git/ran", "", "edit", "item")

@@ -19,9 +19,18 @@ var operations = []struct{ file, name string }{
 }
 
 // checkIdle returns a *BlockedError if the index is locked, or an operation such as a rebase is in progress.
-func (r *Repo) checkIdle() error {
+func (r *Repo) checkIdle(ctx context.Context) error {
+	reftable := present(filepath.Join(r.CommonDir, "reftable"))
 	for _, op := range operations {
-		if present(filepath.Join(r.GitDir, op.file)) {
+		begun := present(filepath.Join(r.GitDir, op.file))
+		if !begun && reftable && strings.HasSuffix(op.file, "_HEAD") { // there it is a ref, and no file
+			id, err := r.Resolve(ctx, op.file)
+			if err != nil {
+				return err
+			}
+			begun = id != ""
+		}
+		if begun {
 			return blocked("%s is in progress in %s: finish or abort it", op.name, r.Root)
 		}
 	}

@@ -54,12 +54,15 @@ func (r *Repo) commit(ctx context.Context, tree ID, message string, parents ...I
 			args = append(args, "-p", string(parent))
 		}
 	}
-	if settings.enabled("commit.gpgsign") { // which commit-tree does not read
+	signed := settings.enabled("commit.gpgsign") // which commit-tree does not read
+	if signed {
 		args = append(args, "-S")
 	}
 	id, err := r.bind(call{args: args, stdin: storable(message)}).text(ctx)
 	if err == nil {
 		r.packer.Load().note(ID(id), "commit", 0)
+	} else if _, refused := errors.AsType[*failure](err); refused && signed && ctx.Err() == nil { // also mid-run, when a cached passphrase has expired
+		err = fmt.Errorf("commits cannot be signed: make the signing key usable without a prompt, or run `git config commit.gpgsign false`\n%w", err)
 	}
 	return ID(id), err
 }
@@ -104,9 +107,6 @@ func (r *Repo) CheckIdentity(ctx context.Context) error {
 		if _, err := r.git(ctx, "var", role); exited(err, 128) {
 			return errNoIdentity
 		}
-	}
-	if settings, _ := r.config(ctx); settings.enabled("commit.gpgsign") {
-		return fmt.Errorf("commits cannot be signed: make the signing key usable without a prompt, or run `git config commit.gpgsign false`\n%w", err)
 	}
 	return err
 }

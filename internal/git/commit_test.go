@@ -63,6 +63,8 @@ func TestLandingsAreSignedAndScratchIsNot(t *testing.T) {
 	f.Git("config", "user.signingKey", key)
 	f.Git("config", "gpg.ssh.allowedSignersFile", f.Path(".git/signers"))
 	failsWith(t, f.repo.CheckIdentity(t.Context()), "commits cannot be signed")
+	_, err := f.repo.Commit(t.Context(), "", "", "Unsigned")
+	failsWith(t, err, "commits cannot be signed")
 
 	succeed(t, proc.Run(t.Context(), proc.Command{Argv: []string{"ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key}}))
 	f.Write(".git/signers", "test@example.invalid "+f.Read(".git/key.pub"))

@@ -40,7 +40,7 @@ type verdict struct {
 }
 
 func (m *move) survey(ctx context.Context) (v verdict, err error) {
-	if err := m.repo.checkIdle(); err != nil {
+	if err := m.repo.checkIdle(ctx); err != nil {
 		return v, err
 	}
 	index, err := m.repo.readIndex(ctx)

@@ -27,6 +27,11 @@ var errHung = fmt.Errorf("no answer within %s", callTimeout)
 // overrides switch off everything that git would start, or swap in, on its own.
 var overrides = []string{
 	"-c", "core.hooksPath=/dev/null",
+	// Hooks that are defined in git's config ignore core.hooksPath. These are the events that our calls raise.
+	"-c", "hook.reference-transaction.enabled=false",
+	"-c", "hook.post-index-change.enabled=false",
+	"-c", "hook.post-checkout.enabled=false",
+	"-c", "hook.pre-push.enabled=false",
 	"-c", "core.fsmonitor=false",
 	"-c", "core.useReplaceRefs=false",
 	"-c", "gc.auto=0",
