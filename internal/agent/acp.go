@@ -47,8 +47,8 @@ func dial(ctx context.Context, t *turn, s Spec) *acpClient {
 		_ = replies.Close()
 		t.mu.Lock()
 		defer t.mu.Unlock()
-		// The agent's own errors were decoded as they came, and its exit speaks for itself.
-		if errors.Is(err, errNoChoice) {
+		// Any other error is the agent's own, which decode has recorded, or comes from its exit.
+		if errors.Is(err, errUnsupported) {
 			t.fail(failure{message: err.Error()})
 		}
 		t.expectExit()
@@ -62,14 +62,14 @@ func (c *acpClient) hangUp() {
 	<-c.done
 }
 
+// converse opens or loads the session, sends the prompt, and returns when the agent has answered.
 func (c *acpClient) converse(ctx context.Context, s Spec) error {
 	r := c.turn.request
-	hello := acp.InitializeRequest{ProtocolVersion: acp.ProtocolVersionNumber}
-	if _, err := acp.SendRequest[acp.InitializeResponse](c.conn, ctx, acp.AgentMethodInitialize, hello); err != nil {
+	err := c.initialize(ctx)
+	if err != nil {
 		return err
 	}
 	var session acp.NewSessionResponse
-	var err error
 	if r.Session == "" {
 		session, err = acp.SendRequest[acp.NewSessionResponse](c.conn, ctx, acp.AgentMethodSessionNew,
 			acp.NewSessionRequest{Cwd: r.Dir, McpServers: []acp.McpServer{}})
@@ -94,7 +94,23 @@ func (c *acpClient) converse(ctx context.Context, s Spec) error {
 	return err
 }
 
-var errNoChoice = errors.New("the agent offers no choice")
+// errUnsupported is wrapped by the error for something that the agent does not offer.
+var errUnsupported = errors.New("the agent offers no")
+
+// initialize agrees on the protocol's version, and checks that a session which is to be
+// resumed can be. It never calls authenticate, which may open a browser and wait for a person.
+func (c *acpClient) initialize(ctx context.Context) error {
+	offer, err := acp.SendRequest[acp.InitializeResponse](c.conn, ctx, acp.AgentMethodInitialize, acp.InitializeRequest{ProtocolVersion: acp.ProtocolVersionNumber})
+	switch {
+	case err != nil:
+		return err
+	case offer.ProtocolVersion != acp.ProtocolVersionNumber:
+		return fmt.Errorf("%w version %d of ACP, only %d: choose another agent", errUnsupported, acp.ProtocolVersionNumber, offer.ProtocolVersion)
+	case c.turn.request.Session != "" && !offer.AgentCapabilities.LoadSession:
+		return fmt.Errorf("%w way to load a session", errUnsupported)
+	}
+	return nil
+}
 
 // choose sets the session's option of a category, if the user gave a value.
 func (c *acpClient) choose(ctx context.Context, session acp.NewSessionResponse, category acp.SessionConfigOptionCategory, flag, value string) error {
@@ -108,7 +124,7 @@ func (c *acpClient) choose(ctx context.Context, session acp.NewSessionResponse, 
 			return err
 		}
 	}
-	return fmt.Errorf("%w for %s: leave that out, or put the agent's own flag in acp:CMD", errNoChoice, flag)
+	return fmt.Errorf("%w choice for %s: leave that out, or put the agent's own flag in acp:CMD", errUnsupported, flag)
 }
 
 // serve answers the agent's requests. We offer no files, terminal or questions,

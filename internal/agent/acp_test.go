@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"testing"
@@ -16,7 +17,7 @@ chunk() { update '"sessionUpdate":"agent_message_chunk","content":{"type":"text"
 ask() { echo '{"jsonrpc":"2.0","id":"p","method":"session/request_permission","params":{"sessionId":"s","toolCall":{"toolCallId":"c","kind":"execute","title":"rm x"},"options":[{"optionId":"yes","name":"","kind":"allow_once"},{"optionId":"no","name":"","kind":"reject_once"}]}}'
 	read -r m; case $m in *'"yes"'*) chunk allowed;; *'"no"'*) chunk refused; esac; }
 end='"result":{"stopReason":"end_turn","usage":{"inputTokens":30,"cachedReadTokens":10,"outputTokens":4,"totalTokens":34}}'
-reply initialize '"result":{"protocolVersion":1}'
+reply initialize '"result":{'"$OFFER"'}'
 `
 
 const acpSession = `reply session/new '"result":{"sessionId":"s"}';`
@@ -26,6 +27,7 @@ func TestACPConversation(t *testing.T) {
 	resume := Request{Prompt: "WHOLE", Session: "s", FollowUp: "AGAIN"}
 	for name, tt := range map[string]struct {
 		script, model string
+		offer         string // its answer to initialize
 		request       Request
 		want          Result
 	}{
@@ -43,6 +45,12 @@ func TestACPConversation(t *testing.T) {
 				acpSession + `reply WHOLE "$end" 'chunk fresh'`,
 			request: resume, want: Result{End: Finished, Text: "fresh"},
 		},
+		"is not asked to load a session if it cannot": {
+			offer: `"protocolVersion":1`, script: `read -r m || exit; echo "$m" >>asked; ! grep -q session/load asked || exit 9
+				printf '%s\n' "$m" | { ` + acpSession + ` }; reply WHOLE "$end" 'chunk fresh'`,
+			request: resume, want: Result{End: Finished, Text: "fresh"},
+		},
+		"speaks another version": {offer: `"protocolVersion":2`, script: acpSession, want: Result{End: Unavailable, Detail: "no version 1 of ACP, only 2"}},
 		"chooses a model": {
 			script: `reply session/new '"result":{"sessionId":"s","configOptions":[{"type":"select","id":"m","name":"","category":"model","currentValue":"a","options":[]}]}'
 				reply '"value":"big"' '"result":{}'; reply prompt "$end"`,
@@ -58,7 +66,7 @@ func TestACPConversation(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			tt.request.Env = []string{"AGENT=" + acpAgent + tt.script}
+			tt.request.Env = []string{"AGENT=" + acpAgent + tt.script, "OFFER=" + cmp.Or(tt.offer, `"protocolVersion":1,"agentCapabilities":{"loadSession":true}`)}
 			got := runSpec(t.Context(), t, Spec{Name: `acp:eval "$AGENT"`, Model: tt.model}, tt.request)
 			if want := tt.want; got.End != want.End || got.Text != want.Text || !strings.Contains(got.Detail, want.Detail) || !slices.Equal(got.Denied, want.Denied) {
 				t.Errorf("got %+v, want %+v", got, want)

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"strconv"
 	"strings"
 	"time"
 
@@ -147,18 +146,10 @@ func (s Spec) Version(ctx context.Context) (string, error) {
 	if version == "" {
 		return "", fmt.Errorf("`%s --version` printed no version: check that it is the agent (%s)", a.program, a.install)
 	}
-	if !a.recent(version) {
+	if !atLeast(version, a.minimum) {
 		return version, fmt.Errorf("%s %s is older than %s: update it (%s)", a.program, version, a.minimum, a.install)
 	}
 	return version, nil
-}
-
-func numbers(version string) (parts []int) {
-	for part := range strings.SplitSeq(version, ".") {
-		n, _ := strconv.Atoi(part)
-		parts = append(parts, n)
-	}
-	return parts
 }
 
 // ReportsCost tells whether the agent says what its turns cost.

@@ -10,6 +10,9 @@ import (
 	"github.com/tidwall/gjson"
 )
 
+// claudeSumsCost is the first version in which a resumed session's cost includes its earlier turns.
+const claudeSumsCost = "2.1.277"
+
 func claude() adapter {
 	return adapter{
 		name: "claude", program: "claude", install: "npm install -g @anthropic-ai/claude-code", minimum: "2.1",
@@ -58,6 +61,9 @@ func decodeClaude(t *turn, e gjson.Result) {
 		switch e.Get("subtype").Str {
 		case "init":
 			t.begin(e.Get("session_id").Str)
+			if version := e.Get("claude_code_version").Str; version != "" && !atLeast(version, claudeSumsCost) {
+				t.request.Spent.Cost = 0
+			}
 		case "api_retry":
 			t.log("! retrying after " + e.Get("error").Str)
 		}

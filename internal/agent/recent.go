@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -27,7 +28,7 @@ func (s Spec) Ready() error {
 	if err == nil {
 		file, err = filepath.EvalSymlinks(file)
 	}
-	if err != nil || a.recent(a.packageVersion(file)) {
+	if err != nil || atLeast(a.packageVersion(file), a.minimum) {
 		return err
 	}
 	memo := memoOf(file, a.minimum)
@@ -46,8 +47,16 @@ func (s Spec) Ready() error {
 	return nil
 }
 
-func (a adapter) recent(version string) bool {
-	return slices.Compare(numbers(version), numbers(a.minimum)) >= 0
+// atLeast reports whether a version such as "2.1.30" is minimum or later.
+func atLeast(version, minimum string) bool {
+	numbers := func(version string) (parts []int) {
+		for part := range strings.SplitSeq(version, ".") {
+			n, _ := strconv.Atoi(part)
+			parts = append(parts, n)
+		}
+		return parts
+	}
+	return slices.Compare(numbers(version), numbers(minimum)) >= 0
 }
 
 // packageVersion returns the version of the CLI's npm package, if file lies in it.

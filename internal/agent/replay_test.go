@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/rogpeppe/go-internal/txtar"
 )
 
@@ -123,6 +125,18 @@ func TestResumedTurnCountsOnlyItself(t *testing.T) {
 	t.Parallel()
 	for cli, turn := range map[string]Usage{"claude": {Input: 200, Cached: 100, Output: 40, Cost: 0.00081, Priced: true}, "codex": {Input: 200, Cached: 100, Output: 40}} {
 		checkUsage(t, replay(t, cli, "resume", Request{Session: "id", FollowUp: "Again.", Spent: turn}).Usage, turn)
+	}
+}
+
+func TestOlderClaudeReportsEachTurnsOwnCost(t *testing.T) {
+	t.Parallel()
+	for version, want := range map[string]float64{"2.1.99": 3, "2.1.276": 3, "2.1.277": 2, "2.2.0": 2} {
+		turn := newTurn(Request{Spent: Usage{Cost: 1}}, func() {})
+		decodeClaude(turn, gjson.Parse(`{"type":"system","subtype":"init","claude_code_version":"`+version+`"}`))
+		decodeClaude(turn, gjson.Parse(`{"type":"result","total_cost_usd":3}`))
+		if turn.usage.Cost != want {
+			t.Errorf("%s: the turn cost %v, want %v", version, turn.usage.Cost, want)
+		}
 	}
 }
 

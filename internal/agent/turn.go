@@ -51,7 +51,8 @@ func newTurn(r Request, stop func()) *turn {
 // begin records that the CLI took the prompt in a session.
 func (t *turn) begin(session string) { t.began, t.session = true, strings.Clone(session) }
 
-// working withdraws any end that was reported: the CLI goes on.
+// working clears any finish or failure that was recorded, and the timer that would end the
+// process, since the CLI has gone on.
 func (t *turn) working() {
 	t.finished, t.failure = false, nil
 	if t.overdue != nil {
