@@ -49,6 +49,8 @@ func Load(workdir string, flags *Flags) (*Config, error) {
 	return c, c.check()
 }
 
+// layFile lays a settings file over c, if it exists. Only a file that is the owner's own
+// may set the keys with the tag "owner".
 func (c *Config) layFile(name string, owners bool) error {
 	file, err := text.ReadFile(name)
 	if os.IsNotExist(err) {
@@ -82,8 +84,8 @@ func (c *Config) layFile(name string, owners bool) error {
 	return nil
 }
 
-// lay copies over c the keys that a layer has. Of two keys that exclude each
-// other the later one wins, and a model does not outlive its agent.
+// lay copies into c each key of layer for which has is true. A layer that names gates
+// clears no_gates, and one that names another agent clears model, effort and last_attempt.
 func (c *Config) lay(layer *Config, has func(key string) bool) error {
 	switch {
 	case layer.Agent != "" && layer.AgentCmd != "":

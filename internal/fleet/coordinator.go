@@ -115,7 +115,7 @@ func (c *coordinator) Check(ctx context.Context, check worker.Check) ([]gate.Res
 	return p.Results, cmp.Or(context.Cause(ctx), err)
 }
 
-// Close clears the remote. That it cannot changes nothing about how the run ended.
+// Close removes the run's refs from the remote. A failure does not change how the run ended.
 func (c *coordinator) Close() error {
 	if err := c.refStore.close(); err != nil {
 		c.warn(err.Error())

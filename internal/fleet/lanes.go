@@ -9,7 +9,8 @@ import (
 	"sync"
 )
 
-// A session says where a conversation is. The engine keeps it as the agent's own.
+// A session names the worker and the lane that hold a conversation. The engine stores it,
+// as text, in place of the agent's own session id.
 type session struct {
 	worker string
 	lane   int

@@ -15,7 +15,7 @@ import (
 	"ralph/internal/usage"
 )
 
-// A Run is a run whose Execute also publishes, and tells those who are to hear.
+// A Run is a run whose Execute also opens the pull request, updates the tracker and sends notifications.
 type Run struct {
 	*runs.Run
 	workdir string
@@ -74,7 +74,7 @@ func (e *Run) Execute(ctx context.Context) error {
 	return errors.Join(err, pullErr)
 }
 
-// sayf tells the owner something. A journal that cannot be written fails the run by itself.
+// sayf journals a notice or a warning. It drops the error, since the engine's next write fails too.
 func (e *Run) sayf(kind journal.Type, format string, args ...any) {
 	_ = e.Record(journal.Event{Type: kind, Text: text.OneLine(fmt.Sprintf(format, args...), 500)})
 }

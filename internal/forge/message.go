@@ -41,7 +41,7 @@ func about(event string, s *journal.State) message {
 	return message{Event: event, Run: s.ID, Plan: s.Path, Branch: s.Branch, PullRequest: s.PullRequest}
 }
 
-// aboutItem says that an item is now as the event names it.
+// aboutItem returns the message for an event of one item, such as "landed".
 func aboutItem(event string, s *journal.State, it *journal.Item) message {
 	m := about(event, s)
 	m.Item, m.Title, m.Issue = it.ID, text.OneLine(it.Title, lineLimit), text.OneLine(it.Issue, lineLimit)
@@ -63,8 +63,8 @@ func (m message) runCommand(ctx context.Context, dir, command string) error {
 	return proc.Run(ctx, proc.Command{Argv: proc.Shell(command), Dir: dir, Env: env, Stdin: bytes.NewReader(append(input, '\n'))})
 }
 
-// Discreet returns an error that is fit to show: git and the tools run with
-// the owner's whole environment, and may repeat any of it.
+// Discreet returns err with secrets masked: more, and those in the environment. Git and the
+// forges' tools get the owner's whole environment, and may print any of it.
 func Discreet(err error, more ...secret.Secret) error {
 	if err == nil {
 		return nil

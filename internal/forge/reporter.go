@@ -70,6 +70,7 @@ func (t *reporter) catchUp(s *journal.State) {
 	}
 }
 
+// note queues the event for an item, unless it was sent before or the tracker has no place for it.
 func (t *reporter) note(event string, s *journal.State, it *journal.Item) {
 	if it == nil || t.command == "" && (t.issues == nil || it.Issue == "") {
 		return
@@ -81,10 +82,11 @@ func (t *reporter) note(event string, s *journal.State, it *journal.Item) {
 	}
 }
 
-// news tells the messages of one item apart: one that was reopened lands again.
+// news returns the key by which a message is sent only once. It includes the commit, since a reopened item lands again.
 func (m message) news() string { return ui.Join(" ", m.Event, m.Commit) }
 
-// tell records the attempt first. The tool outlives a crash of ours, and a second comment is worse than none.
+// tell sends m to the tracker. It journals that first: a command may finish after ralph has
+// crashed, and a doubled comment is worse than a missing one.
 func (t *reporter) tell(ctx context.Context, m message) {
 	if t.run.Record(journal.Event{Type: journal.Notified, Item: m.Item, Text: m.news()}) != nil {
 		return

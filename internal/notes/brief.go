@@ -15,7 +15,8 @@ import (
 	"ralph/internal/workflow"
 )
 
-// Tell adds to a prompt what has been said that concerns it: of the task with that key, and of the prompt's items.
+// Tell adds to b the owner's steering, the notes of failed attempts, and the owner's answers
+// to the task with that key and to b's items.
 func Tell(b *prompt.Brief, s *journal.State, key string) {
 	b.Steering = s.Notes
 	for _, lesson := range s.Lessons { // which the progress file gets only with the next commit
@@ -41,7 +42,8 @@ func Tell(b *prompt.Brief, s *journal.State, key string) {
 	}
 }
 
-// Answers counts all that the owner has said to the task with that key. In a plan that is done in one pass, all is said to it.
+// Answers counts the owner's answers and revisions for the task with that key. A plan that
+// is done in one pass has a single task, so there it counts those of every item.
 func Answers(s *journal.State, key string) (n int) {
 	items := []*journal.Item{cmp.Or(s.Keyed(key), &journal.Item{})}
 	if s.Plan.Policy.Pick == plan.SinglePass {
@@ -57,7 +59,8 @@ func Answers(s *journal.State, key string) (n int) {
 	return n
 }
 
-// Orders returns all that the owner has said to an item, which counts as part of its text.
+// Orders returns the owner's answers and revisions for an item, one a line. The rules read
+// them as part of the item's text.
 func Orders(it journal.Item) (said string) {
 	for _, n := range it.Notes {
 		if n.Kind == journal.Answer {

@@ -17,7 +17,8 @@ import (
 // EntryLimit bounds what ralph itself writes of one attempt in the progress file.
 const EntryLimit = 1500
 
-// Redact returns claims without secrets. No rule reads the plan files.
+// Redact returns c with secrets masked. Claims come from the plan files, which the check
+// for secrets in a diff does not read.
 func Redact(c source.Claims, secrets []secret.Secret) source.Claims {
 	c.Entry = text.Head(rules.Redact(c.Entry, secrets), wordsLimit)
 	for key, said := range c.Notes {
@@ -42,8 +43,8 @@ func Entry(it plan.Item, t journal.Task, seen journal.Evidence, passed []plan.Ga
 	return strings.TrimSpace(entry + "\n" + text.Head(strings.TrimSpace(said), EntryLimit))
 }
 
-// Why tells the owner of the verdict on which a task has ended: a question whole, and else
-// its first paragraph. The agent of held work was asked to make its case, so that follows.
+// Why returns the reason to show the owner for a task that ended on v: all of an agent's
+// question, or else the verdict's first paragraph. For held work it adds the agent's summary.
 func Why(v workflow.Verdict, t journal.Task) string {
 	if v.Asked {
 		return v.Why

@@ -75,7 +75,8 @@ func Item(said string) plan.AddItem {
 	return plan.AddItem{Title: title, Body: strings.TrimSpace(rest)}
 }
 
-// ends shortens s by its middle, as a message opens with its point and closes with its request.
+// ends shortens s to about limit bytes by cutting out its middle. A message tends to have
+// its summary at the start, and its question at the end.
 func ends(s string, limit int) string {
 	if len(s) <= limit {
 		return s
@@ -83,8 +84,8 @@ func ends(s string, limit int) string {
 	return text.Head(s, limit/2) + "\n" + text.Tail(s, limit/2)
 }
 
-// Keep adds the words of a turn to its task. A fresh attempt speaks for itself,
-// but answers for the assumptions in the work that it took over.
+// Keep stores a turn's words in its task. A correction or a fix adds to the earlier summary.
+// A fresh attempt replaces it, and keeps the earlier assumptions only if it took over the earlier work.
 func (w Words) Keep(t *journal.Task) {
 	if t.Pending != "" || t.Fixing {
 		t.Earlier = Summary(*t)

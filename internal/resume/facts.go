@@ -9,8 +9,8 @@ import (
 	"ralph/internal/journal"
 )
 
-// facts answers the questions of one choice. It keeps the first error, which voids
-// that choice, so that the reasoning need not stop at each question.
+// facts wraps the git and journal lookups of one decision. A lookup that fails returns a
+// zero value and keeps its error in err, which the caller must check before using the decision.
 type facts struct {
 	ctx context.Context
 	c   *checkout.Checkout

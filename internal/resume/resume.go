@@ -1,5 +1,5 @@
-// Package resume decides which branch a plan is to run on, and which earlier run,
-// if any, that goes on with.
+// Package resume decides which branch a plan runs on, and whether it resumes an
+// earlier run or starts a new one.
 package resume
 
 import (
@@ -46,12 +46,13 @@ func Choose(ctx context.Context, c *checkout.Checkout, src *source.Source, p *pl
 	return choice, err
 }
 
+// A finder holds what one call of Choose knows of the plan and the checkout.
 type finder struct {
 	*facts
 	src     *source.Source
 	plan    *plan.Plan
 	file    string // the plan's, from the root
-	current string
+	current string // the branch that is checked out
 	head    git.ID
 }
 
@@ -77,7 +78,7 @@ func (f *finder) branch() (string, error) {
 			continue
 		}
 		switch state := f.load(run); {
-		case state.Start.Command != "" && !state.Start.Commit: // that branch is the owner's
+		case state.Start.Command != "" && !state.Start.Commit: // it committed nothing, so its branch is just where the owner was
 		case f.resumable(state) && (!f.outgrown(state) || f.stillNeeded(state)):
 			return run.Branch, f.checkBehind(state)
 		case named != "":
@@ -149,7 +150,7 @@ func inSeries(name, branch string) bool {
 	return branch == name || ok && err == nil
 }
 
-// earlier returns the run that goes on on a branch, or nil.
+// earlier returns the run to resume on a branch, or nil if a new one must start.
 func (f *finder) earlier(branch string, commit bool) *journal.State {
 	state := f.latest(branch)
 	if state == nil || commit && !f.resumable(state) || !f.samePlan(state) || f.outgrown(state) || f.reopenedThere(state) {
@@ -168,6 +169,7 @@ func (f *finder) latest(branch string) *journal.State {
 	return nil
 }
 
+// isOurs reports whether a run has this plan's workdir and path, or this loop's prompt and promise.
 func (f *finder) isOurs(run journal.Run) bool {
 	return run.Workdir == f.c.Repo.Prefix && run.Path == f.plan.Path && run.Promise == f.plan.Policy.Promise &&
 		(run.Path != "" || run.Prompt == f.plan.Objective)

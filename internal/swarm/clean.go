@@ -19,7 +19,7 @@ import (
 	"ralph/internal/worker"
 )
 
-// folder returns where every swarm has its own.
+// folder returns the folder that holds one subfolder for each swarm.
 func folder() (string, error) {
 	cache, err := os.UserCacheDir()
 	if err != nil {

@@ -23,7 +23,7 @@ import (
 // ends are the states that ralph's exit codes stand for. Any other is a failure.
 var ends = map[int]State{0: Complete, 3: Stopped, 130: Interrupted}
 
-// pursue plans and runs one goal, and brings home whatever was committed.
+// pursue plans and runs one goal, and copies whatever was committed to the source repository.
 func (s *Swarm) pursue(ctx context.Context, session Session) Outcome {
 	o, branch := Outcome{ID: session.ID}, "ralph/"+s.id+"-"+session.ID
 	clone, err := s.clone(ctx, session.ID, branch)
