@@ -68,7 +68,7 @@ func TestPlanLeavesABundleThatRuns(t *testing.T) {
 	t.Parallel()
 	p := planProject(t)
 	p.write(files{".git/hooks/pre-commit": "#!/bin/sh\nexit 1\n", ".git/hooks/post-checkout": "#!/bin/sh\ntouch hooked\n"})
-	script := `contract '"commit_policy": "x", "require_commit": false, "protected_paths": ["check.sh"]'
+	script := `contract '"commit_policy": "x", "require_progress_append": false, "protected_paths": ["check.sh"]'
 echo '// a comment' >>.ralph/items.json; echo "$RALPH_PLAN" >"$OUT/plan"; ralph gate >"$OUT/gate"`
 	stdout, err := p.command("ralph", "plan", "Add greetings", "--from", "docs/prd.md", "--protect-sources", "--agent-cmd", planningAgent(script)).Output()
 	must(t, err)

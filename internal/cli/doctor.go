@@ -84,7 +84,7 @@ func (d *doctor) say(tone ui.Tone, topic, finding string) {
 	fmt.Fprintf(d.out, "%s %-12s %s\n", mark, topic, strings.ReplaceAll(text.Plain(finding), "\n", fmt.Sprintf("\n%15s", "")))
 }
 
-// verdict says well, unless there is a fault.
+// verdict prints one finding: the error as a fault, or else the text well.
 func (d *doctor) verdict(topic, well string, fault error) {
 	if fault != nil {
 		d.say(ui.Bad, topic, fault.Error())
@@ -206,7 +206,7 @@ func notOnPath(programs []string, otherwise string) string {
 func (d *doctor) commitHook(ctx context.Context, dir string, s config.Settings) {
 	repo, err := git.Open(ctx, dir)
 	if err != nil {
-		return // which has been said
+		return // the fault is printed already
 	}
 	defer repo.Close()
 	switch name, err := precommit.Name(ctx, repo); {

@@ -8,9 +8,9 @@ import (
 	"ralph/internal/journal"
 )
 
-// owingRun returns the run that marked a plan as done and still owes something:
-// its end, the move of its branch, or a pull request. So does one that died in an
-// agent's turn, as the mark may be the agent's. Else it returns "".
+// owingRun returns the id of the run to resume for a plan whose status is done, or "" if
+// nothing is left to do. A run is resumed if it landed work and is not complete, if pr asks
+// for its pull request, or if it died in a turn, since the agent may have set that status.
 func owingRun(src format.Source, pr bool) string {
 	home, root := journal.Locate(src.Workdir)
 	runs := home.Runs()

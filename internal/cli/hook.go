@@ -66,7 +66,8 @@ func tellHost(out io.Writer, s host.Stop, a host.Answer) {
 	_ = s.Reply(out, a) // a host that does not read has stopped
 }
 
-// recordedAt is recorded for a hook, which its host may have started anywhere.
+// recordedAt changes to the checkout at root, as a host may start its hook anywhere, and
+// returns the options that run was started with.
 func recordedAt(root string, run *journal.State) (runs.Options, error) {
 	if err := os.Chdir(root); err != nil {
 		return runs.Options{}, err

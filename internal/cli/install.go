@@ -84,7 +84,7 @@ func forHost(cmd *cobra.Command, act func(out io.Writer, h host.Host, dir string
 	return cmd
 }
 
-// printChanges tells what was done before err, which it returns.
+// printChanges prints the changes, also those made before a failure, and returns err.
 func printChanges(out io.Writer, changes []host.Change, err error, none string) error {
 	if len(changes) == 0 && err == nil {
 		fmt.Fprintln(out, none)

@@ -49,12 +49,12 @@ func ExitCodes() []ExitCode {
 	}
 }
 
-// An exit ends the program with a code, when all has been said already.
+// An exit is an error that ends the program with that code, and prints nothing.
 type exit int
 
 func (e exit) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
 
-// A fault is an error that a run has recorded as its end. It stands even after Ctrl+C.
+// A fault is an error that a run has recorded as its end. Main prints it, and exits 1, even after Ctrl+C.
 type fault struct{ error }
 
 // version is stamped into a release by the linker.
@@ -81,6 +81,9 @@ func Main(root func() *cobra.Command) int {
 	cmd.Version, cmd.SilenceErrors, cmd.SilenceUsage = Version(), true, true
 	cmd.SetVersionTemplate("{{.Name}} {{.Version}}\n")
 	cmd.PersistentPreRun = func(*cobra.Command, []string) { started = true }
+	if len(os.Args) > 1 && isNumber(os.Args[1]) { // `ralph 50` is `ralph run 50`
+		cmd.SetArgs(append([]string{"run"}, os.Args[1:]...))
+	}
 	ran, err := cmd.ExecuteContextC(ctx)
 	if err != nil && !started {
 		err = usage.Errorf("%s\nSee `%s --help`.", strings.TrimSpace(err.Error()), ran.CommandPath())

@@ -9,8 +9,8 @@ import (
 	"ralph/internal/plan"
 )
 
-// settleModel chooses model and effort for a plan that records them. They are
-// settled once: what the plan has confirmed holds from then on.
+// settleModel sets c's model and effort for a plan that records them. What the plan has
+// confirmed wins, then c, then the plan's suggestion. On a terminal it asks if those two differ.
 func settleModel(ctx context.Context, status plan.Status, c *config.Config) (err error) {
 	if status.Phase == "" {
 		return nil
@@ -22,23 +22,14 @@ func settleModel(ctx context.Context, status plan.Status, c *config.Config) (err
 			return err
 		}
 	}
-	own := func(choice string) string {
-		if choice == plan.DefaultModel {
-			return ""
-		}
-		return choice
-	}
-	c.Model, c.Effort = own(cmp.Or(status.Model, model)), own(cmp.Or(status.Effort, effort))
+	c.Model, c.Effort = status.Confirmed(model, effort)
 	return nil
 }
 
 func askModel(ctx context.Context, status plan.Status, c *config.Config) (model, effort string, err error) {
-	pair := func(model, effort string) string {
-		return fmt.Sprintf("%s, effort %s", cmp.Or(model, "the agent's own model"), cmp.Or(effort, plan.DefaultModel))
-	}
 	chosen, err := choose(ctx, "Which model should carry out this plan?", []string{
-		"as it suggests: " + pair(status.SuggestedModel, status.SuggestedEffort),
-		"your settings: " + pair(c.Model, c.Effort),
+		"as it suggests: " + modelAndEffort(status.SuggestedModel, status.SuggestedEffort),
+		"your settings: " + modelAndEffort(c.Model, c.Effort),
 		"another",
 	})
 	switch {
@@ -51,4 +42,8 @@ func askModel(ctx context.Context, status plan.Status, c *config.Config) (model,
 		effort, err = ask(ctx, "Effort:")
 	}
 	return model, effort, err
+}
+
+func modelAndEffort(model, effort string) string {
+	return fmt.Sprintf("%s, effort %s", cmp.Or(model, "the agent's own model"), cmp.Or(effort, plan.DefaultModel))
 }

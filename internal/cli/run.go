@@ -88,16 +88,19 @@ func planArgument(cmd *cobra.Command, args []string) (string, error) {
 		return "", err
 	}
 	last := args[len(args)-1]
-	_, numberErr := strconv.Atoi(last)
 	_, fileErr := os.Stat(last)
-	isNumber, isFile := numberErr == nil, fileErr == nil
-	switch {
-	case len(args) == 2 && !isNumber:
+	switch isFile := fileErr == nil; {
+	case len(args) == 2 && !isNumber(last):
 		return "", usage.Errorf("%q is not a number of iterations: give one plan, as in `ralph run PLAN 20`", last)
-	case len(args) == 1 && (!isNumber || isFile):
+	case len(args) == 1 && (!isNumber(last) || isFile):
 		return last, nil
 	}
 	return strings.Join(args[:len(args)-1], ""), usage.Wrap(cmd.Flags().Set("max-iterations", last))
+}
+
+func isNumber(arg string) bool {
+	_, err := strconv.Atoi(arg)
+	return err == nil
 }
 
 // refuseInLane keeps an agent from starting a loop of its own, or settling its own items.
@@ -198,7 +201,7 @@ func printProblems(of *plan.Plan) {
 	}
 }
 
-// outcome is the exit for how a run ended.
+// outcome returns nil for a complete run, and else the exit code for how it ended.
 func outcome(s *journal.State) error {
 	switch s.End.Status {
 	case journal.Complete:

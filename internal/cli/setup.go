@@ -1,10 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -19,16 +19,18 @@ import (
 	"ralph/internal/usage"
 )
 
-// A hosting is what setup and start are told of a loop.
+// A hosting holds the flags that setup and start share.
 type hosting struct {
 	subject
 	flags *config.Flags
 }
 
 func newHosting(cmd *cobra.Command) *hosting {
-	h := &hosting{flags: config.AddFlags(cmd.Flags(), "gate", "no_gates", "setup", "max_iterations", "max_attempts", "max_time",
+	h := &hosting{flags: config.AddFlags(cmd.Flags(), "model", "effort", "gate", "no_gates", "setup", "max_iterations", "max_attempts", "max_time",
 		"gate_timeout", "review", "no_validate", "commit", "pass_env", "allow_path", "no_sandbox", "pr")}
 	cmd.Flags().Lookup("max-iterations").Usage = "stop after `N` fresh agent contexts (default 50)"
+	cmd.Flags().Lookup("model").Usage = "the `MODEL` for each step's sub-agent (default: the plan's, else the host's)"
+	cmd.Flags().Lookup("effort").Usage = "the effort `LEVEL` for each step's sub-agent"
 	h.addFlags(cmd)
 	return h
 }
@@ -51,8 +53,14 @@ func (h *hosting) options(cmd *cobra.Command, arg string) (o runs.Options, err e
 	if c.MaxCost > 0 {
 		fmt.Fprintln(os.Stderr, "ralph: max_cost does not hold here, since a conversation does not report its cost")
 	}
+	// A model in a settings file is for the headless agent, which may be another vendor's.
+	c.Model, c.Effort = cmd.Flag("model").Value.String(), cmd.Flag("effort").Value.String()
+	if err := settleModel(cmd.Context(), src.Plan.Status, c); err != nil {
+		return o, err
+	}
 	o = runs.Options{Workdir: src.Workdir, Format: src.Format, Plan: src.Plan}
 	o.Settings, err = c.Settings(src.Plan.Policy)
+	o.Settings.Agent = host.Agent(c.Model, c.Effort)
 	return o, usage.Wrap(err)
 }
 
@@ -89,21 +97,29 @@ an interactive agent. It needs no agent, and starts nothing. N is --max-iteratio
 		if err != nil {
 			return err
 		}
-		return hosted(cmd.Context(), o, func(l *host.Loop) error { return setUp(cmd.Context(), cmd.OutOrStdout(), l, o.Plan) })
+		return hosted(cmd.Context(), o, func(l *host.Loop) error { return setUp(cmd, l, o.Plan) })
 	}
 	return cmd
 }
 
-func setUp(ctx context.Context, out io.Writer, l *host.Loop, p *plan.Plan) error {
-	if err := l.Setup(ctx); err != nil {
+// setUp records the loop, and prints its order, its gates and what to do next.
+func setUp(cmd *cobra.Command, l *host.Loop, p *plan.Plan) error {
+	if err := l.Setup(cmd.Context()); err != nil {
 		return err
 	}
-	s := l.State()
+	s, out := l.State(), cmd.OutOrStdout()
 	if s.End.Reason != journal.NotStarted {
 		ui.Summary(out, s)
 		return outcome(s)
 	}
 	ui.Check(out, p, s.Start.Gates, "")
+	// ralph cannot see which model a conversation runs, so the conversation has to ask.
+	if p.Status.Model == "" && p.Status.SuggestedModel != "" && !cmd.Flags().Changed("model") && !interactive() {
+		fmt.Fprintf(out, "\nThe plan suggests %s, which `ralph start` will confirm for good.\n"+
+			"If this conversation runs another model, first ask the person: the suggested one, this conversation's, or another?\n"+
+			"Unless they take the suggestion, repeat this command with --model and --effort.\n",
+			text.OneLine(modelAndEffort(p.Status.SuggestedModel, cmp.Or(cmd.Flag("effort").Value.String(), p.Status.SuggestedEffort)), 160))
+	}
 	fmt.Fprintf(out, "\nSet up, and not started: %s, at most %s.\nTo begin, have a conversation run `ralph start`.\n", ui.Where(s), text.Plural(s.Start.MaxIterations, "iteration"))
 	return nil
 }

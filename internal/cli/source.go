@@ -50,7 +50,7 @@ func findPlan(ctx context.Context, arg string) (format.Source, error) {
 	return src, usage.Wrap(err)
 }
 
-// A subject is what a command was asked to run: a plan, or a loop with none.
+// A subject holds the flags that describe a loop with no plan. Without --prompt, the command runs a plan.
 type subject struct{ prompt, promise, until string }
 
 func (s *subject) addFlags(cmd *cobra.Command) {
@@ -59,7 +59,7 @@ func (s *subject) addFlags(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&s.until, "until", "", "end a --prompt loop when this `CMD` exits 0, whatever the agent promises")
 }
 
-// load returns a plan that can be run.
+// load returns the plan that arg names, or the loop that the flags describe. A plan with errors is a usage error.
 func (s *subject) load(cmd *cobra.Command, arg string) (format.Source, error) {
 	cwd, err := workingDir()
 	switch looping := cmd.Flags().Changed("prompt"); {

@@ -5,11 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"ralph/internal/control"
+	"ralph/internal/git"
 	"ralph/internal/host"
 	"ralph/internal/journal"
 	"ralph/internal/runs"
@@ -95,12 +99,31 @@ func cancelCommand() *cobra.Command {
 				return endHosted(cmd.Context(), cmd.OutOrStdout(), state, control.Cancel)
 			case home.Live():
 				return usage.Errorf("the run under way is no conversation's: `ralph stop` ends it")
+			case hasForeignLoop():
+				return usage.Errorf("ralph has no loop here, but %s marks one of another Ralph plugin: end it with that plugin's own cancel", foreignPointer)
 			default:
 				fmt.Fprintln(cmd.OutOrStdout(), "No loop is under way.")
 			}
 			return nil
 		},
 	}
+}
+
+// foreignPointer is the file, at a project's root, by which another plugin's stop hook finds its loop.
+const foreignPointer = ".ralph-loop"
+
+// hasForeignLoop reports whether foreignPointer names a folder that holds an active loop's file.
+func hasForeignLoop() bool {
+	root, _, _ := git.Locate(".") // outside a repository, the current folder is the root
+	base, err := readText(filepath.Join(root, foreignPointer))
+	if err != nil {
+		return false
+	}
+	if base = strings.TrimSpace(base); !filepath.IsAbs(base) {
+		base = filepath.Join(root, base)
+	}
+	_, err = os.Stat(filepath.Join(base, "loop.md"))
+	return err == nil
 }
 
 // endHosted stops a loop that waits for its conversation.

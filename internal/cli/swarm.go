@@ -100,7 +100,7 @@ func reportGoal(out io.Writer) func(swarm.Outcome) {
 	}
 }
 
-// printOutcomes reports whether every goal is complete.
+// printOutcomes prints each goal's outcome, and reports whether all are complete.
 func printOutcomes(out io.Writer, outcomes []swarm.Outcome) bool {
 	complete, width := 0, 0
 	for _, o := range outcomes {

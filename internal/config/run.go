@@ -63,12 +63,12 @@ type Settings struct {
 	AllowPaths []string `json:"allow_paths,omitempty"`
 	Hidden     string   `json:"hidden,omitempty"`     // an absolute path
 	HiddenSum  string   `json:"hidden_sum,omitempty"` // of the files there
-	KeepHidden bool     `json:"-"`                    // the owner has not said, so those of the plan's last run stay
+	KeepHidden bool     `json:"-"`                    // --hidden was not given, so the plan's last run supplies Hidden
 	PR         bool     `json:"pr,omitempty"`         // recorded for `ralph start`; the engine never pushes
 
-	// A conversation of the owner's that answers the turns sets these anew in each process.
+	// These are not recorded: host.Open sets them in each process of an interactive loop.
 	Hosted       bool `json:"-"`
-	MaxIdleTurns int  `json:"-"` // in a row that change nothing; 0 leaves it to the count of attempts
+	MaxIdleTurns int  `json:"-"` // turns in a row with no change that stop the run; 0: no such limit
 }
 
 // A Price is in US dollars for a million tokens.
@@ -78,7 +78,8 @@ type Price struct {
 	Output float64 `json:"output" toml:"output" doc:"tokens written"`
 }
 
-// Installed tells which programs the gates in workdir can count on. It is nil, for all of them, if a setup command may install any.
+// Installed returns a test of whether the gates in workdir can count on a program.
+// It returns nil if there is a setup command, which may install any program.
 func (s Settings) Installed(workdir string) func(program string) bool {
 	if s.Setup != "" {
 		return nil
@@ -105,16 +106,17 @@ func (s Settings) DeclaredGates(p *plan.Plan) (gates []plan.Gate, ok bool) {
 	return s.DefaultGates, len(s.DefaultGates) > 0 || p.Policy.GatesOptional
 }
 
-// ProtectedIn lists what is never an agent's to change while it works on p, from the workdir.
+// ProtectedIn lists the paths, from the workdir, that no agent may create or change while it works on p.
 func (s Settings) ProtectedIn(p *plan.Plan) []string {
-	names := slices.Concat([]string{File, prompt.Dir + "/"}, p.Protected, s.Protected)
+	names := slices.Concat([]string{File, prompt.Dir + "/"}, p.Protected, p.Files.Reserved, s.Protected)
 	if p.Files.Prompt != "" {
 		names = append(names, p.Files.Prompt)
 	}
 	return names
 }
 
-// Pick returns who chooses the items of p. An agent can only where it works alone.
+// Pick returns who chooses the next item of p. With several lanes it is always the
+// engine, since two agents could choose the same item.
 func (s Settings) Pick(p *plan.Plan) plan.Pick {
 	if p.Policy.Pick == plan.AgentPicks && s.Jobs > 1 {
 		return plan.EnginePicks

@@ -72,16 +72,19 @@ func Find(cwd, arg string) (Source, error) {
 
 // resolve returns the plans that arg could mean, and those with open work that a search passed over.
 func resolve(cwd, arg string) (found, passed []Source, err error) {
-	loadAll := func(files ...string) (all, _ []Source, err error) {
+	loadAll := func(files ...string) (all []Source, err error) {
 		all = make([]Source, len(files))
 		for i := 0; i < len(files) && err == nil; i++ {
 			all[i], err = load(cwd, files[i])
 		}
-		return all, nil, err
+		return all, err
 	}
 	if arg == "" {
 		if items := enclosingBundle(cwd); items != "" {
-			return loadAll(items)
+			if found, err = loadAll(items); err == nil {
+				found = unlessSuperseded(cwd, found[0])
+			}
+			return found, nil, err
 		}
 		return search(cwd, cwd, places)
 	}
@@ -97,13 +100,13 @@ func resolve(cwd, arg string) (found, passed []Source, err error) {
 				return found, passed, err
 			}
 		default:
-			if found, _, err = loadAll(planBeside(filepath.Clean(name))); err == nil {
+			if found, err = loadAll(planBeside(filepath.Clean(name))); err == nil {
 				found = prompted(cwd, found[0])
 			}
 			return found, nil, err
 		}
 	}
-	if found, _, err = loadAll(under(cwd, epic.Locate(os.DirFS(cwd), arg))...); len(found) > 0 || !filepath.IsLocal(arg) {
+	if found, err = loadAll(under(cwd, epic.Locate(os.DirFS(cwd), arg))...); len(found) > 0 || !filepath.IsLocal(arg) {
 		return found, nil, err
 	}
 	return search(cwd, cwd, []place{at(".kiro/specs/"+plan.Literal(arg)+"/tasks.md", "openspec/changes/"+plan.Literal(arg)+"/tasks.md")})
@@ -124,6 +127,21 @@ func enclosingBundle(dir string) string {
 			return ""
 		}
 	}
+}
+
+// unlessSuperseded returns the bundle b, or once that is finished, the open checklists
+// in plans/. No other plan takes its place: the documents that a bundle was planned
+// from keep their open boxes, and running one would do the same work again.
+func unlessSuperseded(cwd string, b Source) []Source {
+	if len(b.Plan.Items) == 0 || hasWork(b.Plan) {
+		return []Source{b}
+	}
+	found, _, _ := search(cwd, cwd, []place{plansFolder}) // only a JSON file makes a search fail
+	found = slices.DeleteFunc(found, func(s Source) bool { return s.Plan.Format != "checklist" || !hasWork(s.Plan) })
+	if len(found) == 0 {
+		return []Source{b}
+	}
+	return found
 }
 
 // planBeside returns the plan that file belongs to, if it is a plan's sibling, or else file.

@@ -23,10 +23,12 @@ type place struct {
 
 func at(globs ...string) place { return place{globs: globs} }
 
+var plansFolder = at("plans/*.[mM][dD]")
+
 // places are in order: the first with open work wins.
 var places = []place{
 	at(".ralph/items.json"), at("plans/prd.json"), at("prd.json"), at("feature_list.json"), at("scripts/ralph/prd.json"),
-	at("plans/*.[mM][dD]"), at("fix_plan.md"), at("@fix_plan.md"), at(".ralph/fix_plan.md"), at(".ralph/@fix_plan.md"),
+	plansFolder, at("fix_plan.md"), at("@fix_plan.md"), at(".ralph/fix_plan.md"), at(".ralph/@fix_plan.md"),
 	at("IMPLEMENTATION_PLAN.md"), at(anyTasks),
 	at("docs/plans/*.md", "specs/*/"+anyTasks, "docs/work/*/"+anyTasks,
 		".kiro/specs/*/tasks.md", "openspec/changes/*/tasks.md", ".taskmaster/tasks/tasks.json", "tasks/tasks.json",

@@ -14,6 +14,7 @@ import (
 	"ralph/internal/gate"
 	"ralph/internal/git"
 	"ralph/internal/journal"
+	"ralph/internal/plan"
 	"ralph/internal/secret"
 	"ralph/internal/text"
 	"ralph/internal/turn"
@@ -27,14 +28,15 @@ const (
 	inlineLimit = 7000
 )
 
-// A conversation is the engine's agent. It answers one turn, and is handed the
-// next. The gates between the two must end while its host still waits.
+// A conversation stands in for the engine's agent during one call of the hook. Resume
+// answers the open turn with the host's last message, and Turn keeps the next turn for
+// the host and ends the call. The gates between the two must end before the hook times out.
 type conversation struct {
 	local *worker.Local
 
 	answers string // the id of the turn that said is the reply to
 	said    string
-	handed  worker.Turn
+	handed  worker.Turn // the next turn, once the engine has asked for one
 
 	deadline time.Time // for the gates, if any
 }
@@ -72,7 +74,7 @@ func (c *conversation) Check(ctx context.Context, check worker.Check) ([]gate.Re
 	return results, cmp.Or(context.Cause(ctx), err)
 }
 
-// step words the turn that was handed over, for the conversation's own model.
+// step returns the text that tells the host's model to carry out the handed turn. dir is the run's folder.
 func (c *conversation) step(dir, workdir string, s *journal.State) string {
 	it := s.Hosted()
 	subject := fmt.Sprintf("%s (%s)", ui.Label(it.ID), ui.Title(it))
@@ -85,11 +87,24 @@ func (c *conversation) step(dir, workdir string, s *journal.State) string {
 	}
 	return strings.TrimSpace(fmt.Sprintf(`ralph, iteration %d of %d: %s %s
 
-Do this one step in a fresh sub-agent, and wait for it. Tell it to work in %s, and to read and follow the brief in this file:
+Do this one step in a fresh sub-agent, and wait for it.%s Tell it to work in %s, and to read and follow the brief in this file:
 
 %s
 
 Then end your own message with that agent's final message, unchanged, so that its promise is your last line, and stop there: ralph checks the work and gives you the next step. Never write a promise that it did not make. Only if you have no sub-agents, follow the brief yourself.
 
-%s`, s.Iterations, s.Start.MaxIterations, it.Turn.Step, subject, workdir, filepath.Join(dir, it.Turn.Prompt), brief))
+%s`, s.Iterations, s.Start.MaxIterations, it.Turn.Step, subject, c.modelOrders(s.Plan.Status), workdir, filepath.Join(dir, it.Turn.Prompt), brief))
+}
+
+// modelOrders returns the sentences that give the sub-agent its model and effort, or "" if
+// neither was chosen. What a checklist has confirmed wins over the loop's settings.
+func (c *conversation) modelOrders(status plan.Status) (orders string) {
+	model, effort := status.Confirmed(c.handed.Agent.Model, c.handed.Agent.Effort)
+	if model != "" {
+		orders += fmt.Sprintf(" Start it on the model %s.", text.OneLine(model, 80))
+	}
+	if effort != "" {
+		orders += fmt.Sprintf(" Its effort level is %s.", text.OneLine(effort, 80))
+	}
+	return orders
 }

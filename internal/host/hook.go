@@ -67,8 +67,8 @@ func (h Hook) Answer(ctx context.Context) Answer {
 	return answer
 }
 
-// idle is the answer where there is no loop. A hook in the person's own settings
-// runs in every folder, so only the host's log hears of one with no repository.
+// idle returns the answer for a stop that concerns no loop. Outside a repository it has a note
+// for the host's log alone, since a hook in the user's own settings runs in every folder.
 func (h Hook) idle() Answer {
 	if _, _, ok := git.Locate(cmp.Or(h.Dir, ".")); !ok && len(h.Roots) == 0 {
 		return Answer{Note: "ralph: no repository here, and no loop", Quiet: true}
@@ -79,7 +79,7 @@ func (h Hook) idle() Answer {
 // locate returns the checkout that has a loop, of those that the conversation
 // works in, or no root. It starts no process: nearly every call ends here.
 func (h Hook) locate() (home journal.Home, root string) {
-	cwd, _ := os.Getwd() // the others may do
+	cwd, _ := os.Getwd() // on an error, the other folders are still tried
 	for _, dir := range slices.Concat([]string{h.Dir}, h.Roots, []string{cwd, os.Getenv("CLAUDE_PROJECT_DIR")}) {
 		if dir == "" {
 			continue
@@ -91,6 +91,7 @@ func (h Hook) locate() (home journal.Home, root string) {
 	return "", ""
 }
 
+// step gives the engine said as the reply to the lease's turn, and returns the next step or the summary.
 func (h Hook) step(ctx context.Context, home journal.Home, root string, lease Lease, said string) (a Answer, err error) {
 	deadline := time.Now().Add(h.Within)
 	run, err := home.Load(lease.Run)
@@ -130,7 +131,7 @@ func (h Hook) step(ctx context.Context, home journal.Home, root string, lease Le
 	if a = l.ending(); err == nil || end.Status == journal.Running || end.Reason == journal.Errored {
 		return a, err
 	}
-	a.Note += "\n\n" + err.Error() // the run ended as it should, and what follows that did not
+	a.Note += "\n\n" + err.Error() // the run itself ended well, and then its pull request failed
 	return a, nil
 }
 

@@ -26,7 +26,7 @@ type Host struct {
 	userDir, variable string // below HOME, unless the variable names the folder
 	settings          string // the file of hooks; with none, the hook is an extension
 	event             string
-	entry             any    // of the event's list
+	entry             any    // what install adds to that event's list of hooks
 	command           string // the path of a command, with %s for its name
 	arguments         string // what stands in a command for the words after it
 }

@@ -24,14 +24,15 @@ type Lease struct {
 	// printed it, so only the conversation that ran that can show it.
 	Token string `json:"token,omitempty"`
 
-	Turn  string `json:"turn,omitempty"`  // that the conversation was handed
-	Heard int    `json:"heard,omitempty"` // bytes of Gemini's replies
+	Turn  string `json:"turn,omitempty"`  // the id of the turn that the conversation was last given
+	Heard int    `json:"heard,omitempty"` // how many bytes of Stop.Replies earlier calls have read
 
 	Outside Outside `json:"outside"`
 }
 
-// Outside is whom a loop tells of its work. The lease holds it as `ralph start`
-// found it: an agent can edit ralph.toml, and a webhook is not for the journal.
+// Outside holds the settings for pull requests, the tracker and notifications, as `ralph start`
+// read them. They are kept in the lease since an agent can edit ralph.toml, and since a
+// webhook is a credential, which must stay out of the journal.
 type Outside struct {
 	PR      bool           `json:"pr,omitempty"`
 	Tracker config.Tracker `json:"tracker,omitzero"`
@@ -84,6 +85,6 @@ func (l Lease) covers(s Stop) bool {
 		return true
 	}
 	found, readable := mentions(s.Transcript, l.Token)
-	// With nothing else to go by, a promise still tells a step of a loop from other talk.
+	// With no session id and no transcript, a reply that ends in a promise is taken for the loop's.
 	return found || !readable && l.Session == "" && agent.Promise(s.finalMessage(0)) != ""
 }

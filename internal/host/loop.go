@@ -19,9 +19,15 @@ import (
 )
 
 const (
-	maxIterations = 50
-	maxIdleTurns  = 3
+	agentName     = "a conversation"
+	maxIterations = 50 // unless the settings give a number
+	maxIdleTurns  = 3  // in a row that change no code, before the loop stops
 )
+
+// Agent returns the agent of a loop whose sub-agents are to use that model and effort. Either may be "".
+func Agent(model, effort string) agent.Spec {
+	return agent.Spec{Name: agentName, Model: model, Effort: effort}
+}
 
 // A Loop is a run, open for one call of setup, start, cancel or the hook.
 type Loop struct {
@@ -37,7 +43,10 @@ func Open(ctx context.Context, o runs.Options, out Outside) (*Loop, error) {
 	o.Serve, o.Command = l.talk.serve, "ralph start"
 	s := &o.Settings
 	s.Hosted, s.MaxIdleTurns = true, maxIdleTurns
-	s.Agent, s.Roles, s.LastAttempt, s.Fallback = agent.Spec{Name: "a conversation"}, nil, agent.Spec{}, nil
+	if s.Agent.Name != agentName { // taken over from `ralph run`, whose model may be another vendor's
+		s.Agent = Agent("", "")
+	}
+	s.Roles, s.LastAttempt, s.Fallback = nil, agent.Spec{}, nil
 	s.InPlace, s.Jobs, s.GateJobs, s.MaxIterations = true, 1, 1, cmp.Or(s.MaxIterations, maxIterations)
 	var err error
 	l.Run, err = forge.Open(ctx, &config.Config{PR: out.PR, Tracker: out.Tracker, Notify: out.Notify}, o)

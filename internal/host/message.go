@@ -19,7 +19,7 @@ const (
 	cursorEvent = "stop"
 )
 
-// A Stop is a host's word that a turn has ended. Each host fills in some of it.
+// A Stop is the JSON that a host sends when a turn has ended. Each host fills in some of its fields.
 type Stop struct {
 	Event        string   `json:"hook_event_name"`
 	SessionID    string   `json:"session_id"`
@@ -33,7 +33,7 @@ type Stop struct {
 	Replies    string     `json:"prompt_response"`  // Gemini: all since the person last spoke
 	Continued  bool       `json:"stop_hook_active"` // a hook, not the person, spoke last
 	Status     string     `json:"status"`           // Cursor
-	Background []struct{} `json:"background_tasks"` // Claude Code, which goes on when one ends
+	Background []struct{} `json:"background_tasks"` // Claude Code: tasks whose end will start another turn
 }
 
 // ReadStop decodes a host's message. It does not wait for the end of r.
@@ -69,7 +69,7 @@ func LetGo(why error) Answer {
 	return Answer{Note: "ralph lets this conversation stop: " + why.Error()}
 }
 
-// Reply writes a in the words of the host that sent s.
+// Reply writes a as the JSON that the host which sent s expects.
 func (s Stop) Reply(w io.Writer, a Answer) error {
 	var out struct {
 		Decision string `json:"decision,omitempty"`

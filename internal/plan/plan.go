@@ -68,6 +68,7 @@ type Files struct {
 	Progress string   // append-only notes
 	Loop     string   // a mirror of the run's state, for other tools
 	Context  []string // documents that the agent is pointed at
+	Reserved []string // absent files that would instruct later agents, so no agent may create them
 	Items    []string // the other files that hold the items' state, for a MultiFile
 }
 

@@ -9,8 +9,9 @@ import (
 // Prompts are what shell loops call the prompt beside a plan. The first that is there counts.
 var Prompts = []string{"PROMPT.md", "prompt.md", "PROMPT_build.md"}
 
-// FindPrompt gives a plan that has no prompt the one beside it. A plan outside
-// the repository takes none, as its folder holds those of other projects too.
+// FindPrompt gives a plan that has no prompt the one beside it, and reserves the
+// names that would win over that one. A plan outside the repository takes none, as
+// its folder holds those of other projects too.
 func (p *Plan) FindPrompt(workdir fs.FS) {
 	if workdir == nil || p.Files.Prompt != "" || path.IsAbs(p.Path) {
 		return
@@ -18,9 +19,13 @@ func (p *Plan) FindPrompt(workdir fs.FS) {
 	// Git tells PROMPT.md from prompt.md, also where the disk does not.
 	entries, _ := fs.ReadDir(workdir, path.Dir(p.Path)) // a folder that cannot be read has no prompt
 	for _, base := range Prompts {
-		if base != path.Base(p.Path) && slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == base && !e.IsDir() }) {
-			p.Files.Prompt = path.Join(path.Dir(p.Path), base)
+		switch name := path.Join(path.Dir(p.Path), base); {
+		case name == p.Path:
+		case slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == base && !e.IsDir() }):
+			p.Files.Prompt = name
 			return
+		default:
+			p.Files.Reserved = append(p.Files.Reserved, name)
 		}
 	}
 }

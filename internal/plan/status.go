@@ -39,6 +39,18 @@ func (s Status) In(phase Phase) Status {
 	return s
 }
 
+// Confirmed returns the model and effort that the plan has confirmed, or else the given
+// ones. Each is "" where the choice is left to the agent.
+func (s Status) Confirmed(model, effort string) (string, string) {
+	chosen := func(confirmed, given string) string {
+		if choice := cmp.Or(confirmed, given); choice != DefaultModel {
+			return choice
+		}
+		return ""
+	}
+	return chosen(s.Model, model), chosen(s.Effort, effort)
+}
+
 // Begun returns the status of a run that starts, with the model and effort settled.
 func (s Status) Begun(model, effort string) Status {
 	s.Iteration = max(s.Iteration, 1)

@@ -17,6 +17,7 @@ import (
 	"ralph/internal/format/jsonedit"
 	"ralph/internal/notes"
 	"ralph/internal/plan"
+	"ralph/internal/prompt"
 	"ralph/internal/text"
 )
 
@@ -36,14 +37,19 @@ type contract struct {
 
 const idleLoop = "---\nrunning: false\niteration: 0\nstop_reason: null\n---\n"
 
-// complete makes a whole bundle of the agent's files, by adding all that takes no judgement.
+// complete turns the agent's files into a whole bundle: it sets the contract, and adds
+// prompt.md if there is none, progress.md and loop.md. written is items.json as the agent left it.
 func (s *session) complete(ctx context.Context, files map[string][]byte, written *plan.Plan) (*draft, error) {
-	items, err := fillIn(files[ItemsFile], s.contract(written))
+	c, err := s.contract(ctx, written)
+	if err != nil {
+		return nil, err
+	}
+	items, err := fillIn(files[ItemsFile], c)
 	if err != nil {
 		return nil, fmt.Errorf("complete %s: %w", ItemsFile, err)
 	}
 	if blank(files[promptFile]) {
-		standard, err := s.prompts.Render("bundle", nil)
+		standard, err := s.prompts.Render("bundle", prompt.Brief{Audit: written.Policy.Audit})
 		if err != nil {
 			return nil, err
 		}
@@ -69,8 +75,10 @@ func (s *session) complete(ctx context.Context, files map[string][]byte, written
 	return d, d.plan.Err()
 }
 
-func (s *session) contract(written *plan.Plan) contract {
-	c := contract{OneItem: true, Commit: true, Progress: true, NeverPush: true, Branch: s.branch, SourceDocs: []string{}}
+// contract returns the runtime_contract for the plan that the agent wrote. Of the agent's
+// own contract it keeps the gates, the protected paths, and whether the plan is an audit.
+func (s *session) contract(ctx context.Context, written *plan.Plan) (contract, error) {
+	c := contract{OneItem: true, Commit: !written.Policy.Audit, Progress: true, NeverPush: true, Branch: s.branch, SourceDocs: []string{}}
 	if gates := s.gatesFor(written.Gates); len(gates) > 0 || s.Settings.NoGates {
 		c.Gates = append([]plan.Gate{}, gates...)
 	} else {
@@ -83,10 +91,11 @@ func (s *session) contract(written *plan.Plan) contract {
 	}
 	// The parser counts source docs among the protected paths.
 	own := slices.DeleteFunc(slices.Clone(written.Protected), func(path string) bool { return slices.Contains(written.Files.Context, path) })
-	c.Protected = slices.Concat([]string{config.File, planFile, promptFile}, own)
+	scripts, err := s.gateScripts(ctx, c.Gates, written.Items)
+	c.Protected = slices.Concat([]string{config.File, planFile, promptFile}, own, scripts)
 	slices.Sort(c.Protected)
 	c.Protected = slices.Compact(c.Protected)
-	return c
+	return c, err
 }
 
 // itemDefaults are the members that every item has, as JSON.

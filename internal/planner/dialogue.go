@@ -29,7 +29,7 @@ func (s *session) answer(ctx context.Context, questions string) error {
 	return err
 }
 
-// tell passes the owner's words to the planner's conversation, which gets its corrections anew.
+// tell makes the owner's words the next turn's feedback, and resets the attempt's count of corrections.
 func (s *session) tell(e exchange) {
 	s.talk.history, s.talk.feedback = append(s.talk.history, e), "The owner says: "+e.Answer
 	s.position = workflow.Position{Step: workflow.Implement, Attempts: s.position.Attempts, Pending: workflow.Refuse}
@@ -47,6 +47,9 @@ func (s *session) show(d *draft) {
 				s.sayf("  %-6s  %s", row[0], text.OneLine(row[1], len(row[1])))
 			}
 		}
+	}
+	if d.plan.Policy.Audit {
+		s.sayf("\nThis is an audit: its findings go to %s, and the run commits nothing.", progressFile)
 	}
 	if len(d.assumed) > 0 {
 		s.sayf("\nAssumed")

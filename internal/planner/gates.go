@@ -4,17 +4,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"path/filepath"
 	"slices"
 
 	"ralph/internal/format/bundle"
 	"ralph/internal/gate"
 	"ralph/internal/plan"
+	"ralph/internal/rules"
 	"ralph/internal/text"
 	"ralph/internal/worker"
 )
 
-// gatesFor returns the contract's gates, given the planner's own.
+// gatesFor returns the gates for the contract: those of --gate, else own, which the
+// agent named, else those of the settings, else the detected ones.
 func (s *session) gatesFor(own []plan.Gate) []plan.Gate {
 	if s.unbuilt {
 		own = nil // nothing could show that they will ever pass; the run finds the real ones
@@ -23,6 +26,24 @@ func (s *session) gatesFor(own []plan.Gate) []plan.Gate {
 		return gates
 	}
 	return s.detected
+}
+
+// gateScripts returns the check scripts that the gates run, for protected_paths. It leaves
+// out one that an item is meant to change: the item names that file, or may change gates.
+func (s *session) gateScripts(ctx context.Context, gates []plan.Gate, items []plan.Item) (scripts []string, err error) {
+	workdir, err := fs.Sub(s.Repo.FS(ctx, s.base), s.InRoot("."))
+	if err != nil {
+		return nil, err
+	}
+	for _, g := range gates {
+		scripts = append(scripts, gate.CheckScripts(workdir, g.Command)...)
+	}
+	return slices.DeleteFunc(scripts, func(script string) bool {
+		return slices.ContainsFunc(items, func(it plan.Item) bool {
+			return slices.Contains(it.AllowedPaths, script) ||
+				slices.ContainsFunc(it.Allow, func(allowed string) bool { return allowed == plan.AllowGates || rules.Covers(allowed, script) })
+		})
+	}), nil
 }
 
 // try runs a draft's gates, which must pass, and its verify commands, which must not yet.
@@ -74,7 +95,8 @@ func (s *session) try(ctx context.Context, d *draft, written *plan.Plan) (faults
 	return faults, nil
 }
 
-// keepStranded saves a draft that was paid for and is not at fault, and adds to cause where it is.
+// keepStranded saves s.stranded under a recovery ref, so that the owner need not pay for
+// the draft again. It returns cause, with the ref's name added.
 func (s *session) keepStranded(ctx context.Context, cause error) error {
 	if s.stranded == "" || s.head == "" {
 		return cause

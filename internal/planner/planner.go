@@ -67,7 +67,7 @@ type Result struct {
 
 	// What `ralph run` needs.
 	Iterations, Jobs int
-	Ungated          bool // there is no gate, and the owner has yet to say so
+	Ungated          bool // no gate was found, so the run needs --no-gates
 }
 
 // A StopError says why no plan was written, where that is no fault of ralph's or the machine's.
@@ -88,7 +88,7 @@ type session struct {
 	tree     git.ID // the agent's files as they stand
 	position workflow.Position
 	talk     conversation
-	reminded bool   // of plan.md's headings
+	reminded bool   // the agent has had its one correction for missing headings in plan.md
 	stranded git.ID // a draft that a gate or the setup stopped, through no fault of its own
 }
 

@@ -41,10 +41,10 @@ type exchange struct{ Question, Answer string }
 type brief struct {
 	Goal     string
 	Sources  []Source
-	Protect  bool
+	Protect  bool // --protect-sources
 	Headings []string
 	Gates    []plan.Gate
-	Fixed    bool // the gates are the owner's word
+	Fixed    bool // the owner gave --gate or --no-gates
 	Unbuilt  bool
 	Host     []string
 	Attended bool

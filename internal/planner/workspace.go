@@ -34,7 +34,7 @@ type workspace struct {
 
 	found   map[string]git.Entry // the bundle's files on disk, by their paths from the root
 	private []string             // those that git ignores
-	guard   string               // of the repository's config and hooks
+	guard   string               // a digest of the repository's config and hooks
 	exposed bool                 // nothing keeps an agent from changing those
 	landed  bool
 }
@@ -60,7 +60,8 @@ func openWorkspace(ctx context.Context, o Options) (_ *workspace, err error) {
 	return w, nil
 }
 
-// close gives up the lock. Lanes that borrowed from a repository with no commit go too, as it may.
+// close releases the lock. If the repository still has no commit, it may be removed now,
+// so the lanes that borrow its objects are removed first.
 func (w *workspace) close(ctx context.Context) (err error) {
 	if w.head == "" && !w.landed {
 		_, err = worker.Clean(ctx, w.Repo)
@@ -89,8 +90,8 @@ func (w *workspace) readHead(ctx context.Context, installed func(string) bool) (
 	return err
 }
 
-// checkClean refuses work that the planner would not see. Settings are read from
-// disk, loop.md is nobody's work, and the notes in an empty folder come by --from.
+// checkClean refuses uncommitted changes, which the agent would not see in its lane. It allows
+// ralph.toml, which is read from disk; loop.md, which only mirrors a run; and notes in a folder with no project.
 func (w *workspace) checkClean(ctx context.Context) error {
 	dirty, err := w.Repo.Dirty(ctx)
 	dirty = slices.DeleteFunc(dirty, func(name string) bool {

@@ -24,30 +24,30 @@ var templates embed.FS
 // A Brief is what the templates are filled with. What stays the same over a run
 // comes first in each of them, so that providers can cache it.
 type Brief struct {
-	UserPrompt string
-	Objective  string
-	Plan       string // paths, from the workdir
-	Progress   string
-	Context    []string
+	UserPrompt string   // the text of the plan's own prompt file, or of --prompt
+	Objective  string   // what the whole plan is for
+	Plan       string   // the plan's path; this and the other paths are from the workdir
+	Progress   string   // the progress file's path, if the format has one
+	Context    []string // the paths of background documents
 	Gates      []plan.Gate
-	Protected  []string
+	Protected  []string // paths that the agent may not create or change
 
 	Choose  bool   // the agent picks its item
-	All     bool   // it takes every item, and ticks each
-	Hosted  bool   // it works in the owner's conversation
-	Audit   bool   // its notes are the work
-	Promise string // that ends a loop with no plan
-	Until   string // or the command that does
+	All     bool   // the agent takes every item, and ticks each
+	Hosted  bool   // the agent works in the owner's conversation
+	Audit   bool   // the progress entry is the work, and nothing is committed
+	Promise string // the word that ends a loop with no plan
+	Until   string // the command that ends such a loop instead, by exiting 0
 
-	Step     string
+	Step     string // the workflow's step, such as "ux_review"
 	Items    []plan.Item
 	Avoid    []string // titles of items that cannot be chosen
 	Feedback string   // why the work came back
 	Carried  bool     // earlier work is in the files
 	Again    bool     // this is a correction
 	Notes    string   // the tail of the progress file
-	Recent   string   // with no such file, the closing words of the latest landings
-	Steering []string
+	Recent   string   // with no progress file, the closing words of the latest landings
+	Steering []string // the owner's notes from `ralph steer`
 	Answers  []Answer
 	Revising bool // the item was done, and the owner wants it changed
 
@@ -56,7 +56,7 @@ type Brief struct {
 	Known    []string // what experiments found, and what the writers assumed
 	Output   string   // of a command to be judged, or of Until
 	Whole    bool     // the checker also looks at the job as a whole
-	MayTest  bool     // and may write tests
+	MayTest  bool     // the checker may write tests
 }
 
 // An Answer is what the owner has said to one item.
@@ -99,8 +99,8 @@ func replace(set *template.Template, name string, data []byte) error {
 
 // Render fills the template of that name, such as "implement", with data.
 func (s *Set) Render(name string, data any) (string, error) {
-	if b, ok := data.(Brief); ok && b.UserPrompt != "" && b.UserPrompt == s.standard() {
-		b.UserPrompt = "" // it is there for other loops, and says nothing that ours does not
+	if b, ok := data.(Brief); ok && b.UserPrompt != "" && b.UserPrompt == s.standard(b.Audit) {
+		b.UserPrompt = "" // it is written for other loops, and would only repeat the template
 		data = b
 	}
 	var out strings.Builder
@@ -111,8 +111,8 @@ func (s *Set) Render(name string, data any) (string, error) {
 }
 
 // standard returns the prompt that a bundle gets when its planner writes none.
-func (s *Set) standard() string {
-	text, _ := s.Render("bundle", nil) // a broken one matches no prompt
+func (s *Set) standard(audit bool) string {
+	text, _ := s.Render("bundle", Brief{Audit: audit}) // a broken one matches no prompt
 	return strings.TrimSpace(text)
 }
 

@@ -14,6 +14,7 @@ import (
 	"ralph/internal/control"
 	"ralph/internal/git"
 	"ralph/internal/journal"
+	"ralph/internal/plan"
 	"ralph/internal/resume"
 	"ralph/internal/source"
 	"ralph/internal/text"
@@ -184,6 +185,9 @@ func (r *Run) announce(ctx context.Context) error {
 		err = cmp.Or(err, r.log.Noticef(ctx, "These variables look secret, and are withheld from agents and gates: %s. --pass-env NAME lets one through.", text.Few(names, 20)))
 	}
 	err = cmp.Or(err, r.warnUnhidden(ctx))
+	if p := r.State().Plan; p.Policy.Pick == plan.SinglePass && len(gates) == 0 {
+		err = cmp.Or(err, r.log.Warnf(ctx, "%s has no Definition of Done with commands, so no gate checks the finished work.", p.Path))
+	}
 	for _, note := range r.gateNotes {
 		err = cmp.Or(err, r.log.Warnf(ctx, "%s", note))
 	}

@@ -62,6 +62,8 @@ func (f Format) Parse(name string, data []byte, workdir fs.FS) *plan.Plan {
 		p.Files.Context = slices.Insert(p.Files.Context, 0, overview)
 		p.Protected = append(p.Protected, overview)
 		p.Title = cmp.Or(p.Title, heading(read(workdir, overview)))
+	} else {
+		p.Files.Reserved = []string{sibling("plan.md")}
 	}
 	if p.Files.Prompt != "" && !hasIDs {
 		p.Policy.Pick = plan.AgentPicks

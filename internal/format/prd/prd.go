@@ -29,7 +29,10 @@ func (f Format) Parse(name string, data []byte, workdir fs.FS) *plan.Plan {
 	if hasIDs := f.cache.Read(p, data); hasIDs {
 		p.Policy.Subject = "feat({id}): {title}"
 	}
-	p.Files.Prompt = jsonplan.Existing(workdir, path.Join(path.Dir(name), Prompt))
+	own := path.Join(path.Dir(name), Prompt)
+	if p.Files.Prompt = jsonplan.Existing(workdir, own); p.Files.Prompt == "" {
+		p.Files.Reserved = []string{own}
+	}
 	p.FindPrompt(workdir)
 	p.Files.Progress = path.Join(path.Dir(name), "progress.txt")
 	p.Finish()
