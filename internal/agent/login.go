@@ -40,6 +40,14 @@ func (s Spec) Login() []string {
 	return names
 }
 
+// Logins lists the login variables of all the agents.
+func Logins(agents []Spec) (names []string) {
+	for _, s := range agents {
+		names = append(names, s.Login()...)
+	}
+	return names
+}
+
 // LoginPaths lists the files and folders, outside the CLI's own, that its login needs.
 func (s Spec) LoginPaths() (paths []string) {
 	for _, c := range s.clouds() {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -38,7 +39,7 @@ and say what to do about each fault. It runs no gate and calls no model. Exit 1 
   ralph doctor --agent codex`,
 		Args: cobra.MaximumNArgs(1),
 	}
-	flags := config.AddFlags(cmd.Flags(), "agent", "agent_cmd", "gate", "no_gates", "setup", "allow_path", "no_sandbox")
+	flags := config.AddFlags(cmd.Flags(), "agent", "agent_cmd", "gate", "no_gates", "setup", "pass_env", "allow_path", "no_sandbox")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		cwd, err := workingDir()
 		if err != nil {
@@ -52,7 +53,7 @@ and say what to do about each fault. It runs no gate and calls no model. Exit 1 
 			_, err = turn.LoadPrompts(src.Workdir)
 		}
 		if d.verdict("settings", "valid", err); err == nil { // all else depends on them
-			d.agents(cmd.Context(), c)
+			d.withheld(c.PassEnv, d.agents(cmd.Context(), c))
 			d.gates(cmd.Context(), src, c.GateSettings())
 			d.commitHook(cmd.Context(), src.Workdir, c.GateSettings())
 			d.confinement(c.GateSettings())
@@ -128,7 +129,8 @@ func (d *doctor) plan(dir, arg string) format.Source {
 }
 
 // agents shows every CLI that is installed. One that a run would not use is no fault.
-func (d *doctor) agents(ctx context.Context, c *config.Config) {
+// It returns the agents that a run would use.
+func (d *doctor) agents(ctx context.Context, c *config.Config) []agent.Spec {
 	var s config.Settings
 	s.MaxCost, s.Prices = c.MaxCost, c.Prices
 	err := c.ChooseAgents(&s)
@@ -156,6 +158,14 @@ func (d *doctor) agents(ctx context.Context, c *config.Config) {
 				d.say(ui.Bad, "agent", notOnPath(missing, "choose another agent"))
 			}
 		}
+	}
+	return s.Agents()
+}
+
+// withheld names the variables that look secret, and that neither an agent nor a gate would get.
+func (d *doctor) withheld(passed []string, agents []agent.Spec) {
+	if names := proc.Withheld(os.Environ(), slices.Concat(passed, agent.Logins(agents))); len(names) > 0 {
+		d.say(ui.Good, "withheld", ansi.Wordwrap(strings.Join(names, ", "), 90, "")+"\nthese look secret; if a gate needs one, pass --pass-env NAME")
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"ralph/internal/agent"
 	"ralph/internal/config"
 	"ralph/internal/swarm"
 	"ralph/internal/text"
@@ -59,9 +60,7 @@ manifest is JSON:
 		}
 		o.PassEnv = append(o.PassEnv, settings.PassEnv...)
 		o.Flags = flags.Args(slices.DeleteFunc(slices.Clone(planKeys), func(key string) bool { return key == "pass_env" })...)
-		for _, spec := range settings.Agents() {
-			o.Login = append(o.Login, spec.Login()...)
-		}
+		o.Login = agent.Logins(settings.Agents())
 
 		s, err := swarm.Open(cmd.Context(), o)
 		if err != nil {

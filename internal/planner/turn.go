@@ -41,7 +41,7 @@ type exchange struct{ Question, Answer string }
 type brief struct {
 	Goal     string
 	Sources  []Source
-	Protect  bool // --protect-sources
+	Protect  bool // --protect-sources; only a user's own template reads it
 	Headings []string
 	Gates    []plan.Gate
 	Fixed    bool // the owner gave --gate or --no-gates

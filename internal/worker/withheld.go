@@ -14,11 +14,7 @@ import (
 // Withheld returns the sorted names of the user's variables that neither a gate
 // nor any of the agents gets.
 func (l *Local) Withheld(agents []agent.Spec) []string {
-	keep := l.opts.PassEnv
-	for _, a := range agents {
-		keep = slices.Concat(keep, a.Login())
-	}
-	return proc.Withheld(l.environ, keep)
+	return proc.Withheld(l.environ, slices.Concat(l.opts.PassEnv, agent.Logins(agents)))
 }
 
 // withheldFrom returns a note for an agent that could not log in, or "".
