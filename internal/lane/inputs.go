@@ -16,7 +16,8 @@ import (
 type inputs struct {
 	Files   []string `json:"files,omitempty"`   // sorted
 	Folders []string `json:"folders,omitempty"` // sorted; those that it listed
-	Unknown bool     `json:"unknown,omitempty"` // the file system keeps no access times
+	Unknown bool     `json:"unknown,omitempty"` // the file system keeps no access times, and setup generated files: any change counts
+	Watched bool     `json:"watched,omitempty"` // it keeps them, so Files is complete
 }
 
 // watchReads backdates every access time under root, so that a read shows even
@@ -47,7 +48,7 @@ func watchReads(root, scratch string) func() inputs {
 	unknown := err != nil || accessed(info).Equal(past)
 
 	return func() inputs {
-		in := inputs{Unknown: unknown}
+		in := inputs{Unknown: unknown, Watched: !unknown}
 		for _, rel := range watched {
 			switch info, err := os.Lstat(filepath.Join(root, rel)); {
 			case err != nil || accessed(info).Equal(past):

@@ -99,7 +99,17 @@ func (l *Lane) upToDate(ctx context.Context, s Setup) bool {
 	}
 	changes, err := repo.Diff(ctx, was.Tree, l.files.tree)
 	return err == nil && was.intact(l.Dir) && !slices.ContainsFunc(changes, func(c git.Change) bool {
-		return !strings.HasPrefix(c.Path, HookFolder+"/") && (ecosystem.IsManifest(c.Path) || was.Inputs.touchedBy(c, wasFolder))
+		return !strings.HasPrefix(c.Path, HookFolder+"/") && (was.dependsOnManifest(c) || was.Inputs.touchedBy(c, wasFolder))
+	})
+}
+
+// dependsOnManifest reports whether c is a change of a manifest that calls for a new setup, even if
+// the last one did not read that file. An edit of go.mod, say, does not call for a new `npm ci`.
+func (p *setupResult) dependsOnManifest(c git.Change) bool {
+	onlyIfRead := p.Command == "" && p.Inputs.Watched && !c.Old.IsZero() && !c.New.IsZero()
+	return slices.ContainsFunc(ecosystem.All, func(e *ecosystem.Ecosystem) bool {
+		_, isManifest := e.ManifestDir(c.Path)
+		return isManifest && (e.Setup != nil || !onlyIfRead)
 	})
 }
 

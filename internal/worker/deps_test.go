@@ -112,3 +112,25 @@ func TestPythonImportsTheLanesCode(t *testing.T) {
 	}
 	b.wantDiff(b.tree, b.turn(b.tree, "rm .gitignore; app").Tree, "-.gitignore")
 }
+
+func TestAnotherLanguagesManifestCallsForSetupOnlyIfSetupReadIt(t *testing.T) {
+	bin, notes := gittest.Folder(t), gittest.Folder(t)
+	bin.Write("npm", "#!/bin/sh\nprintf . >>"+notes.Path("runs")+"\ncat addon/Cargo.toml\n")
+	t.Setenv("PATH", bin.Dir+":"+os.Getenv("PATH"))
+	b := newFixture(t, "package.json", `{"dependencies": {"left-pad": "1"}}`, "server/go.mod", "module m\n", "addon/Cargo.toml", "[package]\n")
+	tree := b.tree
+	for _, step := range []struct {
+		files []string
+		runs  int
+	}{
+		{nil, 1},
+		{[]string{"server/go.mod", "module n\n"}, 1},
+		{[]string{"addon/Cargo.toml", "[workspace]\n"}, 2},
+		{[]string{"go.mod", "module top\n"}, 3}, // a new one may change what counts as tooling
+		{[]string{"package.json", `{"dependencies": {"left-pad": "2"}}`}, 4},
+	} {
+		tree = b.with(tree, step.files...)
+		b.wantGate(tree, gate.Green, "true")
+		equal(t, "runs after a change of "+strings.Join(step.files, " "), len(notes.Read("runs")), step.runs)
+	}
+}
