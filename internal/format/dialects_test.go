@@ -13,6 +13,7 @@ import (
 
 	"ralph/internal/format"
 	"ralph/internal/plan"
+	"ralph/internal/rules"
 )
 
 // A sample is a project with one plan. Its files hold «open|finished» wherever a run changes them.
@@ -340,8 +341,8 @@ func TestParallelGroupsStayApart(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if graph := source.Plan.Graph(); graph.Width() != 2 || len(graph.CriticalPath()) != 4 {
-		t.Errorf("width %d and path %v, want 2 lanes and 4 stages", graph.Width(), graph.CriticalPath())
+	if graph := source.Plan.Graph(); graph.Width(rules.Overlap).Lanes != 2 || len(graph.CriticalPath()) != 4 {
+		t.Errorf("width %d and path %v, want 2 lanes and 4 stages", graph.Width(rules.Overlap).Lanes, graph.CriticalPath())
 	}
 }
 

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 )
 
@@ -124,15 +125,70 @@ func (g *Graph) CriticalPath() []int {
 	return path
 }
 
-// Width returns how many lanes the plan can keep busy: the most open items that
-// run at once if each starts as early as it can. It is at least 1.
-func (g *Graph) Width() int {
+// A Width says how many lanes a plan can keep busy, and why not more.
+type Width struct {
+	Lanes int // at least 1
+	// Path is the allowed path that holds up the most items, if the dependencies alone would allow more lanes.
+	Path string
+}
+
+// widest bounds the items of one wave whose paths are compared. No run has more lanes.
+const widest = 64
+
+// Width returns the most open items that run at once if each starts as early as it can.
+// Two items whose allowed paths overlap cannot run together.
+func (g *Graph) Width(overlap func(a, b []string) bool) Width {
+	var (
+		wave    = make([]int, len(g.needs)) // in which each node ends, from 1
+		sizes   = make([]int, len(g.items)+2)
+		claimed = map[int][]string{} // the paths of each wave
+		claims  = map[int]int{}      // and of how many items
+		last    = map[string]int{}   // the last wave that has each path
+		waits   = map[string]int{}
+	)
+	for _, node := range g.order {
+		for _, need := range g.pending(node) {
+			wave[node] = max(wave[node], wave[need])
+		}
+		if g.work(node) == 0 {
+			continue
+		}
+		paths, at, cause := g.items[node].AllowedPaths, wave[node]+1, ""
+		for _, path := range paths {
+			if last[path] >= at {
+				at, cause = last[path]+1, path
+			}
+		}
+		for overlap(paths, claimed[at]) {
+			i := slices.IndexFunc(claimed[at], func(path string) bool { return overlap(paths, []string{path}) })
+			at, cause = at+1, claimed[at][i]
+		}
+		for _, path := range paths {
+			last[path] = at
+		}
+		if len(paths) > 0 && claims[at] < widest {
+			claimed[at], claims[at] = append(claimed[at], paths...), claims[at]+1
+		}
+		wave[node] = at
+		sizes[at]++
+		if cause != "" {
+			waits[cause]++
+		}
+	}
+	w := Width{Lanes: max(1, slices.Max(sizes))}
+	if w.Lanes < g.widthByDependencies() {
+		w.Path = slices.MaxFunc(slices.Sorted(maps.Keys(waits)), func(a, b string) int { return waits[a] - waits[b] })
+	}
+	return w
+}
+
+func (g *Graph) widthByDependencies() int {
 	depth := g.depths()
 	waves := make([]int, len(g.items)+1)
 	for _, node := range g.order {
 		waves[depth[node]] += g.work(node)
 	}
-	return max(1, slices.Max(waves))
+	return slices.Max(waves)
 }
 
 // depths returns the length of the longest chain of open items that ends at each node.

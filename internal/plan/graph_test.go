@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"ralph/internal/plan"
+	"ralph/internal/rules"
 )
 
 func TestGraph(t *testing.T) {
@@ -48,9 +49,30 @@ func TestGraph(t *testing.T) {
 		for i := range p.Items {
 			needs, chain = append(needs, g.Needs(i)), append(chain, g.Chain(i))
 		}
-		got := fmt.Sprint("needs ", needs, " chain ", chain, " order ", g.Order(), " path ", g.CriticalPath(), " width ", g.Width())
+		got := fmt.Sprint("needs ", needs, " chain ", chain, " order ", g.Order(), " path ", g.CriticalPath(), " width ", g.Width(rules.Overlap).Lanes)
 		if got != tt.want {
 			t.Errorf("%s:\n got %s\nwant %s", tt.name, got, tt.want)
+		}
+	}
+}
+
+func TestItemsThatShareAPathDoNotCountAsRunningTogether(t *testing.T) {
+	in := func(paths ...string) plan.Item { return plan.Item{AllowedPaths: paths} }
+	for _, tt := range []struct {
+		name  string
+		items []plan.Item
+		want  plan.Width
+	}{
+		{"apart", []plan.Item{in("a"), in("b"), in()}, plan.Width{Lanes: 3}},
+		{"one file", []plan.Item{in("a", "log"), in("b", "log"), in("c", "log")}, plan.Width{Lanes: 1, Path: "log"}},
+		{"the path that holds up most", []plan.Item{in("a"), in("a"), in("b"), in("b"), in("b")}, plan.Width{Lanes: 2, Path: "b"}},
+		{"a folder and its files", []plan.Item{in("src/"), in("src/a"), in("src/b")}, plan.Width{Lanes: 2, Path: "src/"}},
+		{"a glob", []plan.Item{in("*.md"), in("a.md")}, plan.Width{Lanes: 1, Path: "*.md"}},
+		{"a done item claims nothing", []plan.Item{{State: plan.Done, AllowedPaths: []string{"a"}}, in("a"), in("b")}, plan.Width{Lanes: 2}},
+		{"one that waited runs beside a later one", []plan.Item{{ID: "a", AllowedPaths: []string{"f"}}, in("f"), needing("c", "a")}, plan.Width{Lanes: 2}},
+	} {
+		if got := finished(tt.items...).Graph().Width(rules.Overlap); got != tt.want {
+			t.Errorf("%s: got %+v, want %+v", tt.name, got, tt.want)
 		}
 	}
 }
@@ -113,7 +135,7 @@ func BenchmarkGraph(b *testing.B) {
 			for b.Loop() {
 				g := p.Graph()
 				g.CriticalPath()
-				g.Width()
+				g.Width(rules.Overlap)
 			}
 		})
 	}

@@ -18,6 +18,7 @@ import (
 	"ralph/internal/git"
 	"ralph/internal/plan"
 	"ralph/internal/prompt"
+	"ralph/internal/rules"
 	"ralph/internal/text"
 	"ralph/internal/turn"
 	"ralph/internal/worker"
@@ -154,7 +155,7 @@ func (s *session) result(d *draft, commit git.ID) Result {
 	r := Result{
 		Branch: s.branch, Commit: commit, Ungated: s.ungated(d.plan),
 		Iterations: len(openItems(d.plan))*workflow.Item(o).Iterations() + workflow.Closing(o).Iterations(),
-		Jobs:       min(d.plan.Graph().Width(), config.MaxJobs),
+		Jobs:       min(d.plan.Graph().Width(rules.Overlap).Lanes, config.MaxJobs),
 	}
 	if s.Settings.InPlace {
 		r.Jobs = 1

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"ralph/internal/plan"
+	"ralph/internal/rules"
 	"ralph/internal/text"
 )
 
@@ -87,7 +88,15 @@ func (p printer) order(pl *plan.Plan) {
 		chain += " → …"
 	}
 	p.linef("\nCritical path: %s (%s)", chain, text.Plural(len(path), "item"))
-	p.linef("Useful width: %s (-j %d)", text.Plural(graph.Width(), "lane"), graph.Width())
+	width, limit := graph.Width(rules.Overlap), ""
+	if width.Path != "" {
+		limit = ", limited by items that share " + oneLine(width.Path)
+	} else if width.Lanes < len(graph.Order()) && pl.Policy.Ordered {
+		limit = ", limited by the plan's order"
+	} else if width.Lanes < len(graph.Order()) {
+		limit = ", limited by dependencies"
+	}
+	p.linef("Useful width: %s (-j %d)%s", text.Plural(width.Lanes, "lane"), width.Lanes, limit)
 }
 
 func (p printer) validation(checks []plan.Check) {
