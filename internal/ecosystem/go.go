@@ -24,6 +24,7 @@ var golang = Ecosystem{
 	MissingPath: pathIn(`replacement directory (\S+) does not exist`, `reading (\S+)/go\.mod: open `, `cannot load module (\S+) listed in go\.work`),
 
 	Manifests:     Names{"go.mod", "go.sum", "go.work"},
+	Relock:        map[string]string{"go.sum": "go mod tidy"},
 	PathVariables: []string{"GOWORK"},
 
 	Tests:    &goSyntax,

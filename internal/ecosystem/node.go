@@ -46,6 +46,7 @@ var node = Ecosystem{
 		},
 		Install: installNode,
 	},
+	Relock:        nodeRelock,
 	Dependencies:  Names{"node_modules", "bower_components", ".pnpm-store"},
 	InnerCaches:   Names{".cache", ".tmp", ".vite", ".vite-temp", ".vitest"},
 	Caches:        Names{".turbo", ".parcel-cache", ".next", ".nuxt", ".svelte-kit"},

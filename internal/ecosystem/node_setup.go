@@ -10,6 +10,17 @@ import (
 // nodeInstalls is all that an install may leave in a package's folder.
 var nodeInstalls = []string{"node_modules", ".pnp.cjs", ".pnp.loader.mjs", ".yarn/cache", ".yarn/unplugged", ".yarn/install-state.gz"}
 
+const npmRelock = "npm install --package-lock-only --ignore-scripts --prefer-offline --no-audit --no-fund"
+
+var nodeRelock = map[string]string{
+	"package-lock.json":   npmRelock,
+	"npm-shrinkwrap.json": npmRelock,
+	"pnpm-lock.yaml":      "pnpm install --lockfile-only --no-frozen-lockfile --ignore-scripts --prefer-offline",
+	"bun.lock":            "bun install --lockfile-only --ignore-scripts",
+	"yarn.lock": "if grep -q '^__metadata:' yarn.lock; then YARN_ENABLE_IMMUTABLE_INSTALLS=0 yarn install --mode=update-lockfile; " +
+		"else yarn install --ignore-scripts --prefer-offline --non-interactive; fi",
+}
+
 // installNode installs from the lockfile. Where there is none, or that fails,
 // it copies what the user has installed for the same manifests.
 func installNode(ctx context.Context, in Installer, p *Project) error {

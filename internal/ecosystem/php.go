@@ -50,6 +50,8 @@ var php = Ecosystem{
 	Manifests: Names{"composer.json", "composer.lock"},
 	Setup: copyThenRun("composer.json", func(Dir) string { return "composer install --no-interaction --no-progress" },
 		"composer.lock", "vendor"),
+	// Naming a package, though none is called so, keeps the others at their versions.
+	Relock:       map[string]string{"composer.lock": "composer update ralph/none --no-install --no-scripts --no-plugins --no-interaction"},
 	InstallMarks: []string{"composer/autoload_real.php"},
 	Caches:       Names{".phpunit.cache"},
 }

@@ -61,6 +61,11 @@ var python = Ecosystem{
 		"pyproject.toml", "setup.py", "setup.cfg", "requirements*.txt", "*-requirements.txt", "requirements/*.txt", "constraints.txt",
 		"uv.lock", "poetry.lock", "Pipfile*", ".python-version",
 	},
+	Relock: map[string]string{
+		"uv.lock": "uv lock --no-build",
+		// Poetry 1 needs this flag to keep the other versions, and Poetry 2 refuses it.
+		"poetry.lock": "POETRY_VIRTUALENVS_CREATE=0 poetry lock --no-interaction $(poetry lock --help | grep -o -m 1 -e --no-update)",
+	},
 	Setup: &Setup{
 		Roots:      Names{"pyproject.toml", "setup.py", "*requirements.txt", "requirements-dev.txt", "Pipfile"},
 		Locks:      Names{"uv.lock", "poetry.lock"},

@@ -23,6 +23,7 @@ var ruby = Ecosystem{
 	Manifests: Names{"Gemfile*", "*.gemspec"},
 	Setup: copyThenRun("Gemfile", func(Dir) string { return "bundle check || bundle install" },
 		"Gemfile.lock", ".bundle/config", "vendor/bundle"),
+	Relock:        map[string]string{"Gemfile.lock": "bundle lock"},
 	PathVariables: []string{"RUBYLIB", "BUNDLE_GEMFILE"},
 }
 

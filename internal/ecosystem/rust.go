@@ -18,6 +18,7 @@ var rust = Ecosystem{
 	MissingPath: pathIn("failed to read `([^`]+)/Cargo\\.toml`"),
 
 	Manifests:  Names{"Cargo.toml", "Cargo.lock"},
+	Relock:     map[string]string{"Cargo.lock": "cargo update --workspace"},
 	BuildCache: cargoCache,
 
 	Tests:  &rustSyntax,

@@ -77,6 +77,16 @@ func IsManifest(file string) bool {
 	})
 }
 
+// LockOf returns the ecosystem that can write a lock file again, or nil.
+func LockOf(file string) *Ecosystem {
+	for _, e := range All {
+		if e.Relock[path.Base(file)] != "" {
+			return e
+		}
+	}
+	return nil
+}
+
 func (p *Project) has(name string) bool { return slices.Contains(p.Files, path.Join(p.Dir, name)) }
 
 // sameNeeds reports whether the lane's manifests ask for the same packages as the checkout's.

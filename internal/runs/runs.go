@@ -138,7 +138,7 @@ func (r *Run) assemble(ctx context.Context, prompts *prompt.Set) (err error) {
 		Ignore: r.source.Outputs(), Recorder: runlog.Gates{Log: r.log},
 	}
 	branch := integrate.Options{Checkout: r.Checkout, Log: r.log, Source: r.source, Commit: s.Commit}
-	parts := workspace.Parts{Checkout: r.Checkout, Log: r.log, Source: r.source}
+	parts := workspace.Parts{Checkout: r.Checkout, Log: r.log, Source: r.source, Merger: newMerger(r)}
 	if r.followsCheckout() {
 		branch.Snapshot = r.local.Snapshot
 	}

@@ -10,6 +10,7 @@ import (
 	"ralph/internal/checkout"
 	"ralph/internal/git"
 	"ralph/internal/journal"
+	"ralph/internal/merge"
 	"ralph/internal/runlog"
 	"ralph/internal/source"
 	"ralph/internal/text"
@@ -54,6 +55,7 @@ type Merged struct {
 	Start     git.ID // the tree that Baseline measured
 	Tree      git.ID
 	Changes   []git.Change // the work, as a change of Tree's code
+	Joined    []string     // the files in which git found a conflict that needed no agent
 	Conflicts []string
 }
 
@@ -72,6 +74,7 @@ type Parts struct {
 	Checkout *checkout.Checkout
 	Log      *runlog.Log
 	Source   *source.Source
+	Merger   merge.Merger
 }
 
 // base is what the two workspaces share.
@@ -98,9 +101,11 @@ func (b base) merge(ctx context.Context, w Work, onto git.ID) (m Merged, err err
 	if m.Tree, err = b.repo.Edit(ctx, w.From, m.Changes...); err != nil || onto == w.From {
 		return m, err
 	}
-	if m.Tree, m.Conflicts, err = b.repo.Merge(ctx, w.From, onto, m.Tree); err != nil {
+	result, err := b.Merger.Merge(ctx, b.repo, w.From, onto, m.Tree)
+	if err != nil {
 		return m, fmt.Errorf("merge the work on %s: %w", b.name(w.Key), err)
 	}
+	m.Tree, m.Joined, m.Conflicts = result.Tree, result.Joined, result.Conflicts
 	m.Changes, err = b.Source.Code(ctx, onto, m.Tree)
 	return m, err
 }
