@@ -184,7 +184,7 @@ func (c *Checkout) Tracks(ctx context.Context, name string) (bool, error) {
 	return blob != "", err
 }
 
-// Entry returns what the checkout holds at a path from the root. It starts no process if that is likely.
+// Entry returns what the checkout holds at a path from the root. It starts no process if the file equals likely.
 func (c *Checkout) Entry(ctx context.Context, name string, likely git.Entry) (git.Entry, error) {
 	if _, err := os.Stat(filepath.Join(c.Repo.Root, name)); os.IsNotExist(err) {
 		return git.Entry{}, nil

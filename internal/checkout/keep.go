@@ -27,7 +27,7 @@ func (c *Checkout) Keep(ctx context.Context, name string, commit git.ID) (string
 	return kept.Name(), err
 }
 
-// KeepUnless is Keep, unless the earlier name finds the same files. Then it returns the zero Kept.
+// KeepUnless is Keep, but saves nothing and returns the zero Kept if earlier, a result of Keep, has the same tree.
 func (c *Checkout) KeepUnless(ctx context.Context, earlier, name string, commit git.ID) (kept Kept, err error) {
 	c.keeping.Lock()
 	defer c.keeping.Unlock()

@@ -41,7 +41,8 @@ func untrackedList(repo *git.Repo) string {
 	return filepath.Join(string(journal.HomeIn(repo.GitDir)), "untracked")
 }
 
-// marks returns what a changed file is known by: its place, until another version is committed there, and its content.
+// marks returns the two keys under which the list knows a changed file. The first is its path with the
+// committed version, so it lapses with a commit there. The second is its content, so it follows a rename.
 func marks(c git.Change) []string { return []string{string(c.Old.ID) + c.Path, string(c.New.ID)} }
 
 func (s *Screen) untracked() map[string]bool {
@@ -53,7 +54,8 @@ func (s *Screen) untracked() map[string]bool {
 	return paths
 }
 
-// Owners notes that what tree changes in a commit is the owner's: new files, and edits that bring a secret.
+// Owners takes tree as commit with the owner's uncommitted work, and notes the files that no ref
+// may hold from then on: the new ones, and the edited ones that gain a secret.
 func (s *Screen) Owners(ctx context.Context, commit, tree git.ID) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -21,6 +21,8 @@ const (
 	batchObjects, batchBytes = 512, 8 << 20
 	// finalPackObjects is the size from which a pack is merged no further, which bounds memory and the time of a merge.
 	finalPackObjects = 16_000
+	// packTries is how many batches in a row may fail before the packer gives up.
+	packTries = 3
 	// packPrefix starts the names of a Packer's packs.
 	packPrefix = "pack-ralph-"
 )
@@ -120,8 +122,12 @@ func (p *Packer) take(all bool) (written []object) {
 
 func (p *Packer) run(ctx context.Context, wake <-chan struct{}) error {
 	releaseAbandonedPacks(p.dir())
+	failures := 0
 	for range wake {
-		if err := p.pack(ctx, p.take(false)); err != nil {
+		// A batch fails if `git prune` takes one of its objects meanwhile. The rest of it then stays loose.
+		if err := p.pack(ctx, p.take(false)); err == nil {
+			failures = 0
+		} else if failures++; failures == packTries {
 			return err
 		}
 	}

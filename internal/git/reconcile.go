@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// reconcile is the slow path of a move, for when git or inTheWay has objected. If
+// reconcile is the slow path of a move, taken when read-tree refuses or inTheWay finds a file. If
 // the move would overwrite work of the user's, it changes nothing. Otherwise it stages
 // the files that already have their new content, and returns the tree to move on from.
 func (m *move) reconcile(ctx context.Context) (ID, error) {

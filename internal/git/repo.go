@@ -182,7 +182,7 @@ func Locate(dir string) (root, gitDir string, ok bool) {
 	}
 }
 
-// Close ends the repository's git processes. A later call starts them again.
+// Close ends the repository's long-lived git processes. A later call starts them again.
 func (r *Repo) Close() error {
 	var err error
 	for _, c := range []*coprocess{&r.branchWriter, &r.refWriter, &r.reader} {

@@ -46,7 +46,7 @@ func (v Vault) Keep(ctx context.Context, whole, public ID) error {
 	return v.repo.SetRef(ctx, v.ref, public)
 }
 
-// Add keeps a tree or commit, less what public reaches. The ref must come to reach public.
+// Add keeps the objects of the tree or commit id that public does not reach. The caller must make the ref reach public.
 func (v Vault) Add(ctx context.Context, id, public ID) error {
 	notes := vaultNotes(v.prefix())
 	revs := fmt.Sprintf("%s\n^%s\n^%[2]s^{tree}\n", id, public)
@@ -76,7 +76,7 @@ func (v Vault) prefix() string {
 
 func vaultPrefix(r *Repo) string { return filepath.Join(r.objectsDir(), "pack", "ralph-") }
 
-// pack writes a pack and its note, and returns their path without the extension.
+// pack runs pack-objects in a mode on input, writes the .keep file that lists added, and returns their path without the extension.
 func (v Vault) pack(ctx context.Context, mode, input string, added []string) (string, error) {
 	name, err := v.repo.bind(call{stdin: input, args: []string{
 		"-c", "pack.packSizeLimit=0", "pack-objects", "--quiet", "--window=1", "--threads=1", "--compression=1", mode, v.prefix(),

@@ -102,8 +102,8 @@ func (c config) lent() config {
 	return lent
 }
 
-// filters names the filters that may keep a key, which they do under their own
-// name: in the git directory, or in a section of the config. What Git LFS keeps is its store.
+// filters names the filters that may keep a key, as git-crypt does: in a folder
+// of the git directory or a section of the config that has their name. Git LFS is left out, as its folder holds large files.
 func (c config) filters() (names []string) {
 	for key := range c {
 		rest, isFilter := strings.CutPrefix(key, "filter.")

@@ -51,8 +51,9 @@ func (b *Branch) Load(ctx context.Context) (err error) {
 	return b.Log.Append(ctx, journal.Event{Type: journal.Planned, Plan: out, Parsed: s.Plan})
 }
 
-// outline returns the items of next as the run has them. The plan file has the last
-// word, except on states that it did not show before: those only the journal knows.
+// outline returns the items of the plan next, with the states that the run gives them. A state
+// that has changed in the file is taken from the file. Any other is taken from the journal,
+// which knows states that a file cannot show.
 func outline(s *journal.State, next *plan.Plan) *journal.Plan {
 	known := map[string]plan.State{}
 	if s.Plan != nil {
@@ -97,7 +98,7 @@ func (b *Branch) adopt(ctx context.Context, tip, tree git.ID, next *plan.Plan) e
 	}
 	retained := stillRetained(h, changes)
 	caughtUp := tip != h.Tip || h.Tip == h.BranchTip
-	// The tree is named ahead, so that it is anchored; the items are as of the very moment.
+	// The event names the tree now, so that the log anchors it. Its items are filled in under the log's lock.
 	out := &journal.Plan{Tip: tip, Verified: tree}
 	err = b.Log.AppendIf(ctx, journal.Event{Type: journal.Planned, Plan: out, Parsed: next}, func(s *journal.State, _ *journal.Event) bool {
 		*out = *outline(s, next)
@@ -150,8 +151,8 @@ func (b *Branch) orphans(ctx context.Context, h journal.Head, tip git.ID) (orpha
 	return orphans, nil
 }
 
-// Observe makes tree, which is the checkout as it has been left, the verified tree. What
-// a parked item left there is not the owner's word, so the gates go on judging as they were.
+// Observe makes tree, which is the checkout as it has been left, the verified tree. Changes
+// that a blocked or held item left there are not the owner's, so the tests and gates that they alter are retained.
 func (b *Branch) Observe(ctx context.Context, tree git.ID) error {
 	return b.alone(ctx, func() error { return b.observe(ctx, tree) })
 }
@@ -187,7 +188,7 @@ func (b *Branch) observe(ctx context.Context, tree git.ID) error {
 }
 
 // stillRetained returns the retained tests and gates, less those whose files the
-// owner has changed: their version has the last word.
+// owner has changed, since the owner may change what judges the work.
 func stillRetained(h journal.Head, changes []git.Change) []evidence.Retained {
 	return slices.DeleteFunc(slices.Clone(h.Retained), func(r evidence.Retained) bool {
 		return slices.ContainsFunc(changes, func(c git.Change) bool { return slices.Contains(r.Paths, c.Path) })

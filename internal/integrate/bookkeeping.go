@@ -16,8 +16,8 @@ func bookkeeping(subject string) bool {
 	return ours && what != "add the plan" && !strings.HasPrefix(what, "plan ")
 }
 
-// belowBookkeeping returns the parent for the commit of the task with that key: the tip, less the
-// bookkeeping at its end, which then rides in that commit. What anyone else may have seen stays.
+// belowBookkeeping returns the parent for the commit of the task with that key: the tip, or the commit below
+// the bookkeeping commits at the tip, which the new one then replaces. One that was pushed or is on another ref stays.
 func (b *Branch) belowBookkeeping(ctx context.Context, key string) (git.ID, error) {
 	h := b.Log.Head()
 	parent := h.Tip

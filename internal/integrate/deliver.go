@@ -44,8 +44,8 @@ func (e *AwayError) Error() string {
 	return fmt.Sprintf("the checkout has left %s, where this run works: switch back, and run the same command again", cmp.Or(e.Branch, "the detached HEAD"))
 }
 
-// undelivered returns the landed changes that the checkout lacks. It goes by the invocation
-// that the journal has, since the next one catches up before it records its own settings.
+// undelivered returns the landed changes that the checkout lacks. It uses the settings in
+// the journal, not b's: a new invocation finishes the last one's delivery before it records its own.
 func (b *Branch) undelivered(ctx context.Context) ([]git.Change, error) {
 	h := b.Log.Head()
 	if b.Snapshot == nil || runlog.Get(b.Log, func(s *journal.State) bool { return s.Start.InPlace }) {
@@ -143,8 +143,8 @@ func (b *Branch) Follow(ctx context.Context) error {
 	})
 }
 
-// follow gives the verified tree the code of now, which is the checkout. A file that is just as
-// a lane's unlanded work has it stays that work, since the owner may have copied it to have a look.
+// follow copies the code of now, a snapshot of the checkout, into the verified tree. It leaves out a file
+// that equals a lane's unlanded version: the owner may have copied that to have a look, and it is not verified.
 func (b *Branch) follow(ctx context.Context, now git.ID) error {
 	verified := b.Log.Head().Verified
 	changes, err := b.repo.Diff(ctx, verified, now)

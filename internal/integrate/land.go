@@ -82,8 +82,8 @@ func (b *Branch) Update(ctx context.Context, subject string, u source.Update) er
 	})
 }
 
-// mark journals each state that has changed in the plan file since it was as before, if the
-// journal lacks it: those of an update, and what follows from them, as an epic closes with its last task.
+// mark journals each item whose state differs between the plan before and the present one, unless the journal
+// has that state. Besides the items of u, a format may change others: an epic closes with its last task.
 func (b *Branch) mark(ctx context.Context, before *plan.Plan, u source.Update) error {
 	for i, now := range b.Log.Head().Plan.Items {
 		if now.State == before.Items[i].State {
@@ -144,7 +144,8 @@ func (b *Branch) update(ctx context.Context, subject string, u source.Update) er
 	return b.record(ctx, Landing{Tree: h.Verified, Update: u, Retained: h.Retained}, subject+"\n", nil)
 }
 
-// record is the one way that ralph moves the verified tree. ids are those of l.Done.
+// record writes l.Update into the plan files of l.Tree, commits the result with message, journals it and moves
+// the owner's branch. Every landing and every change of ralph's to the plan goes through it. ids are those of l.Done.
 func (b *Branch) record(ctx context.Context, l Landing, message string, ids []string) error {
 	h, u := b.Log.Head(), withBacklog(b.Log, l.Update)
 	tree, err := b.Source.Copy(ctx, l.Tree, h.Verified, source.Written)

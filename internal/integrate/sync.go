@@ -183,7 +183,8 @@ func withUncommitted(ctx context.Context, c *checkout.Checkout, h journal.Head, 
 	return c.Repo.Edit(ctx, h.Verified, changes...)
 }
 
-// brokenPlan passes over an edit in progress. There is no going on from a commit that broke the plan.
+// brokenPlan handles an owner's plan that cannot be read. An uncommitted edit may be half done, so it gets
+// a warning. It is an error if the branch, which is at a commit, has it, or if the plan is never committed.
 func (b *Branch) brokenPlan(ctx context.Context, h journal.Head, at git.ID, broken error) error {
 	if h.Verified == "" || at != h.BranchTip {
 		return fmt.Errorf("on the branch %s: %w", b.name, broken)

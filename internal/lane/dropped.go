@@ -40,7 +40,7 @@ var (
 
 // Dropped stores the files that were written since Mark and look like work, but
 // that no snapshot holds: git ignores them, or they are the owner's uncommitted
-// documents, scripts and agent settings. It follows a Snapshot.
+// documents, scripts and agent settings. Call it after Snapshot.
 func (l *Lane) Dropped(ctx context.Context) ([]git.Change, error) {
 	mark, err := os.Stat(l.markFile())
 	if err != nil {

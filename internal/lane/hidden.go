@@ -9,7 +9,7 @@ import (
 )
 
 // Lay copies the files of a folder over the lane's workdir, in place of whatever is in their way.
-// Git is not to run in the lane afterwards, as a filter could store them: Erase follows.
+// The caller must Erase the lane before git runs there again, since a filter could store the hidden files.
 func (l *Lane) Lay(dir string) error {
 	to := l.Dir
 	if err := makeDir(to); err != nil {
@@ -74,7 +74,7 @@ func lay(from, to string, depth int) error {
 	return err
 }
 
-// Erase removes all that the lane holds and all that is known of it. It follows Open, or precedes Close.
+// Erase removes all that the lane holds and all that is known of it. Call it just after Open, or just before Close.
 func (l *Lane) Erase() error {
 	l.record = record{}
 	err := errors.Join(empty(l.Home), empty(l.Scratch), remove(l.StandIns))

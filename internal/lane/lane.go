@@ -100,7 +100,7 @@ func (l *Lane) Reset(ctx context.Context, s Start) error {
 	return l.failed
 }
 
-// beside names what lies in Home, the lane's files among it.
+// beside returns the names in Home. One of them is the folder of the lane's files.
 func (l *Lane) beside() (names []string) {
 	entries, _ := os.ReadDir(l.Home)
 	for _, entry := range entries {
@@ -109,8 +109,8 @@ func (l *Lane) beside() (names []string) {
 	return names
 }
 
-// clearBeside removes what commands, but for setup, left in Home. Agents and tools
-// read instructions and settings from the folders above the one that they work in.
+// clearBeside removes what agents and gates left in Home, and keeps what setup left. Agents and tools
+// read instructions and settings from the folders above their own, so a file there would reach the next item.
 func (l *Lane) clearBeside() (err error) {
 	for _, name := range l.beside() {
 		if name != filepath.Base(l.Dir) && !slices.Contains(l.record.Beside, name) {

@@ -20,7 +20,7 @@ var sensitiveNames = ecosystem.Names{
 
 // TouchedSensitive names the files that no snapshot shows, and that were changed
 // since Reset all the same: the local files that the lane was given, and new
-// ignored ones that by their names hold secrets. It follows a Snapshot.
+// ignored ones that by their names hold secrets. Call it after Snapshot.
 func (l *Lane) TouchedSensitive(ctx context.Context) (touched []string, err error) {
 	local, _ := l.files.cache.localFiles() // an error here has failed Reset
 	touched = slices.DeleteFunc(l.editedCopies(), func(p string) bool { return !slices.Contains(local, p) })

@@ -82,7 +82,8 @@ func (r *Run) withMaxTime(ctx context.Context, since time.Time) (context.Context
 	return context.WithDeadlineCause(ctx, since.Add(limit), control.Haltf(journal.MaxTime, "--max-time of %s is used up", limit))
 }
 
-// invoke frames work as one invocation. A complete run is only made the latest one again, for status.
+// invoke runs work as one invocation: it journals the start and the end, and meanwhile takes the owner's requests
+// and packs new objects. For a complete run it only journals the end again, so that `ralph status` shows that run.
 func (r *Run) invoke(ctx context.Context, work func(context.Context) error) error {
 	if end := r.State().End; end.Status == journal.Complete {
 		return r.log.Append(ctx, journal.Event{Type: journal.Ended, End: &end})
@@ -118,7 +119,7 @@ func (r *Run) invoke(ctx context.Context, work func(context.Context) error) erro
 	}
 	if r.goesOn(err) {
 		return cmp.Or(r.log.Append(ctx, journal.Event{Type: journal.Yielded}), err)
-	} else if errors.Is(err, turn.ErrYield) { // the owner's word came just as the turn was handed over
+	} else if errors.Is(err, turn.ErrYield) { // a stop came just as the turn was handed over
 		err = r.engine.Halted()
 	}
 	return r.end(ctx, err)

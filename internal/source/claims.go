@@ -14,8 +14,8 @@ import (
 // Claims are what an agent's edits of the plan files say.
 type Claims struct {
 	plan.Claims
-	Entry   string // that it added to the progress file
-	Rewrote bool   // earlier progress
+	Entry   string // the text that the agent added to the progress file
+	Rewrote bool   // it also changed or removed earlier lines there
 }
 
 // Claims reads the edits of the plan files between two trees.

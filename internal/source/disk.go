@@ -32,7 +32,7 @@ func (s *Source) Locate(name string) string {
 	return filepath.Join(s.outside, path.Base(name))
 }
 
-// Entry returns what the owner's copy of a plan file holds. It starts no process if that is likely.
+// Entry returns what the owner's copy of a plan file holds. It starts no process if the file equals likely.
 func (s *Source) Entry(ctx context.Context, f File, likely git.Entry) (git.Entry, error) {
 	if s.outside == "" {
 		return s.checkout.Entry(ctx, f.Path, likely)

@@ -19,8 +19,8 @@ import (
 // A File is the plan or one of its siblings. Everything else in a tree is code.
 type File struct {
 	Path    string // from the root
-	Written bool   // by ralph, so an agent's edit of it is only a claim
-	Ignored bool   // by git
+	Written bool   // ralph writes it, so an agent's edit of it is only a claim
+	Ignored bool   // git ignores it
 	OnDisk  bool   // updated in the checkout, rather than by a commit
 	Mirror  bool   // written for other tools, and no part of any tree that ralph makes
 }
@@ -144,7 +144,7 @@ func (s *Source) Code(ctx context.Context, from, to git.ID) ([]git.Change, error
 	}), err
 }
 
-// Copy returns tree with the plan files that wanted selects as from has them.
+// Copy returns tree with the plan files that wanted selects replaced by their versions in the tree from.
 func (s *Source) Copy(ctx context.Context, tree, from git.ID, wanted func(File) bool) (git.ID, error) {
 	var changes []git.Change
 	for _, f := range s.Files() {

@@ -150,7 +150,7 @@ func (l *Local) changesSince(ctx context.Context, tree git.ID) (now git.ID, chan
 	return now, changes, err
 }
 
-// onlyByproducts reports whether each change is to an ignored path, or adds a file as a gate wrote it.
+// onlyByproducts reports whether each change is to a path in ignore, or adds a file just as an earlier gate left it.
 func (l *Local) onlyByproducts(changes []git.Change, ignore []string) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()

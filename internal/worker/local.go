@@ -84,7 +84,7 @@ func (l *Local) Warm(base, tree git.ID, setup string) {
 	if l.opts.InPlace {
 		return
 	}
-	// Agents start first, and have work to do while the gate lanes are filled.
+	// Agents' lanes are filled first, so that the agents are at work while the gates' lanes are filled.
 	var agents sync.WaitGroup
 	warm := func(s *slot, after func()) func() {
 		if !s.busy.TryAcquire(1) { // now, ahead of any turn or check

@@ -128,8 +128,8 @@ func (o owner) make(place string) {
 	}
 }
 
-// findPrograms returns the folders on PATH, those that the links in them lead to, and
-// our own program, where they lie in a folder that commands may write, but in no cache of a tool.
+// findPrograms returns the programs that need a rule to keep them read-only: the folders on PATH, those that
+// their links lead to, and our own binary, if they lie in a writable folder other than a tool's cache.
 func (o owner) findPrograms(caches []string) (paths []string) {
 	writable := slices.Concat(o.Temp(), o.Paths(cacheFolders...))
 	for i, dir := range writable {
