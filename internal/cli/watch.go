@@ -28,7 +28,7 @@ Settings come from the default branch, and this checkout is left alone.`,
 	cmd.Flags().BoolVar(&o.Once, "once", false, "do all that is ready, and exit")
 	o.Flags = config.AddFlags(cmd.Flags(), "agent", "agent_cmd", "model", "effort", "gate", "no_gates", "setup", "jobs",
 		"max_iterations", "max_attempts", "max_cost", "max_time", "timeout", "idle_timeout", "gate_timeout", "wait_timeout",
-		"review", "no_validate", "pass_env", "allow_path", "hidden", "no_sandbox")
+		"review", "no_validate", "no_overlap", "pass_env", "allow_path", "hidden", "no_sandbox")
 	for name, usage := range map[string]string{
 		"jobs":     "work on `N` issues at once",
 		"max-cost": "stop work on an issue once it has cost `USD`",

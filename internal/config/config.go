@@ -34,6 +34,7 @@ type Config struct {
 
 	Review     bool `toml:"review" help:"have each item reviewed before it lands (default for epics)"`
 	NoValidate bool `toml:"no_validate" help:"skip the closing look, in which a fresh agent checks each item"`
+	NoOverlap  bool `toml:"no_overlap" help:"start no item on work that is still being checked"`
 	InPlace    bool `toml:"in_place" help:"work in this checkout instead of a lane"`
 	Commit     bool `toml:"commit" help:"commit each item (default, except for checklists)"`
 

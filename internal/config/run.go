@@ -56,6 +56,7 @@ type Settings struct {
 
 	Review     bool     `json:"review,omitempty"`
 	Validate   bool     `json:"validate,omitempty"`
+	NoOverlap  bool     `json:"no_overlap,omitempty"`
 	InPlace    bool     `json:"in_place,omitempty"`
 	Commit     bool     `json:"commit,omitempty"`
 	Sandbox    bool     `json:"sandbox,omitempty"`

@@ -90,7 +90,7 @@ func (c *Config) Settings(policy plan.Policy) (Settings, error) {
 	}
 	s.Review, s.Validate = either("review", c.Review, policy.Review), !c.NoValidate
 	s.Commit = either("commit", c.Commit, !policy.NoCommit || c.PR)
-	s.InPlace = c.InPlace
+	s.InPlace, s.NoOverlap = c.InPlace, c.NoOverlap
 	switch {
 	case s.InPlace && s.Jobs > 1:
 		return s, fmt.Errorf("-j %d needs a lane for each job, and --in-place has only this checkout: drop one of them", s.Jobs)

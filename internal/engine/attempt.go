@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 
 	"ralph/internal/control"
 	"ralph/internal/journal"
@@ -44,14 +43,7 @@ func (t *task) beginAttempt(ctx context.Context) (err error) {
 	if err := t.e.Workspace.Baseline(ctx, &t.Work, t.e.baseline.Of(t.spec(), t.group.Go)); err != nil {
 		return err
 	}
-	t.Start, t.earlier = t.Tree, nil
-	t.e.read(func(s *journal.State) {
-		for _, it := range s.Items[:max(slices.Index(s.Items, s.Keyed(t.Key)), 0)] {
-			if t.e.tasks[it.Key] != nil {
-				t.earlier = append(t.earlier, it.Key)
-			}
-		}
-	})
+	t.Start, t.earlier = t.Tree, t.slot.Earlier(t.after())
 	return nil
 }
 
@@ -81,7 +73,7 @@ func (t *task) endAttempt(ctx context.Context, v verdict, next workflow.Position
 	halt := runlog.Get(t.e.Log, func(s *journal.State) *control.Halt { return schedule.Idle(s, t.e.Settings, t.Feedback) })
 	if failed.Idle && halt == nil {
 		var hopeless bool
-		if hopeless, f.stalled = t.stall(); hopeless && !f.stalled {
+		if hopeless, f.stalled = t.slot.Stall(); hopeless && !f.stalled {
 			next = t.flow.Next(t.Position, workflow.GiveUp)
 		}
 	}
@@ -100,27 +92,13 @@ func (t *task) endAttempt(ctx context.Context, v verdict, next workflow.Position
 	return err
 }
 
-// stall judges one more attempt that changed nothing.
-func (t *task) stall() (hopeless, stalled bool) {
-	t.e.read(func(s *journal.State) { hopeless, stalled = t.e.order.Stall(s, t.Key, t.e.busy()) })
-	return hopeless, stalled
-}
-
 // retryFree waits for the earlier items that a failed attempt did not see. If one of
 // them lands, the attempt may have failed for want of it, and is repeated uncharged, once.
 func (t *task) retryFree(ctx context.Context, v verdict) (bool, error) {
 	if t.FreeRetry || len(t.earlier) == 0 {
 		return false, nil
 	}
-	t.seat.Leave()
-	// The owner may have changed the order, so one that waits like this is not waited for.
-	t.e.read(func(*journal.State) { t.e.waiting[t.Key] = true })
-	t.e.Log.Changed.Broadcast()
-	err := t.e.await(ctx, func(*journal.State) bool {
-		return !slices.ContainsFunc(t.earlier, func(key string) bool { return t.e.tasks[key] != nil && !t.e.waiting[key] })
-	})
-	t.e.read(func(*journal.State) { delete(t.e.waiting, t.Key) })
-	if err != nil || !slices.ContainsFunc(t.earlier, func(key string) bool { return t.e.Log.Item(key).State == plan.Done }) {
+	if landed, err := t.slot.AwaitEarlier(ctx, t.earlier); err != nil || !landed {
 		return false, err
 	}
 	t.Position, t.FreeRetry = t.flow.Enter(workflow.Position{Attempts: t.Attempts, Fixes: t.Fixes}), true

@@ -7,8 +7,8 @@ import (
 
 	"ralph/internal/agent"
 	"ralph/internal/control"
-	"ralph/internal/journal"
 	"ralph/internal/prompt"
+	"ralph/internal/queue"
 	"ralph/internal/runlog"
 	"ralph/internal/schedule"
 	"ralph/internal/source"
@@ -33,7 +33,7 @@ func (c call) ask(ctx context.Context) (reply worker.Reply, err error) {
 	t, e := c.t, c.t.e
 	if open := t.item().Turn; open == nil {
 		reply, err = e.turns.Take(ctx, c)
-	} else if _, err = t.seat.Take(ctx, open.Lane); err == nil {
+	} else if _, err = t.slot.Seat.Take(ctx, open.Lane); err == nil {
 		spec := e.Settings.For(c.role)
 		if reply, err = c.serve(ctx, e.Agents.Resume, e.turns.Request(open.Role, spec, open.Lane), open); err == nil {
 			err = e.turns.Note(spec, reply)
@@ -60,46 +60,31 @@ func (c call) ask(ctx context.Context) (reply worker.Reply, err error) {
 	return reply, cmp.Or(e.Workspace.Keep(ctx, t.Work, "interrupted"), errRetrace)
 }
 
-// Admit waits for a lane and for the end of a pause, and moves the work onto what has landed meanwhile.
-func (c call) Admit(ctx context.Context) (turn.Call, error) {
+// Admit waits for a lane and for the end of a pause, and moves the work onto the tree that the turn starts from.
+func (c call) Admit(ctx context.Context) (_ turn.Call, err error) {
 	t, e := c.t, c.t.e
-	lane, err := t.seat.Take(ctx, t.wantedLane(nil))
-	if err == nil {
-		err = e.await(ctx, func(s *journal.State) bool { return !s.Paused || e.halt != nil })
+	var lane int
+	if t.Fresh() {
+		err = t.slot.AwaitBase(ctx, t.after())
 	}
 	if err == nil {
-		err = c.afford()
+		lane, err = t.slot.Seat.Take(ctx, t.Lane(nil))
 	}
-	fresh := t.Step == workflow.Implement && t.Pending == ""
-	if err == nil && t.Writing() && t.Pending != workflow.Wait && (fresh || t.From != e.Log.Head().Verified) {
-		var v verdict
-		if v, err = t.rebase(ctx); err == nil && v != passed {
-			t.Position, t.Feedback = t.flow.Enter(workflow.Position{Attempts: t.Attempts, Fixes: t.Fixes}), v.Why
-			err = errRetrace
-		}
+	if err == nil {
+		err = e.Admit(ctx, t.Key, t.Task)
+	}
+	if err == nil {
+		err = t.catchUp(ctx)
 	}
 	spec := e.Settings.For(c.role)
 	if t.Writing() && t.Key != finalKey && t.Attempts+1 == t.flow.Attempts {
 		spec = cmp.Or(e.Settings.LastAttempt, spec)
 	}
-	return turn.Call{Role: c.role, Agent: spec, Lane: lane, Correction: t.Pending != "", Conversation: t.conversation()}, err
+	return turn.Call{Role: c.role, Agent: spec, Lane: lane, Correction: t.Pending != "", Conversation: t.Conversation()}, err
 }
 
 // Wait sleeps until one of the agents may be free again.
-func (c call) Wait(ctx context.Context, d turn.Delay) error {
-	e := c.t.e
-	if d.News {
-		if err := e.Log.Append(ctx, journal.Event{Type: journal.Waiting, Until: d.Until.UTC(), Text: d.Why}); err != nil {
-			return err
-		}
-	}
-	nap, cancel := context.WithTimeout(ctx, d.Nap())
-	defer cancel()
-	if e.await(nap, func(*journal.State) bool { return e.halt != nil }) == nil {
-		return schedule.ErrHalted
-	}
-	return context.Cause(ctx)
-}
+func (c call) Wait(ctx context.Context, d turn.Delay) error { return c.t.e.Sleep(ctx, d) }
 
 // Attend writes the prompt, journals that the turn starts, and sees it through.
 func (c call) Attend(ctx context.Context, req worker.Turn) (reply worker.Reply, err error) {
@@ -123,36 +108,22 @@ func (c call) Attend(ctx context.Context, req worker.Turn) (reply worker.Reply, 
 	return c.serve(ctx, e.Agents.Turn, req, started)
 }
 
-// afford halts the run if a budget is spent, and returns schedule.ErrHalted unless the next turn may start.
-// A halted run lets an attempt finish, but begins no other.
-func (c call) afford() error {
-	t, e := c.t, c.t.e
-	spent := runlog.Get(e.Log, func(s *journal.State) *control.Halt {
-		return schedule.Spent(s, e.Settings, t.Task)
-	})
-	if spent != nil {
-		e.Halt(spent)
+// catchUp moves the work before a turn that may write. A fresh attempt may start from work that is still
+// being checked. Later turns stay on that until it has landed. Work that conflicts starts again.
+func (t *task) catchUp(ctx context.Context) error {
+	var tail queue.Tail
+	if t.Fresh() {
+		var ok bool
+		if tail, ok = t.slot.Base(t.after()); !ok {
+			return errRetrace
+		}
+	} else if !t.Writing() || t.Pending == workflow.Wait || t.From == t.e.Log.Head().Verified || t.early() {
+		return nil
 	}
-	if begins := t.Pending == "" && (t.Key == finalKey || t.Step == workflow.Implement); spent != nil || begins && e.Halted() != nil {
-		return schedule.ErrHalted
+	v, err := t.rebase(ctx, tail)
+	if err != nil || v == passed {
+		return err
 	}
-	return nil
-}
-
-// conversation returns the one that a correction of the present step goes to.
-func (t *task) conversation() *journal.Conversation {
-	if t.Writing() {
-		return &t.Writer
-	}
-	return &t.Reviewer
-}
-
-// wantedLane returns the lane of the task's open turn or of its conversation, or 0 if any will do.
-func (t *task) wantedLane(open *journal.Turn) int {
-	if open != nil {
-		return open.Lane
-	} else if t.Pending != "" {
-		return t.conversation().Lane
-	}
-	return 0
+	t.Position, t.Feedback = t.flow.Enter(workflow.Position{Attempts: t.Attempts, Fixes: t.Fixes}), v.Why
+	return errRetrace
 }

@@ -11,6 +11,7 @@ import (
 	"ralph/internal/gatepool"
 	"ralph/internal/plan"
 	"ralph/internal/prompt"
+	"ralph/internal/queue"
 	"ralph/internal/review"
 	"ralph/internal/source"
 	"ralph/internal/verify"
@@ -63,7 +64,7 @@ func (d *passDriver) checkByOutput(ctx context.Context, check plan.Check, gates 
 	t := d.t
 	var output strings.Builder
 	if t.item().Turn == nil {
-		if v, err := t.rebase(ctx); err != nil || v != passed {
+		if v, err := t.rebase(ctx, queue.Tail{}); err != nil || v != passed {
 			return v, err
 		}
 		results, err := t.e.Gates.Run(ctx, gatepool.Request{

@@ -27,7 +27,7 @@ func (d choiceDriver) brief(b *prompt.Brief) {
 	if b.Choose = d.choosing(); !b.Choose {
 		return
 	}
-	ready := d.t.e.ready()
+	ready := d.t.slot.Ready(d.t.after())
 	d.t.e.Log.Read(func(s *journal.State) {
 		for _, it := range s.Items {
 			if !it.State.Settled() && it.Key != d.t.Key && !ready[it.Key] && len(b.Avoid) < review.BatchSize {

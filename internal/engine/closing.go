@@ -12,6 +12,7 @@ import (
 	"ralph/internal/notes"
 	"ralph/internal/plan"
 	"ralph/internal/prompt"
+	"ralph/internal/queue"
 	"ralph/internal/review"
 	"ralph/internal/runlog"
 	"ralph/internal/source"
@@ -69,7 +70,7 @@ func (d closingDriver) epoch() int {
 // runGates runs every gate on the exact tree that the run would end with.
 func (d closingDriver) runGates(ctx context.Context) (verdict, error) {
 	t := d.t
-	t.seat.Leave()
+	t.slot.Seat.Leave()
 	if _, err := t.e.Branch.Sync(ctx); err != nil {
 		return verdict{}, err
 	}
@@ -78,7 +79,7 @@ func (d closingDriver) runGates(ctx context.Context) (verdict, error) {
 			return verdict{}, err
 		}
 	}
-	if v, err := t.rebase(ctx); err != nil || v != passed {
+	if v, err := t.rebase(ctx, queue.Tail{}); err != nil || v != passed {
 		return v, err
 	}
 	want, err := t.probe(ctx, t.Work, "final")

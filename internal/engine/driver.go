@@ -10,6 +10,7 @@ import (
 	"ralph/internal/prompt"
 	"ralph/internal/review"
 	"ralph/internal/runlog"
+	"ralph/internal/schedule"
 	"ralph/internal/source"
 	"ralph/internal/workflow"
 	"ralph/internal/workspace"
@@ -19,8 +20,7 @@ type verdict = workflow.Verdict
 
 var passed = workflow.Passed
 
-// finalKey is the key of the task that is about the plan as a whole.
-const finalKey = ""
+const finalKey = schedule.FinalKey
 
 // minIterations is the least that the default limit on iterations can be.
 const minIterations = 50

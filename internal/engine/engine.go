@@ -7,10 +7,8 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"sync"
 	"sync/atomic"
 
 	"ralph/internal/baseline"
@@ -23,7 +21,6 @@ import (
 	"ralph/internal/journal"
 	"ralph/internal/plan"
 	"ralph/internal/prompt"
-	"ralph/internal/queue"
 	"ralph/internal/runlog"
 	"ralph/internal/schedule"
 	"ralph/internal/source"
@@ -51,29 +48,20 @@ type Parts struct {
 	Guard func() error
 }
 
-// An Engine is one invocation of a run. Halt and Idle may be called while it runs.
+// An Engine is one invocation of a run. Its board may be called while it runs.
 type Engine struct {
 	Parts
+	*schedule.Board
 	turns    turn.Runner
-	lanes    *turn.Lanes
-	queue    queue.Queue
 	lastTurn atomic.Int64
 	baseline *baseline.Baseline
-
-	// mu is taken before the log's own lock, and is never held during a git call.
-	mu      sync.Mutex
-	order   schedule.Order
-	tasks   map[string]context.CancelCauseFunc // by item key
-	waiting map[string]bool                    // the tasks that wait for earlier ones
-	replans int                                // State.Replans, as last followed
-	halt    *control.Halt                      // why nothing new is started
 }
 
 // New returns an engine that has started nothing.
 func New(p Parts) *Engine {
-	e := &Engine{Parts: p, lanes: turn.NewLanes(p.Settings.Jobs, &p.Log.Changed), tasks: map[string]context.CancelCauseFunc{}, waiting: map[string]bool{}}
+	e := &Engine{Parts: p, Board: schedule.NewBoard(p.Log, p.Settings, p.Gates.Shared)}
 	e.baseline = &baseline.Baseline{Log: p.Log, Pool: p.Gates, Gates: e.allGates, Repo: p.Checkout.Repo, Setup: p.Settings.Setup}
-	e.turns.Settings, e.order.Parallel = p.Settings, p.Settings.Jobs > 1
+	e.turns.Settings = p.Settings
 	p.Log.Read(func(s *journal.State) { e.lastTurn.Store(int64(s.Turns)) })
 	return e
 }
@@ -90,8 +78,8 @@ func (e *Engine) Finish(ctx context.Context, why *control.Halt, keys ...string) 
 	e.Halt(why)
 	g := schedule.NewGroup(ctx)
 	for _, key := range keys {
-		e.read(func(s *journal.State) { e.start(g, s, key) })
-		if err := e.await(g.Context, func(*journal.State) bool { return len(e.tasks) == 0 }); err != nil {
+		e.start(g, e.Start(g.Context, key))
+		if err := e.AwaitNext(g.Context); err != nil {
 			return g.Finish(err)
 		}
 	}
@@ -109,60 +97,6 @@ func (e *Engine) LandAccepted(ctx context.Context, first ...string) error {
 			return &control.Halt{End: runlog.Get(e.Log, (*journal.State).Rest)}
 		}
 	}
-}
-
-// Halt lets what is under way finish, and starts nothing new. The first reason stands.
-func (e *Engine) Halt(why *control.Halt) {
-	e.mu.Lock()
-	e.halt = cmp.Or(e.halt, why)
-	e.mu.Unlock()
-	e.Log.Changed.Broadcast()
-}
-
-// Halted returns why nothing new is started, or nil.
-func (e *Engine) Halted() *control.Halt {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	return e.halt
-}
-
-// Idle returns the unsettled items that wanted accepts and no task is working on,
-// and whether no task at all is under way.
-func (e *Engine) Idle(ctx context.Context, wanted func(*journal.Item) bool) (items []journal.Item, all bool, err error) {
-	err = e.await(ctx, func(s *journal.State) bool {
-		items, all = nil, len(e.tasks) == 0
-		for _, it := range s.Items {
-			switch busy := e.tasks[it.Key] != nil; {
-			case !wanted(it) || it.State.Settled():
-			case busy && it.State != plan.Open: // it is parked just before its task is over
-				return false
-			case !busy && it.Turn == nil:
-				items = append(items, *it)
-			}
-		}
-		return true
-	})
-	return items, all, err
-}
-
-// Await returns when no task is working on the item with that key.
-func (e *Engine) Await(ctx context.Context, key string) error {
-	return e.await(ctx, func(*journal.State) bool { return e.tasks[key] == nil })
-}
-
-// read calls f with the engine's and the run's state locked.
-func (e *Engine) read(f func(*journal.State)) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	e.Log.Read(f)
-}
-
-// await returns when ready, which is called as by read, reports true.
-func (e *Engine) await(ctx context.Context, ready func(*journal.State) bool) error {
-	return e.Log.Changed.Wait(ctx, func() (ok bool) {
-		e.read(func(s *journal.State) { ok = ready(s) })
-		return ok
-	})
 }
 
 // allGates returns the gates that the final tree must pass: those that the owner

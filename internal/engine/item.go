@@ -82,7 +82,7 @@ func (d itemDriver) vet(a answer) verdict {
 	switch {
 	case len(a.Done) > 1 && (!p.Policy.ManyItems || t.e.Settings.Jobs > 1):
 		return workflow.Violation("%d items were marked as done in %s, and an attempt finishes one.\n\nUnmark the others, and undo their work.", len(a.Done), p.Path)
-	case slices.ContainsFunc(a.Done, func(key string) bool { return key != t.Key && (t.Fixing || !t.e.ready()[key]) }):
+	case slices.ContainsFunc(a.Done, func(key string) bool { return key != t.Key && (t.Fixing || !t.slot.Ready(t.after())[key]) }):
 		return d.notReady()
 	}
 	return passed
@@ -102,25 +102,14 @@ func (d itemDriver) follow(ctx context.Context, a answer) (verdict, error) {
 	return passed, nil
 }
 
-// ready returns the keys of the items that could be started now.
-func (e *Engine) ready() (keys map[string]bool) {
-	e.read(func(s *journal.State) { keys = e.order.Ready(s, e.busy()) })
-	return keys
-}
-
 // retarget makes the attempt one on another item, if that is ready. The first is charged nothing.
 func (d itemDriver) retarget(ctx context.Context, key string) (ok bool, err error) {
 	t, e := d.t, d.t.e
-	e.read(func(s *journal.State) {
-		if ok = e.order.Ready(s, e.busy())[key]; ok {
-			e.tasks[key] = e.tasks[t.Key]
-		}
-	})
-	if !ok {
+	if !t.slot.Retarget(key, t.after(), func() {
+		err = t.note(ctx, journal.Event{Type: journal.Stepped, Task: &journal.Task{Position: workflow.Position{Attempts: t.Attempts}}})
+	}) {
 		return false, nil
 	}
-	err = t.note(ctx, journal.Event{Type: journal.Stepped, Task: &journal.Task{Position: workflow.Position{Attempts: t.Attempts}}})
-	e.read(func(*journal.State) { delete(e.tasks, t.Key) })
 	to := e.Log.Item(key).Task
 	t.Key, t.Attempts, t.Fixes, t.earlier = key, to.Attempts, to.Fixes, nil
 	return true, cmp.Or(err, t.save(ctx))
@@ -182,7 +171,7 @@ func (d itemDriver) describe(l *integrate.Landing, c source.Claims) {
 	if !t.Accepted {
 		l.Message.Verify = it.Verify
 	}
-	l.Update.Entry = cmp.Or(c.Entry, notes.Entry(it, t.Task, l.Evidence, l.Message.Gates))
+	l.Update.Entry = cmp.Or(c.Entry, notes.Entry(it, t.Task))
 }
 
 // failed leaves an item whose task has ended to the owner, and halts the run where going on would be waste.

@@ -6,12 +6,13 @@ import (
 	"errors"
 	"slices"
 
-	"ralph/internal/gatepool"
 	"ralph/internal/git"
 	"ralph/internal/integrate"
 	"ralph/internal/journal"
 	"ralph/internal/notes"
 	"ralph/internal/plan"
+	"ralph/internal/queue"
+	"ralph/internal/runlog"
 	"ralph/internal/source"
 	"ralph/internal/text"
 	"ralph/internal/verify"
@@ -20,12 +21,14 @@ import (
 
 // A submission is a task's work in the merge queue. It implements queue.Work.
 type submission struct {
-	t       *task
-	answer  answer
-	demand  demand        // as last verified,
-	report  verify.Report // with this result
-	verdict verdict
-	veto    func(*submission) verdict // a refusal to put in place of the verifier's verdict, or the zero verdict
+	t        *task
+	answer   answer
+	expected integrate.Landing // what it finishes, and records in the plan files
+	forecast git.ID            // the tree that it will leave, as last merged
+	demand   demand            // as last verified,
+	report   verify.Report     // with this result
+	verdict  verdict
+	veto     func(*submission) verdict // a refusal to put in place of the verifier's verdict, or the zero verdict
 }
 
 // land takes the task's work through the queue. veto may be nil.
@@ -34,8 +37,25 @@ func (t *task) land(ctx context.Context, veto func(*submission) verdict) (v verd
 	if s.answer, err = t.answer(ctx, t.Work, t.Promise); err != nil {
 		return v, err
 	}
-	t.seat.Leave()
-	if err = t.e.queue.Submit(ctx, s); t.Accepted && s.verdict.Refused() { // there is no agent to correct it
+	s.expected.Update = t.e.claimedUpdate(s.answer.Claims)
+	t.driver.describe(&s.expected, s.answer.Claims)
+	ticket := queue.Ticket{Key: t.Key}
+	if slices.Equal(s.expected.Done, []string{t.Key}) && len(s.expected.Update.States) == 0 && s.answer.changed {
+		ticket.Work = t.Tree // the next item may start on it, as it settles its own item and no other
+	}
+	t.slot.Seat.Leave()
+	for err = queue.ErrOutOfTurn; errors.Is(err, queue.ErrOutOfTurn); {
+		var dropped []string
+		if ticket.After, dropped, err = t.slot.Follow(ctx, t.after(), t.e.Queue.Holds); err != nil {
+			return v, err
+		} else if len(dropped) > 0 {
+			return t.redo(ctx, dropped, "")
+		}
+		err = t.e.Queue.Submit(ctx, ticket, s)
+	}
+	if keys := t.outdated(); err == nil && len(keys) > 0 && s.verdict.Refused() && !s.verdict.Clean && t.red.Remedy != verify.Advise {
+		return t.redo(ctx, keys, s.verdict.Why)
+	} else if t.Accepted && s.verdict.Refused() { // there is no agent to correct it
 		s.verdict.Outcome, s.verdict.Final, s.verdict.Clean = workflow.Escalate, true, false
 	}
 	return s.verdict, err
@@ -43,23 +63,29 @@ func (t *task) land(ctx context.Context, veto func(*submission) verdict) (v verd
 
 // Merge implements queue.Work.
 func (s *submission) Merge(ctx context.Context, onto git.ID) (git.ID, bool, error) {
-	onto = cmp.Or(onto, s.t.e.Log.Head().Verified)
-	m, err := s.t.e.Workspace.Merge(ctx, s.t.Work, onto)
-	if len(m.Conflicts) > 0 {
-		return onto, false, err
+	e, l := s.t.e, s.expected
+	l.Onto = cmp.Or(onto, e.Log.Head().Verified)
+	m, err := e.Workspace.Merge(ctx, s.t.Work, l.Onto)
+	if s.forecast = ""; err != nil || len(m.Conflicts) > 0 {
+		return l.Onto, false, err
 	}
-	return m.Tree, true, err
+	if l.Tree = m.Tree; s.t.Key != finalKey && !s.t.InPlace {
+		s.forecast, _ = l.Forecast(ctx, e.Branch.Options) // the owner may be changing the plan; any other fault comes again at the landing
+	}
+	return cmp.Or(s.forecast, m.Tree), true, nil
 }
 
-// Prefetch implements queue.Work.
-func (s *submission) Prefetch(ctx context.Context, tree git.ID) error {
-	t := s.t
-	d, err := t.driver.demand(ctx, t.Work)
-	if err == nil {
-		gates := slices.Concat(d.Gates, plan.Besides(d.Required, d.Gates))
-		_, err = t.e.Gates.Prefetch(ctx, gatepool.Request{Item: t.spec().ID, Purpose: "candidate", Commit: t.e.Log.Head().Tip, Tree: tree, Gates: gates})
+// Prefetch implements queue.Work. A single gate lane is better left to the work ahead.
+func (s *submission) Prefetch(ctx context.Context, onto git.ID) error {
+	e := s.t.e
+	if e.Settings.GateJobs <= 1 {
+		return nil
 	}
-	return err
+	d, conflicts, err := s.t.candidate(ctx, s.t.Work, onto, "candidate")
+	if err != nil || len(conflicts) > 0 {
+		return err
+	}
+	return e.Verifier.Prefetch(ctx, d.Candidate, d.Permissions)
 }
 
 // Land implements queue.Work. If the owner moves the tip meanwhile, the work is verified again.
@@ -86,8 +112,13 @@ func (s *submission) try(ctx context.Context) (verdict, error) {
 	} else if len(conflicts) > 0 {
 		return t.conflicted(ctx, conflicts)
 	}
-	s.demand = d
-	if s.report, err = t.verify(ctx, d); err != nil {
+	if s.demand = d; s.last() {
+		// The closing gates want this very tree, and a green run of it answers for the work too.
+		if err := t.e.Gates.Anticipate(ctx, d.Tree, d.GateRequest(s.forecast)); err != nil {
+			return verdict{}, err
+		}
+	}
+	if s.report, err = t.verifyAlone(ctx, d); err != nil {
 		return verdict{}, err
 	}
 	v := s.report.Verdict()
@@ -103,6 +134,12 @@ func (s *submission) try(ctx context.Context) (verdict, error) {
 	return passed, s.commit(ctx)
 }
 
+// last reports whether only the closing gates are to follow the work, and they are its own gates.
+func (s *submission) last() bool {
+	alone := runlog.Get(s.t.e.Log, func(state *journal.State) bool { return state.Count(plan.Open) == 1 })
+	return alone && s.forecast != "" && len(s.expected.Done) > 0 && s.answer.changed && len(s.demand.Deferred) == 0
+}
+
 // commit lands work that has just passed, with all that it claims.
 func (s *submission) commit(ctx context.Context) error {
 	t, e, d, report := s.t, s.t.e, s.demand, s.report
@@ -116,6 +153,7 @@ func (s *submission) commit(ctx context.Context) error {
 		Notes:   notes.Of(t.Task), Evidence: seen, Proof: report.Proof, Changed: report.Changed, Retained: report.Retained,
 	}
 	t.driver.describe(&l, s.answer.Claims)
+	l.Update.Entry = s.expected.Update.Entry // with the time that the forecast has
 	if err := cmp.Or(e.Guard(), context.Cause(ctx)); err != nil {
 		return err
 	}
@@ -158,12 +196,10 @@ func (e *Engine) claimedUpdate(c source.Claims) source.Update {
 	for _, key := range c.Reopened {
 		u.States[key] = plan.Open
 	}
-	e.read(func(s *journal.State) {
-		for _, key := range c.Blocked {
-			if it := s.Keyed(key); it != nil && it.State == plan.Open && e.tasks[key] == nil {
-				u.States[key] = plan.Blocked
-			}
+	for _, key := range c.Blocked {
+		if e.Unstarted(key) {
+			u.States[key] = plan.Blocked
 		}
-	})
+	}
 	return u
 }

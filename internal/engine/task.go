@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -8,11 +9,11 @@ import (
 	"ralph/internal/journal"
 	"ralph/internal/notes"
 	"ralph/internal/plan"
+	"ralph/internal/queue"
 	"ralph/internal/runlog"
 	"ralph/internal/schedule"
 	"ralph/internal/source"
 	"ralph/internal/text"
-	"ralph/internal/turn"
 	"ralph/internal/verify"
 	"ralph/internal/workflow"
 	"ralph/internal/workspace"
@@ -30,13 +31,14 @@ type task struct {
 	group  *schedule.Group
 	driver driver
 	flow   workflow.Flow
-	seat   *turn.Seat
+	slot   *schedule.Slot
 
-	turnID  string       // of its latest turn
-	goal    string       // the promise that finishes it, if not the usual ones
-	draft   git.ID       // the files of a checker that has yet to give its verdict
-	earlier []string     // the items before it in the plan that were unlanded when its attempt began
-	red     verify.Check // what last failed it
+	turnID     string       // of its latest turn
+	turnNumber int64        // of the latest that it began in this invocation
+	goal       string       // the promise that finishes it, if not the usual ones
+	draft      git.ID       // the files of a checker that has yet to give its verdict
+	earlier    []string     // the items before it in the plan that were unlanded when its attempt began
+	red        verify.Check // what last failed it
 }
 
 // item returns the task's item as the journal has it.
@@ -115,9 +117,9 @@ func (t *task) shelve(ctx context.Context, why string) error {
 	return errors.Join(t.e.Workspace.Keep(ctx, t.Work, text.Brief(why)), t.e.Workspace.DropClaims(ctx, &t.Work))
 }
 
-// rebase moves the work onto all that has landed. Work that conflicts is put aside.
-func (t *task) rebase(ctx context.Context) (verdict, error) {
-	conflicts, err := t.e.Workspace.Rebase(ctx, &t.Work)
+// rebase moves the work onto all that has landed, and onto any work of the tail. Work that conflicts is put aside.
+func (t *task) rebase(ctx context.Context, tail queue.Tail) (verdict, error) {
+	conflicts, err := t.e.Workspace.Rebase(ctx, &t.Work, tail)
 	if err != nil || len(conflicts) == 0 {
 		return passed, err
 	}
@@ -126,7 +128,11 @@ func (t *task) rebase(ctx context.Context) (verdict, error) {
 
 // conflicted puts aside work that no longer merges, and says how to redo it on the new tip.
 func (t *task) conflicted(ctx context.Context, conflicts []string) (verdict, error) {
-	if err := t.e.Workspace.Keep(ctx, t.Work, "it conflicts with work that landed first"); err != nil {
+	wasted := journal.Event{Type: journal.Wasted, Reason: journal.Conflicted}
+	if t.slot.Conflicted(); len(t.outdated()) > 0 {
+		wasted.Reason = journal.Overlapped
+	}
+	if err := cmp.Or(t.e.Workspace.Keep(ctx, t.Work, "it conflicts with work that landed first"), t.note(ctx, wasted)); err != nil {
 		return verdict{}, err
 	}
 	kept, err := t.e.Checkout.Repo.Resolve(ctx, t.item().Recovery)
@@ -140,7 +146,7 @@ func (t *task) conflicted(ctx context.Context, conflicts []string) (verdict, err
 // startOver leaves the task on the verified tree, with no work.
 func (t *task) startOver() {
 	h := t.e.Log.Head()
-	t.Base, t.From, t.Tree, t.Start = h.Tip, h.Verified, h.Verified, ""
+	t.Base, t.From, t.Tree, t.Start, t.After = h.Tip, h.Verified, h.Verified, "", nil
 }
 
 // updatePlan changes the plan files while the task's work is still unlanded.

@@ -22,7 +22,11 @@ import (
 func (c call) render(ctx context.Context, req *worker.Turn) (b prompt.Brief, err error) {
 	t, e, h := c.t, c.t.e, c.t.e.Log.Head()
 	b = turn.NewBrief(h.Plan, e.Settings, func(name string) string {
-		content, readErr := e.Source.Text(ctx, h.Verified, name)
+		tree := h.Verified
+		if name == h.Plan.Files.Progress && t.early() {
+			tree = t.From
+		}
+		content, readErr := e.Source.Text(ctx, tree, name)
 		err = cmp.Or(err, readErr)
 		return content
 	})
@@ -33,7 +37,7 @@ func (c call) render(ctx context.Context, req *worker.Turn) (b prompt.Brief, err
 		return b, err
 	}
 	e.Log.Read(func(s *journal.State) {
-		if notes.Tell(&b, s, t.Key); t.Writing() && !b.Again { // a correction goes to a context that has had its prompt
+		if notes.Tell(&b, s, t.Key, t.After); t.Writing() && !b.Again { // a correction goes to a context that has had its prompt
 			t.Heard = notes.Answers(s, t.Key)
 		}
 	})
@@ -46,7 +50,8 @@ func (c call) render(ctx context.Context, req *worker.Turn) (b prompt.Brief, err
 // open stores a turn's prompt, and journals that it is about to start.
 func (c call) open(ctx context.Context, req worker.Turn, b prompt.Brief) (*journal.Turn, error) {
 	t, e := c.t, c.t.e
-	id := fmt.Sprintf("%04d-%s-%s", e.lastTurn.Add(1), cmp.Or(text.Slug(cmp.Or(t.item().ID, "plan")), "item"), t.Name())
+	t.turnNumber = e.lastTurn.Add(1)
+	id := fmt.Sprintf("%04d-%s-%s", t.turnNumber, cmp.Or(text.Slug(cmp.Or(t.item().ID, "plan")), "item"), t.Name())
 	started := &journal.Turn{
 		ID: id, Role: c.role, Step: t.Name(), Agent: req.Agent.String(), Attempt: t.Attempts + 1, Lane: req.Lane,
 		Fresh: t.Pending == "", Chooses: b.Choose, Hosted: b.Hosted, Prompt: "logs/" + id + ".prompt.md", Log: "logs/" + id + ".log",
@@ -86,7 +91,7 @@ func (c call) serve(ctx context.Context, run func(context.Context, worker.Turn, 
 	if err != nil {
 		return reply, err
 	}
-	t.conversation().Add(reply.Session, reply.Usage)
+	t.Conversation().Add(reply.Session, reply.Usage)
 	ended := &journal.Reply{
 		End: string(reply.End), Promise: agent.Promise(reply.Text), Detail: reply.Detail, Usage: e.Settings.Priced(req.Agent, reply.Usage), Free: turn.Limited(reply),
 	}

@@ -89,7 +89,11 @@ func (t *task) candidate(ctx context.Context, w workspace.Work, onto git.ID, pur
 
 // probe returns the demand on work that is not landing yet. A conflict can wait until it is.
 func (t *task) probe(ctx context.Context, w workspace.Work, purpose string) (demand, error) {
-	d, conflicts, err := t.candidate(ctx, w, t.e.Log.Head().Verified, purpose)
+	onto := t.e.Log.Head().Verified
+	if t.early() {
+		onto = w.From
+	}
+	d, conflicts, err := t.candidate(ctx, w, onto, purpose)
 	if len(conflicts) > 0 {
 		d, _, err = t.candidate(ctx, w, w.From, purpose)
 	}

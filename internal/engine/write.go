@@ -46,8 +46,13 @@ func (t *task) write(ctx context.Context) (verdict, error) {
 		b.Carried = len(carried) > 0
 		return err
 	}}.ask(ctx)
-	if why := turn.Failure(reply); err != nil || why != "" {
-		return workflow.Verdictf(workflow.Fail, "%s", why), err
+	if err != nil {
+		return verdict{}, err
+	} else if why := turn.Failure(reply); why != "" {
+		if v, err := t.settle(ctx); err != nil || v != passed {
+			return v, err
+		}
+		return workflow.Verdictf(workflow.Fail, "%s", why), nil
 	}
 	words := notes.Read(rules.Redact(agent.Prose(reply.Text), t.e.Verifier.Secrets()))
 	words.Keep(&t.Task)
@@ -66,6 +71,11 @@ func (t *task) write(ctx context.Context) (verdict, error) {
 		t.Pending, t.Start = "", ""
 		t.e.Halt(control.Haltf(journal.AgentStopped, "the agent asked to stop: %s", cmp.Or(text.Brief(t.Report), "it gave no reason")))
 		return verdict{}, schedule.ErrHalted
+	}
+	if !a.done || !a.touched {
+		if v, err := t.settle(ctx); err != nil || v != passed {
+			return v, err
+		}
 	}
 	return t.judgeReply(ctx, reply, a)
 }

@@ -41,6 +41,7 @@ type Result struct {
 	// Ports are those on which any lane listened while it ran; the caller of Run fills them.
 	Ports        []Port `json:"ports,omitempty"`
 	PortsUnknown bool   `json:"ports_unknown,omitempty"` // the OS does not tell
+	Database     int    `json:"database,omitempty"`      // the port of a database server that it was seen to use
 }
 
 // A Port is a TCP port on which the processes of one lane listened.

@@ -1,6 +1,7 @@
 package gatepool
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
@@ -20,7 +21,10 @@ type key struct {
 }
 
 // An entry is what one command said of one tree. Either result may be nil.
-type entry struct{ last, believed *gate.Result }
+type entry struct {
+	last, believed *gate.Result
+	failures       int // in a row
+}
 
 // cache holds the results of the most recently used trees, by command.
 type cache struct {
@@ -56,6 +60,37 @@ func (c *cache) recall(k key, gates []plan.Gate, accept func(gate.Result) bool) 
 	return results, true
 }
 
+// verdict returns what Pool.Run would, if each result up to a failure that is not tolerated is known.
+// With failures, one is known once it has come twice, from a gate that was never flaky.
+func (c *cache) verdict(j job, failures bool) (results []gate.Result, ok bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	entries, _ := c.trees.Get(j.key())
+	for _, g := range j.Gates {
+		e := entries[g.Command]
+		if e.believed == nil || failed(*e.believed) && (!failures || e.failures < 2 || c.flaky.Contains(g.Command)) {
+			return nil, false
+		}
+		result := *e.believed
+		result.Gate = g
+		if results = append(results, result); failed(result) && !slices.Contains(j.Tolerate, g.Command) {
+			break
+		}
+	}
+	return results, true
+}
+
+func (c *cache) forgetFailures() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, entries := range c.trees.Values() {
+		for command, e := range entries {
+			e.failures = 0
+			entries[command] = e
+		}
+	}
+}
+
 func (c *cache) last(k key, command string) (gate.Result, bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -77,6 +112,11 @@ func (c *cache) add(j job, r gate.Result, believed bool) (flaky bool) {
 		if e.last = &r; believed {
 			flaky = flaky || k == j.key() && e.believed != nil && opposite(*e.believed, r)
 			e.believed = &r
+		}
+		if green(r) || !ran(r) {
+			e.failures = 0
+		} else if believed || r.Status == gate.Red {
+			e.failures++
 		}
 		entries[command] = e
 	}

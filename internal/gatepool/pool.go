@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -41,6 +42,8 @@ type Options struct {
 	// Ignore lists the plan and progress files, from the root. Results are cached
 	// by the tree without them.
 	Ignore []string
+	// InPlace says that gates may see ignored files, so that a failure can end with no change of the tree.
+	InPlace bool
 	// Store, if set, is a file that keeps the latest trees' results for the next process.
 	Store    string
 	Recorder Recorder
@@ -66,6 +69,7 @@ type Pool struct {
 	ports     *portHistory
 	measuring keyedLock
 	saving    sync.Mutex
+	shared    atomic.Value // a string
 }
 
 // New returns a pool, with the results in o.Store if there are any.
@@ -76,18 +80,51 @@ func New(o Options) *Pool {
 	return p
 }
 
-// Run runs the gates in order, up to the first failure that is not tolerated,
-// unless all are known to be green on this code.
+// Run runs the gates in order, up to the first failure that is not tolerated, unless all that is known of
+// this code. One failure may be a flake, so only a second is known. Concurrent callers share one run.
 func (p *Pool) Run(ctx context.Context, r Request) ([]gate.Result, error) {
 	j, err := p.newJob(ctx, r)
-	if err != nil {
+	if err != nil || len(j.Gates) == 0 {
 		return nil, err
 	}
-	if results, ok := p.cache.recall(j.key(), j.Gates, green); ok && !j.InLane {
-		return results, nil
-	}
-	return p.outlastServers(ctx, func() (run, error) { return p.confirm(ctx, j) })
+	return p.outlastServers(ctx, func() (run, error) {
+		unlock, err := p.measuring.lock(ctx, j.lockName())
+		if err != nil {
+			return run{}, err
+		}
+		defer unlock()
+		if results, ok := p.cache.verdict(j, !p.opts.InPlace); ok && !j.InLane {
+			return run{results: results}, nil
+		}
+		return p.confirm(ctx, j)
+	})
 }
+
+// Anticipate prefetches r if its tree has the code of another, on which the gates are about to run for the first time.
+// If they are green, that one run answers for both trees.
+func (p *Pool) Anticipate(ctx context.Context, other git.ID, r Request) error {
+	code, err := p.codeOf(ctx, other)
+	if err != nil || len(r.Gates) == 0 {
+		return err
+	}
+	own, err := p.codeOf(ctx, r.Tree)
+	if _, seen := p.cache.last(key{tree: code}, r.Gates[0].Command); err == nil && !seen && own == code {
+		_, err = p.Prefetch(ctx, r)
+	}
+	return err
+}
+
+// Forget has the gates run again where they have failed, as the owner may have mended the cause.
+func (p *Pool) Forget() { p.cache.forgetFailures() }
+
+// Shared says what the gates were seen to share with any agent beside them, or "".
+func (p *Pool) Shared() string {
+	why, _ := p.shared.Load().(string)
+	return why
+}
+
+// MarkShared sets what Shared says, unless it says something already.
+func (p *Pool) MarkShared(why string) { p.shared.CompareAndSwap(nil, why) }
 
 // Measure runs every gate, whatever fails, unless all have a result on this
 // code. That may be red, or a timeout. Concurrent callers share one run.
@@ -123,7 +160,7 @@ func (p *Pool) measure(ctx context.Context, r Request, start func(context.Contex
 	if err != nil {
 		return run{}, err
 	}
-	unlock, err := p.measuring.lock(ctx, string(j.code)+" "+r.Gates[0].Command)
+	unlock, err := p.measuring.lock(ctx, j.lockName())
 	if err != nil {
 		return run{}, err
 	}
@@ -139,6 +176,7 @@ type job struct {
 	Request
 	code     git.ID        // Tree without the plan files
 	timeout  time.Duration // for each gate
+	limit    time.Duration // for all of them, or 0
 	recorder Recorder
 }
 
@@ -148,11 +186,14 @@ func (p *Pool) newJob(ctx context.Context, r Request) (job, error) {
 		r.Gates[i].JUnit = cmp.Or(r.Gates[i].JUnit, p.opts.JUnit)
 	}
 	code, err := p.codeOf(ctx, r.Tree)
-	return job{r, code, p.opts.Timeout, p.opts.Recorder}, err
+	return job{Request: r, code: code, timeout: p.opts.Timeout, recorder: p.opts.Recorder}, err
 }
 
 // question is the same for jobs that run the same gates on the same code.
 func (j job) question() string { return fmt.Sprintf("%s %q", j.code, plan.Commands(j.Gates)) }
+
+// lockName is the same for jobs of which one may answer for the other.
+func (j job) lockName() string { return string(j.code) + " " + j.Gates[0].Command }
 
 // key is where results that answer the job are cached.
 func (j job) key() key {

@@ -96,6 +96,21 @@ func (h *portHistory) clashes(r gate.Result, expected []int) (ports []gate.Port)
 	return ports
 }
 
+// sharing says what a gate would share with an agent that ran the same tests beside it, or "".
+func sharing(r gate.Result) string {
+	for _, p := range ownPorts(r) {
+		if !p.Ephemeral {
+			return fmt.Sprintf("a gate listens on port %d", p.Number)
+		}
+	}
+	if r.Database != 0 {
+		return fmt.Sprintf("a gate uses a database on port %d", r.Database)
+	} else if r.PortsUnknown {
+		return "this system does not show which ports a gate uses"
+	}
+	return ""
+}
+
 func ownPorts(results ...gate.Result) (ports []gate.Port) {
 	for _, r := range results {
 		for _, p := range r.Ports {

@@ -121,7 +121,7 @@ func (p *Pool) run(ctx context.Context, j job, lane int) (run, error) {
 	expected := p.ports.expected(j, lease.lane) // now, so that no port counts as seen twice for one neighbour
 	results, err := p.opts.Gates.Check(ctx, worker.Check{
 		Base: j.Commit, Tree: j.Tree, Lane: lease.lane, Here: j.Here, InLane: j.InLane, Ignore: p.opts.Ignore,
-		Gates: j.Gates, Tolerate: j.Tolerate, Setup: p.opts.Setup, Timeout: j.timeout, Log: log,
+		Gates: j.Gates, Tolerate: j.Tolerate, Setup: p.opts.Setup, Timeout: j.timeout, Limit: j.limit, Log: log,
 	})
 	if err = cmp.Or(context.Cause(ctx), err); err != nil {
 		return run{}, errors.Join(fmt.Errorf("run the gates: %w", err), ended(nil))
@@ -141,7 +141,9 @@ func (p *Pool) run(ctx context.Context, j job, lane int) (run, error) {
 func (p *Pool) screen(r *run, j job, expected map[string][]int) {
 	for _, result := range r.raw {
 		command := result.Gate.Command
-		r.blind = r.blind || result.PortsUnknown
+		if r.blind = r.blind || result.PortsUnknown; sharing(result) != "" {
+			p.MarkShared(sharing(result))
+		}
 		if clashes := p.ports.clashes(result, expected[command]); len(clashes) > 0 {
 			result = void(result, clashes[0])
 			r.voided, r.clashes = append(r.voided, command), append(r.clashes, clashes...)

@@ -1,7 +1,6 @@
 package gatepool
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -19,7 +18,7 @@ type Trial struct {
 	Commit, Tree git.ID
 	Gates        []plan.Gate   // those before the last run only for what they build
 	Round        int           // a trial is run once for each round, to tell a flake
-	Limit        time.Duration // for each gate
+	Limit        time.Duration // for all of them
 }
 
 // An Outcome is the answer to a Trial.
@@ -35,7 +34,7 @@ func (p *Pool) Try(ctx context.Context, t Trial) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	j.timeout, j.recorder = min(t.Limit, cmp.Or(j.timeout, t.Limit)), Unrecorded{}
+	j.limit, j.recorder = t.Limit, Unrecorded{}
 	question := fmt.Sprint(j.question(), t.Round)
 	unlock, err := p.measuring.lock(ctx, question)
 	if err != nil {

@@ -55,12 +55,10 @@ func (b *Branch) Land(ctx context.Context, l Landing) (subject string, err error
 			return runlog.ErrWithdrawn
 		}
 		var ids []string
-		states := map[string]plan.State{}
 		for _, key := range l.Done {
-			ids, states[key] = append(ids, h.Spec(key).ID), plan.Done
+			ids = append(ids, h.Spec(key).ID)
 		}
-		maps.Copy(states, l.Update.States)
-		l.Update.States = states
+		l.Update = l.update()
 		message := l.compose(h.Plan, b.repo.Prefix, ids)
 		subject, _, _ = strings.Cut(message, "\n")
 		if err := b.record(ctx, l, message, ids); err != nil {

@@ -40,6 +40,8 @@ const (
 	Observed      Type = "observed"      // Landing: in place, the checkout as the owner has left it
 	FastForwarded Type = "published"     // Landing: the owner's branch and files have it; or Text: why not
 	Waiting       Type = "waiting"       // Until, Text: for a usage limit
+	LaneIdle      Type = "lane_idle"     // Text: why a free lane gets no item
+	Wasted        Type = "wasted"        // Item, Reason: a fresh context has to go over its work again
 	Steered       Type = "steered"       // Text: the owner's note to later prompts; Ref, as in Handled
 	Unsteered     Type = "unsteered"     // Text: a note that the owner took back
 	Noted         Type = "noted"         // Item, Note
@@ -154,6 +156,8 @@ type Task struct {
 	Tree    git.ID `json:"tree,omitempty"`
 	Start   git.ID `json:"found,omitempty"` // Tree when this attempt began
 	InPlace bool   `json:"in_place,omitempty"`
+	// After has the items whose work was in From before it had landed: by key, the Tree of each.
+	After map[string]git.ID `json:"after,omitempty"`
 
 	Writer   Conversation `json:"writer,omitzero"` // the last that wrote
 	Reviewer Conversation `json:"judge,omitzero"`  // the last that only read
@@ -178,6 +182,32 @@ type Task struct {
 	Accepted  bool `json:"accepted,omitempty"`   // by the owner
 	Advised   bool `json:"advised,omitempty"`    // it has had its one correction on advice
 	FreeRetry bool `json:"free_retry,omitempty"` // it has had its one
+}
+
+// Conversation returns the one that a correction of the present step goes to.
+func (t *Task) Conversation() *Conversation {
+	if t.Writing() {
+		return &t.Writer
+	}
+	return &t.Reviewer
+}
+
+// Lane returns the lane of the task's open turn, which may be nil, or of its conversation. With 0, any will do.
+func (t *Task) Lane(open *Turn) int {
+	if open != nil {
+		return open.Lane
+	} else if t.Pending != "" {
+		return t.Conversation().Lane
+	}
+	return 0
+}
+
+// Checkout returns From if all that it has beyond Base is the owner's, and else "".
+func (t *Task) Checkout() git.ID {
+	if len(t.After) > 0 {
+		return ""
+	}
+	return t.From
 }
 
 // Owed are failing tests of the checker's, which the work has to pass as they are written, and to hold.
@@ -356,6 +386,8 @@ const (
 	AlreadyDone Reason = "already_done" // its dependants go on
 	Joined      Reason = "joined"       // a proposal became an item by itself
 	Asked       Reason = "asked"        // its agent put a question to the owner
+	Overlapped  Reason = "overlapped"   // it began on work that did not land as it was
+	Conflicted  Reason = "conflicted"   // other work on the same lines landed first
 )
 
 // An End says how an invocation ended, and why.

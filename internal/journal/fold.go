@@ -35,7 +35,7 @@ func (s *State) applyToRun(e Event) {
 	case e.Type == Started && e.Start != nil:
 		s.Start, s.StartedAt, s.End = *e.Start, e.Time, End{Status: Running}
 		s.Iterations, s.Checks, s.Paused, s.WaitUntil = 0, nil, false, time.Time{}
-		s.Streak, s.RedGates, s.Stopping = Streak{}, nil, false
+		s.Streak, s.Wasted, s.RedGates, s.Stopping, s.Idle = Streak{}, Waste{}, nil, false, ""
 		for _, it := range s.All() {
 			it.IdleAttempts = 0
 		}
@@ -57,7 +57,7 @@ func (s *State) applyToRun(e Event) {
 	case e.Type == FastForwarded && e.Landing != nil:
 		s.BranchTip, s.CheckoutTree, s.Behind = e.Landing.Commit, e.Landing.Verified, e.Text
 	case e.Type == TurnStarted && e.Turn != nil:
-		s.Turns++
+		s.Turns, s.Idle = s.Turns+1, ""
 		if e.Turn.Fresh {
 			s.Iterations++
 		}
@@ -77,6 +77,12 @@ func (s *State) applyToRun(e Event) {
 		s.Start.Gates = slices.Concat(s.Start.Gates, e.Gates)
 	case e.Type == Waiting:
 		s.WaitUntil, s.WaitReason = e.Until, e.Text
+	case e.Type == LaneIdle:
+		s.Idle = e.Text
+	case e.Type == Wasted && e.Reason == Conflicted:
+		s.Wasted.Conflicts++
+	case e.Type == Wasted:
+		s.Wasted.Overlap++
 	case e.Type == Paused, e.Type == Resumed:
 		s.Paused = e.Type == Paused
 	case e.Type == Stopping:
@@ -192,7 +198,7 @@ func (it *Item) mark(state plan.State) {
 	it.State, it.Why, it.Reason, it.IdleAttempts = state, "", "", 0
 	if state != plan.Done {
 		it.Commit, it.Before, it.After, it.Evidence, it.Validated = "", "", "", "", false
-		it.Changed, it.Proof = evidence.Changed{}, evidence.Proof{}
+		it.Work, it.Changed, it.Proof = "", evidence.Changed{}, evidence.Proof{}
 	}
 }
 
@@ -241,7 +247,7 @@ func (s *State) land(l *Landing) {
 		if it := s.byID[id]; it != nil {
 			it.mark(plan.Done)
 			it.Commit, it.Before, it.After, it.Evidence = l.Commit, l.Before, l.Verified, l.Evidence
-			it.Changed, it.Proof = l.Changed, l.Proof
+			it.Work, it.Changed, it.Proof = it.Task.Tree, l.Changed, l.Proof
 			it.Task.Position = workflow.Position{Step: workflow.Done, Attempts: it.Task.Attempts + 1}
 		}
 	}

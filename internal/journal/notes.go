@@ -134,7 +134,7 @@ func (s *State) Rest() End {
 
 // Carried returns a task that starts with a new budget from the work of t.
 func (t Task) Carried() Task {
-	return Task{Base: t.Base, From: t.From, Tree: t.Tree, InPlace: t.InPlace, Feedback: t.Feedback, Assumed: t.Assumed, Owed: t.Owed, Heard: t.Heard}
+	return Task{Base: t.Base, From: t.From, Tree: t.Tree, InPlace: t.InPlace, After: t.After, Feedback: t.Feedback, Assumed: t.Assumed, Owed: t.Owed, Heard: t.Heard}
 }
 
 // Said returns the item's notes, with what was assumed in its work that has not landed.

@@ -24,6 +24,7 @@ type State struct {
 
 	Iterations     int    // of the latest invocation
 	Streak         Streak // of the latest invocation
+	Wasted         Waste  // of the latest invocation
 	Replans, Marks int    // how often the plan, or an item's state, has changed
 	// Epoch counts what voids the closing gates: a new invocation, a change by the owner, a reopened item.
 	Epoch int
@@ -53,12 +54,16 @@ type State struct {
 	Stopping   bool // the owner has asked the live run to stop
 	WaitUntil  time.Time
 	WaitReason string
+	Idle       string // why a free lane has had no item since the last turn began
 
 	CreatedAt, StartedAt, UpdatedAt time.Time
 	Elapsed                         time.Duration // inside invocations
 
 	byID map[string]*Item
 }
+
+// Waste counts, by cause, the contexts whose work another had to go over again.
+type Waste struct{ Overlap, Conflicts int }
 
 // A Head is where the verified work stands. Nothing in it is changed in place, so a copy can be kept.
 type Head struct {
@@ -86,6 +91,14 @@ func (h Head) Spec(key string) plan.Item {
 	return plan.Item{}
 }
 
+// Position returns the index of the item with that key, or -1.
+func (h Head) Position(key string) int {
+	if i, ok := h.index[key]; ok {
+		return i
+	}
+	return -1
+}
+
 // An Item is an item of the plan, and all that has happened to it.
 type Item struct {
 	Outline
@@ -101,6 +114,7 @@ type Item struct {
 
 	Commit        git.ID
 	Before, After git.ID // the verified trees on either side of its landing
+	Work          git.ID // the Task.Tree that landed
 	Evidence      Evidence
 	Changed       evidence.Changed
 	Proof         evidence.Proof
@@ -142,6 +156,12 @@ func (s *State) Keyed(key string) *Item {
 		return &s.Final
 	}
 	return nil
+}
+
+// Landed reports whether the item with that key is done, by work of this run.
+func (s *State) Landed(key string) bool {
+	it := s.Keyed(key)
+	return it != nil && it.Work != ""
 }
 
 // Closed reports whether every item is settled, and the final task has passed on the verified tree.

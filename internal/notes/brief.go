@@ -3,9 +3,11 @@ package notes
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"ralph/internal/evidence"
+	"ralph/internal/git"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
 	"ralph/internal/prompt"
@@ -16,20 +18,21 @@ import (
 )
 
 // Tell adds to b the owner's steering, the notes of failed attempts, and the owner's answers
-// to the task with that key and to b's items.
-func Tell(b *prompt.Brief, s *journal.State, key string) {
+// to the task with that key and to b's items. after is that task's Task.After.
+func Tell(b *prompt.Brief, s *journal.State, key string, after map[string]git.ID) {
 	b.Steering = s.Notes
 	for _, lesson := range s.Lessons { // which the progress file gets only with the next commit
 		b.Notes = text.Tail(strings.TrimSpace(b.Notes+source.Quoted(lesson.Notes)), turn.NotesLimit)
 	}
-	if b.Progress == "" && len(s.Recent) > 0 {
-		b.Recent = text.Tail(strings.Join(s.Recent, "\n\n"), turn.NotesLimit)
-	}
+	recent := slices.Clip(s.Recent)
 	shown := map[string]bool{key: true}
 	for _, it := range b.Items {
 		shown[it.Key] = true
 	}
 	for _, it := range s.All() {
+		if after[it.Key] != "" && it.Work == "" {
+			recent = append(recent, Summary(it.Task))
+		}
 		if !shown[it.Key] && !b.All {
 			continue
 		}
@@ -39,6 +42,9 @@ func Tell(b *prompt.Brief, s *journal.State, key string) {
 			}
 		}
 		b.Revising = b.Revising || it.Revision != ""
+	}
+	if b.Progress == "" {
+		b.Recent = text.Tail(strings.TrimSpace(strings.Join(recent, "\n\n")), turn.NotesLimit)
 	}
 }
 

@@ -1,7 +1,6 @@
 package notes
 
 import (
-	"fmt"
 	"strings"
 	"time"
 
@@ -31,11 +30,9 @@ func Redact(c source.Claims, secrets []secret.Secret) source.Claims {
 }
 
 // Entry returns the progress entry for a done item whose agent wrote none.
-func Entry(it plan.Item, t journal.Task, seen journal.Evidence, passed []plan.Gate) string {
-	entry := source.Heading(time.Now(), it) + fmt.Sprintf("Done (%s).", seen)
-	if len(passed) > 0 {
-		entry += " Gates passed: " + text.OneLine(strings.Join(plan.Commands(passed), "; "), 300)
-	}
+// It says nothing of the checks, as the next item may read it before they end.
+func Entry(it plan.Item, t journal.Task) string {
+	entry := source.Heading(time.Now(), it) + "Done."
 	said := Summary(t)
 	for _, assumed := range t.Assumed {
 		said += "\nAssumed: " + assumed

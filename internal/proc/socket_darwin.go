@@ -8,6 +8,9 @@ func Listeners() ([]Listener, error) { return nil, errors.ErrUnsupported }
 // Connections needs Linux.
 func Connections() ([]Connection, error) { return nil, errors.ErrUnsupported }
 
+// Peers needs Linux.
+func Peers(*Supervisor) []int { return nil }
+
 // SocketOwners needs Linux.
 func SocketOwners([]*Supervisor) map[uint32]*Supervisor { return nil }
 

@@ -52,6 +52,18 @@ func SocketOwners(supervisors []*Supervisor) map[uint32]*Supervisor {
 	return owners
 }
 
+// Peers returns the ports, on any machine, to which descendants of a supervisor have a connection open.
+func Peers(s *Supervisor) (ports []int) {
+	if own := SocketOwners([]*Supervisor{s}); len(own) > 0 {
+		_ = tcpSockets(1<<unix.BPF_TCP_ESTABLISHED, func(r diagReply) { // Listeners reports the same fault
+			if own[r.Inode] != nil {
+				ports = append(ports, portOf(r.ID.PeerPort))
+			}
+		})
+	}
+	return ports
+}
+
 // socketsOf returns the inodes of the sockets that a process holds, or none if it has exited.
 func socketsOf(pid int) (inodes []uint32) {
 	dir := fmt.Sprintf("/proc/%d/fd/", pid)

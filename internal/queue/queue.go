@@ -5,8 +5,10 @@
 package queue
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"sync"
 
@@ -19,35 +21,56 @@ type Work interface {
 	// Merge returns the work put on a tree, or on the verified tree for "". Work that
 	// conflicts returns that tree as it is, and false.
 	Merge(ctx context.Context, onto git.ID) (tree git.ID, ok bool, err error)
-	// Prefetch runs the gates on a tree that Merge returned, so that Land finds their results.
-	Prefetch(ctx context.Context, tree git.ID) error
+	// Prefetch checks the work as put on a tree, so that Land finds the results.
+	Prefetch(ctx context.Context, onto git.ID) error
 	// Land verifies the work on the verified tree, and reports whether it landed.
 	// One call is under way at a time.
 	Land(ctx context.Context) (landed bool, err error)
 }
 
-// A Queue is safe for concurrent use. The zero value is ready.
+// A Ticket says whose work waits.
+type Ticket struct {
+	Key   string
+	After []string // the keys of waiting work that it was written on, and must stay behind
+	// Work names the work, if other work may be written on it while it waits.
+	Work git.ID
+}
+
+// ErrOutOfTurn means that work which a ticket must stay behind is not ahead of it.
+var ErrOutOfTurn = errors.New("the work that it was written on has left the queue")
+
+// A Queue is safe for concurrent use.
 type Queue struct {
-	changed cond.Cond
+	changed *cond.Cond
 	mu      sync.Mutex
 	entries []*entry
 }
 
 type entry struct {
-	tree  git.ID // with its work and all before it; "" until merged
-	stale func() // calls off what was built on the entry before it
+	Ticket
+	tree   git.ID // with its work and all before it; "" until merged
+	merged bool   // without a conflict
+	stale  func() // calls off what was built on the entry before it
 }
 
 var errStale = errors.New("the queue ahead has changed")
 
+// New returns an empty queue. It broadcasts changed at each change.
+func New(changed *cond.Cond) *Queue { return &Queue{changed: changed} }
+
 // Submit waits for the work's turn, and lands it.
-func (q *Queue) Submit(ctx context.Context, w Work) (err error) {
-	me, landed := &entry{stale: func() {}}, false
+func (q *Queue) Submit(ctx context.Context, t Ticket, w Work) (err error) {
+	t.After = slices.Clone(t.After)
+	me, landed := &entry{Ticket: t, stale: func() {}}, false
 	q.update(func() { q.entries = append(q.entries, me) })
 	defer q.update(func() {
 		i := slices.Index(q.entries, me)
 		if q.entries = slices.Delete(q.entries, i, i+1); !landed {
 			q.invalidate(i)
+			return
+		}
+		for _, other := range q.entries {
+			other.After = slices.DeleteFunc(other.After, func(key string) bool { return key == me.Key })
 		}
 	})
 	for err = errStale; errors.Is(err, errStale); {
@@ -59,6 +82,45 @@ func (q *Queue) Submit(ctx context.Context, w Work) (err error) {
 	return err
 }
 
+// Holds reports whether the work with that key is waiting.
+func (q *Queue) Holds(key string) bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return holds(q.entries, key)
+}
+
+func holds(entries []*entry, key string) bool {
+	return slices.ContainsFunc(entries, func(en *entry) bool { return en.Key == key })
+}
+
+// A Tail is the verified tree as it will be if all waiting work lands.
+type Tail struct {
+	Tree git.ID
+	Work map[string]git.ID // each Ticket.Work, by its key
+}
+
+// Keys returns those of the waiting work.
+func (t Tail) Keys() []string { return slices.Sorted(maps.Keys(t.Work)) }
+
+// Holds reports whether the tail has the work of all the keys.
+func (t Tail) Holds(keys []string) bool {
+	return !slices.ContainsFunc(keys, func(key string) bool { return t.Work[key] == "" })
+}
+
+// Tail returns the zero Tail unless all waiting work is merged, and may be written on.
+func (q *Queue) Tail() Tail {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	tail := Tail{Work: map[string]git.ID{}}
+	for _, en := range q.entries {
+		if !en.merged || en.Work == "" {
+			return Tail{}
+		}
+		tail.Tree, tail.Work[en.Key] = en.tree, en.Work
+	}
+	return tail
+}
+
 // Invalidate has all waiting work merged and gated again, as the verified tree has changed under it.
 func (q *Queue) Invalidate() { q.update(func() { q.invalidate(0) }) }
 
@@ -67,15 +129,19 @@ func (q *Queue) advance(ctx context.Context, me *entry, w Work) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	var onto git.ID
+	var outOfTurn bool
 	err := q.wait(ctx, func() bool {
 		i := slices.Index(q.entries, me)
 		if me.stale = func() { cancel(errStale) }; i > 0 {
 			onto = q.entries[i-1].tree
 		}
-		return i == 0 || onto != ""
+		outOfTurn = slices.ContainsFunc(me.After, func(key string) bool { return !holds(q.entries[:i], key) })
+		return i == 0 || onto != "" || outOfTurn
 	})
 	if err != nil {
 		return err
+	} else if outOfTurn {
+		return ErrOutOfTurn
 	}
 	tree, ok, err := w.Merge(ctx, onto)
 	if err != nil {
@@ -83,21 +149,22 @@ func (q *Queue) advance(ctx context.Context, me *entry, w Work) error {
 	}
 	q.update(func() {
 		if ctx.Err() == nil {
-			me.tree = tree
+			me.tree, me.merged = tree, ok
 		}
 	})
 	if ok && onto != "" {
-		if err := w.Prefetch(ctx, tree); err != nil {
+		if err := w.Prefetch(ctx, onto); err != nil {
 			return err
 		}
 	}
-	return q.wait(ctx, func() bool { return q.entries[0] == me })
+	// Work may have dropped out, and left this first, since the wait looked at ctx.
+	return cmp.Or(q.wait(ctx, func() bool { return q.entries[0] == me }), context.Cause(ctx))
 }
 
 // invalidate sends the entries from position i on back to merging.
 func (q *Queue) invalidate(i int) {
 	for _, en := range q.entries[i:] {
-		en.tree = ""
+		en.tree, en.merged = "", false
 		en.stale()
 	}
 }

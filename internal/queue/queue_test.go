@@ -12,6 +12,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"ralph/internal/cond"
 	"ralph/internal/git"
 )
 
@@ -41,7 +42,7 @@ func (w *work) Merge(_ context.Context, onto git.ID) (git.ID, bool, error) {
 	return cmp.Or(onto, w.trunk.head()) + w.name, true, nil
 }
 
-func (w *work) Prefetch(ctx context.Context, tree git.ID) error { return w.prefetch(ctx, tree) }
+func (w *work) Prefetch(ctx context.Context, onto git.ID) error { return w.prefetch(ctx, onto+w.name) }
 
 func (w *work) Land(context.Context) (bool, error) {
 	if w.trunk.landing.Add(1) > 1 {
@@ -59,7 +60,7 @@ func (w *work) Land(context.Context) (bool, error) {
 
 func TestWorkIsGatedOnThatAheadAndAgainWhenItDropsOut(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var q Queue
+		q := New(new(cond.Cond))
 		tr, release := &trunk{tree: "."}, make(chan struct{})
 		var mu sync.Mutex
 		var gated []git.ID
@@ -71,7 +72,7 @@ func TestWorkIsGatedOnThatAheadAndAgainWhenItDropsOut(t *testing.T) {
 				gated = append(gated, tree)
 				return nil
 			}
-			go func() { _ = q.Submit(t.Context(), w) }()
+			go func() { _ = q.Submit(t.Context(), Ticket{}, w) }()
 			synctest.Wait()
 		}
 		release <- struct{}{}
@@ -86,19 +87,19 @@ func TestWorkIsGatedOnThatAheadAndAgainWhenItDropsOut(t *testing.T) {
 
 func TestCancelledWorkLeavesTheQueueAndItsGatesAreCalledOff(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var q Queue
+		q := New(new(cond.Cond))
 		tr, release, stop := &trunk{tree: "."}, make(chan struct{}), errors.New("stop")
 		hang := func(ctx context.Context, _ git.ID) error {
 			<-ctx.Done()
 			return context.Cause(ctx)
 		}
 		go func() {
-			_ = q.Submit(t.Context(), &work{t: t, trunk: tr, name: "a", good: true, land: func() { <-release }})
+			_ = q.Submit(t.Context(), Ticket{}, &work{t: t, trunk: tr, name: "a", good: true, land: func() { <-release }})
 		}()
 		synctest.Wait()
 		ctx, cancel := context.WithCancelCause(t.Context())
 		time.AfterFunc(time.Second, func() { cancel(stop) })
-		err := q.Submit(ctx, &work{t: t, trunk: tr, name: "b", good: true, prefetch: hang})
+		err := q.Submit(ctx, Ticket{}, &work{t: t, trunk: tr, name: "b", good: true, prefetch: hang})
 		close(release)
 		synctest.Wait()
 		if !errors.Is(err, stop) || tr.head() != ".a" || len(q.entries) > 0 {
@@ -110,7 +111,7 @@ func TestCancelledWorkLeavesTheQueueAndItsGatesAreCalledOff(t *testing.T) {
 func TestAllGoodWorkLandsOnceAndInOrder(t *testing.T) {
 	for seed := range uint64(100) {
 		synctest.Test(t, func(t *testing.T) {
-			var q Queue
+			q := New(new(cond.Cond))
 			var all sync.WaitGroup
 			r, tr, want := rand.New(rand.NewPCG(seed, 0)), &trunk{tree: "."}, git.ID(".")
 			for _, name := range "abcdefgh" {
@@ -124,7 +125,7 @@ func TestAllGoodWorkLandsOnceAndInOrder(t *testing.T) {
 					want += w.name
 				}
 				all.Go(func() {
-					if err := q.Submit(t.Context(), w); err != nil {
+					if err := q.Submit(t.Context(), Ticket{}, w); err != nil {
 						t.Error(err)
 					}
 				})
@@ -134,6 +135,34 @@ func TestAllGoodWorkLandsOnceAndInOrder(t *testing.T) {
 			}
 			if all.Wait(); tr.head() != want {
 				t.Errorf("seed %d: landed %q, want %q", seed, tr.head(), want)
+			}
+		})
+	}
+}
+
+func TestWorkLeavesWithThatWhichItWasWrittenOn(t *testing.T) {
+	for _, good := range []bool{true, false} {
+		synctest.Test(t, func(t *testing.T) {
+			q, tr, release := New(new(cond.Cond)), &trunk{tree: "."}, make(chan struct{})
+			errs := make([]error, 4)
+			for i, ticket := range []Ticket{{Key: "a"}, {Key: "b", After: []string{"a"}}, {Key: "c", After: []string{"b"}}, {Key: "d"}} {
+				ticket.Work = git.ID(ticket.Key)
+				w := &work{t: t, trunk: tr, name: ticket.Work, good: good || i > 0, land: func() { <-release }}
+				w.prefetch = func(context.Context, git.ID) error { return nil }
+				go func() { errs[i] = q.Submit(t.Context(), ticket, w) }()
+				synctest.Wait()
+			}
+			if tail := q.Tail(); tail.Tree != ".abcd" || !tail.Holds([]string{"a", "d"}) || tail.Holds([]string{"e"}) {
+				t.Errorf("the tail is %+v", tail)
+			}
+			close(release)
+			synctest.Wait()
+			want, wantErrs := git.ID(".abcd"), make([]error, 4)
+			if !good {
+				want, wantErrs[1], wantErrs[2] = ".d", ErrOutOfTurn, ErrOutOfTurn
+			}
+			if tr.head() != want || !slices.Equal(errs, wantErrs) {
+				t.Errorf("landed %q with %v, want %q with %v", tr.head(), errs, want, wantErrs)
 			}
 		})
 	}

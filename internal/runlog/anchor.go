@@ -88,7 +88,7 @@ func startOf(head journal.Head, e journal.Event) (commit, tree git.ID) {
 	case e.Landing != nil:
 		return cmp.Or(e.Landing.Commit, head.Tip), e.Landing.Verified
 	case e.Task != nil:
-		return cmp.Or(e.Task.Base, head.Tip), e.Task.From
+		return cmp.Or(e.Task.Base, head.Tip), e.Task.Checkout()
 	}
 	return head.Tip, ""
 }

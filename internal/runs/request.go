@@ -38,6 +38,9 @@ func (r *Run) serve(ctx context.Context, req control.Request) error {
 // handle carries out a request that is not urgent, whether or not the engine is running.
 func (r *Run) handle(ctx context.Context, req control.Request) (err error) {
 	said := strings.TrimSpace(text.Plain(req.Text))
+	if req.Verb.ChangesPlan() {
+		r.engine.Gates.Forget()
+	}
 	switch req.Verb {
 	case control.Stop:
 		r.engine.Halt(req.Verb.Halt())

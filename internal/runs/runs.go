@@ -135,7 +135,7 @@ func (r *Run) assemble(ctx context.Context, prompts *prompt.Set) (err error) {
 	}
 	pool := gatepool.Options{
 		Repo: r.Repo, Gates: gates, Lanes: s.GateJobs, Setup: s.Setup, JUnit: s.JUnit, Timeout: s.GateTimeout,
-		Ignore: r.source.Outputs(), Recorder: runlog.Gates{Log: r.log},
+		Ignore: r.source.Outputs(), InPlace: s.InPlace, Recorder: runlog.Gates{Log: r.log},
 	}
 	branch := integrate.Options{Checkout: r.Checkout, Log: r.log, Source: r.source, Commit: s.Commit}
 	parts := workspace.Parts{Checkout: r.Checkout, Log: r.log, Source: r.source, Merger: newMerger(r)}

@@ -98,7 +98,7 @@ func (w *world) Turn(_ context.Context, t worker.Turn, _ worker.Listener) (worke
 	w.mu.Unlock()
 	for _, need := range me.DependsOn {
 		if !w.has(t.Tree, w.stories[need].file()) {
-			w.t.Errorf("%s started before %s had landed", t.Item, need)
+			w.t.Errorf("%s started without the work of %s", t.Item, need)
 		}
 	}
 	if lane := fmt.Sprint(t.Item, "@", t.Lane); t.Session != "" && t.Session != lane {
@@ -179,7 +179,7 @@ func simulate(t *testing.T, random *rand.Rand) {
 	dir.Commit("start", "prd.json", string(data))
 	src, err := format.Find(dir.Path("."), "prd.json")
 	check(t, err)
-	jobs := 1 + random.IntN(6)
+	jobs := max(random.IntN(7), 1)
 	e, err := runs.Open(t.Context(), runs.Options{
 		Workdir: src.Workdir, Format: src.Format, Plan: src.Plan,
 		Settings: config.Settings{Jobs: jobs, GateJobs: 1 + random.IntN(jobs), MaxAttempts: 3, MaxIterations: 1000, Commit: true, Gates: []plan.Gate{{Command: "check"}}},
@@ -200,6 +200,11 @@ func simulate(t *testing.T, random *rand.Rand) {
 			t.Errorf("%q landed on code that no gate passed", c.Subject())
 		}
 		for _, id := range c.Trailers("Ralph-Item") {
+			for _, need := range w.stories[id].DependsOn {
+				if !w.has(c.Tree, w.stories[need].file()) {
+					t.Errorf("%s landed before %s", id, need)
+				}
+			}
 			landed[id]++
 		}
 	}

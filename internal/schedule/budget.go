@@ -13,8 +13,8 @@ import (
 // MaxStreak is how often in a row something may go wrong before more of it is waste.
 const MaxStreak = 3
 
-// Spent returns why a task's next turn may not start, or nil.
-func Spent(s *journal.State, set config.Settings, t journal.Task) (why *control.Halt) {
+// overBudget returns why a task's next turn may not start, or nil.
+func overBudget(s *journal.State, set config.Settings, t journal.Task) (why *control.Halt) {
 	if set.MaxCost > 0 && s.Usage.Cost >= set.MaxCost {
 		why = control.Haltf(journal.MaxCost, "the run has cost $%.2f, and --max-cost is $%.2f: raise it to go on", s.Usage.Cost, set.MaxCost)
 	} else if t.Pending == "" {
@@ -47,7 +47,7 @@ func Idle(s *journal.State, set config.Settings, last string) *control.Halt {
 func (o *Order) Stall(s *journal.State, key string, busy []string) (hopeless, stalled bool) {
 	it, idle := s.Keyed(key), slices.Compact(slices.Sorted(slices.Values(append([]string{key}, s.Streak.IdleItems...))))
 	landed := slices.ContainsFunc(s.Items, func(it *journal.Item) bool { return it.Evidence != "" && it.Since.After(s.StartedAt) })
-	others := landed || len(busy) > 1 || len(o.Ready(s, busy)) > 0
+	others := landed || len(busy) > 1 || len(o.Ready(s, busy, nil)) > 0
 	hopeless = it != nil && it.IdleAttempts+1 >= MaxStreak
 	return hopeless, hopeless && (it == &s.Final || !others) || len(idle) >= MaxStreak
 }

@@ -12,7 +12,7 @@ import (
 	"ralph/internal/turn"
 )
 
-// ErrHalted unwinds a task that may go no further in this invocation.
+// ErrHalted unwinds a task that may go no further for now. Its work is kept.
 var ErrHalted = errors.New("the run is stopping")
 
 // A Group is the goroutines of one invocation. The first to fail cancels the

@@ -87,6 +87,9 @@ func (p printer) underway(s *journal.State) {
 	if rows != nil {
 		p.heading("Now")
 		p.table(rows)
+		if idle := Idle(s); idle != "" {
+			p.table([][]string{{idle}})
+		}
 	}
 }
 

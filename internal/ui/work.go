@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"ralph/internal/journal"
+	"ralph/internal/text"
 )
 
 // Work is one agent's turn, or one run of the gates, that is under way.
@@ -30,6 +31,20 @@ func Underway(s *journal.State) []Work {
 		work = append(work, Work{GateLane(&c.Check), Label(c.Item), Spaced(c.Purpose), "running the gates", c.Since})
 	}
 	return work
+}
+
+// Idle says how many lanes have no agent at work, and why, if the run has said so.
+func Idle(s *journal.State) string {
+	free := s.Start.Jobs
+	for _, it := range s.All() {
+		if it.Turn != nil {
+			free--
+		}
+	}
+	if s.End.Status != journal.Running || s.Idle == "" || free <= 0 {
+		return ""
+	}
+	return text.Plural(free, "lane") + " idle: " + oneLine(s.Idle)
 }
 
 // AgentLane names the lane of a turn.

@@ -21,8 +21,7 @@ func (x *verification) checkGates(ctx context.Context) (Check, error) {
 	if err := x.compareWithOrigin(ctx, before); err != nil {
 		return Check{}, err
 	}
-	gates := distinct(x.Gates, x.Added, x.Required)
-	request := x.trials.request(x.Tree, x.Purpose, gates)
+	request := x.GateRequest(x.Tree)
 	request.Exact, request.Here = x.Exact, true
 	for _, r := range before {
 		switch {

@@ -170,3 +170,7 @@ func evaluate(tree fs.FS, command string) gate.Result {
 	}
 	return r
 }
+
+func (w *world) Prefetch(ctx context.Context, r gatepool.Request) ([]gate.Result, error) {
+	return w.Measure(ctx, r)
+}

@@ -26,6 +26,7 @@ import (
 type Runner interface {
 	Run(context.Context, gatepool.Request) ([]gate.Result, error)
 	Measure(context.Context, gatepool.Request) ([]gate.Result, error)
+	Prefetch(context.Context, gatepool.Request) ([]gate.Result, error)
 	experiment.Runner
 }
 

@@ -18,6 +18,10 @@ const (
 	maxPoll    = 200 * time.Millisecond
 )
 
+// databasePorts are those of SQL Server, Oracle, MySQL, PostgreSQL, RabbitMQ, CouchDB, Redis, Neo4j, ClickHouse,
+// Cassandra, Kafka, Elasticsearch, Memcached, CockroachDB, MongoDB and Supabase.
+var databasePorts = []int{1433, 1521, 3306, 3307, 5432, 5433, 5672, 5984, 6379, 6380, 7687, 8123, 9042, 9092, 9200, 11211, 26257, 27017, 54322}
+
 // portOwners finds the slot whose processes hold each listening socket. The zero value is ready.
 type portOwners struct {
 	mu      sync.Mutex
@@ -68,6 +72,7 @@ type portWatch struct {
 	seen      map[gate.Port]bool
 	earlier   map[proc.Connection]bool // those that were there before the gate
 	contacted map[int]bool
+	database  int
 	failed    bool
 }
 
@@ -86,14 +91,16 @@ func (l *Local) watchPorts(s *slot) (stop func(*gate.Result)) {
 			case <-time.After(pause):
 			}
 			began := time.Now()
-			w.look(w.noteContact)
+			if w.look(w.noteContact); !last && w.database == 0 {
+				w.noteDatabase()
+			}
 			pause = min(max(pollFactor*time.Since(began), minPoll), maxPoll)
 		}
 	})
 	return func(r *gate.Result) {
 		close(done)
 		polling.Wait()
-		r.Ports, r.PortsUnknown = w.ports(), w.failed
+		r.Ports, r.PortsUnknown, r.Database = w.ports(), w.failed, w.database
 	}
 }
 
@@ -126,6 +133,14 @@ func (w *portWatch) noteContact(c proc.Connection) {
 		// Of a closed connection only one end stays listed, and that may be either.
 		if _, watched := w.contacted[port]; watched && !w.earlier[c] {
 			w.contacted[port] = true
+		}
+	}
+}
+
+func (w *portWatch) noteDatabase() {
+	for _, port := range proc.Peers(w.self.supervisor) {
+		if slices.Contains(databasePorts, port) {
+			w.database = port
 		}
 	}
 }

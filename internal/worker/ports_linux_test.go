@@ -69,6 +69,25 @@ func TestAResultNamesThePortsOfEveryLane(t *testing.T) {
 	}
 }
 
+func TestAResultNamesTheDatabaseThatTheGateUses(t *testing.T) {
+	t.Parallel()
+	b := newFixture(t)
+	for _, port := range []int{5984, 7687, 26257} {
+		server, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port))
+		if err != nil {
+			continue
+		}
+		defer server.Close()
+		client, err := net.Dial("tcp", server.Addr().String()) // not the gate's
+		b.must(err)
+		defer client.Close()
+		equal(t, "with no connection", b.check(b.tree, "sleep 0.1")[0].Database, 0)
+		equal(t, "with one", b.check(b.tree, fmt.Sprintf("exec 3</dev/tcp/127.0.0.1/%d; sleep 2", port))[0].Database, port)
+		return
+	}
+	t.Fatal("no port of a database is free")
+}
+
 func BenchmarkListeners(b *testing.B) {
 	for b.Loop() {
 		if _, err := proc.Listeners(); err != nil {

@@ -43,6 +43,9 @@ func (p Position) Ended() bool { return p.Step == Done || p.Step == Blocked || p
 // Writing reports whether the next turn may change the work.
 func (p Position) Writing() bool { return p.Fixing || p.Step == Implement }
 
+// Fresh reports whether the next turn is a new context that implements the item.
+func (p Position) Fresh() bool { return (p.Step == Implement || p.Step == "") && p.Pending == "" }
+
 // Name returns the step as people see it.
 func (p Position) Name() string {
 	if p.Fixing {

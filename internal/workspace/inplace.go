@@ -7,6 +7,7 @@ import (
 
 	"ralph/internal/git"
 	"ralph/internal/journal"
+	"ralph/internal/queue"
 	"ralph/internal/source"
 )
 
@@ -72,7 +73,7 @@ func (p inPlace) untouched(ctx context.Context, w *Work) (bool, error) {
 }
 
 // Rebase has nothing to do: whatever lands is in the checkout already.
-func (inPlace) Rebase(context.Context, *Work) ([]string, error) { return nil, nil }
+func (inPlace) Rebase(context.Context, *Work, queue.Tail) ([]string, error) { return nil, nil }
 
 // Baseline measures now, since the gates may run nowhere else, and the agent is about to change the files.
 func (p inPlace) Baseline(ctx context.Context, w *Work, m Measurer) error {

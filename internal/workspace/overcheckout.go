@@ -2,11 +2,7 @@ package workspace
 
 import (
 	"context"
-	"fmt"
-	"time"
 
-	"ralph/internal/journal"
-	"ralph/internal/runlog"
 	"ralph/internal/worker"
 	"ralph/internal/workflow"
 )
@@ -34,17 +30,6 @@ func (o overCheckout) Refresh(ctx context.Context, w *Work) error {
 	return o.lanes.Refresh(ctx, w)
 }
 
-// Serve gives the lane a HEAD that holds the owner's uncommitted files. So `git diff` there
-// shows only the work, and `git reset --hard` or `git stash` takes nothing of theirs away.
 func (o overCheckout) Serve(ctx context.Context, w *Work, req worker.Turn, serve func(worker.Turn) (worker.Reply, error)) (worker.Reply, error) {
-	committed, err := o.Checkout.TreeOf(ctx, w.Base)
-	if err == nil && committed != w.From {
-		// With a fixed date a correction gets the same commit, and so finds its lane as it was left.
-		at := runlog.Get(o.Log, func(s *journal.State) time.Time { return s.CreatedAt })
-		req.Base, err = o.repo.ScratchAt(ctx, w.From, w.Base, "Uncommitted files that the work starts from", at)
-	}
-	if err != nil {
-		return worker.Reply{}, fmt.Errorf("commit the checkout's files for the lane: %w", err)
-	}
-	return serve(req)
+	return o.serveOn(ctx, w, "Uncommitted files that the work starts from", req, serve)
 }

@@ -11,6 +11,7 @@ import (
 	"ralph/internal/git"
 	"ralph/internal/journal"
 	"ralph/internal/merge"
+	"ralph/internal/queue"
 	"ralph/internal/runlog"
 	"ralph/internal/source"
 	"ralph/internal/text"
@@ -29,8 +30,8 @@ type Workspace interface {
 	// Refresh comes before each step. It gives new work its trees, and follows
 	// whatever has changed under it.
 	Refresh(ctx context.Context, w *Work) error
-	// Rebase moves the work onto all that has landed. With conflicts it changes nothing.
-	Rebase(ctx context.Context, w *Work) (conflicts []string, err error)
+	// Rebase moves the work onto all that has landed, and onto any work of the tail. With conflicts it changes nothing.
+	Rebase(ctx context.Context, w *Work, tail queue.Tail) (conflicts []string, err error)
 	// Baseline has the tree that an attempt starts from measured, while that can be done.
 	Baseline(ctx context.Context, w *Work, m Measurer) error
 	// Serve has serve run a turn, and tidies up after it.
@@ -136,7 +137,7 @@ func (b base) Keep(ctx context.Context, w Work, why string) error {
 	parent := w.Base
 	baseTree, err := b.Checkout.TreeOf(ctx, parent)
 	if err == nil {
-		err = checkout.NewScreen(b.repo).Owners(ctx, w.Base, w.From)
+		err = checkout.NewScreen(b.repo).Owners(ctx, w.Base, w.Checkout())
 	}
 	if err == nil && baseTree != w.From {
 		parent, err = b.repo.Scratch(ctx, w.From, parent, "What the attempt started from\n")

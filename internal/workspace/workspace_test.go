@@ -9,6 +9,7 @@ import (
 	"ralph/internal/git"
 	"ralph/internal/git/gittest"
 	"ralph/internal/integrate"
+	"ralph/internal/queue"
 	"ralph/internal/runlog/runtest"
 	"ralph/internal/worker"
 	"ralph/internal/workspace"
@@ -62,7 +63,7 @@ func TestInALaneWorkFollowsTheTipUnlessItConflicts(t *testing.T) {
 		f.Commit("mine", c.owners, "mine\n")
 		h, err := f.branch.Sync(t.Context())
 		f.Must(err)
-		conflicts, err := f.Rebase(t.Context(), &f.work)
+		conflicts, err := f.Rebase(t.Context(), &f.work, queue.Tail{})
 		want := map[bool]git.ID{true: h.Verified, false: before}[len(conflicts) == 0]
 		if f.Must(err); fmt.Sprint(conflicts) != c.conflicts || f.work.From != want || f.changed() != "a.txt" {
 			t.Errorf("after a commit of %s: conflicts in %v, and the work is %+v", c.owners, conflicts, f.work)

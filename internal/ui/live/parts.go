@@ -79,6 +79,9 @@ func (m *model) work() []string {
 		lines = append(lines, fmt.Sprintf("%s %s  %s  %s %s  %s", ui.Busy.Paint(ui.Busy.Mark()), w.Lane,
 			ui.Bold(column(w.Item, min(itemWidth, idWidth))), ui.Busy.Paint(ui.Pad(w.Step, stepWidth)), ui.Quiet.Paint(took), w.Doing))
 	}
+	if idle := ui.Idle(&m.state); idle != "" {
+		lines = append(lines, ui.Quiet.Paint("  "+idle))
+	}
 	return lines
 }
 
