@@ -17,7 +17,7 @@ import (
 // Those that are also in ahead count as done, as an attempt can start from their work.
 // The zero value is ready; it is not safe for concurrent use.
 type Order struct {
-	// Parallel prefers the items that most others wait for.
+	// Parallel prefers the items that most others wait for, and keeps those that share paths apart.
 	Parallel bool
 
 	graph *plan.Graph
@@ -58,7 +58,7 @@ func (o *Order) Obstacle(s *journal.State, busy []string) string {
 		}
 		if need := o.waitsFor(s, i, nil); need != nil && slices.Contains(busy, need.Key) {
 			return fmt.Sprintf("%s comes after %s", it.ID, need.ID)
-		} else if other := collision(s, i, busy, nil); need == nil && other != nil {
+		} else if other := collision(s, i, busy); need == nil && other != nil {
 			return fmt.Sprintf("%s shares paths with %s", it.ID, other.ID)
 		}
 	}
@@ -124,7 +124,7 @@ func (o *Order) startable(s *journal.State, i int, busy, ahead []string) bool {
 	case !it.Task.Accepted && slices.ContainsFunc(after, func(key string) bool { return o.due(s, key, busy) }):
 		return false
 	}
-	return o.ready(s, i, busy, ahead) && collision(s, i, busy, ahead) == nil
+	return o.ready(s, i, busy, ahead) && (!o.Parallel || collision(s, i, busy) == nil)
 }
 
 // waitsFor returns an item that must come before the one at i, or nil.
@@ -138,9 +138,9 @@ func (o *Order) waitsFor(s *journal.State, i int, ahead []string) *journal.Item 
 }
 
 // collision returns an item under way whose paths overlap those of the one at i, or nil.
-func collision(s *journal.State, i int, busy, ahead []string) *journal.Item {
+func collision(s *journal.State, i int, busy []string) *journal.Item {
 	for _, key := range busy {
-		if !slices.Contains(ahead, key) && rules.Overlap(s.Plan.Items[i].AllowedPaths, s.Spec(key).AllowedPaths) {
+		if rules.Overlap(s.Plan.Items[i].AllowedPaths, s.Spec(key).AllowedPaths) {
 			return s.Keyed(key)
 		}
 	}

@@ -42,7 +42,7 @@ func TestNext(t *testing.T) {
 		"not before a dependency":      {state: stateOf(plan.Policy{}, a, after("b", "a")), busy: []string{"a"}},
 		"on a dependency's work":       {state: stateOf(plan.Policy{}, in("a", "src/"), plan.Item{ID: "b", DependsOn: []string{"a"}, AllowedPaths: []string{"src/"}}), busy: []string{"a"}, ahead: []string{"a"}, want: "b"},
 		"after what it was written on": {state: stateOf(plan.Policy{}, a, b), event: journal.Event{Item: "b", Task: &journal.Task{Tree: "t", After: map[string]git.ID{"a": "w"}}}, want: "a"},
-		"not beside the same paths":    {state: stateOf(plan.Policy{}, in("a", "src/"), in("b", "src/x"), in("c", "docs/")), busy: []string{"a"}, want: "c"},
+		"not beside the same paths":    {state: stateOf(plan.Policy{}, in("a", "src/"), in("b", "src/x"), in("c", "docs/")), parallel: true, busy: []string{"a"}, want: "c"},
 		"not ahead in a list":          {state: stateOf(plan.Policy{Ordered: true}, a, b), busy: []string{"a"}},
 		"past a blocked one in a list": {state: stateOf(plan.Policy{Ordered: true}, a, b), event: blocked, want: "b"},
 	} {
