@@ -62,15 +62,17 @@ func crashScenes() []crashScene {
 		is 'mine 2 3 edit' sh -c 'git show refs/ralph/recovery/yours-1:mine.txt | xargs'`
 	const all, edit = "done:2 done:1 done:1", "echo edit >> mine.txt"
 	const flipped, edited = `is 3 grep -c '"passes": true' prd.json` + "\n", `is "$(printf 'mine\nedit')" cat mine.txt`
-	const chain = `[{"id": "1", "title": "One", "passes": false}, {"id": "2", "title": "Two", "passes": false, "depends_on": ["1"]},
+	const chain = `[{"id": "1", "title": "One", "passes": false},
+		{"id": "2", "title": "Two", "passes": false, "depends_on": ["1"]},
 		{"id": "3", "title": "Three", "passes": false, "depends_on": ["2"]}]`
+	slowFirst := []string{"--gate", "[ ! -e work-1.txt ] || [ -e work-2.txt ] || sleep 0.8"} // so the others start on its work
 	const inOrder = `is '3 2 1' sh -c "git log --format='%(trailers:key=Ralph-Item,valueonly)' | xargs"`
 	return []crashScene{
 		{name: "lanes", files: plan, prepare: edit, items: all, landed: "1 2 3", dirty: "M mine.txt", check: flipped + edited},
 		{name: "four lanes", files: files{"prd.json": storyPlan("1", "2", "3", "4", "5")}, flags: []string{"-j", "4"},
 			items: all + " done:1 done:1", landed: "1 2 3 4 5"},
-		{name: "overlapped chain", files: files{"prd.json": chain}, flags: []string{"--gate", "sleep 0.1"}, items: all, landed: "1 2 3", check: flipped + inOrder},
-		{name: "overlapped list", files: plan, flags: []string{"--gate", "sleep 0.1"}, items: all, landed: "1 2 3", check: flipped + inOrder},
+		{name: "overlapped chain", files: files{"prd.json": chain}, flags: slowFirst, items: all, landed: "1 2 3", check: flipped + inOrder},
+		{name: "overlapped list", files: plan, flags: slowFirst, items: all, landed: "1 2 3", check: flipped + inOrder},
 		{name: "in place", files: plan, prepare: edit, flags: []string{"--in-place"}, items: all, landed: "1 2 3", dirty: "M mine.txt", check: flipped + edited},
 		{name: "ignored plan", files: files{"prd.json": plan["prd.json"], ".gitignore": "prd.json\nprogress.txt\n"}, items: all, landed: "1 2 3",
 			check: flipped + "is '' git log --oneline -- prd.json progress.txt"},

@@ -73,7 +73,7 @@ func TestHostedLoopTakesOverFromAHeadlessRunOnlyOnceThatHasStopped(t *testing.T)
 			t.Parallel()
 			c := &chat{project: newProject(t, twoItems()), host: "claude", id: "mine"}
 			c.sh(`mkfifo "$OUT/began"`)
-			run := c.command("ralph", "run", "--gate", "sh test.sh", "--agent-cmd",
+			run := c.command("ralph", "run", "--no-overlap", "--gate", "sh test.sh", "--agent-cmd",
 				agent(`if [ $RALPH_ITEM = B ]; then echo half >half; echo >"$OUT/began"; exec sleep 600; fi; touch a; next`))
 			must(t, run.Start())
 			defer run.Process.Kill() //nolint:errcheck // it has ended, unless the test failed

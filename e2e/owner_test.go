@@ -148,7 +148,7 @@ func TestOwnerDuringARun(t *testing.T) {
 			maps.Copy(start, c.files)
 			p := newProject(t, start)
 			main := p.sh(cmp.Or(c.before, "true") + "; git rev-parse main")
-			args := append([]string{"run", "--gate", "true", "--agent-cmd", ownerAgent}, c.flags...)
+			args := append([]string{"run", "--no-overlap", "--gate", "true", "--agent-cmd", ownerAgent}, c.flags...) // so that A has landed at the pause
 			run := p.launch(args...)
 			run.awaitPause()
 			if c.kill {

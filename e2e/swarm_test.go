@@ -104,7 +104,7 @@ func TestSwarmEndsAllWhenItEnds(t *testing.T) {
 			p := swarmProject(t, `{"jobs": 2, "pass_env": "OUT", "sessions": [{"id": "a", "goal": "G"}, {"id": "b", "goal": "G"}, {"id": "c", "goal": "G"}]}`,
 				`touch "$OUT/began-$id"; case $id/$RALPH_ROLE/$RALPH_ITEM in a/plan/|b/implement/bye) exec sleep 600 3>"$OUT/$id";; esac`)
 			p.sh(`mkfifo "$OUT/a" "$OUT/b"`)
-			cmd := p.command("ralph", "swarm", "../goals.json")
+			cmd := p.command("ralph", "swarm", "../goals.json", "--no-overlap") // so that b's first item lands before its second begins
 			must(t, cmd.Start())
 			var agents []*os.File
 			for _, id := range []string{"a", "b"} {

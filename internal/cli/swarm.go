@@ -33,7 +33,7 @@ manifest is JSON:
 		Example: "  ralph swarm goals.json",
 		Args:    cobra.ExactArgs(1),
 	}
-	runKeys := []string{"gate_jobs", "review", "no_validate"}
+	runKeys := []string{"gate_jobs", "review", "no_validate", "no_overlap"}
 	flags := config.AddFlags(cmd.Flags(), slices.Concat(planKeys, runKeys, []string{"jobs", "max_iterations"})...)
 	cmd.Flags().Lookup("gate-jobs").Usage = "gate `N` candidates at once in each goal's run"
 	cmd.Flags().Lookup("jobs").Usage, cmd.Flags().Lookup("jobs").DefValue = "work on `N` goals at once (default: as the manifest says, else 4)", "0"

@@ -54,6 +54,8 @@ type Settings struct {
 	GateTimeout   time.Duration `json:"gate_timeout"`
 	WaitTimeout   time.Duration `json:"wait_timeout"`
 
+	OverlapAfter time.Duration `json:"-"` // checks that take less are waited for
+
 	Review     bool     `json:"review,omitempty"`
 	Validate   bool     `json:"validate,omitempty"`
 	NoOverlap  bool     `json:"no_overlap,omitempty"`

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"ralph/internal/agent"
 	"ralph/internal/plan"
@@ -17,6 +18,9 @@ const (
 	MaxJobs       = 32
 	MaxRemoteJobs = 1024
 )
+
+// overlapAfter is how long checks must take before starting the next item early is worth the risk of a wasted turn.
+const overlapAfter = 500 * time.Millisecond
 
 func (c *Config) check() error {
 	lanes := MaxJobs
@@ -90,7 +94,7 @@ func (c *Config) Settings(policy plan.Policy) (Settings, error) {
 	}
 	s.Review, s.Validate = either("review", c.Review, policy.Review), !c.NoValidate
 	s.Commit = either("commit", c.Commit, !policy.NoCommit || c.PR)
-	s.InPlace, s.NoOverlap = c.InPlace, c.NoOverlap
+	s.InPlace, s.NoOverlap, s.OverlapAfter = c.InPlace, c.NoOverlap, overlapAfter
 	switch {
 	case s.InPlace && s.Jobs > 1:
 		return s, fmt.Errorf("-j %d needs a lane for each job, and --in-place has only this checkout: drop one of them", s.Jobs)

@@ -80,7 +80,7 @@ func (d demo) create(ctx context.Context) error {
 // play runs the plan, and prints its events as `ralph run` does, with the asides between them.
 func (d demo) play(ctx context.Context, out io.Writer) (*journal.State, error) {
 	events, sink := io.Pipe()
-	run := d.command(d.ralph, "run", "--json")
+	run := d.command(d.ralph, "run", "--json", "--no-overlap") // so that it tells one story at a time
 	run.Stdout = sink
 	go func() { sink.CloseWithError(proc.Run(ctx, run)) }()
 	defer func() { _, _ = io.Copy(io.Discard, events) }() // the run must have ended before its folder goes

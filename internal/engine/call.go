@@ -116,6 +116,8 @@ func (t *task) catchUp(ctx context.Context) error {
 		var ok bool
 		if tail, ok = t.slot.Base(t.after()); !ok {
 			return errRetrace
+		} else if err := t.checkOpen(ctx, tail); err != nil {
+			return err
 		}
 	} else if !t.Writing() || t.Pending == workflow.Wait || t.From == t.e.Log.Head().Verified || t.early() {
 		return nil

@@ -112,11 +112,9 @@ func (s *submission) try(ctx context.Context) (verdict, error) {
 	} else if len(conflicts) > 0 {
 		return t.conflicted(ctx, conflicts)
 	}
-	if s.demand = d; s.last() {
-		// The closing gates want this very tree, and a green run of it answers for the work too.
-		if err := t.e.Gates.Anticipate(ctx, d.Tree, d.GateRequest(s.forecast)); err != nil {
-			return verdict{}, err
-		}
+	s.demand = d
+	if err := s.anticipate(ctx); err != nil {
+		return verdict{}, err
 	}
 	if s.report, err = t.verifyAlone(ctx, d); err != nil {
 		return verdict{}, err
@@ -134,10 +132,14 @@ func (s *submission) try(ctx context.Context) (verdict, error) {
 	return passed, s.commit(ctx)
 }
 
-// last reports whether only the closing gates are to follow the work, and they are its own gates.
-func (s *submission) last() bool {
-	alone := runlog.Get(s.t.e.Log, func(state *journal.State) bool { return state.Count(plan.Open) == 1 })
-	return alone && s.forecast != "" && len(s.expected.Done) > 0 && s.answer.changed && len(s.demand.Deferred) == 0
+// anticipate runs the gates of the last item on the very tree that the run will end with,
+// so that the closing gates find that result.
+func (s *submission) anticipate(ctx context.Context) error {
+	last := runlog.Get(s.t.e.Log, func(run *journal.State) bool { return run.Count(plan.Open) == 1 })
+	if !last || s.forecast == "" || len(s.expected.Done) == 0 || !s.answer.changed || len(s.demand.Deferred) > 0 {
+		return nil
+	}
+	return s.t.e.Verifier.Anticipate(ctx, s.demand.Candidate, s.forecast)
 }
 
 // commit lands work that has just passed, with all that it claims.

@@ -1,12 +1,16 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
 
 	"ralph/internal/journal"
+	"ralph/internal/plan"
+	"ralph/internal/queue"
 	"ralph/internal/runlog"
+	"ralph/internal/schedule"
 	"ralph/internal/text"
 	"ralph/internal/verify"
 	"ralph/internal/workflow"
@@ -29,6 +33,19 @@ func (t *task) early() bool {
 // outdated returns the keys of the items that have not landed as the task's agent saw them.
 func (t *task) outdated() []string {
 	return slices.DeleteFunc(t.after(), func(key string) bool { return t.e.Log.Item(key).Work == t.After[key] })
+}
+
+// checkOpen ends the task, once the tail has landed or not, if the tail settles its item, as an epic closes with its last task.
+func (t *task) checkOpen(ctx context.Context, tail queue.Tail) error {
+	if tail.Tree == "" {
+		return nil
+	}
+	p, err := t.e.Source.Load(ctx, tail.Tree)
+	if err != nil || !slices.ContainsFunc(p.Items, func(it plan.Item) bool { return it.Key == t.Key && it.State.Settled() }) {
+		return err
+	}
+	_, _, err = t.slot.Follow(ctx, tail.Keys(), func(string) bool { return false })
+	return cmp.Or(err, schedule.ErrHalted)
 }
 
 // settle waits for the work that the task's was written on, as only then can a turn that did not finish be judged.

@@ -109,7 +109,7 @@ func (c *cache) add(j job, r gate.Result, believed bool) (flaky bool) {
 	for _, k := range []key{{tree: j.Tree, exact: true}, {tree: j.code}} {
 		entries := c.entries(k)
 		e := entries[command]
-		if e.last = &r; believed {
+		if e.last = &r; believed && (k.exact || green(r) || !j.anticipated) {
 			flaky = flaky || k == j.key() && e.believed != nil && opposite(*e.believed, r)
 			e.believed = &r
 		}

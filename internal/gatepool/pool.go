@@ -100,16 +100,18 @@ func (p *Pool) Run(ctx context.Context, r Request) ([]gate.Result, error) {
 	})
 }
 
-// Anticipate prefetches r if its tree has the code of another, on which the gates are about to run for the first time.
-// If they are green, that one run answers for both trees.
-func (p *Pool) Anticipate(ctx context.Context, other git.ID, r Request) error {
-	code, err := p.codeOf(ctx, other)
-	if err != nil || len(r.Gates) == 0 {
+// Anticipate runs r just before its gates are to run on candidate, unless they have seen that code
+// or it is not that of r.Tree. Green then answers for both trees, and a failure only for r.Tree.
+func (p *Pool) Anticipate(ctx context.Context, candidate git.ID, r Request) error {
+	r.Exact = true
+	j, err := p.newJob(ctx, r)
+	code, codeErr := p.codeOf(ctx, candidate)
+	if err = cmp.Or(err, codeErr); err != nil || len(j.Gates) == 0 || code != j.code {
 		return err
 	}
-	own, err := p.codeOf(ctx, r.Tree)
-	if _, seen := p.cache.last(key{tree: code}, r.Gates[0].Command); err == nil && !seen && own == code {
-		_, err = p.Prefetch(ctx, r)
+	if _, seen := p.cache.last(key{tree: code}, j.Gates[0].Command); !seen {
+		j.anticipated = true
+		_, err = p.confirm(ctx, j)
 	}
 	return err
 }
@@ -174,10 +176,11 @@ func (p *Pool) measure(ctx context.Context, r Request, start func(context.Contex
 // A job is a Request with its defaults filled in.
 type job struct {
 	Request
-	code     git.ID        // Tree without the plan files
-	timeout  time.Duration // for each gate
-	limit    time.Duration // for all of them, or 0
-	recorder Recorder
+	code        git.ID        // Tree without the plan files
+	timeout     time.Duration // for each gate
+	limit       time.Duration // for all of them, or 0
+	recorder    Recorder
+	anticipated bool // see Anticipate
 }
 
 func (p *Pool) newJob(ctx context.Context, r Request) (job, error) {

@@ -11,6 +11,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"ralph/internal/cond"
 	"ralph/internal/git"
@@ -42,8 +43,11 @@ var ErrOutOfTurn = errors.New("the work that it was written on has left the queu
 // A Queue is safe for concurrent use.
 type Queue struct {
 	changed *cond.Cond
+	quick   time.Duration
+
 	mu      sync.Mutex
 	entries []*entry
+	slow    bool // the present or the last landing has taken longer than quick
 }
 
 type entry struct {
@@ -55,8 +59,10 @@ type entry struct {
 
 var errStale = errors.New("the queue ahead has changed")
 
-// New returns an empty queue. It broadcasts changed at each change.
-func New(changed *cond.Cond) *Queue { return &Queue{changed: changed} }
+// New returns an empty queue. It broadcasts changed at each change, and offers no Tail while landings take less than quick.
+func New(changed *cond.Cond, quick time.Duration) *Queue {
+	return &Queue{changed: changed, quick: quick, slow: quick == 0}
+}
 
 // Submit waits for the work's turn, and lands it.
 func (q *Queue) Submit(ctx context.Context, t Ticket, w Work) (err error) {
@@ -77,7 +83,10 @@ func (q *Queue) Submit(ctx context.Context, t Ticket, w Work) (err error) {
 		err = q.advance(ctx, me, w)
 	}
 	if err == nil {
-		landed, err = w.Land(ctx)
+		timer := time.AfterFunc(q.quick, func() { q.update(func() { q.slow = true }) })
+		if landed, err = w.Land(ctx); timer.Stop() {
+			q.update(func() { q.slow = q.quick == 0 })
+		}
 	}
 	return err
 }
@@ -113,7 +122,7 @@ func (q *Queue) Tail() Tail {
 	defer q.mu.Unlock()
 	tail := Tail{Work: map[string]git.ID{}}
 	for _, en := range q.entries {
-		if !en.merged || en.Work == "" {
+		if !q.slow || !en.merged || en.Work == "" {
 			return Tail{}
 		}
 		tail.Tree, tail.Work[en.Key] = en.tree, en.Work

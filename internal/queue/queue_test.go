@@ -60,7 +60,7 @@ func (w *work) Land(context.Context) (bool, error) {
 
 func TestWorkIsGatedOnThatAheadAndAgainWhenItDropsOut(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		q := New(new(cond.Cond))
+		q := New(new(cond.Cond), time.Second)
 		tr, release := &trunk{tree: "."}, make(chan struct{})
 		var mu sync.Mutex
 		var gated []git.ID
@@ -87,7 +87,7 @@ func TestWorkIsGatedOnThatAheadAndAgainWhenItDropsOut(t *testing.T) {
 
 func TestCancelledWorkLeavesTheQueueAndItsGatesAreCalledOff(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		q := New(new(cond.Cond))
+		q := New(new(cond.Cond), time.Second)
 		tr, release, stop := &trunk{tree: "."}, make(chan struct{}), errors.New("stop")
 		hang := func(ctx context.Context, _ git.ID) error {
 			<-ctx.Done()
@@ -111,7 +111,7 @@ func TestCancelledWorkLeavesTheQueueAndItsGatesAreCalledOff(t *testing.T) {
 func TestAllGoodWorkLandsOnceAndInOrder(t *testing.T) {
 	for seed := range uint64(100) {
 		synctest.Test(t, func(t *testing.T) {
-			q := New(new(cond.Cond))
+			q := New(new(cond.Cond), time.Second)
 			var all sync.WaitGroup
 			r, tr, want := rand.New(rand.NewPCG(seed, 0)), &trunk{tree: "."}, git.ID(".")
 			for _, name := range "abcdefgh" {
@@ -143,7 +143,7 @@ func TestAllGoodWorkLandsOnceAndInOrder(t *testing.T) {
 func TestWorkLeavesWithThatWhichItWasWrittenOn(t *testing.T) {
 	for _, good := range []bool{true, false} {
 		synctest.Test(t, func(t *testing.T) {
-			q, tr, release := New(new(cond.Cond)), &trunk{tree: "."}, make(chan struct{})
+			q, tr, release := New(new(cond.Cond), time.Second), &trunk{tree: "."}, make(chan struct{})
 			errs := make([]error, 4)
 			for i, ticket := range []Ticket{{Key: "a"}, {Key: "b", After: []string{"a"}}, {Key: "c", After: []string{"b"}}, {Key: "d"}} {
 				ticket.Work = git.ID(ticket.Key)
@@ -152,6 +152,10 @@ func TestWorkLeavesWithThatWhichItWasWrittenOn(t *testing.T) {
 				go func() { errs[i] = q.Submit(t.Context(), ticket, w) }()
 				synctest.Wait()
 			}
+			if tail := q.Tail(); tail.Tree != "" {
+				t.Errorf("a landing that may yet be quick has the tail %+v", tail)
+			}
+			time.Sleep(2 * time.Second)
 			if tail := q.Tail(); tail.Tree != ".abcd" || !tail.Holds([]string{"a", "d"}) || tail.Holds([]string{"e"}) {
 				t.Errorf("the tail is %+v", tail)
 			}

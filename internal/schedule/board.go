@@ -39,7 +39,7 @@ type Board struct {
 // NewBoard returns a board with no task. shared says what the gates would share with an agent beside them, or "".
 func NewBoard(log *runlog.Log, s config.Settings, shared func() string) *Board {
 	return &Board{
-		Queue: queue.New(&log.Changed), log: log, settings: s, lanes: turn.NewLanes(s.Jobs, &log.Changed), shared: shared,
+		Queue: queue.New(&log.Changed, s.OverlapAfter), log: log, settings: s, lanes: turn.NewLanes(s.Jobs, &log.Changed), shared: shared,
 		order: Order{Parallel: s.Jobs > 1}, slots: map[string]*Slot{},
 	}
 }

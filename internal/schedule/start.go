@@ -114,7 +114,7 @@ func (b *Board) nextItem(s *journal.State) (c choice) {
 // tail returns the waiting work that an attempt may start from. If the run has turned that off, it says why.
 func (b *Board) tail(s *journal.State) (tail queue.Tail, off string) {
 	switch {
-	case b.settings.InPlace || b.settings.NoOverlap:
+	case b.settings.InPlace || b.settings.NoOverlap || !gatesWork(s):
 		return tail, ""
 	case wasteful(s, s.Wasted.Overlap):
 		return tail, "the next item waits for the checks, as starting early has wasted over a tenth of the turns"
@@ -122,6 +122,12 @@ func (b *Board) tail(s *journal.State) (tail queue.Tail, off string) {
 		return tail, "the next item waits for the checks, as " + b.shared()
 	}
 	return b.Queue.Tail(), ""
+}
+
+// gatesWork reports whether work has landed, or else the gates are known to pass without any.
+func gatesWork(s *journal.State) bool {
+	measuring := slices.ContainsFunc(s.Checks, func(c journal.RunningCheck) bool { return c.Purpose == "baseline" })
+	return !measuring && len(s.RedGates) == 0 || slices.ContainsFunc(s.Items, func(it *journal.Item) bool { return it.Work != "" })
 }
 
 // takeTurns reports whether conflicts have cost so much that one agent should write at a time.

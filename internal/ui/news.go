@@ -145,6 +145,8 @@ func verdict(c *journal.Check) (Tone, string) {
 		return Quiet, "its verify command is red before the work, as expected"
 	case c.Purpose == "before":
 		return Quiet, "its verify command is green before the work, so it cannot prove the item"
+	case c.Purpose == "last" && tone == Bad:
+		return Quiet, "the gates fail with the plan marked as finished, so they run again on the work alone"
 	case c.Purpose == "asked": // the agent is still at work
 		tone, detail = Quiet, ""
 	}
@@ -154,7 +156,7 @@ func verdict(c *journal.Check) (Tone, string) {
 // CheckName says what a run of the gates is for.
 func CheckName(c *journal.Check) string {
 	switch c.Purpose {
-	case "", "candidate":
+	case "", "candidate", "last":
 		return "gates"
 	case "asked":
 		return "the agent's gates"

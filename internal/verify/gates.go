@@ -21,7 +21,7 @@ func (x *verification) checkGates(ctx context.Context) (Check, error) {
 	if err := x.compareWithOrigin(ctx, before); err != nil {
 		return Check{}, err
 	}
-	request := x.GateRequest(x.Tree)
+	request := x.gateRequest(x.Tree)
 	request.Exact, request.Here = x.Exact, true
 	for _, r := range before {
 		switch {
@@ -61,7 +61,7 @@ func (x *verification) checkGates(ctx context.Context) (Check, error) {
 
 // compareWithOrigin notes the gates that are red on Base only as they were on Origin.
 func (x *verification) compareWithOrigin(ctx context.Context, before []gate.Result) error {
-	if x.Origin == "" || !slices.ContainsFunc(before, func(r gate.Result) bool { return !green(r) }) {
+	if x.Origin == "" || !slices.ContainsFunc(before, notGreen) {
 		return nil
 	}
 	first, err := x.trials.measure(ctx, x.Origin, "baseline", x.Gates)

@@ -174,3 +174,5 @@ func evaluate(tree fs.FS, command string) gate.Result {
 func (w *world) Prefetch(ctx context.Context, r gatepool.Request) ([]gate.Result, error) {
 	return w.Measure(ctx, r)
 }
+
+func (*world) Anticipate(context.Context, git.ID, gatepool.Request) error { return nil }

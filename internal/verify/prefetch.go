@@ -9,16 +9,29 @@ import (
 	"ralph/internal/git"
 )
 
-// GateRequest returns the request to run all of the candidate's gates on a tree.
-func (c Candidate) GateRequest(tree git.ID) gatepool.Request {
+// gateRequest returns the request to run all of the candidate's gates on a tree.
+func (c Candidate) gateRequest(tree git.ID) gatepool.Request {
 	return gatepool.Request{Item: c.Item, Purpose: c.Purpose, Commit: c.Commit, Tree: tree, Gates: distinct(c.Gates, c.Added, c.Required)}
 }
+
+// Anticipate runs the candidate's gates on final, which is its tree with the plan files as they
+// will land, so that one run serves both. It leaves that out if a gate is not green without the work.
+func (v *Verifier) Anticipate(ctx context.Context, c Candidate, final git.ID) error {
+	before, err := v.start(c, Permissions{}).trials.measure(ctx, c.Base, "baseline", c.Gates)
+	if err != nil || slices.ContainsFunc(before, notGreen) {
+		return err
+	}
+	c.Purpose = "last"
+	return v.Runner.Anticipate(ctx, c.Tree, c.gateRequest(final))
+}
+
+func notGreen(r gate.Result) bool { return !green(r) }
 
 // Prefetch does the runs of Verify ahead of need, experiments included, so that it finds their
 // results. It stops at a gate that is not green, as the work that the candidate is put on may be to blame.
 func (v *Verifier) Prefetch(ctx context.Context, c Candidate, p Permissions) error {
-	results, err := v.Runner.Prefetch(ctx, c.GateRequest(c.Tree))
-	if err != nil || slices.ContainsFunc(results, func(r gate.Result) bool { return !green(r) }) {
+	results, err := v.Runner.Prefetch(ctx, c.gateRequest(c.Tree))
+	if err != nil || slices.ContainsFunc(results, notGreen) {
 		return err
 	}
 	_, _ = v.Verify(ctx, c, p) // any fault comes again when the work is judged

@@ -27,6 +27,7 @@ type Runner interface {
 	Run(context.Context, gatepool.Request) ([]gate.Result, error)
 	Measure(context.Context, gatepool.Request) ([]gate.Result, error)
 	Prefetch(context.Context, gatepool.Request) ([]gate.Result, error)
+	Anticipate(ctx context.Context, candidate git.ID, r gatepool.Request) error
 	experiment.Runner
 }
 
