@@ -120,6 +120,13 @@ func (s *submission) try(ctx context.Context) (verdict, error) {
 		return verdict{}, err
 	}
 	v := s.report.Verdict()
+	if v.Refused() && t.red.Remedy != verify.Advise {
+		if joined, err := t.spoiledBy(ctx, h.Verified); err != nil {
+			return verdict{}, err
+		} else if len(joined) > 0 {
+			return t.conflicted(ctx, joined)
+		}
+	}
 	if s.veto != nil {
 		v = cmp.Or(s.veto(s), v)
 	}
