@@ -25,12 +25,13 @@ type checkout struct {
 	prefix   string // of this repository in the lane: "" or "sub/dir/"
 	readOnly bool   // it is the user's own checkout, and is never written
 
-	tree    git.ID // what the index holds; "" if not known
-	start   git.ID // what the index held before any snapshot, if known
-	tidy    bool   // the files match the index, and any others are ignored or kept
-	scripts scripts
-	modules []*module
-	linked  []string // untracked folders with a .git file, which the last snapshot left out
+	tree       git.ID // what the index holds; "" if not known
+	start      git.ID // what the index held before any snapshot, if known
+	tidy       bool   // the files match the index, and any others are ignored or kept
+	justFilled bool   // all files were written at once, and RefreshSoon has not been called since
+	scripts    scripts
+	modules    []*module
+	linked     []string // untracked folders with a .git file, which the last snapshot left out
 }
 
 func (c *checkout) dir() string { return filepath.Join(c.root, c.prefix) }
@@ -69,6 +70,7 @@ func (c *checkout) reset(ctx context.Context, tree git.ID, keep keepSet) error {
 func (c *checkout) fill(ctx context.Context, tree git.ID) error {
 	if filling := c.cache.filling; filling.TryAcquire(1) || filling.Acquire(ctx, 1) == nil {
 		defer filling.Release(1)
+		c.justFilled = true
 		return c.Checkout(ctx, "", tree)
 	}
 	return context.Cause(ctx)

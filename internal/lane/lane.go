@@ -27,12 +27,13 @@ type Lane struct {
 	// StandIns holds what its confined commands make in the home folder: see sandbox.Home.
 	StandIns string
 
-	files    checkout
-	lock     *flock.Flock
-	base     git.ID
-	record   record
-	failed   *SetupError        // of the last setup, if this process ran it
-	listings map[string]listing // by folder
+	files      checkout
+	lock       *flock.Flock
+	base       git.ID
+	record     record
+	failed     *SetupError        // of the last setup, if this process ran it
+	listings   map[string]listing // by folder
+	endRefresh func()             // see RefreshSoon; nil if none is pending
 }
 
 // A Start is the state that a lane is brought to.
@@ -69,13 +70,17 @@ func (c *Cache) open(dir, name string) (*Lane, error) {
 }
 
 // Close gives up the lane. Its files stay for the next run.
-func (l *Lane) Close() error { return l.lock.Close() }
+func (l *Lane) Close() error {
+	l.awaitRefresh()
+	return l.lock.Close()
+}
 
 // Workdir is the folder of the lane in which commands start.
 func (l *Lane) Workdir() string { return filepath.Join(l.Dir, l.files.repo.Prefix) }
 
 // Reset brings the lane to s. After a *SetupError all else is in place.
 func (l *Lane) Reset(ctx context.Context, s Start) error {
+	l.awaitRefresh()
 	if err := os.RemoveAll(l.markFile()); err != nil {
 		return fmt.Errorf("remove the lane's mark: %w", err)
 	}
@@ -147,6 +152,7 @@ func (c *checkout) abandon() {
 // Snapshot stores the lane's files as a tree, without what was provisioned, and
 // returns beside it the edits inside submodules.
 func (l *Lane) Snapshot(ctx context.Context) (git.ID, []Edit, error) {
+	l.awaitRefresh()
 	keep := l.record.keep()
 	// A lockfile that setup wrote counts as work once the agent has changed it.
 	for _, p := range l.record.Generated {

@@ -7,12 +7,32 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"ralph/internal/gate"
 	"ralph/internal/git"
 	"ralph/internal/git/gittest"
 	"ralph/internal/worker"
 )
+
+func TestALargeNewLaneIsRefreshedUnderItsAgent(t *testing.T) {
+	t.Parallel()
+	// Long names make the index large with few files.
+	folder := strings.Repeat(strings.Repeat("d", 200)+"/", 3)
+	files := []string{"early", "one\n", "late", "one\n"}
+	for i := range 400 {
+		files = append(files, fmt.Sprint(folder, i), "x")
+	}
+	b := newFixture(t, files...)
+	const script = `index=$(echo ../../state/agent-1/index); echo two >early
+		touch -t 202001010000 late # so that the refresh has something to write
+		# .git/index is a copy from before the refresh, with the time that the index had.
+		until [ -n "$(find "$index" -newer .git/index)" ]; do sleep 0.1; done
+		echo two >late`
+	turn := b.request(b.tree, script)
+	turn.Timeout = time.Minute
+	b.wantDiff(b.tree, b.finish(turn, worker.Listener{}).Tree, "~early ~late")
+}
 
 func TestASnapshotHoldsTheWorkAndNothingElse(t *testing.T) {
 	t.Parallel()

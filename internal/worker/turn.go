@@ -119,6 +119,7 @@ func (l *Local) prepare(ctx context.Context, s *slot, t Turn, log io.Writer) err
 		} else if err != nil {
 			return err
 		}
+		s.lane.RefreshSoon(ctx)
 	}
 	return s.lane.Mark(t.ID)
 }
