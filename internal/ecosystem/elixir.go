@@ -17,7 +17,7 @@ var elixir = Ecosystem{
 	Checkers: Names{"credo"},
 
 	Manifests: Names{"mix.exs", "mix.lock"},
-	Setup:     copyThenRun("mix.exs", func(Dir) string { return "mix deps.get || mix deps.get --only test" }, "mix.lock", "deps"),
+	Setup:     copyThenRun("mix.exs", func(Dir) string { return "(mix deps.get || mix deps.get --only test) && MIX_ENV=test mix deps.compile" }, "mix.lock", "deps"),
 	Caches:    Names{"_build"},
 }
 

@@ -20,7 +20,8 @@ import (
 
 const reportLimit = 32 << 20 // the decoder holds a whole text node in memory
 
-var usualReports = "{,*/,packages/*/,apps/*/}{junit.xml,test-results.xml,test-results/**/*.xml,test-reports/**/*.xml," +
+// usualReports matches where runners write their reports, from a project's folder.
+var usualReports = "{junit.xml,test-results.xml,test-results/**/*.xml,test-reports/**/*.xml," +
 	strings.Join(ecosystem.Gather(func(e *ecosystem.Ecosystem) []string { return e.Reports }), ",") + "}"
 
 type reports map[string]fs.FileInfo
@@ -28,20 +29,37 @@ type reports map[string]fs.FileInfo
 // findReports lists the JUnit files below dir that match glob, or with none,
 // those in the usual places.
 func findReports(dir, glob string) reports {
-	pattern := filepath.Clean(cmp.Or(glob, usualReports))
-	base, pattern := doublestar.SplitPattern(pattern)
+	found := reports{}
+	if glob != "" {
+		found.add(dir, glob)
+		return found
+	}
+	// With the folders in the same glob, each would be listed once for every usual name.
+	found.add(dir, usualReports)
+	for _, group := range []string{"", "packages", "apps"} {
+		entries, _ := os.ReadDir(filepath.Join(dir, group)) // a project need have no such folder
+		for _, entry := range entries {
+			if entry.IsDir() {
+				found.add(filepath.Join(dir, group, entry.Name()), usualReports)
+			}
+		}
+	}
+	return found
+}
+
+// add adds the files below dir that match glob.
+func (found reports) add(dir, glob string) {
+	base, pattern := doublestar.SplitPattern(filepath.Clean(glob))
 	if !filepath.IsAbs(base) {
 		base = filepath.Join(dir, base)
 	}
 	names, _ := doublestar.Glob(os.DirFS(base), pattern, doublestar.WithNoFollow()) // a bad pattern matches nothing
-	found := reports{}
 	for _, name := range names {
 		name = filepath.Join(base, name)
 		if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() && info.Size() <= reportLimit {
 			found[name] = info
 		}
 	}
-	return found
 }
 
 // withReports returns the results in the JUnit reports written since stale was listed, or direct if there are none.
