@@ -6,21 +6,29 @@ import (
 	"time"
 )
 
-// BenchmarkChain is ten items that each depend on the last, with a 2 s agent and a 2 s gate, on one lane.
-// The limit is 24 s: the agents, the last gate, and the final gate.
-func BenchmarkChain(b *testing.B) {
-	type story struct {
-		ID        string   `json:"id"`
-		Title     string   `json:"title"`
-		Passes    bool     `json:"passes"`
-		DependsOn []string `json:"depends_on,omitempty"`
-	}
-	stories := make([]story, 10)
+type link struct {
+	ID        string   `json:"id"`
+	Title     string   `json:"title"`
+	Passes    bool     `json:"passes"`
+	DependsOn []string `json:"depends_on,omitempty"`
+	Allow     []string `json:"allow,omitempty"`
+}
+
+// chain returns a plan of n items, of which each depends on the last.
+func chain(n int) []link {
+	stories := make([]link, n)
 	for i := range stories {
-		if stories[i] = (story{ID: itemID(i), Title: "Do " + itemID(i)}); i > 0 {
+		if stories[i] = (link{ID: itemID(i), Title: "Do " + itemID(i)}); i > 0 {
 			stories[i].DependsOn = []string{itemID(i - 1)}
 		}
 	}
+	return stories
+}
+
+// BenchmarkChain is ten items that each depend on the last, with a 2 s agent and a 2 s gate, on one lane.
+// The limit is 24 s: the agents, the last gate, and the final gate.
+func BenchmarkChain(b *testing.B) {
+	stories := chain(10)
 	for name, flag := range map[string]string{"overlapped": "", "in turn": " --no-overlap"} {
 		b.Run(name, func(b *testing.B) {
 			s := newSite(b, 50)

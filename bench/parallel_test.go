@@ -3,6 +3,7 @@ package bench
 import (
 	"flag"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -40,13 +41,16 @@ func BenchmarkParallel(b *testing.B) {
 	}
 }
 
-func report(b *testing.B, run func() time.Duration) {
-	var total time.Duration
+// report gives the median of the runs.
+func report(b *testing.B, run func() time.Duration) time.Duration {
+	var times []time.Duration
 	for b.Loop() {
-		total += run()
+		times = append(times, run())
 	}
+	median := slices.Sorted(slices.Values(times))[len(times)/2]
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(total.Seconds()/float64(b.N), "s/run")
+	b.ReportMetric(median.Seconds(), "s/run")
+	return median
 }
 
 // standIn is the "claude" that other runners call. None of them runs a gate, so

@@ -110,13 +110,10 @@ func (c call) Attend(ctx context.Context, req worker.Turn) (reply worker.Reply, 
 
 // catchUp moves the work before a turn that may write. A fresh attempt may start from work that is still
 // being checked. Later turns stay on that until it has landed. Work that conflicts starts again.
-func (t *task) catchUp(ctx context.Context) error {
+func (t *task) catchUp(ctx context.Context) (err error) {
 	var tail queue.Tail
 	if t.Fresh() {
-		var ok bool
-		if tail, ok = t.slot.Base(t.after()); !ok {
-			return errRetrace
-		} else if err := t.checkOpen(ctx, tail); err != nil {
+		if tail, err = t.base(ctx); err != nil {
 			return err
 		}
 	} else if !t.Writing() || t.Pending == workflow.Wait || t.From == t.e.Log.Head().Verified || t.early() {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"ralph/internal/git"
@@ -24,7 +25,6 @@ type submission struct {
 	t        *task
 	answer   answer
 	expected integrate.Landing // what it finishes, and records in the plan files
-	forecast git.ID            // the tree that it will leave, as last merged
 	demand   demand            // as last verified,
 	report   verify.Report     // with this result
 	verdict  verdict
@@ -37,9 +37,9 @@ func (t *task) land(ctx context.Context, veto func(*submission) verdict) (v verd
 	if s.answer, err = t.answer(ctx, t.Work, t.Promise); err != nil {
 		return v, err
 	}
-	s.expected.Update = t.e.claimedUpdate(s.answer.Claims)
+	s.expected.Key, s.expected.Update = t.Key, t.e.claimedUpdate(s.answer.Claims)
 	t.driver.describe(&s.expected, s.answer.Claims)
-	ticket := queue.Ticket{Key: t.Key}
+	ticket := queue.Ticket{Key: t.Key, Landing: s.expected}
 	if slices.Equal(s.expected.Done, []string{t.Key}) && len(s.expected.Update.States) == 0 && s.answer.changed {
 		ticket.Work = t.Tree // the next item may start on it, as it settles its own item and no other
 	}
@@ -63,16 +63,12 @@ func (t *task) land(ctx context.Context, veto func(*submission) verdict) (v verd
 
 // Merge implements queue.Work.
 func (s *submission) Merge(ctx context.Context, onto git.ID) (git.ID, bool, error) {
-	e, l := s.t.e, s.expected
-	l.Onto = cmp.Or(onto, e.Log.Head().Verified)
-	m, err := e.Workspace.Merge(ctx, s.t.Work, l.Onto)
-	if s.forecast = ""; err != nil || len(m.Conflicts) > 0 {
-		return l.Onto, false, err
+	onto = cmp.Or(onto, s.t.e.Log.Head().Verified)
+	m, err := s.t.e.Workspace.Merge(ctx, s.t.Work, onto)
+	if len(m.Conflicts) > 0 {
+		return onto, false, err
 	}
-	if l.Tree = m.Tree; s.t.Key != finalKey && !s.t.InPlace {
-		s.forecast, _ = l.Forecast(ctx, e.Branch.Options) // the owner may be changing the plan; any other fault comes again at the landing
-	}
-	return cmp.Or(s.forecast, m.Tree), true, nil
+	return m.Tree, true, err
 }
 
 // Prefetch implements queue.Work. A single gate lane is better left to the work ahead.
@@ -143,10 +139,14 @@ func (s *submission) try(ctx context.Context) (verdict, error) {
 // so that the closing gates find that result.
 func (s *submission) anticipate(ctx context.Context) error {
 	last := runlog.Get(s.t.e.Log, func(run *journal.State) bool { return run.Count(plan.Open) == 1 })
-	if !last || s.forecast == "" || len(s.expected.Done) == 0 || !s.answer.changed || len(s.demand.Deferred) > 0 {
+	if !last || s.t.InPlace || s.t.Key == finalKey || len(s.expected.Done) == 0 || !s.answer.changed || len(s.demand.Deferred) > 0 {
 		return nil
 	}
-	return s.t.e.Verifier.Anticipate(ctx, s.demand.Candidate, s.forecast)
+	final, err := integrate.Forecast(ctx, s.t.e.Branch.Options, s.demand.Tree, s.expected)
+	if err != nil {
+		return fmt.Errorf("update the plan: %w", err)
+	}
+	return s.t.e.Verifier.Anticipate(ctx, s.demand.Candidate, final)
 }
 
 // commit lands work that has just passed, with all that it claims.

@@ -3,9 +3,11 @@ package engine
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 
+	"ralph/internal/integrate"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
 	"ralph/internal/queue"
@@ -35,17 +37,24 @@ func (t *task) outdated() []string {
 	return slices.DeleteFunc(t.after(), func(key string) bool { return t.e.Log.Item(key).Work == t.After[key] })
 }
 
-// checkOpen ends the task, once the tail has landed or not, if the tail settles its item, as an epic closes with its last task.
-func (t *task) checkOpen(ctx context.Context, tail queue.Tail) error {
-	if tail.Tree == "" {
-		return nil
+// base returns the waiting work that a fresh attempt starts from, if any, with the plan files as they will be.
+// If those have the task's own item settled, as an epic closes with its last task, the task ends.
+func (t *task) base(ctx context.Context) (tail queue.Tail, err error) {
+	tail, ok := t.slot.Base(t.after())
+	if !ok {
+		return tail, errRetrace
+	} else if tail.Tree == "" {
+		return tail, nil
+	}
+	if tail.Tree, err = integrate.Forecast(ctx, t.e.Branch.Options, tail.Tree, tail.Landings...); err != nil {
+		return tail, fmt.Errorf("update the plan: %w", err)
 	}
 	p, err := t.e.Source.Load(ctx, tail.Tree)
 	if err != nil || !slices.ContainsFunc(p.Items, func(it plan.Item) bool { return it.Key == t.Key && it.State.Settled() }) {
-		return err
+		return tail, err
 	}
 	_, _, err = t.slot.Follow(ctx, tail.Keys(), func(string) bool { return false })
-	return cmp.Or(err, schedule.ErrHalted)
+	return tail, cmp.Or(err, schedule.ErrHalted)
 }
 
 // settle waits for the work that the task's was written on, as only then can a turn that did not finish be judged.

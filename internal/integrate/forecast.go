@@ -3,6 +3,7 @@ package integrate
 import (
 	"context"
 	"maps"
+	"slices"
 
 	"ralph/internal/git"
 	"ralph/internal/plan"
@@ -20,12 +21,18 @@ func (l Landing) update() source.Update {
 	return l.Update
 }
 
-// Forecast returns l.Tree with the plan files as they will be once it has landed. If l.Onto
-// is not the verified tree, it must be the forecast for the landing before.
-func (l Landing) Forecast(ctx context.Context, o Options) (git.ID, error) {
-	h, u := o.Log.Head(), l.update()
-	if l.Onto == h.Verified {
-		u = withBacklog(o.Log, u)
+// Forecast returns tree with the plan files as they will be after the landings, in that order.
+// It passes over those that have been made.
+func Forecast(ctx context.Context, o Options, tree git.ID, landings ...Landing) (git.ID, error) {
+	h := o.Log.Head()
+	tree, err := o.Source.Copy(ctx, tree, h.Verified, source.Written)
+	landings = slices.DeleteFunc(slices.Clone(landings), func(l Landing) bool { return h.Spec(l.Key).State.Settled() })
+	for i := 0; i < len(landings) && err == nil; i++ {
+		u := landings[i].update()
+		if i == 0 {
+			u = withBacklog(o.Log, u)
+		}
+		tree, err = o.Source.Record(ctx, tree, h.Plan, u)
 	}
-	return o.Source.Record(ctx, l.Tree, h.Plan, u)
+	return tree, err
 }

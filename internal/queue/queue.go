@@ -15,6 +15,7 @@ import (
 
 	"ralph/internal/cond"
 	"ralph/internal/git"
+	"ralph/internal/integrate"
 )
 
 // Work is what waits to land.
@@ -34,7 +35,8 @@ type Ticket struct {
 	Key   string
 	After []string // the keys of waiting work that it was written on, and must stay behind
 	// Work names the work, if other work may be written on it while it waits.
-	Work git.ID
+	Work    git.ID
+	Landing integrate.Landing // what it will record in the plan files
 }
 
 // ErrOutOfTurn means that work which a ticket must stay behind is not ahead of it.
@@ -102,10 +104,11 @@ func holds(entries []*entry, key string) bool {
 	return slices.ContainsFunc(entries, func(en *entry) bool { return en.Key == key })
 }
 
-// A Tail is the verified tree as it will be if all waiting work lands.
+// A Tail is the verified tree with all waiting work.
 type Tail struct {
-	Tree git.ID
-	Work map[string]git.ID // each Ticket.Work, by its key
+	Tree     git.ID
+	Landings []integrate.Landing // in order; Tree does not have them yet
+	Work     map[string]git.ID   // each Ticket.Work, by its key
 }
 
 // Keys returns those of the waiting work.
@@ -125,7 +128,7 @@ func (q *Queue) Tail() Tail {
 		if !q.slow || !en.merged || en.Work == "" {
 			return Tail{}
 		}
-		tail.Tree, tail.Work[en.Key] = en.tree, en.Work
+		tail.Tree, tail.Work[en.Key], tail.Landings = en.tree, en.Work, append(tail.Landings, en.Landing)
 	}
 	return tail
 }
