@@ -204,6 +204,7 @@ func TestRealClaudeCodeCompletesAPlan(t *testing.T) {
 		mockmodel.Step{Shell: "echo work >1.txt; ralph gate; echo GATE SAID $?"}, promisesNext,
 		mockmodel.Step{Shell: "touch 2.txt bad; ralph gate; echo GATE SAID $?"}, promisesNext, mockmodel.Step{Shell: "rm bad"}, promisesNext,
 		mockmodel.Step{Shell: "echo work >3.txt"}, promisesNext))
+	p.flags = append(p.flags, "--no-overlap") // the script has the second item's correction before the third item
 	cost := func() float64 {
 		var s struct {
 			Cost float64 `json:"cost_usd"`

@@ -116,7 +116,8 @@ for t in a b c d; do test ! -e ${t}_test.go || test -e $t || exit 1; done
 		content[name], content[name+"_test.go"] = name, fmt.Sprintf("func Test%s(t *testing.T) { check(t) }\n", strings.ToUpper(name))
 	}
 	p := newProject(t, content)
-	p.ralph(3, "run", "--gate", "sh test.sh", "--agent-cmd", agent(`rm -f $RALPH_ITEM ${RALPH_ITEM}_test.go
+	// With no overlap, the held work of each item is written on the same tree, and is accepted alone.
+	p.ralph(3, "run", "--no-overlap", "--gate", "sh test.sh", "--agent-cmd", agent(`rm -f $RALPH_ITEM ${RALPH_ITEM}_test.go
 [ $RALPH_ITEM != d ] || seq 100000 143000 >0.generated; next`))
 	p.dashboard(b)
 

@@ -125,6 +125,7 @@ func TestPlanAndRunWithClaudeCode(t *testing.T) {
 	if n := strings.Count(last, "You are planning, not building"); n != 1 {
 		t.Errorf("the prompt was sent %d times, want once", n)
 	}
-	p.ralph(0, "run", ".ralph/items.json", "--max-iterations", "13", "--agent", "claude", "--model", cli.Model) // one lane, as the script is in order
+	// One item at a time, as the model's replies come in a fixed order.
+	p.ralph(0, "run", ".ralph/items.json", "--no-overlap", "--max-iterations", "13", "--agent", "claude", "--model", cli.Model)
 	p.sh("test -f both.txt")
 }
