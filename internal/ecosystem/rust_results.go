@@ -9,7 +9,9 @@ import (
 
 var (
 	cargoBinary = text.Pattern(`^\s+(?:Running (?:unittests )?(\S+) \(.*/([^/]+)-[0-9a-f]+\)|Doc-tests (\S+))$`)
-	cargoTest   = text.Pattern(`^test (.+?)(?: \(line \d+\))?(?: - [a-z ]+)? \.\.\. (ok|FAILED|ignored)`)
+	// cargoOverflow is all that is said of a test that overflows its stack, as that ends the process.
+	cargoOverflow = text.Pattern(`^thread '(.+)'(?: \(\d+\))? has overflowed its stack`)
+	cargoTest     = text.Pattern(`^test (.+?)(?: \(line \d+\))?(?: - [a-z ]+)? \.\.\. (ok|FAILED|ignored)`)
 )
 
 // A cargoReader picks the results of cargo test out of a gate's output.
@@ -43,6 +45,8 @@ func (r *cargoReader) Line(line string) {
 	case strings.HasPrefix(line, "error: ") && strings.HasSuffix(line, " failed:"): // how a run with --no-fail-fast ends
 		r.results.Forget("*")
 	case !r.running:
+	case cargoOverflow().MatchString(line):
+		r.results.Record(r.unit, Captured(cargoOverflow(), line), Failed, line)
 	case strings.HasPrefix(line, "test result: "), line == "failures:", strings.HasPrefix(line, "---- "):
 		if r.seen[r.failing] > 0 {
 			r.results.Record(r.unit, r.failing, Failed, string(r.note))

@@ -17,7 +17,7 @@ func TestJavaScriptRunners(t *testing.T) {
 		t.Skip("installing takes several seconds: set RALPH_TEST_PROJECTS=1")
 	}
 	need(t, "node", "npm")
-	sets := cmp.Or(os.Getenv("RALPH_TEST_NPM"), "jest@26 vitest@0.34 mocha@6 nyc@14 c8@7 pnpm@8 yarn@1,jest@30 vitest@3 mocha@11 nyc@17 c8@10 pnpm@9 yarn@1")
+	sets := cmp.Or(os.Getenv("RALPH_TEST_NPM"), "jest@26 vitest@0.34 mocha@6 tape@4 nyc@14 c8@7 pnpm@8 yarn@1,jest@30 vitest@3 mocha@11 tape@5 nyc@17 c8@10 pnpm@9 yarn@1")
 	for packages := range strings.SplitSeq(sets, ",") {
 		t.Run(packages, func(t *testing.T) {
 			t.Parallel()
@@ -66,8 +66,13 @@ func javaScriptCases() map[string]javaScriptCase {
 	withBroken.Broken = list(b)
 	passes := &Tests{Passed: list(a + "::ok")}
 	const ok, unloadable = `it('ok', () => {})`, `throw new Error('cannot load')`
+	const tape = `const test = require('tape'); test('ok', (t) => { t.equal(1, 1); t.end() });`
 
 	cases := map[string]javaScriptCase{
+		"tape": {files{a: tape + `test('sum', (t) => { t.test('adds', (t) => { t.equal(3, 4); t.end() }); t.end() }); test('later', { skip: true }, () => {})`}, "tape test/*.js", 1,
+			&Tests{Passed: list(a+"::ok", a+"::sum"), Failed: results.Passed, Skipped: list(a + "::later")}, "not ok 2", list("expected: 4")},
+		"tape, a crash": {files{a: tape + `test('bad', () => { throw new Error('no db') }); test('next', (t) => t.end())`}, "node " + a, 1,
+			&Tests{Passed: passes.Passed, Failed: list(a + "::bad"), Broken: list("*")}, "", list("no db")},
 		"jest, a broken file":   {files{a: mixed, b: unloadable}, "jest", 1, &withBroken, "", list("cannot load")},
 		"vitest, a broken file": {files{a: mixed, b: unloadable}, "vitest run --globals", 1, &withBroken, "", list("cannot load")},
 		"mocha, a broken file":  {files{a: mixed, b: unloadable}, "mocha", 1, &Tests{Broken: list("*", b)}, "", list("cannot load")},

@@ -198,6 +198,13 @@ func TestCargoResults(t *testing.T) {
 	wantResult(t, whole, Red, &Tests{Passed: got.Tests.Passed, Failed: got.Tests.Failed, Skipped: got.Tests.Skipped})
 }
 
+func TestACargoTestThatOverflowsItsStackHasFailed(t *testing.T) {
+	t.Parallel()
+	started, _, _ := strings.Cut(cargoOutput, "test t::bad")
+	got := run(t, job(t, files{"out": started + "\nthread 't::deep' has overflowed its stack\nfatal runtime error: stack overflow\n"}, "cat out; exit 101"))
+	wantResult(t, got, Red, &Tests{Passed: list("calc src/lib.rs::t::ok"), Failed: list("calc src/lib.rs::t::deep"), Skipped: list("calc src/lib.rs::t::later")})
+}
+
 const cargoOutput = `     Running unittests src/lib.rs (target/debug/deps/calc-0c2d8e1f5a7b9c3d)
 
 running 3 tests

@@ -1,10 +1,11 @@
-// Loaded into every Node process of a gate. If the process turns out to be Jest, Vitest
-// or Mocha, it writes one JSON event for each test. It adds no reporter, so the project's
+// Loaded into every Node process of a gate. If the process turns out to be Jest, Vitest,
+// Mocha or tape, it writes one JSON event for each test. It adds no reporter, so the project's
 // own reporters and the exit status stay as they are. The syntax is that of Node 12.
 'use strict';
 const { writeFileSync, realpathSync } = require('fs');
 const Module = require('module');
 const path = require('path');
+const { inspect } = require('util');
 
 const folder = process.env.RALPH_TEST_EVENTS;
 const stringify = JSON.stringify; // tests may replace it
@@ -155,6 +156,50 @@ function mocha({ prototype }) {
   };
 }
 
+// tape pushes each top-level test to its Results, and closes those unless it crashes.
+function tape({ prototype }) {
+  const { push, close } = prototype;
+  const running = []; // the innermost last
+  let run;
+  let results;
+  const failureOf = ({ name, operator, expected, actual, at }) => {
+    if (operator === 'error' && actual instanceof Error) return actual;
+    if (/timed out after/.test(name)) return `Error: test timed out: ${name}`;
+    return `AssertionError: ${name}\noperator: ${operator}\nexpected: ${inspect(expected)}\nactual: ${inspect(actual)}\n    at ${at}`;
+  };
+  const watch = (test, file, titles) => {
+    let failure;
+    const record = (error = failure) => run.test(file, titles, error ? 'failed' : test._skip || test._todo ? 'skipped' : 'passed', error);
+    test.on('prerun', () => running.push(record));
+    test.on('test', (child) => watch(child, file, [...titles, child.name]));
+    test.on('result', (result) => {
+      if (result.ok === false && !result.todo && !result.skip) failure = failure || failureOf(result);
+    });
+    test.prependOnceListener('end', () => {
+      if (running.includes(record)) running.splice(running.indexOf(record), 1);
+      record();
+    });
+  };
+  prototype.push = function (test) {
+    if (!run) {
+      [run, results] = [new Run(), this];
+      process.on('uncaughtExceptionMonitor', (error) => (running.length ? running.pop()(error || 'it threw') : run.broken(run.all, error)));
+    }
+    if (this === results) watch(test, callingFile() || run.all, [test.name]);
+    return push.apply(this, arguments);
+  };
+  prototype.close = function () {
+    if (this === results) run.end();
+    return close.apply(this, arguments);
+  };
+}
+
+// callingFile returns the innermost file on the stack that is the project's own.
+function callingFile() {
+  const frames = String(new Error().stack).match(/\/[^():\n]+(?=:\d+:\d+\)?$)/gm) || [];
+  return frames.map((file) => path.normalize(file)).find((file) => file.startsWith(process.cwd() + '/') && !file.includes('/node_modules/'));
+}
+
 // Vitest hands every event to its reporters through Vitest.report.
 function vitest(Vitest) {
   let run;
@@ -206,10 +251,11 @@ function watchForVitest() {
   }
 }
 
-function watchForJestAndMocha() {
+function watchForOtherRunners() {
   const load = Module._load;
   let jestHelpers;
   let mochaSeen;
+  let tapeSeen;
   Module._load = function (request, parent) {
     const exports = load.apply(this, arguments);
     if (request === '@jest/test-result' && parent && String(parent.filename).includes('/@jest/core/')) {
@@ -219,6 +265,11 @@ function watchForJestAndMocha() {
     if (isMocha && exports.prototype.run && !mochaSeen && process.env.RALPH_TEST_EVENTS) {
       mochaSeen = true;
       mocha(exports);
+    }
+    const isTape = request === './lib/results' && parent && String(parent.filename).endsWith('/tape/index.js');
+    if (isTape && !tapeSeen && process.env.RALPH_TEST_EVENTS && !process.env.NODE_TEST_CONTEXT) {
+      tapeSeen = true;
+      tape(exports);
     }
     return exports;
   };
@@ -236,5 +287,5 @@ function mainScript() {
 const cacheable = process.env.NX_TASK_HASH || process.env.TURBO_HASH;
 if (folder && !cacheable && require('worker_threads').isMainThread) {
   if (/\/vitest\/(vitest\.mjs|dist\/cli\.js)$/.test(mainScript())) watchForVitest();
-  else watchForJestAndMocha();
+  else watchForOtherRunners();
 }
