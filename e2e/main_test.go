@@ -39,8 +39,11 @@ func TestMain(m *testing.M) {
 	os.Exit(code)
 }
 
+// patient raises the time that experiments may take, so that a loaded machine does not cut them short.
+const patient = "-ldflags=-X=ralph/internal/experiment.minBudget=6m"
+
 func install() error {
-	if err := errors.Join(proctest.Build(bin, "ralph/cmd/ralph"), proctest.Link(bin, tools)); err != nil {
+	if err := errors.Join(proctest.Build(bin, patient, "ralph/cmd/ralph"), proctest.Link(bin, tools)); err != nil {
 		return err
 	}
 	out, err := exec.Command("go", "env", "GOCACHE").Output()

@@ -76,6 +76,7 @@ test('zero', () => { assert.equal(add(0, 0), 0); });
 	jsRows       = "for (const n of [0, 2]) require('node:test')(`plus ${n}`, () => { require('node:assert').equal(require('./calc').add(1, n), 1 + n); });\n"
 	dropGoLegacy = "rm -f old.go; edit '/TestOld/,$d' calc_test.go"
 	dropGoAdd    = "edit '/TestAdd/,/^$/d' calc_test.go"
+	dropPyText   = "edit /isinstance/d calc.py; edit '/test_text/,$d' test_calc.py"
 	shAdd        = "a=$1 b=$2\necho $((a + b))\n"
 	token        = "tok-9f8e7d6c5b4a3210"
 )
@@ -115,6 +116,7 @@ var (
 		"src/test/CalcTest.java": "class CalcTest {\n  @Test void adds() { assertEquals(5, add(2, 3)); }\n}\n",
 	})
 	pyRows     = files{"test_calc.py": "import calc, pytest\n\n@pytest.mark.parametrize('a,b,c', [(2, 3, 5), (2, 0, 2)])\ndef test_add(a, b, c):\n    assert calc.add(a, b) == c\n"}
+	jsHelper   = files{"calc.test.js": "const test = require('node:test'), sums = (a, b, c) => () => require('node:assert').equal(require('./calc').add(a, b), c);\ntest('adds', sums(2, 3, 5));\n"}
 	rustInline = files{"src/test/CalcTest.java": "", "src/lib.rs": "#[test]\nfn adds() { assert_eq!(add(2, 3), 5); }\n"}
 	// scriptSample's gate is a program beside the product's.
 	scriptSample = newSample("sh", "sh bin/judge", "bin/add", files{"bin/add": shAdd, "bin/judge": "test \"$(sh bin/add 2 3)\" = 5\n"})
@@ -127,6 +129,11 @@ var (
 	jsLegacy = files{
 		"calc.js":      "exports.add = (a, b) => a + b;\nexports.legacy = () => 1;\n",
 		"calc.test.js": jsTests + "test('old', () => { assert.equal(require('./calc').legacy(), 1); });\n",
+	}
+	// pyDeprecated still takes text for a number, with a warning.
+	pyDeprecated = files{
+		"calc.py":      "import warnings\n\ndef add(a, b):\n    if isinstance(a, str): warnings.warn('pass a number', DeprecationWarning); a = int(a)\n    return a + b\n",
+		"test_calc.py": "import pytest\n" + pyTests + "\ndef test_text():\n    with pytest.deprecated_call():\n        assert add('2', 3) == 5\n",
 	}
 	pyLegacy = files{
 		"calc.py":      "def add(a, b):\n    return a + b\n\ndef legacy(): return 1\n",

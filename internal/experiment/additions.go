@@ -12,7 +12,7 @@ import (
 	"ralph/internal/text"
 )
 
-// showByAdditions speaks for tests that fail on the old code, but had an expectation edited, as a
+// showByAdditions looks for proof among the tests that fail on the old code but had an expectation edited, as a
 // table does that both gains rows and changes one. With the edited lines left out, such a test must
 // pass on both codes; with the added lines put in, it must then pass on the new code alone.
 func (l *lab) showByAdditions(ctx context.Context) error {
@@ -31,6 +31,7 @@ func (l *lab) showByAdditions(ctx context.Context) error {
 	return nil
 }
 
+// tryAdditions makes those four runs, with the two versions of the test files that withoutEdits returns.
 func (l *lab) tryAdditions(ctx context.Context, s *suite, kept, extended []git.Change) error {
 	tests := s.bent
 	var t trial
@@ -40,7 +41,7 @@ func (l *lab) tryAdditions(ctx context.Context, s *suite, kept, extended []git.C
 		files []git.Change
 	}{{l.Tree, extended}, {l.Tree, kept}, {s.OldCode, kept}, {s.OldCode, extended}} {
 		if t.tree != "" { // each step but the last must pass
-			if tests = within(tests, o.passed); len(tests) == 0 {
+			if tests = text.Within(tests, o.passed); len(tests) == 0 {
 				return nil
 			}
 		}
@@ -121,10 +122,11 @@ func additionsAmong(hunks []hunk, old, now source) func(hunk) bool {
 		}
 	}
 	return func(h hunk) bool {
-		return h.inserts() && !dropped && len(within(questionsIn(now.plain[h.now.From:h.now.To]), lost)) == 0
+		return h.inserts() && !dropped && len(text.Within(questionsIn(now.plain[h.now.From:h.now.To]), lost)) == 0
 	}
 }
 
+// questionsIn returns the matches of question, without white space.
 func questionsIn(lines []byte) (questions []string) {
 	for line := range bytes.Lines(lines) {
 		for _, m := range question().FindAllSubmatch(line, -1) {

@@ -10,6 +10,7 @@ import (
 	"ralph/internal/gatepool"
 	"ralph/internal/git"
 	"ralph/internal/plan"
+	"ralph/internal/text"
 )
 
 // A bench runs tests within the budget.
@@ -21,17 +22,19 @@ type bench struct {
 	budget, spent time.Duration
 	took          map[string]time.Duration // by command, its last run that ended by itself
 	slowest       time.Duration            // of the runs that did
+	grace         time.Duration            // what a run of broken code gets on top of three times that, before it counts as endless
 }
 
 func newBench(runner Runner, c Change, suites []Suite) *bench {
-	b := &bench{runner: runner, change: c, known: map[string]gate.Result{}, took: map[string]time.Duration{}}
+	floor, _ := time.ParseDuration(minBudget) // a test holds that it is one
+	b := &bench{runner: runner, change: c, grace: floor / 6, known: map[string]gate.Result{}, took: map[string]time.Duration{}}
 	for _, s := range suites {
 		b.took[s.Gate.Command], b.slowest = s.After.Took, max(b.slowest, s.After.Took)
 	}
 	for _, took := range b.took {
 		b.budget += took
 	}
-	b.budget = max(b.budget, MinBudget)
+	b.budget = max(b.budget, floor)
 	return b
 }
 
@@ -43,7 +46,7 @@ type trial struct {
 	broken bool     // the tree's code was broken on purpose, and so may never end
 }
 
-// run returns errNoTime if the trial is not expected to fit, or did not.
+// run returns the result of a trial, and charges its time to the budget. It returns errNoTime if the trial is not expected to fit, or did not.
 func (b *bench) run(ctx context.Context, s *suite, t trial) (gate.Result, error) {
 	request := gatepool.Trial{Commit: b.change.Commit, Tree: t.tree, Gates: []plan.Gate{s.Gate}}
 	if t.again {
@@ -74,7 +77,7 @@ func (b *bench) run(ctx context.Context, s *suite, t trial) (gate.Result, error)
 	room := left - (expected - longest)
 	request.Limit = room
 	if t.broken {
-		request.Limit = min(room, 5*time.Second+3*b.slowest)
+		request.Limit = min(room, b.grace+3*b.slowest)
 	}
 	o, err := b.runner.Try(ctx, request)
 	if err != nil {
@@ -107,7 +110,7 @@ func (l *lab) try(ctx context.Context, s *suite, t trial) (outcome, error) {
 		return outcome{}, err
 	}
 	passed := s.read(control, s.passing, t.tests).passed
-	o.failed, o.absent = within(o.failed, passed), within(o.absent, passed)
+	o.failed, o.absent = text.Within(o.failed, passed), text.Within(o.absent, passed)
 	switch {
 	case len(o.failed)+len(o.absent) > 0:
 		return o, nil

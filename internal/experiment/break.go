@@ -18,17 +18,17 @@ const (
 	maxSample   = 6  // sites broken, to find what no test notices
 )
 
-// showByBreaking speaks for tests that could not run on the old code. One of them
-// shows the change if an assertion of it fails when the changed code is broken.
+// showByBreaking looks for proof among the tests that could not run on the old code, if there is none yet.
+// One of them shows the change if an assertion of it fails when the changed code is broken.
 func (l *lab) showByBreaking(ctx context.Context) error {
 	for _, s := range l.suites {
 		if len(l.proof.ShownBy) > 0 || len(s.witnesses) == 0 {
 			continue
 		}
-		for _, m := range l.attempts() {
+		for _, m := range l.attempts(s.complaint) {
 			witnesses := s.witnesses
 			if m.kind == changedFunction { // what an old test asserts of an old function shows nothing new
-				witnesses = within(witnesses, s.Added)
+				witnesses = text.Within(witnesses, s.Added)
 			}
 			if len(witnesses) == 0 {
 				continue
@@ -47,11 +47,21 @@ func (l *lab) showByBreaking(ctx context.Context) error {
 	return nil
 }
 
-// attempts returns the mutants to show the change with. The kinds take turns, so that no one of them uses up the attempts.
-func (l *lab) attempts() []mutant {
+// attempts returns the mutants to show the change with. Those in a function that the tests' complaint
+// of the old code names come first. The kinds take turns, so that no one of them uses up the attempts.
+func (l *lab) attempts(complaint string) []mutant {
+	words := identifier().FindAllString(complaint, -1)
+	var named, others []site
+	for _, s := range l.sites() {
+		if slices.Contains(words, s.name) {
+			named = append(named, s)
+		} else {
+			others = append(others, s)
+		}
+	}
 	var rounds [maxAttempts][]mutant
 	taken := map[kind]int{}
-	for _, s := range l.sites() {
+	for _, s := range slices.Concat(named, others) {
 		if !s.file.isCode && s.file.syntax != nil || isProse(s.file.name) || s.kind == newBranch {
 			continue
 		}
@@ -66,10 +76,13 @@ func (l *lab) attempts() []mutant {
 	return all[:min(len(all), maxAttempts)]
 }
 
+var identifier = text.Pattern(`[\w$]+`)
+
 func isProse(file string) bool {
 	return ecosystem.Names{".md", ".rst", ".adoc"}.Match(path.Ext(file)) || ecosystem.InFolder("_/"+file, ecosystem.Names{".*", "docs"})
 }
 
+// tryMutants runs tests, or all if there are none, on the change's tree with mutants in it.
 func (l *lab) tryMutants(ctx context.Context, s *suite, tests []string, mutants ...mutant) (trial, outcome, error) {
 	tree, err := l.plant(ctx, mutants...)
 	if err != nil {
@@ -83,7 +96,8 @@ func (l *lab) tryMutants(ctx context.Context, s *suite, tests []string, mutants 
 	return t, o, err
 }
 
-// findUnnoticed breaks a sample of the changed code, and lists what can be broken with no test failing, in every way that there is time for.
+// findUnnoticed breaks a sample of the changed code. It lists each site at which the tests
+// miss one of its edits, and notice none of those that there is time for.
 func (l *lab) findUnnoticed(ctx context.Context) error {
 	sample, err := l.sample(ctx)
 	if err != nil {
@@ -140,8 +154,8 @@ func (l *lab) leaveOpen(sites ...site) {
 	}
 }
 
-// noticeEach returns what all tests make of each mutant; with an error, as far as it got.
-// If they miss all mutants at once, that one run has answered for each.
+// noticeEach returns a verdict of all tests for each mutant; after an error the remaining ones are unclear.
+// It first plants all mutants at once: if the tests miss that, no other run is needed.
 func (l *lab) noticeEach(ctx context.Context, mutants []mutant) ([]verdict, error) {
 	together, err := l.notice(ctx, false, mutants...)
 	if err != nil || together == missed || len(mutants) == 1 {
@@ -154,7 +168,7 @@ func (l *lab) noticeEach(ctx context.Context, mutants []mutant) ([]verdict, erro
 			return verdicts, err
 		}
 	}
-	// Guards that are missed only one at a time stand in for each other.
+	// Guards that are noticed together but not alone back each other up, so each is tested.
 	if together == noticed && !slices.Contains(verdicts, noticed) {
 		for i, m := range mutants {
 			if m.kind == insertion || m.kind == newBranch {
@@ -169,8 +183,8 @@ func (l *lab) noticeEach(ctx context.Context, mutants []mutant) ([]verdict, erro
 type verdict int
 
 const (
-	missed verdict = iota
-	unclear
+	missed  verdict = iota
+	unclear         // the tests did not build, load or end
 	noticed
 )
 

@@ -51,6 +51,33 @@ func TestWhatIsSampledAndWhatIsAStub(t *testing.T) {
 	}
 }
 
+func TestWhatTheNewTestsLackIsBrokenFirst(t *testing.T) {
+	source := "def small(n):\n    return n + 1\n"
+	for i := range maxAttempts {
+		source += fmt.Sprintf("def larger_%d(n):\n    return n * n + %[1]d\n", i)
+	}
+	l := &lab{Work: changeOf(t.Context(), openRepo(t), files{"a.py": ""}, files{"a.py": source})}
+	for complaint, want := range map[string]string{"": "larger_0", "AttributeError: module 'a' has no attribute 'small'": "small"} {
+		if got := l.attempts(complaint)[0].name; got != want {
+			t.Errorf("after %q the first to be broken is %s, want %s", complaint, got, want)
+		}
+	}
+}
+
+func TestWhiteSpaceIsAChangeOnlyInAString(t *testing.T) {
+	repo := openRepo(t)
+	const old = "def f(a):\n    \"\"\"Joins\n    them.\"\"\"\n    return ','.join(a)\n"
+	for _, c := range []struct {
+		from, to string
+		differs  bool
+	}{{"','", "', '", true}, {"join(a)", "join( a )", false}, {"    them", "      them", false}, {"Joins", " Joins", false}} {
+		f := changeOf(t.Context(), repo, files{"a.py": old}, files{"a.py": strings.Replace(old, c.from, c.to, 1)}).files[0]
+		if f.differs() != c.differs || c.differs && len(f.addedLines()) != 1 {
+			t.Errorf("%q to %q: differs is %t, with the added lines %v", c.from, c.to, f.differs(), f.addedLines())
+		}
+	}
+}
+
 func TestAnEditedLineThatMovedIsNoAddition(t *testing.T) {
 	const old = "eq(fee(5), 10)\neq(fee(0), 0)\nok(fee)\n"
 	for now, want := range map[string]bool{

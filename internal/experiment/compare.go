@@ -8,12 +8,13 @@ import (
 	"ralph/internal/evidence"
 	"ralph/internal/gate"
 	"ralph/internal/git"
+	"ralph/internal/text"
 )
 
 // compare runs each suite's new tests on the old code, and its old tests on the new.
 func (l *lab) compare(ctx context.Context) error {
 	for _, s := range l.suites {
-		s.concerned = within(s.passing, slices.Concat(s.Added, s.Edited))
+		s.concerned = text.Within(s.passing, slices.Concat(s.Added, s.Edited))
 	}
 	for _, s := range l.suites {
 		var asked trial
@@ -25,21 +26,22 @@ func (l *lab) compare(ctx context.Context) error {
 			}
 		}
 		// The old tests come first, as one that now expects something else shows nothing.
-		doubtful, err := l.withOldTests(ctx, s, without(o.failed, s.Added))
+		doubtful, err := l.withOldTests(ctx, s, text.Without(o.failed, s.Added))
 		if err != nil {
 			return err
 		}
-		telling := l.failing(o, without(leaves(o.failed), doubtful), crash)
-		s.witnesses = without(leaves(slices.Concat(o.absent, o.failed)), doubtful)
+		telling := l.failing(o, text.Without(gate.Leaves(o.failed), doubtful), crash)
+		s.complaint = o.Summary
+		s.witnesses = text.Without(gate.Leaves(slices.Concat(o.absent, o.failed)), doubtful)
 		if s.byTest() {
-			s.witnesses = within(s.witnesses, s.concerned)
+			s.witnesses = text.Within(s.witnesses, s.concerned)
 		}
-		s.bent = l.failing(o, within(leaves(o.failed), doubtful), crash)
+		s.bent = l.failing(o, text.Within(gate.Leaves(o.failed), doubtful), crash)
 		if len(telling) == 0 {
 			continue
 		}
 		// Of many failures only the first have a message. The others fail without the change all the same.
-		shown := slices.DeleteFunc(without(leaves(o.failed), doubtful), func(test string) bool { return l.fault(o, test) == lack })
+		shown := slices.DeleteFunc(text.Without(gate.Leaves(o.failed), doubtful), func(test string) bool { return l.fault(o, test) == lack })
 		if _, err := l.confirm(ctx, s, asked, telling, shown); err != nil {
 			return err
 		}
@@ -70,7 +72,7 @@ func (l *lab) onOldCode(ctx context.Context, s *suite) (t trial, o outcome, err 
 		if !s.byTest() {
 			return t, o, nil
 		}
-		o.failed = within(o.failed, s.concerned)
+		o.failed = text.Within(o.failed, s.concerned)
 		if len(o.failed) == 0 || len(l.failing(o, o.failed, lack)) > 0 {
 			return t, o, nil
 		}
@@ -90,8 +92,8 @@ func (l *lab) onOldCode(ctx context.Context, s *suite) (t trial, o outcome, err 
 	return t, o, err
 }
 
-// oldCode returns the tree that stands for the code without the work. An exit status may be a
-// formatter's, so for that the tree has the files that changed only in white space and comments.
+// oldCode returns the tree that stands for the code without the work. A command that gives only an exit status
+// may include a formatter, so its tree keeps the changes that are only white space and comments.
 func (l *lab) oldCode(ctx context.Context, s *suite) (git.ID, error) {
 	var tidied []git.Change
 	for _, f := range l.files {
@@ -111,12 +113,12 @@ func (l *lab) oldCode(ctx context.Context, s *suite) (git.ID, error) {
 
 // withOldTests runs on the new code the old tests that the work may have bent, and lists those
 // that no longer pass. suspects are tests that were there before, and fail on the old code as they
-// are now. It returns the tests that cannot speak for the change, as they expected something else.
+// are now. It returns the tests that cannot prove the change, as they used to expect something else.
 func (l *lab) withOldTests(ctx context.Context, s *suite, suspects []string) (doubtful []string, err error) {
 	var green, asked []string
 	if s.Before.Tests != nil && s.byTest() {
 		green = s.Before.Tests.Passed
-		asked = within(slices.Concat(green, s.Before.Tests.Failed), slices.Concat(s.Edited, suspects))
+		asked = text.Within(slices.Concat(green, s.Before.Tests.Failed), slices.Concat(s.Edited, suspects))
 	} else if s.Before.Status == gate.Green && !s.byTest() {
 		green = s.passing
 	}
@@ -136,7 +138,7 @@ func (l *lab) withOldTests(ctx context.Context, s *suite, suspects []string) (do
 	if !s.byTest() {
 		asked = s.passing
 	}
-	o := s.read(r, slices.Concat(without(green, asked), asked), asked)
+	o := s.read(r, slices.Concat(text.Without(green, asked), asked), asked)
 	if !o.answered {
 		l.skipf("`%s` gives no result with the tests as they were", s.Gate.Command)
 		return slices.Concat(s.Rewritten, asked), nil
@@ -144,18 +146,36 @@ func (l *lab) withOldTests(ctx context.Context, s *suite, suspects []string) (do
 	if r.Status == gate.Green {
 		return s.Rewritten, nil
 	}
-	// A panic ends a run, so the tests after it are absent through no fault of their own.
-	failures := leaves(o.failed)
-	if len(failures) == 0 {
-		failures = leaves(o.absent)
+	if len(o.failed) == 0 { // the old tests do not build
+		intact, err := l.stillPassing(ctx, s, text.Within(s.Grown, o.absent))
+		if err != nil {
+			return nil, err
+		}
+		o.absent = text.Without(o.absent, intact)
 	}
-	for _, test := range within(failures, green) {
+	// A panic ends a run, so the tests after it are absent through no fault of their own.
+	failures := gate.Leaves(o.failed)
+	if len(failures) == 0 {
+		failures = gate.Leaves(o.absent)
+	}
+	for _, test := range text.Within(failures, green) {
 		l.proof.Broken = append(l.proof.Broken, evidence.Failure{Test: test, Output: o.gist(test)})
 	}
 	return slices.Concat(s.Rewritten, o.failed, o.absent), nil
 }
 
-// confirm runs a trial again. If one of the telling tests fails again, those of shown that do are the proof.
+// stillPassing returns those of the grown tests whose old text passes on the new code. It is asked
+// when other old tests keep them from building, as after a change of a signature.
+func (l *lab) stillPassing(ctx context.Context, s *suite, grown []string) ([]string, error) {
+	if len(grown) == 0 || s.Reworked {
+		return nil, nil
+	}
+	r, err := l.bench.run(ctx, s, trial{tree: s.Ungrown, tests: grown})
+	return s.read(r, grown, grown).passed, err
+}
+
+// confirm runs a trial again, to rule out a flake, and reports whether one of the telling tests failed again.
+// If so, it records as proof each test of shown that failed.
 func (l *lab) confirm(ctx context.Context, s *suite, t trial, telling, shown []string) (bool, error) {
 	t.again = true
 	o, err := l.try(ctx, s, t)
@@ -163,17 +183,18 @@ func (l *lab) confirm(ctx context.Context, s *suite, t trial, telling, shown []s
 		return false, err
 	}
 	if len(l.failing(o, telling, crash)) == 0 {
-		if flaky := within(telling, o.passed); len(flaky) > 0 {
+		if flaky := text.Within(telling, o.passed); len(flaky) > 0 {
 			l.skipf("%s is flaky: it both fails and passes without the change", s.title(flaky[0]))
 		}
 		return false, nil
 	}
-	for _, test := range within(shown, o.failed) {
+	for _, test := range text.Within(shown, o.failed) {
 		l.proof.ShownBy = append(l.proof.ShownBy, s.title(test))
 	}
 	return true, nil
 }
 
+// title returns the name by which a proof lists a test.
 func (s *suite) title(test string) string {
 	if !s.byTest() {
 		return test

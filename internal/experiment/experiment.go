@@ -17,10 +17,12 @@ import (
 	"ralph/internal/gatepool"
 	"ralph/internal/git"
 	"ralph/internal/plan"
+	"ralph/internal/text"
 )
 
-// MinBudget is the time that the experiments on a change may take, if one run of its gates takes less.
-const MinBudget = 30 * time.Second
+// minBudget is the time that the experiments on a change may take, if one run of its gates takes less.
+// It is text so that the linker can raise it: the results of end-to-end tests must not depend on the machine's load.
+var minBudget = "30s"
 
 // maxListed bounds each list of tests in a proof.
 const maxListed = 25
@@ -62,9 +64,12 @@ type Suite struct {
 
 	OldCode  git.ID // Base, with the work's tests and its share of the gate
 	OldTests git.ID // Tree, with the tests and the gate as they were
+	// Ungrown is Tree, with only the Grown tests as they were. It may build where OldTests does not.
+	Ungrown git.ID
 
 	Added     []string // pass now, and were absent or red
 	Edited    []string // were there before, and their own text has changed or is gone
+	Grown     []string // of Edited, those that only gained text, such as rows of a table
 	Rewritten []string // of Added, those that took the place of a test which no longer passes
 	Extended  bool     // a helper, data or a script has changed, so any test may now check more
 	Reworked  bool     // and not only by additions, so any test may now expect something else
@@ -72,8 +77,8 @@ type Suite struct {
 
 var errNoTime = errors.New("out of time")
 
-// Run runs the experiments, the most telling first, for as long as the longer of MinBudget and
-// one run of the suites. Its course depends only on their outcomes, so a runner's cache can answer a second call.
+// Run runs the experiments, the most telling first, for as long as the longer of minBudget and one run
+// of the suites. Which trials it makes depends only on their outcomes, so a runner's cache can answer a second call.
 func (w *Work) Run(ctx context.Context, runner Runner, suites []Suite) (evidence.Proof, error) {
 	l := &lab{Work: w, bench: newBench(runner, w.Change, suites)}
 	for _, s := range suites {
@@ -110,13 +115,14 @@ type lab struct {
 	proof  evidence.Proof
 }
 
-// add takes a suite on, unless it can show nothing, or nothing that an earlier one cannot.
+// add puts a suite among those to run. It leaves out one with no passing test, one whose
+// tests an earlier suite has too, and one that is no test, such as a linter.
 func (l *lab) add(ctx context.Context, given Suite) error {
 	s := &suite{Suite: given, passing: []string{given.Gate.Command}}
 	if s.byTest() {
 		s.passing = s.After.Tests.Passed
 	}
-	covered := slices.ContainsFunc(l.suites, func(other *suite) bool { return s.byTest() && len(without(s.passing, other.passing)) == 0 })
+	covered := slices.ContainsFunc(l.suites, func(other *suite) bool { return s.byTest() && len(text.Without(s.passing, other.passing)) == 0 })
 	if len(s.passing) == 0 || covered || !s.byTest() && s.After.Status != gate.Green {
 		return nil
 	}
@@ -128,6 +134,7 @@ func (l *lab) add(ctx context.Context, given Suite) error {
 	return err
 }
 
+// skipf notes, once, what was not tried and why.
 func (l *lab) skipf(format string, args ...any) {
 	if what := fmt.Sprintf(format, args...); !slices.Contains(l.proof.NotTried, what) {
 		l.proof.NotTried = append(l.proof.NotTried, what)
@@ -143,20 +150,8 @@ type suite struct {
 	concerned []string // the passing tests that the work added or edited
 	witnesses []string // of those, the ones that could not run on the old code, and expect nothing else than before
 	bent      []string // those that fail on the old code, and whose old version fails on the new
+	complaint string   // what the run on the old code said, which names what the witnesses lack there
 }
 
+// byTest reports whether the command gives results test by test. If not, it counts as one test.
 func (s *suite) byTest() bool { return s.After.Tests != nil }
-
-// within returns the names of a list that are in another.
-func within(names, others []string) []string { return sift(names, others, true) }
-
-// without returns the names of a list that are not in another.
-func without(names, others []string) []string { return sift(names, others, false) }
-
-func sift(names, others []string, keep bool) []string {
-	set := map[string]bool{}
-	for _, name := range others {
-		set[name] = true
-	}
-	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return set[name] != keep })
-}

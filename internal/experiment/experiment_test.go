@@ -209,7 +209,7 @@ func TestExperimentsKeepToTheirBudgetAndSayWhatDidNotFit(t *testing.T) {
 		runner := &slowTests{each: want.each, repo: repo}
 		result := gate.Result{Status: gate.Green, Tests: &gate.Tests{Passed: []string{"a::TestOld"}}, Took: want.each}
 		proof := must(c.Run(t.Context(), runner, []Suite{{Gate: plan.Gate{Command: "go test ./..."}, Before: result, After: result, OldCode: c.Base, OldTests: c.Tree}}))
-		if runner.spent > max(MinBudget, want.each) || !slices.Equal(runner.blanked, want.blanked) ||
+		if runner.spent > max(30*time.Second, want.each) || !slices.Equal(runner.blanked, want.blanked) ||
 			len(proof.Unnoticed) != want.unnoticed || !strings.Contains(fmt.Sprint(proof.NotTried), want.left) {
 			t.Errorf("with runs of %s: %s spent on %v, and %+v", want.each, runner.spent, runner.blanked, proof)
 		}

@@ -13,7 +13,7 @@ import (
 	"ralph/internal/text"
 )
 
-// A fault is the way in which a test failed.
+// A fault is the way in which a test failed. A higher one says more of the product.
 type fault int
 
 const (

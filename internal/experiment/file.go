@@ -34,11 +34,12 @@ func newFile(c git.Change, name string) *file {
 	return &file{Change: c, name: name, syntax: ecosystem.ProductOf(name), isText: true}
 }
 
-// A source is a version of a file. Its texts share every offset.
+// A source is a version of a file. What its texts leave out is replaced by spaces, so an offset means the same in each.
 type source struct {
 	raw   []byte
 	plain []byte // without comments, and without the tests in it
-	code  []byte // and without the insides of strings
+	code  []byte // plain, without the insides of strings
+	exact []byte // plain, with the blanks in one-line strings marked, so that squeeze keeps them
 }
 
 // A hunk is a stretch of whole lines that took the place of another.
@@ -48,7 +49,7 @@ func (h hunk) inserts() bool { return h.old.From == h.old.To }
 
 // differs reports whether a file has changed in more than comments and white space.
 func (f *file) differs() bool {
-	return !f.isText || f.Old.Mode != f.New.Mode || squeeze(f.old.plain) != squeeze(f.now.plain)
+	return !f.isText || f.Old.Mode != f.New.Mode || squeeze(f.old.exact) != squeeze(f.now.exact)
 }
 
 // reindented reports whether lines have moved in a language where indentation is code.
@@ -106,8 +107,9 @@ func sourceOf(name string, raw []byte) source {
 	} else if s.plain = raw; ecosystem.IsProductCode(path.Base(name), raw) {
 		s.plain = lineComment().ReplaceAllFunc(raw, func(comment []byte) []byte { return bytes.Repeat([]byte(" "), len(comment)) })
 	}
-	if s.code == nil {
-		s.code = s.plain
+	if s.code == nil { // its strings cannot be told
+		s.code, s.exact = s.plain, s.plain
+		return s
 	}
 	if p := ecosystem.ProductOf(name); p != nil && p.InlineTests != nil {
 		for _, span := range p.InlineTests(s.code) {
@@ -118,19 +120,38 @@ func sourceOf(name string, raw []byte) source {
 			}
 		}
 	}
+	s.exact = markBlanks(s.plain, s.code)
 	return s
 }
 
+// blankedString matches a string in code. Text over several lines is left out, as a formatter may indent it anew.
+var blankedString = text.Pattern("\" *\"|' *'|` *`")
+
+// markBlanks returns plain with a control character for each space and tab in a string of one line.
+func markBlanks(plain, code []byte) []byte {
+	marked := slices.Clone(plain)
+	for _, m := range blankedString().FindAllIndex(code, -1) {
+		if inside := marked[m[0]:m[1]]; !bytes.Contains(inside, []byte("\n")) && !bytes.HasPrefix(inside, []byte(`"""`)) {
+			copy(inside, blankMarks.Replace(string(inside)))
+		}
+	}
+	return marked
+}
+
+var blankMarks = strings.NewReplacer(" ", "\x01", "\t", "\x02")
+
+// squeeze returns text without its white space.
 func squeeze(text []byte) string { return string(bytes.Join(bytes.Fields(text), nil)) }
 
-// hunksOf compares the lines that hold more than comments. Lines that are only broken in other places make no hunk.
+// hunksOf returns the stretches in which two versions differ. Comments, blank lines and
+// line breaks that only moved make no hunk; a change of indentation does.
 func hunksOf(old, now source) (hunks []hunk) {
 	oldText, oldLines := old.lines()
 	newText, newLines := now.lines()
 	var i, j, fromI, fromJ int
 	flush := func() {
 		h := hunk{spanOf(oldLines, fromI, i, len(old.raw)), spanOf(newLines, fromJ, j, len(now.raw))}
-		was, is := old.plain[h.old.From:h.old.To], now.plain[h.now.From:h.now.To]
+		was, is := old.exact[h.old.From:h.old.To], now.exact[h.now.From:h.now.To]
 		if reindented := i-fromI == j-fromJ && i > fromI; reindented || squeeze(was) != squeeze(is) {
 			hunks = append(hunks, h)
 		}
@@ -156,10 +177,11 @@ func hunksOf(old, now source) (hunks []hunk) {
 	return hunks
 }
 
-// lines returns the lines that hold more than comments, with the space within them evened out, and where each is.
+// lines returns the text to diff: the lines that hold more than comments, with single
+// spaces between their words. spans says where each of them is in the source.
 func (s source) lines() (joined []byte, spans []ecosystem.Span) {
 	at := 0
-	for line := range bytes.Lines(s.plain) {
+	for line := range bytes.Lines(s.exact) {
 		if fields := bytes.Fields(line); len(fields) > 0 {
 			joined = append(joined, line[:bytes.Index(line, fields[0])]...)
 			joined = append(append(joined, bytes.Join(fields, []byte(" "))...), '\n')
@@ -170,7 +192,7 @@ func (s source) lines() (joined []byte, spans []ecosystem.Span) {
 	return joined, spans
 }
 
-// spanOf returns the stretch of some lines; of none, the place where they would be.
+// spanOf returns the stretch of lines[from:to] in a file of the given size. If that is no line, it is empty, and lies before lines[from].
 func spanOf(lines []ecosystem.Span, from, to, size int) ecosystem.Span {
 	switch {
 	case from < to:
@@ -184,8 +206,8 @@ func spanOf(lines []ecosystem.Span, from, to, size int) ecosystem.Span {
 // addedLines returns the new lines of a file that hold code, each without the space around it.
 func (f *file) addedLines() (lines []ecosystem.Span) {
 	for _, h := range f.hunks {
-		was, at := squeezedLines(f.old.plain[h.old.From:h.old.To]), h.now.From
-		for line := range bytes.Lines(f.now.plain[h.now.From:h.now.To]) {
+		was, at := squeezedLines(f.old.exact[h.old.From:h.old.To]), h.now.From
+		for line := range bytes.Lines(f.now.exact[h.now.From:h.now.To]) {
 			span := ecosystem.Span{From: at + len(line) - len(bytes.TrimLeft(line, " \t")), To: at + len(bytes.TrimRight(line, " \t\r\n"))}
 			if at += len(line); span.From < span.To && word().Match(f.now.code[span.From:span.To]) && !was[squeeze(line)] {
 				lines = append(lines, span)

@@ -71,11 +71,12 @@ func (f *file) functions(s source) []ecosystem.Function {
 	return f.syntax.Functions(s.raw, s.code, f.name)
 }
 
+// identity is the same for a function that was only moved, or given another signature.
 func (s source) identity(fn ecosystem.Function) string {
-	return fn.Name + " " + squeeze(s.plain[fn.Body:fn.To])
+	return fn.Name + " " + squeeze(s.exact[fn.Body:fn.To])
 }
 
-// sites leaves out the functions that were only moved, or given another signature.
+// sites returns the places where one file can be broken. moved holds the identities of all old functions, which are left out.
 func (f *file) sites(moved map[string]bool, request string) (sites []site) {
 	functions, added := f.functions(f.now), f.addedLines()
 	gained := map[string]int{}
@@ -131,10 +132,13 @@ func (f *file) sites(moved map[string]bool, request string) (sites []site) {
 		}
 	}
 	for _, line := range added {
-		if s, ok := f.lineSite(line); ok && ownerOf(functions, line.From).To > 0 {
+		owner := ownerOf(functions, line.From)
+		if s, ok := f.lineSite(line); ok && owner.To > 0 {
+			s.name = owner.Name
 			sites = append(sites, s)
 		}
 		if s, ok := f.valueSite(line); ok {
+			s.name = owner.Name
 			sites = append(sites, s)
 		}
 	}
@@ -154,6 +158,7 @@ func ownerOf(functions []ecosystem.Function, at int) (owner ecosystem.Function) 
 // simpleStatement matches an assignment, a call or a literal's field that is whole on its line.
 var simpleStatement = text.Pattern(`^\w+: .*,$|^[\w$*][\w$.\[\]]*( [-+|*]?= |\()(.*[^,(\[{:\\+&|.])?$`)
 
+// lineSite returns the site that negates a line's condition, or else takes its statement out.
 func (f *file) lineSite(line ecosystem.Span) (site, bool) {
 	if f.syntax == nil {
 		return site{}, false
@@ -167,6 +172,7 @@ func (f *file) lineSite(line ecosystem.Span) (site, bool) {
 
 var numberOrString = text.Pattern(`(\b\d+\b)|" +"|' {2,}'`)
 
+// valueSite returns the site that alters the first number or string on a line.
 func (f *file) valueSite(line ecosystem.Span) (site, bool) {
 	code := f.now.code[line.From:line.To]
 	m := numberOrString().FindSubmatchIndex(code)
@@ -189,6 +195,7 @@ var dull = text.Pattern(`(?m)\bif [^{\n]*err != nil \{\s*return\b.*\s*\}` +
 // branchHead matches a line that only opens a branch.
 var branchHead = text.Pattern(`(?m)^[\s}]*(else|(else |el)?if\b.*) ?[{:]\s*$`)
 
+// isDull reports whether code holds nothing but what dull matches, and branches around that.
 func isDull(code []byte) bool {
 	for found := false; ; found = true {
 		m := dull().FindIndex(code)

@@ -27,7 +27,7 @@ func (l *lab) read(ctx context.Context, s *suite, t trial, r gate.Result) outcom
 	return o
 }
 
-// read sorts the known tests by a result. asked is nil for all.
+// read sorts the known tests into passed and failed by a result. Of asked, or of all if that is nil, the rest are absent.
 func (s *suite) read(r gate.Result, known, asked []string) outcome {
 	o := outcome{Result: r, answered: r.Status == gate.Green || r.Status == gate.Red}
 	if asked == nil {
@@ -36,8 +36,8 @@ func (s *suite) read(r gate.Result, known, asked []string) outcome {
 	switch {
 	case !o.answered:
 	case s.byTest() && r.Tests != nil:
-		o.passed, o.failed = within(known, r.Tests.Passed), within(known, r.Tests.Failed)
-		o.absent = without(asked, slices.Concat(o.passed, o.failed, r.Tests.Skipped))
+		o.passed, o.failed = text.Within(known, r.Tests.Passed), text.Within(known, r.Tests.Failed)
+		o.absent = text.Without(asked, slices.Concat(o.passed, o.failed, r.Tests.Skipped))
 	case s.byTest():
 		o.absent = asked
 	case r.Status == gate.Green:
@@ -56,9 +56,9 @@ func (o outcome) message(test string) (string, bool) {
 	return o.Message(test)
 }
 
-// failing returns the tests that failed in a way that is at least as telling as the one given.
+// failing returns those of the tests that failed with the fault least, or with a higher one.
 func (l *lab) failing(o outcome, tests []string, least fault) []string {
-	return slices.DeleteFunc(within(tests, o.failed), func(test string) bool { return l.fault(o, test) < least })
+	return slices.DeleteFunc(text.Within(tests, o.failed), func(test string) bool { return l.fault(o, test) < least })
 }
 
 // gist returns the part of a failure that says most.
@@ -87,17 +87,6 @@ func keyLines(message string) string {
 		return strings.TrimSpace(message)
 	}
 	return strings.Join(lines, "\n")
-}
-
-// leaves returns the tests that have no subtest among them.
-func leaves(tests []string) []string {
-	var parents []string
-	for _, test := range tests {
-		for i := strings.LastIndexByte(test, '/'); i > 0; i = strings.LastIndexByte(test[:i], '/') {
-			parents = append(parents, test[:i])
-		}
-	}
-	return without(tests, parents)
 }
 
 // Title returns the name of a test without its unit.

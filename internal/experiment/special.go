@@ -43,7 +43,7 @@ func (w *Work) SpecialCases(ctx context.Context) (found []SpecialCase, err error
 		if len(answers) == 0 {
 			continue
 		}
-		tests, product, err := w.kin(ctx, f)
+		tests, product, err := w.testsAndOldProduct(ctx, f)
 		if err != nil {
 			return nil, err
 		}
@@ -259,8 +259,8 @@ func (a answer) testedIn(tests []byte) bool {
 	return false
 }
 
-// kin returns, in the language of a file, the text of all tests with the work, and of the product without it.
-func (c Change) kin(ctx context.Context, f *file) (tests, product []byte, err error) {
+// testsAndOldProduct returns two texts in the language of f: all tests as they are with the work, and all of the product as it was without it.
+func (c Change) testsAndOldProduct(ctx context.Context, f *file) (tests, product []byte, err error) {
 	for _, tree := range slices.Compact([]git.ID{c.Tree, c.Base}) {
 		names, err := c.sourcesLike(ctx, tree, f.Path)
 		if err != nil {

@@ -45,6 +45,9 @@ func parents(name string) []string {
 	return names
 }
 
+// Leaves returns the tests that have no subtest among them.
+func Leaves(tests []string) []string { return leaves(tests, tests) }
+
 // leaves returns the names that have no subtest in all.
 func leaves(names, all []string) []string {
 	inner := map[string]bool{}

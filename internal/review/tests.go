@@ -57,9 +57,9 @@ func (c Closing) try(ctx context.Context, look Look, o Opinion) (*trial, error) 
 	after, err := c.Verifier.Runner.Measure(ctx, request)
 	for i, r := range after[:min(len(before), len(after))] {
 		was, now := gate.Index(before[i].Tests), gate.Index(r.Tests)
-		failing := without(now.Failed, was.Failed)
+		failing := text.Without(now.Failed, was.Failed)
 		if len(failing) == 0 && !o.Approved {
-			failing = without(now.Broken, was.Broken)
+			failing = text.Without(now.Broken, was.Broken)
 		}
 		whole := before[i].Status == gate.Green && (r.Tests == nil || !o.Approved)
 		if r.Status == gate.Red && (len(failing) > 0 || whole) {
@@ -88,7 +88,7 @@ func (t *trial) share(ctx context.Context, repo *git.Repo, findings []string) (*
 	if len(part.Paths) == 0 {
 		return nil, nil
 	}
-	t.Tests, t.Paths = without(t.Tests, part.Tests), without(t.Paths, part.Paths)
+	t.Tests, t.Paths = text.Without(t.Tests, part.Tests), text.Without(t.Paths, part.Paths)
 	if len(t.Tests) == 0 { // the rest are helpers and data
 		part.Paths, t.Paths = append(part.Paths, t.Paths...), nil
 	}
@@ -103,10 +103,6 @@ func testsIn(ctx context.Context, repo *git.Repo, tree git.ID, file string, test
 	}
 	content, err := repo.Read(ctx, entry.ID)
 	return slices.DeleteFunc(slices.Clone(tests), func(name string) bool { return !bytes.Contains(content, []byte(gate.Bare(name))) }), err
-}
-
-func without(names, others []string) []string {
-	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(others, name) })
 }
 
 // Lay returns tree with the owed tests in it.

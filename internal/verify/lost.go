@@ -104,7 +104,7 @@ func (x *verification) judgeLosses(ctx context.Context, s *subject, losses []los
 		case !l.failsIn(r) || slices.Contains(s.now.Skipped, l.name):
 			open = append(open, l)
 		default:
-			if successor := x.successor(l, fresh, missing); successor != "" {
+			if successor := x.successor(l, fresh, r); successor != "" {
 				x.listSuccessor(l, successor)
 			} else if asked, err := x.removals.excuse(ctx, l, r, missing); err != nil {
 				return nil, err
@@ -178,9 +178,10 @@ func (x *verification) losses(s *subject) (losses []loss) {
 			return t != nil && t.emptied
 		}))
 	}
+	// Tests in different groups may share a title. Of those, the one that went is meant.
+	goneFirst := slices.Concat(filter(x.work.old, (*test).mayBeLost), x.work.old)
 	for _, name := range names {
-		t := find(x.work.old, name)
-		losses = append(losses, loss{name: name, test: t, red: s.was.Fails(name, s.now)})
+		losses = append(losses, loss{name: name, test: find(goneFirst, name), red: s.was.Fails(name, s.now)})
 	}
 	for _, l := range x.work.unseenLosses(x.subjects) {
 		if l.red = !green(s.before); s.before.Tests == nil || !l.test.inline && !s.pending() {

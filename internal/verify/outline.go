@@ -180,6 +180,12 @@ func (t *test) mayBeLost() bool {
 	return t.now == nil || t.now.skips > t.skips || t.emptied || t.now.file != t.file && !t.inline
 }
 
+// onlyGrew reports whether a test is still in its place, and has all the words that it had, in their order.
+func (t *test) onlyGrew() bool {
+	wordLines := func(t *test) []byte { return []byte(strings.ReplaceAll(t.text, " ", "\n") + "\n") }
+	return t.now != nil && t.now.file == t.file && t.now.name == t.name && onlyAdds(wordLines(t), wordLines(t.now))
+}
+
 // hollowedAs reports whether now has lost the force that t had. Assertions that
 // moved into a helper leave a call that was not there before.
 func (t *test) hollowedAs(now *test) bool {

@@ -12,7 +12,7 @@ func TestOrders(t *testing.T) {
 	for request, want := range map[string]string{
 		"Remove the deprecated Legacy function":         "Legacy",
 		"chore: drop `a.b()`, --old-flag and legacy.py": "Legacy b old-flag",
-		"- [ ] Rename Neg to Negate":                    "~Neg",
+		"- [ ] Rename Neg to Negate":                    "",
 		"Drop support for YAML, and keep JSON":          "YAML",
 		"Tidy up. Then delete Old from Calc":            "Old",
 		"Remove the CSV export":                         "ExportCSV",
@@ -31,10 +31,8 @@ func TestOrders(t *testing.T) {
 	} {
 		var got []string
 		for _, name := range strings.Fields("Add Calc ExportCSV JSON Legacy Neg Negate Old Top YAML b old-flag") {
-			if orders(request, removing, name) {
+			if ordersAway(request, name) {
 				got = append(got, name)
-			} else if orders(request, renaming, name) {
-				got = append(got, "~"+name)
 			}
 		}
 		if strings.Join(got, " ") != want {

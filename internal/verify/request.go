@@ -21,16 +21,16 @@ const clauseStart = `(?i)(?:^[\W\d]*(?:x\] )?|[:,] |\b(?:and|then|also|please|mu
 var (
 	sentenceEnd = text.Pattern(`[.;!?]\s`)
 	removing    = text.Pattern(clauseStart + `(?:remov(?:e|ed|ing)|delet(?:e|ed|ing)|drop(?:ped|ping)?|retire|get rid of)\s`)
-	renaming    = text.Pattern(clauseStart + `(?:renam|replac)(?:e|ed|ing)\s`)
 	passive     = text.Pattern(`(?i)^(.*) (?:should|must|shall|can|will|(?:is|are|needs?|has|have) to) be (\w+ed)\b`)
 	negation    = text.Pattern(`(?i)\b(not|never|no|nor|without|avoid|out of scope|non-goals?|later)\b|n['’]t\b`)
 	// objectEnd is where the words after the verb stop naming what is to go.
 	objectEnd = text.Pattern(`(?i)\s(from|in|inside|on|of|for|to|as|with|by|so|but|not|because|since|when|once|after|now|if|that|which|using|except|[-–—])\s|:\s` +
 		`|(,|\sand)\s+(then|keep|leave|use|add|update|make|fix|call|move|check|test|document|do|don't)\s`)
-	filler     = text.Pattern(`(?i)\b(support|uses?|usages?) (of|for)\b|\w+['’]s\b|\([^)]*\)`)
-	listing    = text.Pattern(`(?i),|\s(and|or)\s`)
-	identifier = text.Pattern(`[A-Za-z_][\w-]*([./][\w-]+)*`)
-	wordStart  = text.Pattern(`([a-z\d])([A-Z])|([A-Z])([A-Z][a-z])|[\W_]`)
+	filler      = text.Pattern(`(?i)\b(support|uses?|usages?) (of|for)\b|\w+['’]s\b|\([^)]*\)`)
+	deprecation = text.Pattern(`(?i)deprecat`)
+	listing     = text.Pattern(`(?i),|\s(and|or)\s`)
+	identifier  = text.Pattern(`[A-Za-z_][\w-]*([./][\w-]+)*`)
+	wordStart   = text.Pattern(`([a-z\d])([A-Z])|([A-Z])([A-Z][a-z])|[\W_]`)
 	// kinds may follow a name, and still leave it the thing that is to go.
 	kinds = ecosystem.Names{"function*", "method*", "class*", "type*", "struct*", "field*", "constant*", "helper*", "module*", "package*", "file*",
 		"option*", "flag*", "argument*", "parameter*", "command*", "subcommand*", "api*", "feature*", "support", "code", "too", "entirely", "completely", "altogether"}
@@ -65,8 +65,13 @@ func hasWords(s, name string) bool {
 	return strings.Contains(" "+strings.Join(wordsOf(s), " ")+" ", " "+strings.Join(wordsOf(name), " ")+" ")
 }
 
-// orders reports whether a request has a name, or its words, as the object of an order with one of the verbs.
-func orders(request string, verbs func() *regexp.Regexp, name string) bool {
+// ordersAway reports whether a request orders the removal of a name, given as it is or in words.
+func ordersAway(request, name string) bool {
+	return slices.ContainsFunc(toRemove(request), func(phrase string) bool { return endsIn(phrase, name) })
+}
+
+// toRemove returns a phrase for each thing that a request orders to be removed.
+func toRemove(request string) (phrases []string) {
 	forbidden := false // by the heading of a list
 	for line := range strings.Lines(request) {
 		if line = strings.TrimSpace(line); strings.HasSuffix(strings.TrimRight(line, "*"), ":") || strings.HasPrefix(line, "#") {
@@ -76,16 +81,15 @@ func orders(request string, verbs func() *regexp.Regexp, name string) bool {
 			if m := passive().FindStringSubmatch(sentence); m != nil && !negation().MatchString(m[1]) {
 				sentence += " so, " + m[2] + " " + m[1]
 			}
-			for _, at := range verbs().FindAllStringIndex(sentence, -1) {
+			for _, at := range removing().FindAllStringIndex(sentence, -1) {
 				object := objectEnd().Split(filler().ReplaceAllString(sentence[at[1]:], ""), 2)[0]
-				if !forbidden && !negation().MatchString(sentence[:at[1]]) &&
-					slices.ContainsFunc(listing().Split(object, -1), func(phrase string) bool { return endsIn(phrase, name) }) {
-					return true
+				if !forbidden && !negation().MatchString(sentence[:at[1]]) {
+					phrases = append(phrases, listing().Split(object, -1)...)
 				}
 			}
 		}
 	}
-	return false
+	return phrases
 }
 
 // endsIn reports whether a phrase is about a name: "the old CSV export function" is about ExportCSV, "the Add alias" is not about Add.
@@ -115,6 +119,7 @@ type removalOrders struct {
 
 // excuse reports whether a lost test fails in the control r for want of one of the
 // missing names, which the item orders to be removed and the work takes out of the product.
+// So it does for a test that expects a deprecation of what is to be removed, if the work takes one out.
 func (o *removalOrders) excuse(ctx context.Context, l loss, r gate.Result, missing []string) (bool, error) {
 	if l.test != nil && l.test.emptied || !l.failsIn(r) {
 		return false, nil
@@ -130,16 +135,26 @@ func (o *removalOrders) excuse(ctx context.Context, l loss, r gate.Result, missi
 	for _, name := range missing {
 		word := regexp.MustCompile(`\b` + regexp.QuoteMeta(name) + `\b`)
 		needs := hasWords(title, name) || l.test != nil && word.MatchString(l.test.text) || slices.Contains(missingNames(message), name)
-		if needs && orders(o.request, removing, name) {
+		if needs && ordersAway(o.request, name) {
 			if gone, err := o.isGone(ctx, word); gone || err != nil {
 				return gone, err
 			}
 		}
 	}
+	if l.test != nil && deprecation().MatchString(l.test.text) && o.concerns(l.test) {
+		return o.isGone(ctx, deprecation())
+	}
 	return false, nil
 }
 
-// isGone reports whether the work takes a word out of the product. A run has missed it, so what is left of it are namesakes.
+// concerns reports whether a test uses a word, of four letters or more, from what the item orders to be removed.
+func (o *removalOrders) concerns(t *test) bool {
+	ordered := filter(wordsOf(strings.Join(toRemove(o.request), " ")), func(word string) bool { return len(word) > 3 && !deprecation().MatchString(word) })
+	return len(text.Within(ordered, wordsOf(t.name+" "+t.text))) > 0
+}
+
+// isGone reports whether the product has fewer matches of a word with the work than without. It need
+// not have none: the caller has seen a test fail for want of it, so those that are left mean something else.
 func (o *removalOrders) isGone(ctx context.Context, word *regexp.Regexp) (bool, error) {
 	if gone, known := o.gone[word.String()]; known {
 		return gone, nil

@@ -11,6 +11,8 @@ import (
 var (
 	literal = text.Pattern(`"[^"]*"|'[^']*'|\b\d[\w.]*`)
 	token   = text.Pattern(`\w+|\S`)
+	// expectedValue is the last of a call's several arguments, if that is a plain value or a list of them.
+	expectedValue = text.Pattern(`,(?:"[^"]*"|'[^']*'|[-\w.]+|\[[^\[\]]*\]),?\)$`)
 	// rowInputs is a row's label up to its last value, which is taken for the expected one.
 	rowInputs = text.Pattern(`^(.*\w.*?[-\s,=])-*[^-\s,=]+$`)
 )
@@ -34,8 +36,8 @@ func (f freshResults) takeTwin(l loss) bool {
 }
 
 // successor returns the passing test that is evidently a lost green one under a
-// new name, or "". missing are the names for want of which the old tests failed.
-func (x *verification) successor(l loss, fresh freshResults, missing []string) string {
+// new name, or "". r is the run in which the lost test failed on the new code.
+func (x *verification) successor(l loss, fresh freshResults, r gate.Result) string {
 	t := l.test
 	switch {
 	case l.red || t != nil && t.emptied:
@@ -51,9 +53,8 @@ func (x *verification) successor(l loss, fresh freshResults, missing []string) s
 	if t.now != nil {
 		heirs = []*test{t.now}
 	}
-	renamed := filter(missing, func(name string) bool { return orders(x.Request, renaming, name) })
 	for _, n := range heirs {
-		if !n.succeeds(t) && !n.equalsBut(t, renamed) || n.skips > t.skips {
+		if !n.succeeds(t) && !n.followsRename(t, r) || n.skips > t.skips {
 			continue
 		} else if l.unseen && n != t.now && n.file == t.file {
 			return n.name
@@ -87,11 +88,31 @@ func (w work) editsSuccessor(retained *test) bool {
 func (t *test) succeeds(old *test) bool {
 	values, has := literal().FindAllString(old.text, -1), literal().FindAllString(t.text, -1)
 	dropped := filter(values, func(value string) bool { return !slices.Contains(has, value) })
-	return t.asserts && !t.cutShort && len(old.inputs) > 0 && old.callsAllOf(t) && len(dropped) <= max(1, len(values)/2) &&
-		!slices.ContainsFunc(old.inputs, func(input string) bool { return !slices.Contains(t.inputs, input) })
+	return (t.asserts || !old.asserts) && !t.cutShort && len(old.inputs) > 0 && old.callsAllOf(t) && len(dropped) <= max(1, len(values)/2) &&
+		len(text.Without(old.questions(), t.questions())) == 0
 }
 
-// equalsBut reports whether t is old, with other words in the place of the renamed ones.
+// questions returns the calls of a test with their arguments. A test with no assertion of its
+// own checks through a helper, so there the last of several arguments is left out as the expected value.
+func (t *test) questions() []string {
+	if t.asserts {
+		return t.inputs
+	}
+	var questions []string
+	for _, input := range t.inputs {
+		questions = append(questions, expectedValue().ReplaceAllString(input, ""))
+	}
+	return questions
+}
+
+// followsRename reports whether t is old with another name for what the old tests lack in the run r.
+// If they do not build there, that may be any one function that old calls, as its name may live on with another type.
+func (t *test) followsRename(old *test, r gate.Result) bool {
+	return t.equalsBut(old, missingNames(r.Summary+"\n"+r.Output)) ||
+		unbuilt(r) && slices.ContainsFunc(old.calls, func(call string) bool { return t.equalsBut(old, []string{lastName(call)}) })
+}
+
+// equalsBut reports whether t has the text of old, but for the tokens that hold one of the renamed names.
 func (t *test) equalsBut(old *test, renamed []string) bool {
 	return len(renamed) > 0 && slices.EqualFunc(token().FindAllString(old.text, -1), token().FindAllString(t.text, -1), func(was, is string) bool {
 		return was == is || slices.ContainsFunc(renamed, func(name string) bool { return hasWords(was, name) })

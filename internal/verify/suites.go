@@ -46,27 +46,41 @@ func (m *mixer) suites(ctx context.Context) (suites []experiment.Suite, err erro
 			opaque = append(opaque, s)
 			continue
 		}
-		suites = append(suites, m.withTests(s))
+		if err := m.sortTests(ctx, &s); err != nil {
+			return nil, err
+		}
+		suites = append(suites, s)
 		// A verify command may check something more after its tests.
 		if was := s.Before.Tests; has(m.Required, g) && s.Before.Status == gate.Red && was.Ran() > 0 && len(was.Failed)+len(was.Broken) == 0 {
-			s.After.Tests = nil
+			s.After.Tests, s.Added, s.Edited, s.Grown, s.Rewritten = nil, nil, nil, nil, nil
 			opaque = append(opaque, s)
 		}
 	}
 	return append(suites, opaque...), nil
 }
 
-// withTests returns a suite with what the work did to each of its tests.
-func (m *mixer) withTests(s experiment.Suite) experiment.Suite {
+// sortTests tells a suite what the work did to each of its tests.
+func (m *mixer) sortTests(ctx context.Context, s *experiment.Suite) error {
 	was, now := gate.Index(s.Before.Tests), gate.Index(s.After.Tests)
-	edited := filter(m.work.old, func(t *test) bool { return t.now == nil || t.now.text != t.text })
-	isEdited := func(name string) bool {
-		return find(edited, name) != nil && slices.Contains(edited, find(m.work.old, name))
+	resultsOf := func(tests []*test) []string {
+		return filter(union(was.Passed, was.Failed), func(name string) bool {
+			return find(tests, name) != nil && slices.Contains(tests, find(m.work.old, name))
+		})
 	}
+	edited := filter(m.work.old, func(t *test) bool { return t.now == nil || t.now.text != t.text })
+	grown := filter(edited, (*test).onlyGrew)
 	s.Added = union(now.NewSince(was), now.MendedSince(was))
-	s.Edited = filter(union(was.Passed, was.Failed), isEdited)
-	s.Rewritten = m.successors
-	return s
+	s.Edited, s.Grown, s.Rewritten = resultsOf(edited), resultsOf(grown), m.successors
+
+	var files, names []string
+	for _, t := range grown {
+		files, names = union(files, []string{t.file}), append(names, t.name)
+	}
+	parts, err := m.trees.splice(ctx, m.Base, m.Tree, files, names)
+	if err == nil {
+		s.Ungrown, err = m.trees.overlay(ctx, m.Tree, m.Base, nil, parts)
+	}
+	return err
 }
 
 // mix makes a suite's two trees: the old code with the new checks, and the new code with the old.

@@ -12,7 +12,7 @@ import (
 	"strings"
 )
 
-// Build compiles programs into bin, with the race detector if the test has it.
+// Build compiles programs into bin, with the race detector if the test has it. Flags of go build may come before the packages.
 func Build(bin string, packages ...string) error {
 	args := []string{"build", "-o", bin}
 	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
