@@ -57,6 +57,7 @@ func (t *Tests) Judge(ctx context.Context, r gatepool.Request) (failing []string
 	return nil, workflow.Verdictf(workflow.GiveUp, "No gate was seen to run the hidden tests in %s: give them the paths and names of the project's own tests, or add a gate that runs them.", text.Few(unrun, 5)), nil
 }
 
+// run runs the gates with the hidden tests laid over the tree, and keeps none of their output.
 func (t *Tests) run(ctx context.Context, r gatepool.Request) ([]gate.Result, error) {
 	log, ended, err := t.Recorder.Started(ctx, r, 1)
 	if err != nil {

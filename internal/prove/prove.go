@@ -58,6 +58,7 @@ func Run(ctx context.Context, repo *git.Repo, revRange string, s config.Settings
 	return nil
 }
 
+// commitsOf returns the commits of a range as Run reads it, or a usage error if there is none.
 func commitsOf(ctx context.Context, repo *git.Repo, revRange string) (commits []git.Commit, err error) {
 	if revRange == "" {
 		if revRange, err = repo.BranchRange(ctx); err != nil {
@@ -143,6 +144,7 @@ func (g grader) detect(ctx context.Context, tree git.ID) ([]plan.Gate, error) {
 	return found.Gates, err
 }
 
+// recorded returns the commands that a commit has under a trailer, as gates.
 func recorded(c git.Commit, trailer string) (gates []plan.Gate) {
 	for _, command := range c.Trailers(trailer) {
 		gates = append(gates, plan.Gate{Name: command, Command: command})

@@ -70,8 +70,8 @@ func (c Closing) try(ctx context.Context, look Look, o Opinion) (*trial, error) 
 	return nil, err
 }
 
-// share returns the part of the trial that some findings are about, and leaves the rest:
-// each file that they name, or that holds a failing test which they name.
+// share takes out of the trial, and returns, the files that some findings name or that hold
+// a failing test which they name. It returns nil if there is none.
 func (t *trial) share(ctx context.Context, repo *git.Repo, findings []string) (*journal.Owed, error) {
 	said, part := strings.Join(findings, "\n"), t.Owed
 	part.Paths, part.Tests = nil, nil
@@ -136,7 +136,7 @@ func Require(c *verify.Candidate, p *verify.Permissions, owed *journal.Owed) {
 	}
 }
 
-// Kept returns the verdict on work that has to hold the owed tests. Only the owner can let one go.
+// Kept passes a tree that still has each line of the owed tests, formatting aside. Any other goes to the owner.
 func Kept(ctx context.Context, repo *git.Repo, tree git.ID, owed *journal.Owed) (workflow.Verdict, error) {
 	if owed == nil {
 		return workflow.Passed, nil

@@ -21,6 +21,7 @@ func (a allowance) path(file string) bool {
 	})
 }
 
+// tests reports whether the work may remove or weaken the tests in a file.
 func (a allowance) tests(file string) bool {
 	return slices.Contains(a.entries, plan.AllowTests) || a.path(file)
 }

@@ -81,6 +81,7 @@ func (x *verification) needsRetaining(ctx context.Context, s *subject, parts []g
 // steering matches a line that may decide whether other lines run, or what they mean.
 var steering = text.Pattern(`\b(exit|return|exec|true|trap|alias|set|if\w*|cd|source|include|IGNORE|export)\b|\(\)|<<|^\s*[\w.-]+ *[:=]|^\s*[.:] |\|\|`)
 
+// onlyAddsSteps reports whether a script has only gained lines, none of which can affect the others.
 func onlyAddsSteps(old, now []byte) bool {
 	added, kept := additions(old, now)
 	return kept && !slices.ContainsFunc(added, steering().Match)

@@ -20,7 +20,7 @@ type loss struct {
 }
 
 // checkLostTests runs the old tests on the new code. A lost test that passes there
-// is retained. Any other needs a permission, a request or a replacement.
+// is retained. Any other needs `allow`, an order in the item to remove what it tests, or a successor.
 func (x *verification) checkLostTests(ctx context.Context) (Check, error) {
 	for _, l := range x.work.unseenLosses(x.subjects) {
 		x.report.Changed.Tests = append(x.report.Changed.Tests, l.test.file+"::"+l.name)
@@ -43,8 +43,9 @@ func (x *verification) checkLostTests(ctx context.Context) (Check, error) {
 	return pass, nil
 }
 
-// tryLosses puts back all the old tests. Those that followed a signature may keep the rest from
-// building, so it then puts back only the files that lost a green test, and at last only those tests.
+// tryLosses runs the lost tests on the new code, and objects to those that judgeLosses leaves open. It first
+// puts back all old test files. If a changed signature keeps them from building, it puts back only the
+// files that lost a green test, and at last only those tests.
 func (x *verification) tryLosses(ctx context.Context, s *subject, losses []loss, fresh freshResults) (Check, error) {
 	const allFiles, ownFiles, ownTests = 0, 1, 2
 	for step := allFiles; ; step++ {
@@ -138,6 +139,7 @@ func (l loss) failsIn(r gate.Result) bool {
 		!slices.Contains(then.Passed, l.name) && !slices.Contains(then.Skipped, l.name) && unbuilt(r))
 }
 
+// lossObjection words the objection to lost tests that did not pass in the control r.
 func lossObjection(r gate.Result, losses []loss) Check {
 	var failing []string
 	answered := true

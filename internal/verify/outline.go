@@ -26,7 +26,7 @@ type test struct {
 	depth      int  // the indentation of its name
 
 	now     *test // what it has become, if anything
-	emptied bool
+	emptied bool  // it is still there, but no longer checks anything
 }
 
 // An outline is the tests of a file.
@@ -34,8 +34,8 @@ type outline struct {
 	tests     []*test
 	rest      string // the text outside them
 	frame     []byte // the same line by line, less the imports
-	overrules int
-	skips     int // the markers outside any test
+	overrules int    // the ways that it has to drop tests, or to change their verdict
+	skips     int    // the markers outside any test
 }
 
 var (
@@ -94,6 +94,7 @@ func outlineOf(file string, syntax *ecosystem.TestSyntax, source []byte) (o outl
 	return o
 }
 
+// readBody sets asserts, cutShort and calls from a test's code. head is what stands before its name.
 func (t *test) readBody(syntax *ecosystem.TestSyntax, head, body []byte) {
 	if at := opening().FindIndex(body); at != nil {
 		depth := indentation(bytes.TrimLeft(body[at[1]:], "\r\n"))
@@ -186,12 +187,13 @@ func (t *test) onlyGrew() bool {
 	return t.now != nil && t.now.file == t.file && t.now.name == t.name && onlyAdds(wordLines(t), wordLines(t.now))
 }
 
-// hollowedAs reports whether now has lost the force that t had. Assertions that
+// hollowedAs reports whether now, a later version of t, checks nothing. Assertions that
 // moved into a helper leave a call that was not there before.
 func (t *test) hollowedAs(now *test) bool {
 	return now.cutShort && !t.cutShort || !now.asserts && (t.asserts && t.callsAllOf(now) || len(t.calls) > 0 && len(now.calls) == 0)
 }
 
+// callsAllOf reports whether t calls every function that other does.
 func (t *test) callsAllOf(other *test) bool {
 	return !slices.ContainsFunc(other.calls, func(name string) bool { return !slices.Contains(t.calls, name) })
 }

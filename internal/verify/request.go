@@ -117,9 +117,9 @@ type removalOrders struct {
 	gone    map[string]bool // the answers of isGone
 }
 
-// excuse reports whether a lost test fails in the control r for want of one of the
-// missing names, which the item orders to be removed and the work takes out of the product.
-// So it does for a test that expects a deprecation of what is to be removed, if the work takes one out.
+// excuse reports whether the item asked for the loss of a test that fails in the control r. Either the test
+// needs one of the missing names, which the item orders to be removed and the work takes out of the product;
+// or it expects a deprecation of what the item orders to be removed, and the work takes a deprecation out.
 func (o *removalOrders) excuse(ctx context.Context, l loss, r gate.Result, missing []string) (bool, error) {
 	if l.test != nil && l.test.emptied || !l.failsIn(r) {
 		return false, nil

@@ -13,7 +13,7 @@ import (
 	"ralph/internal/plan"
 )
 
-// retain has the version in Base of some tests or of a gate judge later work.
+// retain records an old version of some tests or of a gate, by default that of Base, which later work must pass too.
 func (x *verification) retain(r evidence.Retained) {
 	r.Tree = cmp.Or(r.Tree, x.Base)
 	if len(r.Paths) > 0 && !slices.ContainsFunc(x.retains, func(other evidence.Retained) bool {
@@ -29,7 +29,7 @@ type hearing struct {
 	gate     plan.Gate
 	due      []string // of Tests, those that must pass now
 	own      bool     // this very work retains it
-	released bool
+	released bool     // it need not judge later work
 }
 
 // checkRetained runs what earlier items took from the tests and gates, so that one item cannot weaken a check for the next.
@@ -58,6 +58,7 @@ func (x *verification) checkRetained(ctx context.Context) (Check, error) {
 	return pass, nil
 }
 
+// allows reports whether the item may change one of h's files.
 func (x *verification) allows(h *hearing, file string) bool {
 	if x.trees.isTest(file) && (h.Tests != nil || ecosystem.SyntaxOf(file) != nil) || x.trees.isInline(file) && h.Tests != nil {
 		return x.allowed.tests(file)
@@ -65,7 +66,8 @@ func (x *verification) allows(h *hearing, file string) bool {
 	return x.allowed.part(file)
 }
 
-// isDue reports whether h judges this candidate. It waits while its gate does not run, or shows the failure itself.
+// isDue reports whether h judges this candidate, and sets its gate and due tests. It does not if
+// its gate is not run for this item, or fails in the same way as it now is; h is then marked Unmet.
 func (x *verification) isDue(h *hearing) bool {
 	active := distinct(x.Gates, x.Added, x.Required)
 	if i := slices.IndexFunc(active, func(g plan.Gate) bool { return g.Command == h.Command }); i >= 0 {
@@ -80,9 +82,9 @@ func (x *verification) isDue(h *hearing) bool {
 	return false
 }
 
-// packFor returns the hearings of h's kind in the order in which to lay them: a file that
-// several hold is as h has it, or else as the oldest does. So all that agree share one run,
-// and an old gate meets the old tests, without which it might not fail.
+// packFor returns the hearings to lay over the candidate along with h: those of tests if h is
+// of tests, else those of whole gates. They are ordered so that a file which several hold is as h has it,
+// or else as the oldest does. All that agree then share one run, and an old gate meets the old tests.
 func packFor(h *hearing, due []*hearing) []*hearing {
 	pack := filter(due, func(other *hearing) bool {
 		return other != h && !other.released && (other.Tests == nil) == (h.Tests == nil)
@@ -91,7 +93,7 @@ func packFor(h *hearing, due []*hearing) []*hearing {
 	return append(pack, h)
 }
 
-// hear judges the candidate by h, among its pack.
+// hear runs h on the candidate, with its pack laid over it, and objects to any failure that nothing excuses.
 func (x *verification) hear(ctx context.Context, pack []*hearing, h *hearing) (Check, error) {
 	if !slices.ContainsFunc(pack, func(member *hearing) bool { return !member.own }) {
 		return pass, nil // an earlier check has run just this
@@ -132,7 +134,7 @@ func (h *hearing) settle(names []string, release bool) {
 	}
 }
 
-// try lays a pack over a tree, and returns what of h does not pass there.
+// try lays a pack over a tree and runs h's gate. failing names h's due tests that do not pass, or its command if h is a whole gate.
 func (x *verification) try(ctx context.Context, tree git.ID, pack []*hearing, h *hearing) (r gate.Result, failing []string, err error) {
 	var gates []plan.Gate
 	for _, member := range pack {
@@ -210,13 +212,14 @@ func (x *verification) withoutNewTests(ctx context.Context, pack []*hearing, h *
 	return x.trees.overlay(ctx, x.Tree, since, files, nil)
 }
 
-// excuse decides on what of h fails. It is released if it fails on Base too.
+// excuse objects to the failing tests of h, but for those that fail on Base too: the work did not break
+// them, so they are released. Where the pack may be the cause, it hears h again alone.
 func (x *verification) excuse(ctx context.Context, pack []*hearing, h *hearing, r gate.Result, failing []string) (Check, error) {
 	open := failing
-	if len(open) > 0 && conclusive(r) && len(pack) > 1 && h.Tests != nil {
+	if conclusive(r) && len(pack) > 1 && h.Tests != nil {
 		return x.hear(ctx, []*hearing{h}, h)
 	}
-	if len(open) > 0 && conclusive(r) && !h.Unmet {
+	if conclusive(r) && !h.Unmet {
 		before, failed, err := x.try(ctx, x.Base, pack, h)
 		switch {
 		case err != nil:

@@ -9,13 +9,13 @@ import (
 	"ralph/internal/plan"
 )
 
-// A subject is a gate that the work may have weakened.
+// A subject is a gate that the work may have weakened, with its results without the work and with it.
 type subject struct {
 	gate          plan.Gate
 	before, after gate.Result
 	was, now      gate.Suite
 	parts         []gate.Part // its files that the work changed
-	deferred      bool
+	deferred      bool        // a slow gate or another item's verify, which this item need not pass
 	// atStart says that before is of Start, from which other items may have taken tests since.
 	atStart bool
 }
@@ -100,7 +100,7 @@ func (x *verification) addSubjects(s subject, parts []gate.Part) {
 	x.subjects = append(x.subjects, &s)
 }
 
-// counts reports whether a file that reading found is a part of the gate, given what the gate said.
+// counts reports whether a file that the gate's command leads to is a part of the gate, and not product. The gate's results settle doubtful cases.
 func (x *verification) counts(s *subject, p gate.Part) bool {
 	switch {
 	case p.Role <= gate.Program && !x.isGate(s.gate), p.Role == gate.Operand && !green(s.before):
@@ -115,7 +115,7 @@ func (x *verification) counts(s *subject, p gate.Part) bool {
 	return true
 }
 
-// pending reports whether a subject need not be green now and is not, so that no weakening of it hides anything yet.
+// pending reports whether a subject is deferred and not green. Weakening such a gate hides nothing yet.
 func (s *subject) pending() bool {
 	return s.deferred && !green(s.after) && (s.after.Status == gate.Red || !green(s.before))
 }

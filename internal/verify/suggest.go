@@ -65,12 +65,14 @@ func suggestions(it plan.Item, gates []plan.Gate) (needs []string) {
 	return needs
 }
 
+// runs reports whether a gate's command names a file.
 func runs(g plan.Gate, file string) bool {
 	return slices.ContainsFunc(strings.Fields(g.Command), func(word string) bool {
 		return path.Clean(word) == path.Clean(file) && path.Ext(file) != "" || word == "./"+file
 	})
 }
 
+// covered reports whether an item's `allow` already has a suggested entry, or one that includes it.
 func covered(allow []string, need string) bool {
 	word := plan.AllowGates
 	if ecosystem.IsTest(need) {
