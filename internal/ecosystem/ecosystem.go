@@ -65,6 +65,7 @@ type Ecosystem struct {
 	Manifests     Names                     // files, or folder/file, after whose change setup runs again
 	Setup         *Setup                    // nil if dependencies go to a cache of the user's, when first needed
 	Relock        map[string]string         // by lock file, the command that adds to it what the manifests now ask for, and runs no install script
+	Checksums     Names                     // those of them that choose no version, as the manifest has every one
 	Environment   func(dir string) []string // the variables that turn on what is installed in dir; a PATH goes before the present one
 	Dependencies  Names                     // folders that an install fills
 	InstallMarks  []string                  // files that mark such a folder, whatever its name

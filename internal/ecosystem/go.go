@@ -25,6 +25,7 @@ var golang = Ecosystem{
 
 	Manifests:     Names{"go.mod", "go.sum", "go.work"},
 	Relock:        map[string]string{"go.sum": "go mod tidy"},
+	Checksums:     Names{"go.sum"},
 	PathVariables: []string{"GOWORK"},
 
 	Tests:    &goSyntax,

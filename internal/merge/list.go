@@ -56,10 +56,11 @@ type list struct {
 	// name returns what an entry is about, of which there may be only one; "" for a line that is no entry.
 	name      func(line string) string
 	toolsSort bool
+	whole     func(lines []string) bool // see style
 }
 
 func (l list) merge(base, ours, theirs []string) ([]string, bool) {
-	return style{join: l.join, names: l.names, entries: true, reshapes: l.toolsSort}.merge(base, ours, theirs)
+	return style{whole: l.whole, join: l.join, names: l.names, entries: true, reshapes: l.toolsSort}.merge(base, ours, theirs)
 }
 
 func (l list) names(lines []string) (names []string) {
@@ -100,12 +101,15 @@ func firstGroup(pattern string) func(string) string {
 	}
 }
 
+// runsOn matches a variable whose value goes on in the next line: after a backslash, or within quotes.
+var runsOn = text.Pattern(`\\\s*$|^[^#=]+=\s*(?:"(?:[^"\\]|\\.)*|'[^']*)$`)
+
 var requirement = firstGroup(`^(-.*|\w+(?:\+\w+)?://.*)|^([\w.-]+)`)
 
 var (
 	patterns     = list{name: firstGroup(`^([^#].*)`)}
 	byFirstWord  = list{name: firstGroup(`^([^#\s]\S*)`)}
-	variables    = list{name: firstGroup(`^(?:export )?([^#!=:\s]+)`)}
+	variables    = list{name: firstGroup(`^(?:export )?([^#!=:\s]+)`), whole: func(lines []string) bool { return !slices.ContainsFunc(lines, runsOn().MatchString) }}
 	requirements = list{name: func(line string) string {
 		return strings.NewReplacer("_", "-", ".", "-").Replace(strings.ToLower(requirement(line)))
 	}}

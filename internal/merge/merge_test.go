@@ -3,6 +3,7 @@ package merge_test
 import (
 	"context"
 	"fmt"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -110,6 +111,43 @@ func TestALockFileIsWrittenOnceForTheSameInput(t *testing.T) {
 			if f.must(err); (len(got.Conflicts) > 0) != (tt.want == "") || tt.want != "" && got.Tree != f.with(tt.want, "plan", plan) || runs != tt.runs {
 				t.Errorf("%s: got %+v after %d runs of the tool", tt.name, got, runs)
 			}
+		}
+	}
+}
+
+func TestALockFileKeepsTheVersionsThatTheWorkChose(t *testing.T) {
+	f := open(t)
+	manifests := map[string]string{"Gemfile.lock": "Gemfile", "yarn.lock": "package.json", "poetry.lock": "pyproject.toml", "Cargo.lock": "Cargo.toml", "go.sum": "go.mod"}
+	hash := func(digit string) string { return strings.Repeat(digit, 40) }
+	for _, tt := range []struct {
+		name, lock                 string
+		base, ours, theirs, writes string // a semicolon ends a line
+		merges                     bool
+	}{
+		{"additions", "Gemfile.lock", "x (1.0);", "x (1.0);a (1.0);", "x (1.0);b (1.0);", "x (1.0);a (1.0);b (1.0);", true},
+		{"an upgrade is lost", "Gemfile.lock", "x (1.0);", "x (1.0);a (1.0);", "x (1.1);b (1.0);", "x (1.0);a (1.0);b (1.0);", false},
+		{"both made that upgrade", "Gemfile.lock", "x (1.0);", "x (1.1);a (1.0);", "x (1.1);b (1.0);", "x (1.1);a (1.0);b (1.0);", true},
+		{"only what landed upgrades", "Gemfile.lock", "x (1.0);", "x (1.1);a (1.0);", "x (1.0);b (1.0);", "x (1.1);a (1.0);b (1.0);", true},
+		{"the tool picks another version", "Gemfile.lock", "x (1.0);", "x (1.0);a (1.0);", "x (1.0);b (1.0);", "x (1.0);a (1.0);b (1.2);", false},
+		{"a newer commit is lost", "Cargo.lock", "x#" + hash("1") + ";", "x#" + hash("1") + ";a;", "x#" + hash("2") + ";b;", "x#" + hash("1") + ";a;b;", false},
+		{"a version that others have too", "Cargo.lock", "x;1.0;y;1.1;", "x;1.0;y;1.1;a;", "x;1.1;y;1.1;b;", "x;1.0;y;1.1;a;b;", false},
+		{"what landed removed its twin", "Cargo.lock", "x;1.0;", "a;2.0;", "x;1.0;b;1.0;", "a;2.0;b;1.0;", true},
+		{"ranges share a line", "yarn.lock", `"x@^1.0":;`, `"x@^1.0", "x@^1.2":;`, `"x@^1.0", "x@^1.1":;`, `"x@^1.0", "x@^1.1", "x@^1.2":;`, true},
+		{"the manifest's hash", "poetry.lock", "content-hash " + hash("0"), "content-hash " + hash("1"), "content-hash " + hash("2"), "content-hash " + hash("3"), true},
+		{"a checksum is not needed", "go.sum", "x v1.0;", "x v1.0;a v2.0;", "x v1.0;a v1.0;b v1.0;", "x v1.0;a v2.0;b v1.0;", true},
+	} {
+		locked := func(content string) git.ID { return f.with("", tt.lock, strings.ReplaceAll(content, ";", "\n")) }
+		tool := func(ctx context.Context, _ git.ID, file, _ string) (git.Entry, error) {
+			return f.repo.Lookup(ctx, locked(tt.writes), file)
+		}
+		m, manifest := merge.Merger{Locks: merge.NewLocks(f.repo, tool, nil)}, manifests[tt.lock]
+		got, err := m.Merge(t.Context(), f.repo, locked(tt.base), locked(tt.ours), f.with(locked(tt.theirs), manifest, "b\n"))
+		want := merge.Result{Tree: got.Tree, Conflicts: []string{tt.lock}}
+		if tt.merges {
+			want = merge.Result{Tree: f.with(locked(tt.writes), manifest, "b\n"), Joined: []string{tt.lock}}
+		}
+		if f.must(err); !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: got %+v, want %+v", tt.name, got, want)
 		}
 	}
 }

@@ -9,10 +9,12 @@ import (
 )
 
 var (
-	hashHeading = text.Pattern(`^(#{1,6}|={1,6}) +\S`)
-	underline   = text.Pattern(`^(?:={3,}|-{3,}|~{3,}|\^{3,}|\+{3,})\s*$`)
-	fence       = text.Pattern("^\\s*(?:```|~~~\\w)")
-	listItem    = text.Pattern(`^\s*(?:[-*+] |\d+[.)] |\||\[[^\]]+\]: )`)
+	hashHeading  = text.Pattern(`^(#{1,6}|={1,6}) +\S`)
+	underline    = text.Pattern(`^(?:={3,}|-{3,}|~{3,}|\^{3,}|\+{3,})\s*$`)
+	fence        = text.Pattern("^\\s*(?:```|~~~\\w)")
+	listItem     = text.Pattern(`^\s*(?:[-*+] |\d+[.)] |\||\[[^\]]+\]: )`)
+	numberedItem = text.Pattern(`^\s*\d+[.)] `)
+	tableRule    = text.Pattern(`^\s*\|[ :|]*-[-:| ]*\s*$`)
 	// label matches what may start only one line of a list: a number other than 1, or the name of a link.
 	label = text.Pattern(`^\s*(?:(?:[2-9]|\d\d+)[.)] |\[[^\]]+\]: )`)
 )
@@ -52,7 +54,10 @@ func outline(lines []string) (names []string) {
 const phrase = 40
 
 // title returns a heading in the form in which "## Unreleased" and "## [unreleased]" are one.
-func title(line string) string { return strings.ToLower(strings.Trim(line, "#=[]: \t\r\n")) }
+func title(line string) string {
+	words := slices.DeleteFunc(strings.Fields(line), func(word string) bool { return strings.Trim(word, "#=") == "" })
+	return strings.ToLower(strings.Trim(strings.Join(words, " "), "[]:"))
+}
 
 func isFence(line string) bool { return strings.ContainsAny(line, "`~") && fence().MatchString(line) }
 
@@ -119,6 +124,9 @@ func joinSections(at place, ours, theirs []string) ([]string, bool) {
 	}
 	ourIntro, all := sections(ours, level)
 	theirIntro, added := sections(theirs, level)
+	if opensElement(ourIntro) || opensElement(theirIntro) {
+		return nil, false
+	}
 	lines, ok := joinSections(place{above: at.above}, ourIntro, theirIntro)
 	known := len(all)
 	for _, s := range added {
@@ -142,6 +150,12 @@ func joinSections(at place, ours, theirs []string) ([]string, bool) {
 	return lines, ok
 }
 
+// opensElement reports whether the lines leave an HTML block open, so that the heading after them lies within it.
+func opensElement(lines []string) bool {
+	all := strings.Join(lines, "")
+	return strings.Count(all, "<details")+strings.Count(all, "<div") > strings.Count(all, "</details")+strings.Count(all, "</div")
+}
+
 // joinText joins paragraphs and lists, with no heading among them.
 func joinText(at place, ours, theirs []string) ([]string, bool) {
 	a, b := trimBlanks(ours), trimBlanks(theirs)
@@ -150,6 +164,10 @@ func joinText(at place, ours, theirs []string) ([]string, bool) {
 		return slices.Clone(ours), true
 	case len(a) == 0:
 		return slices.Clone(theirs), true
+	case len(at.above) > 0 && indent(a[0]) != indent(b[0]):
+		if indent(a[0]) < indent(b[0]) { // the deeper one belongs to the item above it
+			ours, theirs, a, b = theirs, ours, b, a
+		}
 	case leadingBlanks(ours) > 0 && leadingBlanks(theirs) == 0 && len(at.above) > 0 && isText(at.above[len(at.above)-1]),
 		trailingBlanks(ours) == 0 && trailingBlanks(theirs) > 0 && len(at.below) > 0 && isText(at.below[0]):
 		// Only one of them is part of the paragraph or list beside it, and must stay so.
@@ -159,10 +177,15 @@ func joinText(at place, ours, theirs []string) ([]string, bool) {
 	a, b, end := a[:len(a)-tail], b[head:len(b)-tail], a[len(a)-tail:]
 	gap := max(trailingBlanks(ours), leadingBlanks(theirs))
 	if isList(a[head:]) && isList(b) {
-		b = withoutItems(b, a[head:])
-		if gap = 0; at.inLooseList() && head == 0 {
+		rest := withoutItems(b, a[head:])
+		if len(rest) > 0 && len(rest) < len(b) && numberedItem().MatchString(b[0]) {
+			return nil, false // two sequences, of which each needs the step that they share
+		}
+		if b, gap = rest, 0; at.inLooseList() && head == 0 {
 			gap = max(trailingBlanks(ours), leadingBlanks(theirs))
 		}
+	} else if head > 0 && len(b) > 0 && tableRule().MatchString(b[0]) {
+		return nil, false // a table would lose its first row
 	} else if head > 0 {
 		gap = 1
 	}
@@ -207,9 +230,9 @@ func sharedEnds(a, b []string, atStart bool) (head, tail int) {
 	return head, tail
 }
 
-// isList reports whether the lines are items and what belongs to them.
+// isList reports whether the lines are items and what belongs to them. A table's rows are items, but a whole table is not.
 func isList(lines []string) bool {
-	return len(lines) > 0 && listItem().MatchString(lines[0]) &&
+	return len(lines) > 0 && listItem().MatchString(lines[0]) && !slices.ContainsFunc(lines, func(line string) bool { return indent(line) == 0 && tableRule().MatchString(line) }) &&
 		!slices.ContainsFunc(lines, func(line string) bool { return isText(line) && indent(line) == 0 && !listItem().MatchString(line) })
 }
 

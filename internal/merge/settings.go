@@ -24,7 +24,9 @@ func decodeYAML(text string) (any, error) {
 	var docs []any
 	for d := yaml.NewDecoder(strings.NewReader(text)); ; {
 		var doc any
-		if err := d.Decode(&doc); errors.Is(err, io.EOF) {
+		if err := d.Decode(&doc); errors.Is(err, io.EOF) && docs == nil {
+			return []any{nil}, nil // one document, which both sides may fill
+		} else if errors.Is(err, io.EOF) {
 			return docs, nil
 		} else if err != nil {
 			return nil, err
@@ -89,9 +91,6 @@ func allOf[T any](base, ours, theirs, got any) (o, a, b, m T, ok bool) {
 
 // mergedInPlace is isMerge for lists in which only what is inside the elements has changed.
 func mergedInPlace(base, ours, theirs, got []any) bool {
-	if len(base) == 0 {
-		base = make([]any, len(got))
-	}
 	ok := len(base) == len(got) && len(ours) == len(got) && len(theirs) == len(got)
 	for i := 0; ok && i < len(got); i++ {
 		ok = isMerge(base[i], ours[i], theirs[i], got[i])
