@@ -25,6 +25,9 @@ const backlog = 256
 // answerTimeout is how long Deliver waits for the run to answer.
 const answerTimeout = 5 * time.Minute
 
+// longestPause is the most that Deliver waits between two looks at the journal.
+const longestPause = 20 * time.Millisecond
+
 // Send hands a request to the live run.
 func Send(home journal.Home, r Request) error {
 	inbox, err := home.Dial()
@@ -42,6 +45,11 @@ func Send(home journal.Home, r Request) error {
 // Deliver is like Send, and waits until the run's journal shows that the request was handled. If the run ends first it
 // returns ErrNotLive, and the request may or may not have been carried out.
 func Deliver(ctx context.Context, home journal.Home, run string, r Request) error {
+	tail, err := journal.OpenTail(home.Dir(run))
+	if err != nil {
+		return err
+	}
+	defer tail.Close()
 	r.ID = rand.Text()
 	if err := Send(home, r); err != nil {
 		return err
@@ -56,20 +64,17 @@ func Deliver(ctx context.Context, home journal.Home, run string, r Request) erro
 			}
 		}
 	}
-	waits := func() bool { return errors.Is(outcome, ErrNotLive) }
-	alive, cancel := context.WithCancel(ctx)
-	defer cancel()
-	go func() {
-		defer cancel()
-		for alive.Err() == nil && home.Listens() {
-			time.Sleep(50 * time.Millisecond)
+	for pause := time.Millisecond; ; pause = min(2*pause, longestPause) {
+		live := home.Listens() // asked first, so that the last records of a run that has ended are still read
+		if err := tail.Read(look); err != nil || !live || !errors.Is(outcome, ErrNotLive) {
+			return cmp.Or(err, outcome)
 		}
-	}()
-	err := journal.Follow(alive, home.Dir(run), look, waits)
-	if err == nil && waits() { // the run has ended, so read its last records
-		err = cmp.Or(context.Cause(ctx), journal.Read(home.Dir(run), look))
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-time.After(pause):
+		}
 	}
-	return cmp.Or(err, outcome)
 }
 
 // Listen opens the inbox and passes each request to handle, in order. An urgent request skips the queue, so handle must
