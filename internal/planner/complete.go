@@ -81,6 +81,9 @@ func (s *session) contract(ctx context.Context, written *plan.Plan) (contract, e
 	c := contract{OneItem: true, Commit: !written.Policy.Audit, Progress: true, NeverPush: true, Branch: s.branch, SourceDocs: []string{}}
 	if gates := s.gatesFor(written.Gates); len(gates) > 0 || s.Settings.NoGates {
 		c.Gates = append([]plan.Gate{}, gates...)
+		for i := range c.Gates {
+			c.Gates[i].From = "" // a plan has no such key
+		}
 	} else {
 		c.DetectGates = s.bare
 	}

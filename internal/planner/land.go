@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,7 +9,19 @@ import (
 	"slices"
 
 	"ralph/internal/git"
+	"ralph/internal/text"
 )
+
+// commitMessage returns the message of the plan's commit. A goal that is too long for
+// the subject goes in the body, and the plan's title takes its place.
+func commitMessage(goal, title string) string {
+	const prefix, room, bodyLimit = "chore(ralph): plan ", 52, 1000
+	whole := text.OneLine(goal, bodyLimit)
+	if text.OneLine(goal, room) == whole {
+		return prefix + whole + "\n"
+	}
+	return prefix + text.OneLine(cmp.Or(title, goal), room) + "\n\nGoal: " + whole + "\n"
+}
 
 // land commits the bundle in tree on the plan's branch, and checks that out. It
 // returns no commit if git ignores the plan, which then only goes to disk.

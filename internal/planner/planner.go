@@ -126,7 +126,7 @@ func Plan(ctx context.Context, o Options) (_ Result, err error) {
 	if err != nil {
 		return Result{}, s.keepStranded(ctx, err)
 	}
-	commit, err := s.land(ctx, d.tree, "chore(ralph): plan "+text.OneLine(o.Goal, 52)+"\n")
+	commit, err := s.land(ctx, d.tree, commitMessage(o.Goal, d.plan.Title))
 	if err == nil {
 		err = s.keepSources(ctx)
 	}
