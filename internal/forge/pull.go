@@ -2,6 +2,7 @@ package forge
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -58,7 +59,7 @@ func (e *Run) openOrUpdate(ctx context.Context) error {
 		e.sayf(journal.Notice, "Nothing was pushed, since %s has all of this work, and is %s.", known[over].URL, known[over].State)
 		return nil
 	}
-	if err := e.Repo.PushBranch(ctx, s.Branch); err != nil {
+	if err := e.push(ctx, s.Branch); err != nil {
 		return err
 	}
 	var report strings.Builder
@@ -71,10 +72,20 @@ func (e *Run) openOrUpdate(ctx context.Context) error {
 	} else {
 		pull, err = known[open], pulls.EditPull(ctx, known[open].Number, WithReport(known[open].Body, report.String()))
 	}
-	if err == nil {
-		err = e.Record(journal.Event{Type: journal.PullRequest, Text: pull.URL})
+	if err != nil {
+		return fmt.Errorf("%s is pushed, but asking to merge it into %s failed: %w", s.Branch, base, err)
 	}
-	return err
+	return e.Record(journal.Event{Type: journal.PullRequest, Text: pull.URL})
+}
+
+// push pushes the run's branch, unless the remote has no branch yet: a forge makes the first one that it gets its default.
+func (e *Run) push(ctx context.Context, branch string) error {
+	if empty, err := e.Repo.RemoteIsEmpty(ctx); err != nil {
+		return err
+	} else if empty {
+		return errors.New("the remote is empty, so there is no branch to merge into: push your main branch first")
+	}
+	return e.Repo.PushBranch(ctx, branch)
 }
 
 // Title returns a name as a pull request's title. A forge reads mentions and references there too, and a word joiner breaks them.

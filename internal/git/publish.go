@@ -32,6 +32,16 @@ func (r *Repo) PushBranch(ctx context.Context, branch string) error {
 	return r.Push(ctx, remote, ref+":"+ref)
 }
 
+// RemoteIsEmpty reports whether the owner's remote has no branch at all.
+func (r *Repo) RemoteIsEmpty(ctx context.Context) (bool, error) {
+	remote, _, err := r.Remote(ctx)
+	if err != nil {
+		return false, err
+	}
+	heads, err := r.bind(call{args: []string{"ls-remote", "--heads", "--", remote}}).runRemote(ctx)
+	return err == nil && len(heads) == 0, err
+}
+
 // pushLFS does the work of the pre-push hook of Git LFS, as no hook is run.
 func (r *Repo) pushLFS(ctx context.Context, remote, ref string) error {
 	settings, err := r.readConfig(ctx)

@@ -176,7 +176,8 @@ func Locate(ctx context.Context, remote, kind string) (Repo, error) {
 			return locate(choice, u, host)
 		}
 	}
-	return Repo{}, fmt.Errorf("neither gh nor glab is on PATH, and %s is not set: install the tool for %s and log in with it, or set that for Gitea", giteaToken, host)
+	return Repo{}, fmt.Errorf("ralph has no way to log in to %s, as neither gh nor glab is on PATH: "+
+		"for GitHub install gh, for GitLab install glab, and for Gitea set %s and GITEA_SERVER_URL", host, giteaToken)
 }
 
 func availableKind() string {
