@@ -31,7 +31,7 @@ func addCommand() *cobra.Command {
 A live run takes it up; otherwise the next ` + "`ralph run`" + ` does.`,
 		Example: `  ralph add "Export the orders as CSV"
   ralph add --plan plans/prd.json "Document the export"`,
-		Args: cobra.MinimumNArgs(1),
+		Args: allGiven,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx, out, r := cmd.Context(), cmd.OutOrStdout(), control.Request{Verb: control.Add, Text: strings.Join(args, " ")}
 			if err := cmp.Or(refuseInLane(), r.CheckText()); err != nil {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"ralph/internal/checkout"
@@ -92,7 +93,12 @@ func handle(ctx context.Context, out io.Writer, state *journal.State, r control.
 			return control.Haltf(journal.ItemsHeld, "%s did not land: %s", id, cmp.Or(text.Brief(it.Why), e.State().End.Detail))
 		}
 	}
-	fmt.Fprintln(out, "Next:", text.Plain(state.Start.Command))
+	if r.Verb == control.Dismiss {
+		fmt.Fprintf(out, "Dismissed %s.\n", text.Plain(strings.Join(r.Items, ", ")))
+	}
+	if r.Verb.ChangesPlan() || state.End.Status != journal.Complete { // a note or a dismissal gives a complete run no work
+		fmt.Fprintln(out, "Next:", text.Plain(state.Start.Command))
+	}
 	return nil
 }
 

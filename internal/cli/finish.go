@@ -55,3 +55,13 @@ func completePlan(_ *cobra.Command, args []string, _ string) ([]cobra.Completion
 	}
 	return []cobra.Completion{"json", "md"}, cobra.ShellCompDirectiveFilterFileExt
 }
+
+// allGiven requires each argument that the command's usage line names. Its error names the first that is missing.
+func allGiven(cmd *cobra.Command, args []string) error {
+	names := strings.Fields(cmd.Use)[1:]
+	if len(args) >= len(names) {
+		return nil
+	}
+	example, _, _ := strings.Cut(cmd.Example, "\n")
+	return fmt.Errorf("%s is missing. For example:\n%s", strings.TrimSuffix(names[len(args)], "..."), example)
+}

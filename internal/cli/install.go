@@ -58,7 +58,7 @@ func uninstallCommand() *cobra.Command {
 // forHost has cmd act on the host that it names, in the chosen one of that host's two folders.
 func forHost(cmd *cobra.Command, act func(out io.Writer, h host.Host, dir string, both []string) error) *cobra.Command {
 	user := cmd.Flags().Bool("user", false, "in your own settings, for every project")
-	cmd.Args, cmd.ValidArgs = cobra.ExactArgs(1), host.Names()
+	cmd.Args, cmd.ValidArgs = cobra.MatchAll(allGiven, cobra.MaximumNArgs(1)), host.Names()
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		h, err := host.Named(args[0])
 		if err = errors.Join(usage.Wrap(err), refuseInLane()); err != nil {

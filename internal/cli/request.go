@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -34,15 +35,40 @@ func stopRequest(now bool) control.Request {
 }
 
 func steerCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:     "steer TEXT",
-		Short:   "Add a note to every later prompt of the run",
-		Example: `  ralph steer "Use the existing date helper; add no dependency"`,
-		Args:    cobra.MinimumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			return request(cmd.Context(), cmd.OutOrStdout(), control.Request{Verb: control.Steer, Text: strings.Join(args, " ")})
+	var remove bool
+	cmd := &cobra.Command{
+		Use:   "steer TEXT",
+		Short: "Add a note to every later prompt of the run, or remove one",
+		Long:  "Add a note to every later prompt of the run. `ralph status` lists the notes, each with its number.",
+		Example: `  ralph steer "Use the existing date helper; add no dependency"
+  ralph steer --remove 1`,
+		Args: allGiven,
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			r := control.Request{Verb: control.Steer, Text: strings.Join(args, " ")}
+			if remove {
+				if r, err = removal(r.Text); err != nil {
+					return err
+				}
+			}
+			return request(cmd.Context(), cmd.OutOrStdout(), r)
 		},
 	}
+	cmd.Flags().BoolVar(&remove, "remove", false, "remove the note that has TEXT as its number, or as its whole text")
+	return cmd
+}
+
+// removal returns the request that removes a note of the latest run. which is the note's number, or else its text.
+func removal(which string) (control.Request, error) {
+	r := control.Request{Verb: control.Unsteer, Text: which}
+	n, notNumber := strconv.Atoi(which)
+	if notNumber != nil {
+		return r, nil //nolint:nilerr // it is the text
+	}
+	_, state, err := latestRun()
+	if err == nil && 1 <= n && n <= len(state.Notes) {
+		r.Text = state.Notes[n-1]
+	}
+	return r, err
 }
 
 func retryCommand() *cobra.Command {
@@ -66,7 +92,7 @@ func acceptCommand() *cobra.Command {
 		Long:  "Take held items as they are; their gates must still pass. A proposal, such as P1, is added to the plan.",
 		Example: `  ralph accept US-003
   ralph accept P1`,
-		Args:              cobra.MinimumNArgs(1),
+		Args:              allGiven,
 		ValidArgsFunction: completeItems(func(it *journal.Item) bool { return it.State == plan.Held }),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return request(cmd.Context(), cmd.OutOrStdout(), control.Request{Verb: control.Accept, Items: args})
@@ -79,7 +105,7 @@ func dismissCommand() *cobra.Command {
 		Use:     "dismiss PROPOSAL...",
 		Short:   "Turn proposals down",
 		Example: "  ralph dismiss P2",
-		Args:    cobra.MinimumNArgs(1),
+		Args:    allGiven,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return request(cmd.Context(), cmd.OutOrStdout(), control.Request{Verb: control.Dismiss, Items: args})
 		},
@@ -106,7 +132,7 @@ func reviseCommand() *cobra.Command {
 
 // toOneItem makes cmd say the rest of its arguments to the item that the first names.
 func toOneItem(verb control.Verb, suits func(*journal.Item) bool, cmd *cobra.Command) *cobra.Command {
-	cmd.Args, cmd.ValidArgsFunction = cobra.MinimumNArgs(2), completeItems(suits)
+	cmd.Args, cmd.ValidArgsFunction = allGiven, completeItems(suits)
 	cmd.Flags().SetInterspersed(false) // the text may start with a dash
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return request(cmd.Context(), cmd.OutOrStdout(), control.Request{Verb: verb, Items: args[:1], Text: strings.Join(args[1:], " ")})

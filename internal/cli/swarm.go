@@ -31,7 +31,7 @@ manifest is JSON:
 
 -j is how many goals run at once. Every budget holds for each goal by itself.`,
 		Example: "  ralph swarm goals.json",
-		Args:    cobra.ExactArgs(1),
+		Args:    cobra.MatchAll(allGiven, cobra.MaximumNArgs(1)),
 	}
 	runKeys := []string{"gate_jobs", "review", "no_validate", "no_overlap"}
 	flags := config.AddFlags(cmd.Flags(), slices.Concat(planKeys, runKeys, []string{"jobs", "max_iterations"})...)

@@ -17,7 +17,7 @@ import (
 func verifyCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "verify [RANGE]",
-		Short: "Prove a branch again, commit by commit, in a clean checkout",
+		Short: "Run a branch's gates again, commit by commit, in a clean checkout",
 		Long: `Run on each landed commit, in a clean checkout, the gates that its trailers record.
 It needs no journal, so it works in any clone. RANGE defaults to what this branch has
 over the default branch. Exit 3 means that a commit failed.
@@ -35,7 +35,7 @@ The commands come from the commits: verify only a branch whose tests you would r
 			if err != nil {
 				return usage.Wrap(err)
 			}
-			proved, failed := 0, 0
+			passed, failed := 0, 0
 			err = recheck.Run(cmd.Context(), repo, strings.Join(args, ""), c.GateSettings(), func(commit git.Commit, results []gate.Result) {
 				fmt.Fprintln(out, commit.ID.Short(), text.OneLine(commit.Subject(), 100))
 				for _, r := range results {
@@ -45,7 +45,7 @@ The commands come from the commits: verify only a branch whose tests you would r
 				case len(results) == 0:
 					fmt.Fprintln(out, "  records no gate")
 				case results[len(results)-1].Status == gate.Green:
-					proved++
+					passed++
 				default:
 					failed++
 				}
@@ -53,7 +53,7 @@ The commands come from the commits: verify only a branch whose tests you would r
 			if err != nil {
 				return err
 			}
-			fmt.Fprintf(out, "%s proved, %d failed.\n", text.Plural(proved, "commit"), failed)
+			fmt.Fprintf(out, "%s passed, %d failed.\n", text.Plural(passed, "commit"), failed)
 			if failed > 0 {
 				return exit(exitStopped)
 			}

@@ -109,14 +109,20 @@ const listed = 10
 
 // Green is the answer to `ralph gate` when the gates pass. pending is what else the landing would say now.
 func Green(gates []plan.Gate, pending workflow.Verdict, p evidence.Proof) string {
-	lead := "All gates pass. "
+	lead := "All gates pass."
 	if pending.Unchanged {
 		pending.Why = "Nothing has changed yet, so the item would not count as done."
 	} else if pending.Why != "" {
-		lead = "The gates are green, but the work would not land yet. "
+		lead = "The gates are green, but the work would not land yet."
 	}
-	lines := []string{lead + strings.Join(plan.Commands(gates), "; "), pending.Why}
-	return strings.TrimSpace(strings.Join(append(lines, Experiments(p)...), "\n"))
+	if len(gates) > 0 {
+		lead += " They are: `" + strings.Join(plan.Commands(gates), "`, `") + "`."
+	}
+	lines := append([]string{lead, pending.Why}, Experiments(p)...)
+	if len(p.Broken) > 0 {
+		lines = append(lines, "The owner is shown this as changed behaviour. If your task asks for it, say so in your final message. If not, restore the old behaviour.")
+	}
+	return strings.TrimSpace(strings.Join(lines, "\n"))
 }
 
 // Experiments returns, for an agent, a line for each thing that experiments have found.

@@ -115,7 +115,7 @@ func turnStarted(t *journal.Turn, it *journal.Item) string {
 	step := Spaced(cmp.Or(t.Step, t.Role))
 	switch {
 	case !t.Fresh:
-		return step + ", in the same context"
+		return step + ", same attempt"
 	case t.Attempt > 1:
 		step += fmt.Sprintf(", attempt %d", t.Attempt)
 	}

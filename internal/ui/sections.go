@@ -66,10 +66,11 @@ func (p printer) steering(notes []string, limit int) {
 	}
 	p.heading("Your notes, in every later prompt")
 	shown, rest := first(notes, limit)
-	for _, note := range shown {
-		p.linef("  %s %s", p.mark(Quiet), text.OneLine(note, remarkLimit))
+	for i, note := range shown {
+		p.linef("  %d. %s", i+1, text.OneLine(note, remarkLimit))
 	}
 	p.more(rest)
+	p.linef("  %s", p.paint(Quiet, "To remove one: ralph steer --remove NUMBER"))
 }
 
 func (p printer) pullRequest(s *journal.State) {
