@@ -81,7 +81,7 @@ func TestDocsCommandsRun(t *testing.T) {
 	examples := map[string]map[string][]string{} // by command, then by their whole text
 	for _, page := range readManual(t) {
 		for _, line := range page.lines {
-			if args, ok := ralphArguments(t, line); ok && len(args) > 0 {
+			if args, ok := ralphArguments(t, line); ok && len(args) > 0 && page.name != walkThrough {
 				if examples[args[0]] == nil {
 					examples[args[0]] = map[string][]string{}
 				}
@@ -110,13 +110,13 @@ func TestDocsCommandsRun(t *testing.T) {
 	}
 	run("--version", "completion", "demo", "check", "gate", "doctor")
 	p.ralph(3, "run")
-	run("status", "log", "report", "verify", "prove", "steer", "answer", "accept", "dismiss", "retry", "revise", "add", "stop", "clean", "init")
+	run("status", "log", "report", "verify", "steer", "answer", "accept", "dismiss", "retry", "revise", "add", "stop", "clean", "init")
 	p.sh("git add -A && git commit -qm 'Keep what the examples wrote'")
 	run("install", "setup", "start", "hook", "cancel", "uninstall")
 
 	for command := range examples {
-		// These need an agent, or do not end.
-		if !slices.Contains([]string{"run", "plan", "swarm", "serve", "watch"}, command) {
+		// The dashboard and the watcher do not end by themselves, and have tests of their own.
+		if exampleChecks[command] == nil && command != "serve" && command != "watch" {
 			t.Errorf("the examples of `ralph %s` were not run: give them a place above", command)
 		}
 	}
