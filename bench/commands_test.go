@@ -117,7 +117,7 @@ func whileRunning(use func(*site) timing) func(*site) timing {
 	}
 }
 
-// liveView opens the live view on a terminal, until it shows the run's first items.
+// liveView opens the live view on a terminal, until it shows items.
 func liveView(s *site) timing {
 	cmd, start := s.command("exec ralph status --live"), time.Now()
 	terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 40, Cols: 120})
@@ -125,7 +125,7 @@ func liveView(s *site) timing {
 	defer terminal.Close()
 	defer time.AfterFunc(10*time.Second, func() { _ = cmd.Process.Kill() }).Stop() // a view that hangs fails the read
 	var screen []byte
-	for chunk := make([]byte, 4096); !bytes.Contains(screen, []byte("ITEM-00")); {
+	for chunk := make([]byte, 4096); !bytes.Contains(screen, []byte("Do ITEM-0")); {
 		n, err := terminal.Read(chunk)
 		if screen = append(screen, chunk[:n]...); err != nil {
 			s.b.Fatalf("%v: %q", err, screen)

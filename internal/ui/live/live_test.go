@@ -78,6 +78,7 @@ func TestAStoppedRunCanBeAnswered(t *testing.T) {
 	run.End(journal.Stopped, journal.ItemsBlocked)
 	screen := watch(t, run, "VIEW_VISIT=1")
 	uitest.Refuse(t, screen.shows("Stopped", "To go on: ralph run plans/prd.json", "^C leave"), "pause")
+	screen.shows("› ! US-004") // it opens on the question
 	screen.press("v")
 	screen.shows("Needs you", "│   A. Authorise at checkout", "Which do you want?")
 	screen.press("qg" + down + down + down + "w")
