@@ -37,15 +37,15 @@ A live run takes it up; otherwise the next ` + "`ralph run`" + ` does.`,
 			if err := cmp.Or(refuseInLane(), r.CheckText()); err != nil {
 				return err
 			}
-			_, run, err := latestRun()
+			home, run, err := latestRun()
 			if named == "" && err == nil && run.Start.Settings != nil {
-				return request(ctx, out, r)
+				return requestOf(ctx, out, home, run, r)
 			}
 			src, findErr := findPlan(ctx, named)
 			if findErr != nil {
 				return findErr
 			} else if err == nil && run.Start.Settings != nil && src.Plan.Path == run.Path {
-				return request(ctx, out, r)
+				return requestOf(ctx, out, home, run, r)
 			}
 			return addOnDisk(out, src, notes.Item(r.Text))
 		},

@@ -28,20 +28,30 @@ const patience = 10 * time.Second
 
 // request has the live engine carry out r, or with none, opens the run to do so. It writes what happens next to out.
 func request(ctx context.Context, out io.Writer, r control.Request) error {
-	for began := time.Now(); ; time.Sleep(50 * time.Millisecond) {
-		err := deliver(ctx, out, r)
+	home, state, err := latestRun()
+	if err = cmp.Or(refuseInLane(), err); err != nil {
+		return err
+	}
+	return requestOf(ctx, out, home, state, r)
+}
+
+// requestOf is request, for a caller that has read the latest run already.
+func requestOf(ctx context.Context, out io.Writer, home journal.Home, state *journal.State, r control.Request) error {
+	for began := time.Now(); ; {
+		err := deliver(ctx, out, home, state, r)
 		if _, busy := errors.AsType[*checkout.BusyError](err); !busy || ctx.Err() != nil || time.Since(began) > patience {
+			return err
+		}
+		time.Sleep(50 * time.Millisecond)
+		if home, state, err = latestRun(); err != nil {
 			return err
 		}
 	}
 }
 
-func deliver(ctx context.Context, out io.Writer, r control.Request) error {
-	home, state, err := latestRun()
-	if err = cmp.Or(refuseInLane(), err); err != nil {
-		return err
-	}
-	if err := r.Check(state); err != nil {
+func deliver(ctx context.Context, out io.Writer, home journal.Home, state *journal.State, r control.Request) error {
+	err := r.Check(state)
+	if err != nil {
 		return err
 	}
 	if r.Verb.Lasts() {
