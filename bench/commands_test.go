@@ -198,12 +198,12 @@ func BenchmarkUntil(b *testing.B) {
 func BenchmarkHidden(b *testing.B) {
 	for _, n := range []int{0, 20, 200} {
 		s, flag := newSite(b, 50), ""
-		s.restart(map[string]string{"prd.json": prd(5)})
+		s.restart(map[string]string{"prd.json": prd(5), "tests/old.sh": "true\n", "test.sh": `for t in tests/*.sh; do . "./$t"; done`})
 		for i := range n {
-			s.write(fmt.Sprintf("../hidden/tests/case%d.txt", i), strings.Repeat(fmt.Sprintf("case %d\n", i), 200))
+			s.write(fmt.Sprintf("../hidden/tests/case%d.sh", i), strings.Repeat(fmt.Sprintf("test %d = %[1]d\n", i), 20))
 			flag = " --hidden ../hidden"
 		}
-		s.measure(fmt.Sprint(n, "_files"), typed("ralph run --gate 'git --version' --agent-cmd '"+agent(0)+"'"+flag, "Complete"))
+		s.measure(fmt.Sprint(n, "_files"), typed("ralph run --gate 'sh -e test.sh' --agent-cmd '"+agent(0)+"'"+flag, "Complete"))
 	}
 }
 

@@ -128,7 +128,7 @@ func TestWhatKeepsARunFromClosingIsSaid(t *testing.T) {
 		journal.Event{Type: journal.Stepped, Task: &journal.Task{Hidden: []string{"TestSecret"}}})
 	run.End(journal.Stopped, journal.HiddenRed)
 	for _, view := range views(t, run) {
-		uitest.Want(t, view, "Stopped: hidden tests still fail", "plan: TestSecret", "Zero is refused (failing: TestZero)")
+		uitest.Want(t, view, "Stopped: the hidden tests have not passed", "plan: TestSecret", "Zero is refused (failing: TestZero)")
 		uitest.Refuse(t, view, "opinion")
 	}
 	run.Add(journal.Event{Type: journal.Stepped, Task: &journal.Task{}, Reason: journal.Asked, Text: question})

@@ -44,7 +44,7 @@ func stopReason(r journal.Reason) string {
 		journal.ItemsBlocked:  "blocked work needs you",
 		journal.ItemsHeld:     "held items need your word",
 		journal.Ready:         "ready to go on",
-		journal.HiddenRed:     "hidden tests still fail",
+		journal.HiddenRed:     "the hidden tests have not passed",
 		journal.Stalled:       "stalled, with no change to the code",
 		journal.MaxIterations: "out of iterations",
 		journal.MaxCost:       "the cost limit was reached",
