@@ -235,7 +235,7 @@ var layouts = []layout{
 	{"openspec", "openspec/changes/work/tasks.md", "## 1. Work\n\n", "- [ ] 1.# Do #. TEXT\n", "", ""},
 	{"superpowers", "docs/superpowers/plans/work.md", "# Work\n\n", "### Task #: Do #\n\nTEXT\n\n- [ ] **Step 1: Write it**\n", "\n", ""},
 	{"plan_mode", ".claude/plans/work.md", "# Work\n\n", "## Step #: Do #\n\nTEXT\n", "\n", ""},
-	{"backlog", "backlog/tasks/task-# - Do.md", "", "---\nid: task-#\ntitle: Do #\nstatus: To Do\n---\n\n## Description\n\nTEXT\n", "", ""},
+	{"backlog", "backlog/tasks/task-# - Do.md", "", "---\nid: task-#\ntitle: Do #\nstatus: To Do\nassignee: []\ncreated_date: '2026-01-02'\n---\n\n## Description\n\nTEXT\n", "", ""},
 	{"bmad", "_bmad-output/implementation-artifacts/sprint-status.yaml", "development_status:\n  epic-1: in-progress\n", "  1-#-do-it: backlog\n", "", ""},
 	{"gsd", ".planning/phases/01-work/01-01-PLAN.md", "---\nphase: 01-work\nplan: 01\n---\n<tasks>\n", "<task type=\"auto\">\n  <name>Task #: Do #</name>\n  <action>TEXT</action>\n</task>\n", "", "</tasks>\n"},
 }
