@@ -55,7 +55,9 @@ func (m *model) selected(rows []row) int {
 	for _, wanted := range []func(row) bool{
 		func(r row) bool { return m.chosen != "" && r.key() == m.chosen },
 		func(r row) bool { return r.item != nil && ui.Working(&m.state, r.item) },
-		func(r row) bool { return r.item != nil && m.state.End.Status == journal.Stopped && ui.NeedsOwner(r.item) },
+		func(r row) bool {
+			return r.item != nil && m.state.End.Status == journal.Stopped && ui.NeedsOwner(r.item)
+		},
 		func(r row) bool { return r.item != nil && r.item.State == plan.Open },
 	} {
 		if i := slices.IndexFunc(rows, wanted); i >= 0 {
