@@ -126,18 +126,6 @@ func TestChecklistLeftInPlaceGoesOnThere(t *testing.T) {
 	p.holds("is work cat work.txt\ngrep -q 'status: done' plan.md\n! grep lanes $OUT/where")
 }
 
-// Any plan can be done in lanes with no commit.
-func TestItemsInLanesWithNoCommit(t *testing.T) {
-	t.Parallel()
-	p := newProject(t, files{"prd.json": storyPlan("A", "B", "C"), "other.txt": "other\n"})
-	p.sh(ownersFiles)
-	p.ralph(0, "run", "--commit=false", "-j", "2", "--gate", "test -e draft.txt", "--agent-cmd", agent("pwd > $RALPH_ITEM.txt; next"))
-	p.holds(`is 3 sh -c 'grep -l lanes/ A.txt B.txt C.txt | wc -l | xargs'
-		is 3 grep -c '"passes": true' prd.json
-		is 'other mine' xargs < other.txt
-		is 1 git rev-list --count --branches`)
-}
-
 func TestInPlaceTheOwnersWorkOutlivesTheAgent(t *testing.T) {
 	t.Parallel()
 	const wreck = "git checkout -q -- .; git clean -qfdx"
@@ -179,19 +167,4 @@ func TestInPlaceTheOwnersWorkOutlivesTheAgent(t *testing.T) {
 			p.holdsWith(checklistTools, c.check)
 		})
 	}
-}
-
-func TestTheHookWritesNothingOnAnotherBranch(t *testing.T) {
-	t.Parallel()
-	const stop = `stop() { printf '{"session_id":"s","hook_event_name":"Stop","cwd":"%s","last_assistant_message":"<promise>NEXT</promise>"}' "$PWD" | ralph hook stop; }
-`
-	p := newProject(t, files{"prd.json": storyPlan("A", "B")})
-	p.ralph(0, "start", "--session", "s", "--gate", "true", "--no-validate")
-	p.holdsWith(stop, `echo a > a.txt; stop > /dev/null
-		git switch -q main; echo mine > progress.txt; echo >> prd.json; git diff > $OUT/before
-		stop | grep -q 'has left ralph/demo'
-		git diff | cmp - $OUT/before && is mine cat progress.txt
-		git checkout -q prd.json; rm progress.txt; git switch -q ralph/demo; ralph start --session s > /dev/null
-		echo b > b.txt; stop | grep -q Complete
-		is 'a.txt b.txt' sh -c 'git ls-tree --name-only HEAD a.txt b.txt | xargs'`)
 }

@@ -61,14 +61,6 @@ func TestCommitChecksJudgeTheWork(t *testing.T) {
 
 const keepsHookOnceTold = `case $prompt in *'is forbidden'*) git checkout -q HEAD -- . ;; esac`
 
-func TestWhatACommitCheckFixesReachesTheAgent(t *testing.T) {
-	t.Parallel()
-	p := newProject(t, files{"prd.json": storyPlan("A")})
-	p.write(files{".git/hooks/pre-commit": "#!/bin/sh\nfor f in $(git diff --cached --name-only); do tr a-z A-Z <$f >new; mv new $f; git add $f; done\n"})
-	p.ralph(0, "run", "--gate", "true", "--agent-cmd", agent(`echo quiet >A.txt; ralph gate | sed -n '/^diff --git/,$p' | git apply && ralph gate && next`))
-	p.holds("is QUIET git show HEAD:A.txt")
-}
-
 func TestACommitCheckThatStampsAFileHoldsNothingUp(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct{ stamp, turns string }{
@@ -84,19 +76,6 @@ func TestACommitCheckThatStampsAFileHoldsNothingUp(t *testing.T) {
 			p.holds("is 0 git show HEAD:BUILD\nis " + c.turns + " grep -c turn A.txt")
 		})
 	}
-}
-
-func TestAnOldRedTestInACommitCheckHidesNoOtherCheck(t *testing.T) {
-	t.Parallel()
-	// The stand-in for Go takes this for the real one.
-	const failingGo = "#!/bin/sh\nprintf '=== RUN   TestA\\n--- PASS: TestA (0s)\\n=== RUN   TestOld\\n--- FAIL: TestOld (0s)\\nFAIL\\tcalc\\t0.1s\\n'; exit 1\n"
-	p := newProject(t, files{"prd.json": storyPlan("A"), ".husky/pre-commit": "go test ./...\n" + refusingHook})
-	p.write(files{"../bin/go": failingGo})
-	p.env = append(p.env, "PATH="+filepath.Join(p.root, "bin")+":"+bin)
-	if out := p.ralph(0, "run", "--gate", "true", "--agent-cmd", agent(mendsWhenTold)); strings.Contains(out, "without them") {
-		t.Errorf("the checks were excused:\n%s", out)
-	}
-	p.holds("is fine git show HEAD:A.txt")
 }
 
 func TestACommitCheckThatCannotJudgeIsSaidOnce(t *testing.T) {
@@ -121,33 +100,5 @@ func TestACommitCheckThatCannotJudgeIsSaidOnce(t *testing.T) {
 			}
 			p.holds(`[ ! -e "$OUT/runs" ] || [ $(wc -l <"$OUT/runs") = 2 ]`)
 		})
-	}
-}
-
-func TestCommitChecksCanBeTurnedOff(t *testing.T) {
-	t.Parallel()
-	for _, off := range []string{"echo 'no_commit_checks = true' >ralph.toml", "git config core.hooksPath /dev/null"} {
-		p := newProject(t, files{"prd.json": storyPlan("A"), ".husky/pre-commit": refusingHook})
-		p.sh(off)
-		p.ralph(0, "run", "--gate", "true", "--agent-cmd", agent(mendsWhenTold))
-		p.holds("is FORBIDDEN git show HEAD:A.txt")
-	}
-}
-
-func TestAChangeOfTheCommitChecksIsPointedOut(t *testing.T) {
-	t.Parallel()
-	p := newProject(t, files{"prd.json": storyPlan("A"), ".husky/pre-commit": refusingHook})
-	says(t, p.ralph(0, "run", "--gate", "true", "--agent-cmd", agent("echo true >.husky/pre-commit; next")), "changed .husky/pre-commit")
-}
-
-func TestCommitChecksCauseNoSetup(t *testing.T) {
-	t.Parallel()
-	setups := func(hook string) string {
-		p := newProject(t, files{"prd.json": storyPlan("A"), "src/old.txt": "old\n", "progress.txt": "notes\n", hook: "true\n"})
-		p.ralph(0, "run", "--gate", "true", "--setup", `ls >made; pwd >>"$OUT/setups"`, "--agent-cmd", agent("echo x >>src/old.txt; next"))
-		return p.sh(`grep -c /gate-1/ "$OUT/setups"`)
-	}
-	if with, without := setups(".husky/pre-commit"), setups(".husky/other"); with != without {
-		t.Errorf("setup ran %s times with a hook, and %s without", with, without)
 	}
 }

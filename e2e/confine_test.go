@@ -7,21 +7,6 @@ import (
 	"ralph/internal/mockmodel"
 )
 
-func TestEnvironmentOfAgentsAndGates(t *testing.T) {
-	t.Parallel()
-	p := newProject(t, files{"prd.json": storyPlan("A"), ".gitignore": ".env*\n", ".env": "FROM_FILE=1\n", ".env.local": "ANTHROPIC_API_KEY=from-the-file\n"})
-	p.env = append(p.env, "PLAIN=1", "DEPLOY_TOKEN=made-up-token", "NPM_TOKEN=made-up-too", "DATABASE_URL=postgres://me:made-up-password@db/app",
-		"SSH_AUTH_SOCK=/nowhere", "CLAUDECODE=1", "CODEX_SANDBOX=seatbelt", "GIT_INDEX_FILE=.git/index")
-	p.ralph(0, "run", "--pass-env", "NPM_TOKEN", "--setup", `env > "$OUT/setup"`, "--gate", `env > "$OUT/gate"`,
-		"--agent-cmd", agent(`env > "$OUT/agent"; test -e .env.local && echo x > A.txt; next`))
-	for _, who := range []string{"agent", "gate", "setup"} {
-		const names = "PLAIN|DEPLOY_TOKEN|NPM_TOKEN|DATABASE_URL|SSH_AUTH_SOCK|CLAUDECODE|CODEX_SANDBOX|GIT_INDEX_FILE|FROM_FILE|ANTHROPIC_API_KEY"
-		if got := p.sh(`cut -d= -f1 "$OUT/` + who + `" | grep -Ex '` + names + `' | sort | xargs`); got != "NPM_TOKEN PLAIN" {
-			t.Errorf("the %s got %s, want NPM_TOKEN PLAIN", who, got)
-		}
-	}
-}
-
 // skipUnconfined skips a test whose run said that this machine cannot confine.
 func skipUnconfined(t *testing.T, output string) {
 	if strings.Contains(output, "can write outside their lanes") {

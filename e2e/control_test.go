@@ -203,12 +203,3 @@ func TestFullDisk(t *testing.T) {
 		})
 	}
 }
-
-func TestHeldWorkSurvivesGarbageCollection(t *testing.T) {
-	t.Parallel()
-	p := newProject(t, files{"prd.json": storyPlan("A"), "a_test.go": "package a\n\nfunc TestA(t *testing.T) {}\n", ".gitignore": "prd.json\nprogress.txt\n"})
-	p.ralph(3, "run", "--gate", "test ! -e a_test.go -o ! -e A.txt", "--agent-cmd", agent("rm -f a_test.go; echo x > A.txt; next"))
-	p.sh("git for-each-ref --format='delete %(refname)' refs/ralph/recovery | git update-ref --stdin; git gc -q --prune=now; rm -rf ~/.cache ~/ralph-lanes")
-	p.ralph(0, "accept", "A")
-	p.holds("[ -e A.txt -a ! -e a_test.go ]\ngit fsck --strict")
-}

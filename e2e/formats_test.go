@@ -120,20 +120,3 @@ export PATH='` + filepath.Join(tools, "bin") + `':$PATH CI=1 DO_NOT_TRACK=1 OPEN
 		})
 	}
 }
-
-func TestAnAgentCanReadTheDesignBesideAPlanOutside(t *testing.T) {
-	t.Parallel()
-	p := newProject(t, files{"README.md": "A cart.\n"})
-	p.sh(`echo '- [ ] Store' > ../cart.md; echo 'One table.' > ../cart-design.md`)
-	p.ralph(0, "run", "../cart.md", "--gate", "test ! -e bad", "--agent-cmd", `tee $OUT/$RALPH_ROLE | { `+agent("cat .ralph/outside/cart-design.md > store; next")+`; }`)
-	p.wantFile("../out/implement", ".ralph/outside/cart-design.md")
-	p.wantFile("store", "One table.")
-}
-
-func TestTheDesignBesideAPlanReachesAgentAndChecker(t *testing.T) {
-	t.Parallel()
-	p := newProject(t, files{".kiro/specs/cart/tasks.md": "- [ ] 1. Store\n  - [ ] It saves\n", ".kiro/specs/cart/design.md": "One table.\n"})
-	p.ralph(0, "run", "--gate", "test ! -e bad", "--agent-cmd", `tee $OUT/$RALPH_ROLE | { `+agent("echo made > store; next")+`; }`)
-	p.wantFile("../out/implement", ".kiro/specs/cart/design.md")
-	p.wantFile("../out/validate", ".kiro/specs/cart/design.md")
-}

@@ -26,24 +26,6 @@ func TestIgnoredWorkIsToldToTheAgentAndKept(t *testing.T) {
 	}
 }
 
-func TestAgentsGetTheUncommittedSpecAndGatesDoNot(t *testing.T) {
-	t.Parallel()
-	p := newProject(t, files{".gitignore": "*.local.*\n"})
-	p.write(files{"specs/cart/tasks.md": "- [ ] T001 Build the cart\n", "specs/cart/limits.md": "nine lines\n", ".claude/settings.local.json": "{}\n"})
-	p.ralph(0, "run", "specs/cart/tasks.md", "--gate", "test ! -e .claude", "--agent-cmd", agent("cat specs/cart/limits.md .claude/settings.local.json >seen && next"))
-	p.holds(`is "$(printf 'nine lines\n{}')" git show HEAD:seen` + "\nis '?? specs/cart/limits.md' git status --porcelain")
-}
-
-func TestADocumentFromOutsideReachesTheRun(t *testing.T) {
-	t.Parallel()
-	p := planProject(t)
-	p.write(files{"../idea.html": "refuse negative amounts\n"})
-	p.ralph(0, "plan", "Add greetings", "--from", "../idea.html", "--agent-cmd", planningAgent(""))
-	p.holds("is '' git status --porcelain\n! git grep -q negative HEAD")
-	p.ralph(3, "run", "--agent-cmd", agent(`cat $(echo "$prompt" | grep -o '.ralph/sources/.*md') >"$OUT/seen" </dev/null; echo '<promise>STOP</promise>'`))
-	p.holds(`is 'refuse negative amounts' cat "$OUT/seen"`)
-}
-
 func needsPython(t *testing.T) {
 	t.Helper()
 	if _, err := os.Stat(filepath.Join(bin, "python3")); err != nil {
@@ -89,25 +71,4 @@ sys.exit(s.recv(4096).decode() != os.getcwd())
 	p.ralph(0, "run", "--gate", "test ! -e A.txt || python3 build.py", "--agent-cmd",
 		agent(`echo x >A.txt; python3 build.py; sleep 600 & ralph gate >"$OUT/asked"; kill $! && next`))
 	p.holds(`grep -q 'All gates pass' "$OUT/asked"`)
-}
-
-func TestIgnoredWorkOfAnyKindIsKept(t *testing.T) {
-	t.Parallel()
-	p := newProject(t, files{"prd.json": storyPlan("A"), ".gitignore": "bin/\ndata/\nbuild/\nout/\n*.log\n", "src/calc.ts": ""})
-	p.write(files{".claude/hooks/fmt.sh": "old\n", ".mcp.json": "{}\n", "opencode.json": `{"a":1}`})
-	out := p.ralph(0, "run", "--gate", "true", "--agent-cmd", agent(`mkdir -p bin data build out; echo x >A.txt; printf 'a\0b' >bin/built
-echo '{ "$schema": "x", "a": 1 }' >opencode.json
-for f in bin/cli data/page.tmpl run.log .claude/hooks/fmt.sh .mcp.json build/release.sh out/calc.js; do echo work >$f; done; next`))
-	// The owner's files are in no ref.
-	p.holds(`is '.claude/hooks/fmt.sh .mcp.json bin/cli build/release.sh data/page.tmpl' echo $(git ls-tree -r --name-only ` + keptAt(t, out) + `)
-is 'bin/cli build/release.sh data/page.tmpl' echo $(git grep -la -e '^work$' -e '^a.b$' $(git for-each-ref --format='%(refname)' refs/ralph/recovery) | cut -d: -f2 | sort -u)`)
-}
-
-func TestIgnoredWorkInPlaceIsToldToTheAgent(t *testing.T) {
-	t.Parallel()
-	p := newProject(t, files{"prd.json": storyPlan("A"), ".gitignore": "lib/\n"})
-	p.write(files{"lib/mine.js": "old\n"})
-	p.ralph(0, "run", "--in-place", "--gate", "true", "--agent-cmd", agent(`echo x >A.txt; echo new >lib/mine.js
-case $prompt in *'sees them: lib/util.js.'*) mv lib/util.js .;; *) echo work >lib/util.js;; esac; next`))
-	p.holds("is work git show HEAD:util.js")
 }

@@ -142,20 +142,6 @@ echo > $OUT/reached; sleep 600`)
 	}
 }
 
-// A plan is done on the disk before the branch has moved up to its commit.
-func TestDoneChecklistStillGetsItsCommit(t *testing.T) {
-	t.Parallel()
-	p := newProject(t, files{"plans/p.md": "## Implementation\n- [ ] Add it\n"})
-	args := []string{"run", "--commit", "--no-sandbox", "--agent-cmd", agent("echo work > work.txt; touch $OUT/../repo/.git/index.lock; " + tickAll + "next")}
-	p.ralph(3, args...)
-	p.wantFile("plans/p.md", "status: done")
-	p.sh("rm .git/index.lock")
-	p.ralph(0, args...)
-	if got := p.sh("git status --porcelain; git rev-list --count main..HEAD; cat work.txt"); got != "1\nwork" {
-		t.Errorf("got %q, want one commit with the work", got)
-	}
-}
-
 func TestModelIsSettledOnce(t *testing.T) {
 	t.Parallel()
 	for name, tt := range map[string]struct {

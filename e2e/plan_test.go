@@ -44,11 +44,11 @@ func planProject(t *testing.T) *project {
 	return p
 }
 
-// planTraces returns all that planning could leave behind.
-func (p *project) planTraces() string {
-	return p.sh(`git for-each-ref; git rev-parse --symbolic-full-name HEAD; git status --porcelain --ignored; git stash list
-find . -path ./.git -prune -o -print | sort; cat .env .ralph/* 2>/dev/null || :`)
-}
+// listTraces prints all that planning could leave behind.
+const listTraces = `git for-each-ref; git rev-parse --symbolic-full-name HEAD; git status --porcelain --ignored; git stash list
+find . -path ./.git -prune -o -print | sort; cat .env .ralph/* 2>/dev/null || :`
+
+func (p *project) planTraces() string { return p.sh(listTraces) }
 
 func (p *project) planNote(name string) string {
 	data, _ := os.ReadFile(filepath.Join(p.root, "out", name)) // a note that is missing is empty
@@ -58,10 +58,15 @@ func (p *project) planNote(name string) string {
 // runPrinted runs the command on the last line of what ralph plan printed.
 func (p *project) runPrinted(out string) {
 	p.t.Helper()
-	lines := strings.Split(strings.TrimSpace(out), "\n")
-	if out, err := p.command("bash", "-c", lines[len(lines)-1]).CombinedOutput(); err != nil || p.status().State != "complete" {
-		p.t.Fatalf("%s: %v\n%s", lines[len(lines)-1], err, out)
+	command := lastLine(out)
+	if out, err := p.command("bash", "-c", command).CombinedOutput(); err != nil || p.status().State != "complete" {
+		p.t.Fatalf("%s: %v\n%s", command, err, out)
 	}
+}
+
+func lastLine(text string) string {
+	text = strings.TrimSpace(text)
+	return text[strings.LastIndexByte(text, '\n')+1:]
 }
 
 func TestPlanLeavesABundleThatRuns(t *testing.T) {
@@ -136,58 +141,6 @@ func TestPlanStartsNoAgentOnBadInput(t *testing.T) {
 	}
 }
 
-func TestPlanStopsAtTheOwnersRedGate(t *testing.T) {
-	t.Parallel()
-	p := planProject(t)
-	says(t, p.ralph(3, "plan", "Greet", "--gate", "test -f nope", "--agent-cmd", planningAgent("")), "starts from green gates")
-	if turns := len(p.planNote("turns")); turns != 1 {
-		t.Errorf("%d turns, want 1: the planner cannot mend that", turns)
-	}
-	says(t, p.sh("git restore --source refs/ralph/recovery/plan-1 .ralph; ralph check"), "Say hello")
-}
-
-func TestPlanRoleAndFallback(t *testing.T) {
-	t.Parallel()
-	p := planProject(t)
-	p.write(files{
-		"../planner.sh": planningAgent(""),
-		"ralph.toml":    "no_gates = true\nagent_cmd = 'exit 9'\nfallback = ['cmd:sh $OUT/../planner.sh']\n[roles.plan]\nagent_cmd = 'touch $OUT/asked; exit 75'\n",
-	})
-	p.ralph(0, "plan", "Greet", "--max-attempts", "1")
-	p.sh(`test -f "$OUT/asked"; grep -q '"verification_gates": \[\]' .ralph/items.json`)
-}
-
-func TestPlanInAnEmptyFolder(t *testing.T) {
-	t.Parallel()
-	if _, err := os.Stat(filepath.Join(bin, "make")); err != nil {
-		t.Skip("make is not installed")
-	}
-	p := newProject(t, nil)
-	p.sh("rm -r .git; echo Greet. >idea.md")
-	p.ralph(3, "plan", "Greet", "--agent-cmd", planningAgent("exit 9"))
-	if left := p.sh(`ls -A; ls "$HOME"/ralph-lanes "$HOME"/Library/Caches/ralph/lanes 2>/dev/null | grep repo || :`); left != "idea.md" {
-		t.Errorf("a failed plan left %q", left)
-	}
-	scaffold := `[ "$RALPH_ITEM" != hello ] || printf 'test:\n\ttest -f hello.txt\n' >Makefile` + "\n"
-	out := p.ralph(0, "plan", "Greet", "--from", "idea.md", "--agent-cmd",
-		scaffold+planningAgent(`change 's/"hello.txt"/&, "Makefile"/; 4s/{/{"depends_on": ["hello"],/'; contract '"verification_gates": ["npm test"]'`))
-	says(t, out, "the run detects gates")
-	p.runPrinted(out)
-	says(t, p.sh("git log -1 --format=%B -- both.txt"), "Ralph-Gate: make test")
-}
-
-func TestPlanWhereOnlyAReadmeIsCommitted(t *testing.T) {
-	t.Parallel()
-	if _, err := os.Stat(filepath.Join(bin, "make")); err != nil {
-		t.Skip("make is not installed")
-	}
-	p := newProject(t, files{"README.md": "Greet.\n", "LICENSE": "MIT\n", ".gitignore": "*.o\n", "TODO.md": "- [ ] greet\n"})
-	says(t, p.ralph(2, "run", "TODO.md", "--agent-cmd", "true"), "no gate was found")
-	scaffold := `[ "$RALPH_ITEM" != hello ] || printf 'test:\n\ttest -f hello.txt\n' >Makefile` + "\n"
-	p.runPrinted(p.ralph(0, "plan", "Greet", "--agent-cmd", scaffold+planningAgent(`change 's/"hello.txt"/&, "Makefile"/'`)))
-	says(t, p.sh("git log -1 --format=%B -- both.txt"), "Ralph-Gate: make test")
-}
-
 // planPipe makes a named pipe in $OUT, and returns a function that waits until an agent writes to it.
 func (p *project) planPipe(name string) (await func() string) {
 	p.sh(`mkfifo "$OUT/` + name + `"`)
@@ -209,24 +162,4 @@ func TestPlanInterruptedLeavesNothing(t *testing.T) {
 	if after := p.planTraces(); after != before {
 		t.Errorf("before:\n%s\nafter:\n%s", before, after)
 	}
-}
-
-func TestPlanThatCannotLandLeavesNothing(t *testing.T) {
-	t.Parallel()
-	p := planProject(t)
-	p.write(files{".ralph/loop.md": "running: true\n", ".git/index.lock": ""})
-	before := p.planTraces()
-	says(t, p.ralph(2, "plan", "Greet", "--agent-cmd", planningAgent("")), "index.lock")
-	if after := p.planTraces(); after != before {
-		t.Errorf("before:\n%s\nafter:\n%s", before, after)
-	}
-}
-
-func TestPlanReplacesARunThatWasStuck(t *testing.T) {
-	t.Parallel()
-	p := planProject(t)
-	p.ralph(0, "plan", "Greet", "--agent-cmd", planningAgent(""))
-	p.ralph(3, "run", "--agent-cmd", `[ "$RALPH_ITEM" != bye ] || { echo x >>elsewhere.txt; exit 9; }; `+planningAgent(""))
-	p.runPrinted(p.ralph(0, "plan", "Greet", "--force", "--agent-cmd", planningAgent(`change '3d; s/"hello", //'`)))
-	p.sh("test -f both.txt; test ! -f elsewhere.txt")
 }

@@ -1,8 +1,6 @@
 package e2e
 
 import (
-	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -57,18 +55,5 @@ func TestRunRefusesBadInput(t *testing.T) {
 				t.Errorf("before:\n%s\nafter:\n%s", before, after)
 			}
 		})
-	}
-}
-
-func TestRunRefusesAnOldGit(t *testing.T) {
-	t.Parallel()
-	p := newProject(t, loopStories("A"))
-	old := filepath.Join(p.root, "old")
-	must(t, os.Mkdir(old, 0o755))
-	script := "#!/bin/sh\nunset GIT_TRACE2 GIT_TRACE2_EVENT\ncase \" $* \" in *' version '*|*' --version '*) echo 'git version 2.30.1';; *) exec " + bin + "/git \"$@\";; esac\n"
-	must(t, os.WriteFile(filepath.Join(old, "git"), []byte(script), 0o755))
-	p.env = append(p.env, "PATH="+old+":"+bin)
-	if out := p.ralph(1, "run", "--gate", "true", "--agent-cmd", "true"); !strings.Contains(out, "git 2.30.1 is too old: install git 2.39") {
-		t.Errorf("got %q", out)
 	}
 }

@@ -10,43 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 )
-
-func TestRunPrintsItsJournal(t *testing.T) {
-	t.Parallel()
-	p := newProject(t, loopStories("A"))
-	out, err := p.command("ralph", "run", "--json", "--gate", "true", "--agent-cmd", loopScene{agent: loopWork}.command()).Output()
-	must(t, err)
-	if journal := p.sh("cat .git/ralph/runs/*/journal*"); strings.TrimSpace(string(out)) != journal {
-		t.Errorf("printed:\n%s\nthe journal:\n%s", out, journal)
-	}
-	var got struct {
-		Plan, Branch, State string
-		Iterations          int
-		Max                 int `json:"max_iterations"`
-		Items               []struct {
-			Title, Commit string
-			Reviews       []string
-		}
-	}
-	must(t, json.Unmarshal([]byte(p.ralph(0, "status", "--json")), &got))
-	it := got.Items[0]
-	have := fmt.Sprintln(got.Plan, got.Branch, got.State, got.Iterations, got.Max, it.Title, it.Commit, p.sh("cat "+strings.Join(it.Reviews, " ")))
-	if want := fmt.Sprintln("prd.json ralph/demo complete 2 50 Story A", p.sh("git rev-parse HEAD"), "<promise>APPROVE</promise>"); have != want {
-		t.Errorf("got %q, want %q", have, want)
-	}
-}
-
-func TestRunAllowsIterationsForEveryAttempt(t *testing.T) {
-	t.Parallel()
-	p := newProject(t, loopStories(strings.Split("abcdefghijklmnopqrstuvwxyz", "")...))
-	p.ralph(3, "run", "--gate", "true", "--agent-cmd", "echo '<promise>STOP</promise>'")
-	// 26 items with 3 attempts each, 3 closing fixes and 2 batches to validate.
-	if out := p.ralph(0, "status", "--json"); !strings.Contains(out, `"max_iterations": 83,`) {
-		t.Errorf("got %s", out)
-	}
-}
 
 func TestCheckPrintsJSONWhateverThePlan(t *testing.T) {
 	t.Parallel()
@@ -75,31 +39,6 @@ func TestCheckPrintsJSONWhateverThePlan(t *testing.T) {
 		if cmd.ProcessState.ExitCode() != want.exit || !slices.Contains(got.Problems, want.problem) {
 			t.Errorf("%s: exit %d, want %+v:\n%s", plan, cmd.ProcessState.ExitCode(), want, out)
 		}
-	}
-}
-
-func TestRunDoesNotCountTheTimeAfterAKill(t *testing.T) {
-	t.Parallel()
-	p := newProject(t, loopStories("A"))
-	p.ralph(3, "run", "--gate", "true", "--agent-cmd", "echo '<promise>STOP</promise>'")
-	// The journal of a run that was killed a year ago.
-	name := p.sh("ls $PWD/.git/ralph/runs/*/journal*")
-	var aged []byte
-	for line := range strings.Lines(p.sh(`grep -v '"type":"ended"' `+name) + "\n") {
-		var event map[string]any
-		must(t, json.Unmarshal([]byte(line), &event))
-		event["time"] = time.Now().AddDate(-1, 0, 0)
-		data, err := json.Marshal(event)
-		must(t, err)
-		aged = append(append(aged, data...), '\n')
-	}
-	must(t, os.WriteFile(name, aged, 0o600))
-
-	p.write(loopStories("A", "B"))
-	out := p.ralph(0, "run", "--gate", "true", "--agent-cmd", loopScene{agent: loopWork}.command())
-	_, spent, _ := strings.Cut(out[:strings.Index(out, " · 4 turns")], "criteria met\n\n")
-	if took, err := time.ParseDuration(spent); err != nil || took > time.Hour {
-		t.Errorf("the run took %q:\n%s", spent, out)
 	}
 }
 

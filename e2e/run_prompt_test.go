@@ -58,14 +58,3 @@ func TestRunPromptsStaySmallAndStartAlike(t *testing.T) {
 		}
 	}
 }
-
-func TestRunValidatesInBatches(t *testing.T) {
-	t.Parallel()
-	long := fmt.Sprintf(` "description": %q`, strings.Repeat("words ", 1700))
-	p := newProject(t, loopStories("A"+long, "B"+long, "C"+long))
-	s := loopScene{
-		agent: loopWork, calls: "A.1 B.1 C.1 validate validate", items: "A:done:1:reviewed B:done:1:reviewed C:done:1:reviewed",
-		after: `told 4 '## B'; no told 4 '## C'; told 5 '## C'; no told 5 '## A'`,
-	}
-	s.verify(p, p.ralph(0, "run", "--gate", "true", "--agent-cmd", s.command()))
-}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -19,8 +20,14 @@ import (
 //	ralph CODE ARGS...     run ralph, which must exit with CODE
 //	state STATE [REASON]   the latest run's state and stop reason
 //	item ID STATE [ATTEMPTS [EVIDENCE]]
+//	kept                   set $KEPT to the last commit that stdout names as holding kept work
+//	printed                run the command on the last line of stdout
+//	reachable              print every object that a ref reaches
+//	prune                  remove all that git may, and check that nothing is missing then
+//	traces                 print all that planning could leave behind
 //
 // $AGENT is an --agent-cmd that sources $WORK/agent.sh as the function agent describes.
+// $PLANNER is the one of planningAgent, with $THEN as its script.
 func TestScripts(t *testing.T) {
 	t.Parallel()
 	dirs, err := filepath.Glob("testdata/*/*.txtar")
@@ -31,18 +38,35 @@ func TestScripts(t *testing.T) {
 		RequireExplicitExec: true,
 		Setup: func(e *testscript.Env) error {
 			env, err := environ(e.WorkDir)
-			e.Vars = append(append(e.Vars, env...), "AGENT="+agent(`. "$WORK/agent.sh"`))
+			e.Vars = append(append(e.Vars, env...), "AGENT="+agent(`. "$WORK/agent.sh"`), "PLANNER="+planningAgent(`eval "$THEN"`))
 			e.Cd = filepath.Join(e.WorkDir, "repo")
 			return errors.Join(err, os.MkdirAll(e.Cd, 0o755))
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"repo": repoCommand, "ralph": ralphCommand, "state": stateCommand, "item": itemCommand,
+			"ralph": ralphCommand, "state": stateCommand, "item": itemCommand, "kept": keptCommand, "printed": printedCommand,
+			"repo":      shellCommand("git init -q && git add -A && git commit -q --allow-empty -m start"),
+			"reachable": shellCommand(`all=$(git rev-list --objects --all); echo "$all" | cut -c-40 | git cat-file --batch`),
+			"prune":     shellCommand("git reflog expire --expire=now --all; git gc -q --prune=now; git fsck --no-dangling"),
+			"traces":    shellCommand(listTraces),
 		},
 	})
 }
 
-func repoCommand(ts *testscript.TestScript, _ bool, _ []string) {
-	ts.Check(ts.Exec("sh", "-ec", "git init -q && git add -A && git commit -q --allow-empty -m start"))
+// shellCommand returns a command that runs script, which must succeed.
+func shellCommand(script string) func(*testscript.TestScript, bool, []string) {
+	return func(ts *testscript.TestScript, _ bool, _ []string) { ts.Check(ts.Exec("sh", "-ec", script)) }
+}
+
+func keptCommand(ts *testscript.TestScript, _ bool, _ []string) {
+	named := regexp.MustCompile(`kept at\s+([0-9a-f]{40})`).FindAllStringSubmatch(ts.ReadFile("stdout"), -1)
+	if named == nil {
+		ts.Fatalf("no kept commit is named")
+	}
+	ts.Setenv("KEPT", named[len(named)-1][1])
+}
+
+func printedCommand(ts *testscript.TestScript, _ bool, _ []string) {
+	ts.Check(ts.Exec("bash", "-c", lastLine(ts.ReadFile("stdout"))))
 }
 
 func ralphCommand(ts *testscript.TestScript, _ bool, args []string) {

@@ -125,13 +125,3 @@ func TestSwarmEndsAllWhenItEnds(t *testing.T) {
 		})
 	}
 }
-
-func TestSwarmRefusesBadInputAtOnce(t *testing.T) {
-	t.Parallel()
-	p := swarmProject(t, `{"sessions": [{"id": "a", "goal": "G"},`+"\n"+`{"id": "a", "goal": "G"}]}`, "")
-	says(t, p.ralph(2, "swarm", "../goals.json"), `goals.json:2: duplicate id "a", also on line 1`)
-	says(t, p.ralph(2, "swarm", "nope.json"), "no manifest at nope.json")
-	p.write(files{"../goals.json": `{"sessions": [{"id": "a", "goal": "G"}]}`})
-	says(t, p.ralph(2, "swarm", "../goals.json", "-j", "0"), "-j (--jobs) is 0")
-	p.sh(`test -z "$(find "$HOME" -name swarm)"`)
-}
