@@ -80,7 +80,7 @@ func Detect() (name string, ok bool) {
 	return "", false
 }
 
-// adapter returns the zero adapter for a plain command, which needs none.
+// adapter returns the adapter that s names, or the zero one for a plain command, which needs none.
 func (s Spec) adapter() (adapter, error) {
 	if s.Command != "" {
 		return adapter{}, nil
@@ -103,7 +103,7 @@ func (s Spec) adapter() (adapter, error) {
 	return adapter{}, fmt.Errorf("unknown agent %q: use one of %s, or acp:CMD, or give --agent-cmd", s.Name, names)
 }
 
-// Validate reports what is wrong with the choice itself, on whatever machine.
+// Validate fails for an unknown agent, or a model or effort that is a flag. It does not look at this machine.
 func (s Spec) Validate() error {
 	a, err := s.adapter()
 	if err != nil || a.program == "" {

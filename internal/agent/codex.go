@@ -4,9 +4,9 @@ import (
 	"os"
 	"path/filepath"
 
-	"ralph/internal/proc"
-
 	"github.com/tidwall/gjson"
+
+	"ralph/internal/proc"
 )
 
 func codex() adapter {

@@ -6,7 +6,7 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// subject picks, from the arguments of a tool call, the one that says most.
+// subject returns the argument that best describes a tool call, such as its command or its file, or "".
 func subject(arguments gjson.Result) string {
 	for _, key := range []string{"command", "pattern", "file_path", "filePath", "path", "url", "query"} {
 		if value := arguments.Get(key).Str; value != "" {

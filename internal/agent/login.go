@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// A cloud serves models under a login that opens much else. So an agent keeps
-// that login only when it is set up to use the cloud.
+// A cloud is a provider whose login gives access to far more than models. So an agent gets
+// that login only when it is set up to use that cloud.
 type cloud struct {
 	variables []string // a prefix ends in *
 	paths     []string // in the home folder
@@ -103,7 +103,7 @@ func claudeClouds(Spec) (clouds []cloud) {
 	return clouds
 }
 
-// codexClouds also gives the variables that the chosen provider names, as a gateway's does.
+// codexClouds also returns the variables in which the chosen provider, such as a gateway, expects its key.
 func codexClouds(Spec) []cloud {
 	config := readCodexConfig(os.Environ())
 	provider := config.Providers[config.Provider]

@@ -16,9 +16,8 @@ import (
 	"ralph/internal/proc"
 )
 
-// Ready is Check, and also reports a CLI that is too old; one that will not say
-// gets the benefit of the doubt. A CLI can take seconds to answer, so it is asked
-// only if its npm package does not tell, and then once for each installed file.
+// Ready is Check, and also fails for a CLI that is too old. One that prints no version passes. A CLI can take
+// seconds to answer, so it is asked only if its npm package has no recent version, and once for each installed file.
 func (s Spec) Ready() error {
 	a, _ := s.adapter()
 	if err := s.Check(); err != nil || a.minimum == "" {

@@ -81,8 +81,8 @@ func (a adapter) run(ctx context.Context, k *proc.Supervisor, s Spec, r Request)
 	return result, t.began
 }
 
-// cutShort blames a turn's end on ctx if that is done, else on the supervisor. A
-// supervisor that is lost in mid-turn may have been killed by the agent itself.
+// cutShort returns result as Interrupted if ctx is done, and else as Crashed with err. A supervisor
+// that is lost in mid-turn may have been killed by the agent itself.
 func cutShort(ctx context.Context, result Result, err error) Result {
 	result.End, result.Detail = Crashed, err.Error()
 	if ctx.Err() != nil {

@@ -86,7 +86,7 @@ func states() map[string]State {
 	}
 }
 
-// States returns the state of the CLI that s is, or of those that its command names, and that of the others.
+// States returns the state of the CLIs that s names or that its command starts, and that of all the others.
 func (s Spec) States() (own, others []State) {
 	a, _ := s.adapter()
 	words := strings.FieldsFunc(s.Command+" "+s.Name+" "+a.program, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`:;|&("'`, r) })

@@ -41,8 +41,8 @@ func (b *Baseline) Of(item plan.Item, background func(func(context.Context) erro
 	return attempt{b, item, background}
 }
 
-// Ready has a lane set up for tree and looks for the gates' programs there, once, so that no agent starts
-// while one is missing. Only if one seems to be do the gates themselves run first.
+// Ready fails if no lane can be set up for tree, or a gate's program is missing there, so that no agent
+// starts in vain. Once it has succeeded, it does nothing.
 func (b *Baseline) Ready(ctx context.Context, tree git.ID) error {
 	b.probing.Lock()
 	defer b.probing.Unlock()
@@ -60,6 +60,8 @@ func (b *Baseline) Ready(ctx context.Context, tree git.ID) error {
 	return err
 }
 
+// probe sets a lane up and runs command, which looks for the programs. If one seems to be missing,
+// it runs the gates, as only they can tell for sure.
 func (b *Baseline) probe(ctx context.Context, tree git.ID, command string) error {
 	// It exits 0 either way, as a tool that is not found is no red gate.
 	const found = "all found"
@@ -76,8 +78,8 @@ func (b *Baseline) probe(ctx context.Context, tree git.ID, command string) error
 	return b.gates(ctx, tree, b.Pool.Measure)
 }
 
-// Red names one of the gates that is red on the verified tree, with no way to work it down test by test.
-// A detected gate that does not bind yet is passed over.
+// Red returns the command of the first gate that was not green on the verified tree, and names no failed
+// tests that items could mend one by one, or "". It passes over a detected gate that does not count yet.
 func (b *Baseline) Red(ctx context.Context, gates []plan.Gate) (string, error) {
 	for _, g := range gates {
 		r, seen, err := b.Pool.Last(ctx, b.Log.Head().Verified, g.Command)
@@ -88,6 +90,7 @@ func (b *Baseline) Red(ctx context.Context, gates []plan.Gate) (string, error) {
 	return "", nil
 }
 
+// unbound reports whether r is the failure of a detected gate that counts only once it has been green.
 func (b *Baseline) unbound(r gate.Result) bool {
 	gates := b.Gates()
 	i := slices.IndexFunc(gates, func(g plan.Gate) bool { return g.Command == r.Gate.Command && g.From != "" })
@@ -98,6 +101,7 @@ func (b *Baseline) unbound(r gate.Result) bool {
 	return gate.Unbound(r, gates)
 }
 
+// An attempt is the workspace.Measurer for one item.
 type attempt struct {
 	*Baseline
 	item       plan.Item
@@ -111,8 +115,8 @@ func (a attempt) Now(ctx context.Context, tree git.ID) error {
 	return a.verify(ctx, tree, true)
 }
 
-// Soon runs the gates only for the first attempt, as each later tree has passed them. One that is
-// red beside an agent may only have lost a port to it, so whoever needs that result measures again.
+// Soon runs the gates only for the first attempt, as each later tree has passed them. A red result is
+// not reused: the agent beside the gate may have taken its port.
 func (a attempt) Soon(tree git.ID) {
 	if !a.begun.Swap(true) {
 		a.background(func(ctx context.Context) error { return a.gates(ctx, tree, a.Pool.Prefetch) })
@@ -122,7 +126,7 @@ func (a attempt) Soon(tree git.ID) {
 	}
 }
 
-// gates fails at a gate that cannot run, and tells the owner, once, of each that is red.
+// gates has run measure the gates on tree. It fails if one cannot run, and tells the owner, once, of each that is red.
 func (b *Baseline) gates(ctx context.Context, tree git.ID, run func(context.Context, gatepool.Request) ([]gate.Result, error)) error {
 	results, err := run(ctx, gatepool.Request{Purpose: "baseline", Commit: b.Log.Head().Tip, Tree: tree, Gates: b.Gates(), Here: true})
 	for _, r := range results {
@@ -139,6 +143,7 @@ func (b *Baseline) gates(ctx context.Context, tree git.ID, run func(context.Cont
 	return err
 }
 
+// verify measures the item's verify command on tree. here says that the checkout holds that tree.
 func (a attempt) verify(ctx context.Context, tree git.ID, here bool) error {
 	_, err := a.Pool.Measure(ctx, gatepool.Request{Item: a.item.ID, Purpose: "before", Commit: a.Log.Head().Tip, Tree: tree, Gates: a.item.VerifyGate(), Here: here})
 	return err

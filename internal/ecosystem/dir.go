@@ -67,7 +67,7 @@ func (d Dir) Read(name string) string {
 	return strings.TrimPrefix(string(data), "\ufeff")
 }
 
-// A Memo is an FS that does not change while it is read, and so can keep what was worked out from it.
+// A Memo is an FS that does not change while it is read, and so can cache answers about its folders.
 type Memo interface {
 	Keep(question, name string, answer func() any) any
 }

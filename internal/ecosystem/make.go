@@ -14,7 +14,8 @@ var (
 	justfile = taskRunner("just", "just", readMakefile, "justfile", "Justfile", ".justfile")
 )
 
-// taskRunner describes a program that reads the first of files that exists, and finds rules in it. A task's name follows run.
+// taskRunner returns the Ecosystem of a program that reads its tasks from the first of files that exists.
+// run is the command that a task's name is appended to, and read parses the file.
 func taskRunner(program, run string, read func(r *rules, file string), files ...string) Ecosystem {
 	readRules := func(d Dir, files []string) *rules {
 		file := d.First(files...)
@@ -162,7 +163,8 @@ func (r *rules) scripts(args []string) (scripts []Script) {
 	return scripts
 }
 
-// matching returns the target of that name, or else the patterns, such as test-%, that it matches, or the targets that match it.
+// matching returns the target of that name. With none, it returns the pattern rules that match it,
+// such as test-%, or the targets that it matches as a glob.
 func (r *rules) matching(name string) (targets []string) {
 	if _, ok := r.recipes[name]; ok || strings.HasPrefix(name, "$") {
 		return []string{name}

@@ -106,7 +106,7 @@ func selectMocha(_, _ Dir, _ []string, tests []TestName) Selection {
 	return Selection{Args: nodeTitles("--grep", tests)}
 }
 
-// selectNode can only name files, and only where the command names none.
+// selectNode selects whole files, and only if the command names no files itself.
 func selectNode(d, workdir Dir, args []string, tests []TestName) Selection {
 	if slices.ContainsFunc(args[1:], func(arg string) bool { return !strings.HasPrefix(arg, "-") }) {
 		return Selection{}

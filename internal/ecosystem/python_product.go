@@ -61,7 +61,8 @@ func pythonFunctions(_, code []byte, file string) (functions []Function) {
 	return functions
 }
 
-// standsForOthers reports whether an empty function is part of an interface, or has a namesake, as an overload or a hook does.
+// standsForOthers reports whether an empty function is only a declaration: it is part of an interface,
+// or another function has its name, as with an overload or a hook.
 func standsForOthers(code []byte, f Function) bool {
 	return bytes.Count(code, []byte("def "+f.Name+"(")) > 1 || slices.ContainsFunc(pythonClass().FindAllSubmatchIndex(code, -1), func(m []int) bool {
 		return pythonInterface().Match(code[m[0]:m[1]]) && Span{m[1], suiteEnd(code, m[1], m[3]-m[2])}.Holds(f.From)

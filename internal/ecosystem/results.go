@@ -48,8 +48,9 @@ func (n *note) add(line string) {
 	}
 }
 
-// resultLines returns a ReadOutput for a runner that prints a line for each test. The pattern's
-// groups are unit, which holds until the next, name, passed and skipped; any other named test has failed.
+// resultLines returns a ReadOutput for a runner that prints a line for each test. The pattern's groups are name,
+// passed, skipped and unit. A test with neither passed nor skipped has failed. A line with only a unit sets it
+// for the tests that follow; until then it is the argument unit.
 func resultLines(pattern, unit string) func(Recorder) Reader {
 	re := text.Pattern(pattern)
 	return func(r Recorder) Reader { return &lineReader{r, re(), unit} }

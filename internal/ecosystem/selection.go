@@ -26,7 +26,7 @@ type SelectFunc func(d, workdir Dir, args []string, tests []TestName) Selection
 // maxSelected bounds the names on a command line.
 const maxSelected = 60
 
-// distinctOf returns what name makes of each test, sorted and each once, or nil if those are too many.
+// distinctOf maps the tests by name, and returns the results sorted and without repeats, or nil if there are over maxSelected.
 func distinctOf(tests []TestName, name func(TestName) string) (names []string) {
 	for _, t := range tests {
 		names = append(names, name(t))

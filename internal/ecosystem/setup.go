@@ -111,8 +111,8 @@ func (p *Project) needs(root, file string) (asked string) {
 	return asked
 }
 
-// copyThenRun returns the Setup of a tool that completes what is there. The lane gets a copy of
-// the paths that the user's install made, the last of which holds the packages, and then runs the command.
+// copyThenRun returns the Setup of a tool that can complete a partial install. It copies paths from the user's
+// checkout into the lane, and runs the command. The last path holds the packages, and serves alone if the command fails.
 func copyThenRun(manifest string, command func(Dir) string, paths ...string) *Setup {
 	install := func(ctx context.Context, in Installer, p *Project) error {
 		for _, name := range paths {

@@ -12,8 +12,6 @@ import (
 	"sync"
 	"time"
 
-	"ralph/internal/secret"
-
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/temporal"
@@ -23,6 +21,7 @@ import (
 	"ralph/internal/gate"
 	"ralph/internal/git"
 	"ralph/internal/proc"
+	"ralph/internal/secret"
 	"ralph/internal/text"
 	"ralph/internal/worker"
 )
@@ -71,8 +70,8 @@ func (c *coordinator) Turn(ctx context.Context, t worker.Turn, l worker.Listener
 	} else if err != nil {
 		return worker.Reply{}, explain(err)
 	}
-	p, err := c.collect(ctx, k, id, t.Log)
-	return p.Reply, err
+	b, err := c.collect(ctx, k, id, t.Log)
+	return b.Reply, err
 }
 
 // Resume implements worker.Agents: it joins the turn's workflow, running or finished.
@@ -93,8 +92,8 @@ func (c *coordinator) Resume(ctx context.Context, t worker.Turn, l worker.Listen
 		r, err := c.local.Resume(ctx, t, l)
 		return r, cmp.Or(err, c.refStore.end(ctx, k.id))
 	}
-	p, err := c.collect(ctx, k, id, t.Log)
-	return p.Reply, err
+	b, err := c.collect(ctx, k, id, t.Log)
+	return b.Reply, err
 }
 
 // Check implements worker.Gates.
@@ -108,11 +107,11 @@ func (c *coordinator) Check(ctx context.Context, check worker.Check) ([]gate.Res
 	if isFinal(err) {
 		err = errors.Join(explain(err), c.refStore.end(ctx, k.id))
 	}
-	var p bundle
+	var b bundle
 	if err == nil {
-		p, err = c.collect(ctx, k, id, check.Log)
+		b, err = c.collect(ctx, k, id, check.Log)
 	}
-	return p.Results, cmp.Or(context.Cause(ctx), err)
+	return b.Results, cmp.Or(context.Cause(ctx), err)
 }
 
 // Close removes the run's refs from the remote. A failure does not change how the run ended.
@@ -143,20 +142,20 @@ func explain(err error) error {
 	return err
 }
 
-// dispatch sends an order, and waits for the bundle of its answer.
-func (c *coordinator) dispatch(ctx context.Context, k *call, p bundle, base git.ID) (git.ID, error) {
+// dispatch sends b as an order, on top of the commit base, and waits for the id of the answer's bundle.
+func (c *coordinator) dispatch(ctx context.Context, k *call, b bundle, base git.ID) (git.ID, error) {
 	k.key = make([]byte, keySize)
 	rand.Read(k.key)
-	p.Key = k.key
-	id, err := pack(ctx, k.repo, p, base)
+	b.Key = k.key
+	id, err := pack(ctx, k.repo, b, base)
 	if err != nil {
 		return "", err
 	}
 	t := ticket{Version: c.version, Remote: c.remote, Workdir: k.repo.Prefix, Folder: k.folder, Order: id}
 	commits := map[kind]git.ID{order: id}
-	if p.Turn != nil {
-		if commits[kept] = p.Turn.Kept; p.Turn.FollowUp != "" {
-			t.Holder = parseSession(p.Turn.Session).worker
+	if b.Turn != nil {
+		if commits[kept] = b.Turn.Kept; b.Turn.FollowUp != "" {
+			t.Holder = parseSession(b.Turn.Session).worker
 		}
 	}
 	if err = c.refStore.begin(ctx, k.id, id); err == nil {
@@ -170,18 +169,19 @@ func (c *coordinator) dispatch(ctx context.Context, k *call, p bundle, base git.
 	return c.follow(ctx, k, &t)
 }
 
-// collect fetches an answer, also once the run is stopping, and files its log.
+// collect fetches the answer id, even if the run is stopping. It masks this machine's secrets in it,
+// writes its log to the file log, and closes the job.
 func (c *coordinator) collect(ctx context.Context, k *call, id git.ID, log string) (bundle, error) {
 	ctx, cancel := withGrace(ctx, stopTime)
 	defer cancel(nil)
-	p, err := k.receive(ctx, answer, id)
+	b, err := k.receive(ctx, answer, id)
 	if err != nil {
-		return p, err
+		return b, err
 	}
 	secrets := c.local.Secrets() // the worker has masked its own
-	hide := []*string{&p.Reply.Text, &p.Reply.Detail, &p.Reply.Message}
-	for i := range p.Results {
-		hide = append(hide, &p.Results[i].Summary, &p.Results[i].Output)
+	hide := []*string{&b.Reply.Text, &b.Reply.Detail, &b.Reply.Message}
+	for i := range b.Results {
+		hide = append(hide, &b.Results[i].Summary, &b.Results[i].Output)
 	}
 	for _, said := range hide {
 		*said = secret.Mask(*said, secrets)
@@ -189,14 +189,14 @@ func (c *coordinator) collect(ctx context.Context, k *call, id git.ID, log strin
 	if log != "" {
 		file, err := proc.NewLog(log, secrets)
 		if err == nil { // a log that cannot be written must not cost the turn's work
-			_, _ = file.Write(p.log)
+			_, _ = file.Write(b.log)
 			_ = file.Close()
 		}
-		if len(p.patch) > 0 {
-			_ = os.WriteFile(log+".patch", []byte(secret.Mask(string(p.patch), secrets)), 0o600)
+		if len(b.patch) > 0 {
+			_ = os.WriteFile(log+".patch", []byte(secret.Mask(string(b.patch), secrets)), 0o600)
 		}
 	}
-	return p, c.refStore.end(ctx, k.id)
+	return b, c.refStore.end(ctx, k.id)
 }
 
 // warn tells the owner something, unless it was the last thing said.

@@ -9,8 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"ralph/internal/secret"
-
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
@@ -18,6 +16,7 @@ import (
 	"go.temporal.io/sdk/temporal"
 
 	"ralph/internal/git"
+	"ralph/internal/secret"
 )
 
 const (
@@ -67,8 +66,8 @@ func (c *coordinator) follow(ctx context.Context, k *call, t *ticket) (git.ID, e
 	return outcome(following, c.temporal, k.id)
 }
 
-// watch passes a job's heartbeats on, which Temporal shows only when asked. It
-// gives up on a job that has had no server or no worker for too long.
+// watch polls a job's heartbeats, and passes its activity and its questions on to the engine.
+// It calls giveUp once the job has had no server or no worker for c.patience.
 func (c *coordinator) watch(ctx context.Context, k *call, giveUp context.CancelCauseFunc) {
 	var said string
 	var answered git.ID
@@ -118,15 +117,15 @@ func (c *coordinator) progress(ctx context.Context, id string) (p progress, runn
 
 // answer has the engine judge a tree for the agent that typed `ralph gate`.
 func (c *coordinator) answer(ctx context.Context, k *call, asked git.ID) error {
-	p, err := k.receive(ctx, question, asked)
+	b, err := k.receive(ctx, question, asked)
 	if err != nil {
 		return err
 	}
-	v := bundle{manifest: manifest{Report: "The gates cannot be asked for in this turn."}, tree: p.tree}
+	v := bundle{manifest: manifest{Report: "The gates cannot be asked for in this turn."}, tree: b.tree}
 	if k.listener.Gate != nil {
-		v.Green, v.Report = k.listener.Ask(ctx, p.tree)
+		v.Green, v.Report = k.listener.Ask(ctx, b.tree)
 	}
-	id, err := pack(ctx, k.repo, v, p.files)
+	id, err := pack(ctx, k.repo, v, b.files)
 	if err != nil {
 		return err
 	}
@@ -156,6 +155,7 @@ func (c *coordinator) ping(ctx context.Context, queue string) error {
 	}
 }
 
+// hello asks a worker on the queue for its version, and fails if none answers or the version differs.
 func (c *coordinator) hello(queue string) error {
 	ctx, cancel := context.WithTimeout(context.Background(), answerTimeout)
 	defer cancel()
@@ -164,14 +164,14 @@ func (c *coordinator) hello(queue string) error {
 	if err != nil {
 		return c.noServer(err)
 	}
-	var g workerInfo
-	switch err := run.Get(ctx, &g); {
+	var info workerInfo
+	switch err := run.Get(ctx, &info); {
 	case errors.Is(err, context.DeadlineExceeded) || is[*serviceerror.DeadlineExceeded](err) || temporal.IsTimeoutError(err):
 		return fmt.Errorf("no worker is on the task queue %q: start one with `ralph-fleet worker`, with the same --temporal, --namespace, --queue and --gate-queue", queue)
 	case err != nil:
 		return c.noServer(err)
-	case g.Version != c.version:
-		return otherVersion(g, c.version)
+	case info.Version != c.version:
+		return otherVersion(info, c.version)
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -72,7 +72,8 @@ func (h *heartbeat) ask(question git.ID) {
 }
 
 // run sends heartbeats until ctx is done. It goes through the client, because the SDK's own
-// heartbeat ends an activity at the first moment that the server is away.
+// heartbeat ends an activity at the first moment that the server is away. It calls stop when
+// the coordinator cancels the job, and drop when the job has gone to another worker.
 func (h *heartbeat) run(ctx context.Context, c client.Client, token []byte, stop, drop context.CancelCauseFunc) {
 	for pause(ctx, heartbeatInterval) {
 		h.mu.Lock()

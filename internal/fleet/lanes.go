@@ -14,10 +14,10 @@ import (
 type session struct {
 	worker string
 	lane   int
-	agents string // the agent's id for it, if it has one
+	id     string // the agent's own, if it has one
 }
 
-func (s session) String() string { return fmt.Sprintf("%s/%d/%s", s.worker, s.lane, s.agents) }
+func (s session) String() string { return fmt.Sprintf("%s/%d/%s", s.worker, s.lane, s.id) }
 
 // parseSession returns the zero session for one that no worker wrote.
 func parseSession(encoded string) session {

@@ -1,16 +1,16 @@
 package fleet
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
-	"runtime/debug"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
+
+	"ralph/internal/proc/proctest"
 )
 
 // bin holds the two binaries and a few tools, and no agent. It is the coordinator's whole PATH.
@@ -29,26 +29,12 @@ func TestMain(m *testing.M) {
 }
 
 var install = sync.OnceValue(func() error {
-	for name := range strings.FieldsSeq("sh bash git cat grep ls mkdir mv rm sed sleep touch") {
-		path, err := exec.LookPath(name)
-		if err == nil {
-			err = os.Symlink(path, filepath.Join(bin, name))
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return build("-o", bin, "ralph/cmd/ralph", "ralph/cmd/ralph-fleet")
+	return errors.Join(proctest.Link(bin, "sh bash git cat grep ls mkdir mv rm sed sleep touch"), build(bin, "ralph/cmd/ralph", "ralph/cmd/ralph-fleet"))
 })
 
-func build(args ...string) error {
-	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		args = append([]string{"-race"}, args...)
-	}
-	if out, err := exec.Command("go", append([]string{"build", "-buildvcs=false"}, args...)...).CombinedOutput(); err != nil {
-		return fmt.Errorf("go build: %w\n%s", err, out)
-	}
-	return nil
+// build compiles programs to out. Their version is "devel", unless args set another.
+func build(out string, args ...string) error {
+	return proctest.Build(out, append([]string{"-buildvcs=false"}, args...)...)
 }
 
 func must(t testing.TB, err error) {

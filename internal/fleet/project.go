@@ -40,8 +40,8 @@ func (w *server) project(ctx context.Context, t ticket) (*project, error) {
 	defer w.mu.Unlock()
 	name := text.Slug(strings.TrimSuffix(path.Base(t.Remote), ".git"))
 	dir := filepath.Join(w.home, "projects", digest(t.Remote, t.Workdir, fmt.Sprint(len(t.Order))), name)
-	if s := w.projects[dir]; s != nil {
-		return s, nil
+	if known := w.projects[dir]; known != nil {
+		return known, nil
 	}
 	if err := reach(ctx, w.home, t.Remote); err != nil {
 		return nil, err

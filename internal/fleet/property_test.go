@@ -8,11 +8,10 @@ import (
 	"strings"
 	"testing"
 
-	"ralph/internal/secret"
-
 	"pgregory.net/rapid"
 
 	"ralph/internal/git"
+	"ralph/internal/secret"
 	"ralph/internal/worker"
 )
 

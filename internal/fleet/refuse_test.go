@@ -48,7 +48,7 @@ func TestWorkerOfAnotherVersionIsNamed(t *testing.T) {
 	const words = "is ralph-fleet v0.0.1, and the coordinator is devel"
 	r := newRig(t, 1, "await go; "+doItem).serve()
 	other := filepath.Join(r.root, "ralph-fleet")
-	must(t, build("-o", other, "-ldflags=-X ralph/internal/cli.version=v0.0.1", "ralph/cmd/ralph-fleet"))
+	must(t, build(other, "-ldflags=-X ralph/internal/cli.version=v0.0.1", "ralph/cmd/ralph-fleet"))
 	startOther := func() *process {
 		return r.start(r.machine("other"), other, "worker", "--temporal", r.address, "-j", "0", "--gate-jobs", "1")
 	}

@@ -47,7 +47,8 @@ Work travels through refs under refs/ralph/ of the git remote. No branch is push
 
 var errInPlace = errors.New("work in place needs this very checkout, which no worker has: drop --in-place, or use `ralph run`")
 
-// adapt finds the server, the workers and the remote, before anything changes.
+// adapt makes the fleet serve the run that o describes. It first checks the server, the workers and
+// the remote, so that a missing one is named before anything changes.
 func (c *coordinator) adapt(ctx context.Context, o *runs.Options) (err error) {
 	if o.Settings.InPlace {
 		return usage.Wrap(errInPlace)

@@ -10,14 +10,13 @@ import (
 	"strings"
 	"time"
 
-	"ralph/internal/secret"
-
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/temporal"
 
 	"ralph/internal/agent"
 	"ralph/internal/git"
+	"ralph/internal/secret"
 	"ralph/internal/text"
 	"ralph/internal/worker"
 )
@@ -67,6 +66,8 @@ func otherVersion(w workerInfo, ours string) error {
 	return fmt.Errorf("the worker %s is ralph-fleet %s, and the coordinator is %s: run the same version on both", w.Name, w.Version, ours)
 }
 
+// do fetches the order, runs it, and pushes the answer, whose id it returns. The end of working
+// stops the run and still hands it in; the end of ctx drops it.
 func (j *job) do(ctx, working context.Context, t ticket, retried bool) (id git.ID, err error) {
 	if j.project, err = j.server.project(working, t); err != nil {
 		return "", err
@@ -90,7 +91,7 @@ func (j *job) do(ctx, working context.Context, t ticket, retried bool) (id git.I
 	if err != nil {
 		return "", err
 	}
-	// A job may write neither.
+	// Either file may be missing.
 	written, _ := os.ReadFile(log)
 	reply.log = append(reply.log, written...)
 	reply.patch, _ = os.ReadFile(log + ".patch")
@@ -100,7 +101,7 @@ func (j *job) do(ctx, working context.Context, t ticket, retried bool) (id git.I
 	return id, j.deliver(ctx, id)
 }
 
-// deliver pushes the answer. A turn costs too much to do again, so that waits for the remote.
+// deliver pushes the answer. A turn costs too much to do again, so its answer waits up to deliveryTime for the remote.
 func (j *job) deliver(ctx context.Context, id git.ID) error {
 	giveUp := time.Now().Add(deliveryTime)
 	for wait := heartbeatInterval; ; wait = min(2*wait, heartbeatTimeout) {
@@ -120,48 +121,48 @@ func (j *job) heading(lane int) []byte {
 	return fmt.Appendf(nil, "ralph: on the worker %s, lane %d\n", j.Name, lane)
 }
 
-func (j *job) check(ctx context.Context, log string) (p bundle, err error) {
+func (j *job) check(ctx context.Context, log string) (b bundle, err error) {
 	c := *j.order.Check
 	if c.Lane, err = j.gates.take(ctx, 0); err != nil {
-		return p, err
+		return b, err
 	}
 	defer j.gates.give(c.Lane)
-	c.Log, p.tree, p.log = log, c.Tree, j.heading(c.Lane)
-	p.Results, err = j.project.local.Check(ctx, c)
+	c.Log, b.tree, b.log = log, c.Tree, j.heading(c.Lane)
+	b.Results, err = j.project.local.Check(ctx, c)
 	if errors.Is(context.Cause(ctx), errCancelled) {
-		p.Results, err = nil, nil // only its log is still wanted
+		b.Results, err = nil, nil // only its log is still wanted
 	}
-	return p, err
+	return b, err
 }
 
-func (j *job) turn(ctx context.Context, log string) (p bundle, err error) {
+func (j *job) turn(ctx context.Context, log string) (b bundle, err error) {
 	t := *j.order.Turn
 	at := parseSession(t.Session)
 	if t.FollowUp == "" || at.worker != j.Name || at.lane > j.options.Jobs {
 		at, t.FollowUp, t.Spent = session{}, "", agent.Usage{} // the whole prompt has the correction too
 	}
 	if t.Lane, err = j.turns.take(ctx, at.lane); err != nil {
-		return p, err
+		return b, err
 	}
 	defer j.turns.give(t.Lane)
-	t.Session, t.Log = at.agents, log
+	t.Session, t.Log = at.id, log
 	r, err := j.project.local.Turn(ctx, t, worker.Listener{Gate: j.askGates, Activity: func(line string) { j.setActivity(j.order.Key, line) }})
 	if err != nil {
-		return p, err
+		return b, err
 	}
 	if r.Session == "" {
-		r.Session = at.agents
+		r.Session = at.id
 	}
 	r.Session = session{j.Name, t.Lane, r.Session}.String()
 	if r.End == agent.Unavailable {
 		r.Detail = fmt.Sprintf("on the worker %s: %s", j.Name, r.Detail)
 	}
 	r.Tree, r.Withheld, err = withhold(ctx, j.repo, j.project.local.Secrets(), t.Tree, r.Tree)
-	p = bundle{manifest: manifest{Reply: r}, tree: r.Tree, log: j.heading(t.Lane)}
+	b = bundle{manifest: manifest{Reply: r}, tree: r.Tree, log: j.heading(t.Lane)}
 	for _, why := range r.Withheld {
-		p.log = fmt.Appendf(p.log, "ralph: a change stayed on the worker: %s\n", why)
+		b.log = fmt.Appendf(b.log, "ralph: a change stayed on the worker: %s\n", why)
 	}
-	return p, err
+	return b, err
 }
 
 // askGates passes `ralph gate` on to the coordinator, which has the rules and
@@ -181,6 +182,7 @@ func (j *job) askGates(ctx context.Context, tree git.ID) (ok bool, report string
 	return v.Green, v.Report
 }
 
+// verdictOn sends tree to the coordinator as a question, and waits for its verdict.
 func (j *job) verdictOn(ctx context.Context, tree git.ID) (v bundle, err error) {
 	asked, err := pack(ctx, j.repo, bundle{manifest: manifest{Nonce: rand.Text()}, tree: tree}, j.order.files)
 	if err != nil {

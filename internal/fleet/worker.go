@@ -164,8 +164,8 @@ func (w *server) run(ctx context.Context, out, stderr io.Writer) (err error) {
 	if refused, ok := errors.AsType[*fatal](context.Cause(ctx)); ok {
 		err = w.noServer(refused.error)
 	}
-	for _, s := range w.projects {
-		err = errors.Join(err, s.close())
+	for _, p := range w.projects {
+		err = errors.Join(err, p.close())
 	}
 	return err
 }

@@ -53,7 +53,7 @@ type workerInfo struct {
 
 // hello shows that a worker is on the queue. It needs no free lane, and Temporal's
 // own list of pollers keeps a dead worker for minutes.
-func (g workerInfo) hello(workflow.Context) (workerInfo, error) { return g, nil }
+func (w workerInfo) hello(workflow.Context) (workerInfo, error) { return w, nil }
 
 // ownQueue is the task queue that only the named worker takes from.
 func ownQueue(queue, name string) string { return queue + "@" + name }

@@ -66,7 +66,7 @@ func (s Source) onDisk(name string) string {
 	return resolved(name)
 }
 
-// formatName returns what tells apart the formats that identify may choose.
+// formatName returns a name for the format that identify chooses, so that two choices can be compared.
 func formatName(file string, data []byte) string {
 	return fmt.Sprintf("%T", identify(file, markdown.NewFile(data)))
 }

@@ -160,7 +160,7 @@ func planBeside(file string) string {
 	return file
 }
 
-// prompted returns the plans whose prompt s is, if it has no items of its own, and else s.
+// prompted returns the plans that use s as their prompt, if s is a prompt file with no items. Otherwise it returns s.
 func prompted(cwd string, s Source) []Source {
 	if len(s.Plan.Items) > 0 || !slices.Contains(plan.Prompts, path.Base(s.Plan.Path)) {
 		return []Source{s}

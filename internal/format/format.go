@@ -56,9 +56,8 @@ var (
 	frontmatter = text.Pattern(`(?s)\A\x{FEFF}?---\s*\n.*\n(?:---|\.\.\.)`)
 )
 
-// identify tells a file's format from its content, asking the most particular
-// first. Its absolute path decides between formats that look alike, and which
-// says what is wrong with a file that is no plan at all.
+// identify returns the format of a file, trying the most particular first. file is its absolute path, which
+// decides between formats that look alike. For a file that is no plan, it picks the format that can best say why.
 func identify(file string, f markdown.File) plan.Format {
 	file = filepath.ToSlash(file)
 	ext := strings.ToLower(path.Ext(file))
@@ -73,7 +72,7 @@ func identify(file string, f markdown.File) plan.Format {
 		return jsonplan.TaskMaster(jsonplan.CurrentTag(os.DirFS(dir)))
 	case bundle.Recognize(file, f.Data):
 		return bundle.Format{}
-	case prd.Recognize(file, f.Data):
+	case prd.Recognize(f.Data):
 		return prd.Format{}
 	case (ext == ".yaml" || ext == ".yml") && bmad.IsSprint(f.Data):
 		return bmad.Sprint{}
@@ -170,7 +169,7 @@ func load(cwd, file string) (Source, error) {
 func isBacklog(dir string) bool {
 	files := backlog.Files(os.DirFS(dir), ".")
 	if info, err := os.Stat(dir); err == nil && info.IsDir() && filepath.Base(dir) == "tasks" && len(files) == 0 {
-		config, _, _ := read(filepath.Join(dir, "../config.yml")) // as below
+		config, _, _ := read(filepath.Join(dir, "../config.yml")) // one that cannot be read tells nothing
 		return bytes.Contains(config, []byte("project_name:"))
 	}
 	return filepath.Base(dir) == "tasks" && slices.ContainsFunc(files, func(name string) bool {

@@ -8,8 +8,8 @@ import (
 	"ralph/internal/text"
 )
 
-// Loop returns the plan of a loop that has none: one item, which is done when
-// the command until passes, or with none, when the agent makes the promise. It has no file, and so no Format.
+// Loop returns the plan of a loop with no plan file, and so with no Format. Its one item is done
+// when the command until passes, or without one, when the agent makes the promise.
 func Loop(workdir, prompt, promise, until string) Source {
 	title, _, _ := strings.Cut(strings.TrimLeft(prompt, "# \t\r\n"), "\n")
 	title = text.OneLine(title, 72)

@@ -116,8 +116,8 @@ type Start struct {
 	MaxIterations int             `json:"max_iterations"`
 	MaxAttempts   int             `json:"max_attempts"`
 	Gates         []plan.Gate     `json:"gates"`
-	Detected      bool            `json:"detected,omitempty"` // the gates were
-	Growing       bool            `json:"growing,omitempty"`  // and more will be, as the project appears
+	Detected      bool            `json:"detected,omitempty"` // the gates were detected, not declared
+	Growing       bool            `json:"growing,omitempty"`  // more gates will be detected, as the project appears
 	InPlace       bool            `json:"in_place,omitempty"`
 	Commit        bool            `json:"commit,omitempty"`
 	Hosted        bool            `json:"hosted,omitempty"`   // a conversation drives it, from its stop hook
@@ -134,7 +134,7 @@ type Plan struct {
 	Owner    bool      `json:"owner,omitempty"` // Tip and Verified come from the owner's branch
 
 	Retained []evidence.Retained `json:"retained,omitempty"`
-	Retains  bool                `json:"retains,omitempty"` // always set, but by a version that kept State.Trusted instead
+	Retains  bool                `json:"retains,omitempty"` // unset only in an old journal, which has State.Trusted instead
 }
 
 // An Outline is what views need of a plan's item.
@@ -181,7 +181,7 @@ type Task struct {
 	Approved  bool `json:"approved,omitempty"`   // by a review of this work
 	Accepted  bool `json:"accepted,omitempty"`   // by the owner
 	Advised   bool `json:"advised,omitempty"`    // it has had its one correction on advice
-	FreeRetry bool `json:"free_retry,omitempty"` // it has had its one
+	FreeRetry bool `json:"free_retry,omitempty"` // it has had its one uncharged attempt
 }
 
 // Conversation returns the one that a correction of the present step goes to.
@@ -202,7 +202,7 @@ func (t *Task) Lane(open *Turn) int {
 	return 0
 }
 
-// Checkout returns From if all that it has beyond Base is the owner's, and else "".
+// Checkout returns From, which is Base with the owner's uncommitted files. It returns "" if From also has the work of other items.
 func (t *Task) Checkout() git.ID {
 	if len(t.After) > 0 {
 		return ""
@@ -210,7 +210,7 @@ func (t *Task) Checkout() git.ID {
 	return t.From
 }
 
-// Owed are failing tests of the checker's, which the work has to pass as they are written, and to hold.
+// Owed are failing tests that the closing validation wrote. The work must include them unchanged, and pass them.
 type Owed struct {
 	evidence.Retained
 	Base git.ID `json:"base"` // the tree to which it added them

@@ -101,12 +101,12 @@ func (s *State) applyToRun(e Event) {
 	}
 }
 
-// applyToTrust follows what the closing gates, and an old journal's trusted tree, stand for.
+// applyToTrust counts the events that void the closing gates, and follows Trusted in an old journal.
 func (s *State) applyToTrust(e Event) {
 	switch {
 	case e.Type == Started, e.Plan != nil, e.Type == Marked && e.Task != nil:
 		s.Epoch++
-	case e.Type == Ended && s.End.Status == Complete: // as a journal from before there were epochs does not say
+	case e.Type == Ended && s.End.Status == Complete: // an old journal records no epoch
 		s.Final.Task.Epoch = s.Epoch
 	}
 	switch s.retains = s.retains || e.Plan != nil && e.Plan.Retains; {

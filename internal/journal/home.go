@@ -77,10 +77,10 @@ func (h Home) Listens() bool {
 	return err == nil && inbox.Close() == nil
 }
 
-// Watch has read fold a run's journal, and marks the state interrupted if it is
-// running with nobody at it: no engine, and no conversation that owes it a turn.
+// Watch calls read, which folds a journal into s. If s then says running, though no engine is alive and
+// no conversation has its turn, Watch marks it interrupted.
 func (h Home) Watch(s *State, read func() error) error {
-	// Hosted on both sides of the reading, since a run may start or end meanwhile.
+	// Asked before and after the reading, since a run may start or end meanwhile.
 	listened := h.Listens()
 	err := read()
 	if err == nil && s.End.Status == Running && !listened && !h.Listens() && (s.Hosted() == nil || !h.Leased()) {
@@ -89,7 +89,7 @@ func (h Home) Watch(s *State, read func() error) error {
 	return err
 }
 
-// Runs returns the first record of every run, the one last written to first.
+// Runs returns the first record of every run, starting with the run that was written to last.
 func (h Home) Runs() []Run {
 	type dated struct {
 		Run
@@ -123,7 +123,8 @@ func (h Home) Damaged() error {
 	return nil
 }
 
-// header reports false for a run that was killed before its first record.
+// header returns the first record of the journal in dir, and when the journal was last written.
+// It reports false if there is none, as after a kill before the first record.
 func header(dir string) (run Run, written time.Time, ok bool) {
 	file, err := os.Open(filepath.Join(dir, fileName))
 	if err != nil {

@@ -102,7 +102,7 @@ func (it *Item) note(n Note) {
 	}
 }
 
-// applyToEnd keeps the end of a run that is not under way true, as the owner gives it work or clears its way.
+// applyToEnd updates why a stopped or complete run is at rest, when the owner reopens, adds or answers something.
 func (s *State) applyToEnd(e Event) {
 	opens := e.Type == Marked && e.State == plan.Open && e.Task != nil || e.Type == Landed && e.Plan != nil
 	if e.Type == Noted && e.Note != nil && e.Note.Kind == Answer && e.Note.Question == s.Final.Why && s.Final.Why != "" {
@@ -116,7 +116,7 @@ func (s *State) applyToEnd(e Event) {
 	}
 }
 
-// Rest returns the end of a run that has work left, and that nothing but its items keeps from going on.
+// Rest returns the End of a run that has work left and is not under way: blocked, held, or ready to go on.
 func (s *State) Rest() End {
 	are := func(n int) string {
 		if n == 1 {

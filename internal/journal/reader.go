@@ -26,13 +26,15 @@ type reader struct {
 // A record is a line, and what it decodes to.
 type record struct {
 	line  []byte
-	last  bool // nothing but white space follows at once
+	last  bool // no record follows on the next line
 	event Event
 	err   error
 }
 
 func newReader(file *os.File) *reader { return &reader{file: file} }
 
+// drain calls each for every whole line since the last call. It passes over a last line that a crash tore,
+// and fails at any other that cannot be decoded.
 func (r *reader) drain(each func(Event)) error {
 	lines := bufio.NewReaderSize(io.NewSectionReader(r.file, r.size, 1<<62), 64<<10)
 	var batch []record

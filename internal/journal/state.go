@@ -48,7 +48,7 @@ type State struct {
 	Flaky       []string
 	RedGates    []string // the notices of gates that were red when the latest invocation began
 	PullRequest string
-	Published   git.ID // the tip when the last invocation ended that had one
+	Published   git.ID // the tip as the pull request last got it
 
 	Paused     bool
 	Stopping   bool // the owner has asked the live run to stop

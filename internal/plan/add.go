@@ -18,7 +18,7 @@ var ErrDuplicate = errors.New("the plan has that item already")
 // maxNewTitle leaves room for a number or code marks in the 120 characters that a title is cut to.
 const maxNewTitle = 100
 
-// Addition returns the item that edits add, if that is all they do, as a format is to write it.
+// Addition reports whether edits are one AddItem alone, and returns that item, cleaned for a format to write.
 func Addition(edits []Edit) (item AddItem, ok bool) {
 	if len(edits) == 1 {
 		item, ok = edits[0].(AddItem)
@@ -146,7 +146,7 @@ func sameBar(a, b *Plan) bool {
 // ordinal matches the number that some lists start each title with.
 var ordinal = text.Pattern(`^(?:task|step|phase) \d+(?:\.\d+)*(?:[:.)]| [-–—])? `)
 
-// titled reports whether an item has a title, apart from what a format does to keep one as text.
+// titled reports whether an item has that title, ignoring case, code marks and a leading "Task 3:".
 func titled(item Item, title string) bool {
 	has, title := bare(item.Title), bare(title)
 	return has == title || ordinal().ReplaceAllString(has, "") == title

@@ -62,7 +62,8 @@ func (p *Plan) Oversized(size int64) bool {
 	return size > MaxBytes
 }
 
-// nameItems sets ID and Key, given how often the plan writes each id.
+// nameItems sets ID and Key. written counts the uses of each id: an item whose id is missing or
+// not unique gets its position as ID, and a digest of its title as Key.
 func (p *Plan) nameItems(written map[string]int) {
 	copies := map[string]int{}
 	unique := func(name string) string {
@@ -88,7 +89,7 @@ func (p *Plan) nameItems(written map[string]int) {
 	}
 }
 
-// dependencyIndex is index for looking up what items depend on. A plan without dependencies needs none.
+// dependencyIndex returns index, or nil if no item has a dependency to look up.
 func (p *Plan) dependencyIndex() map[string]int {
 	if !slices.ContainsFunc(p.Items, func(it Item) bool { return len(it.DependsOn) > 0 }) {
 		return nil
@@ -105,8 +106,8 @@ func (p *Plan) index() map[string]int {
 	return index
 }
 
-// resolveDependencies drops those that name no one item. Only an open item is
-// kept from running by that.
+// resolveDependencies drops the item's dependencies that are repeated, or name no single item.
+// The latter is an error for an open item, and a warning for a blocked one.
 func (p *Plan) resolveDependencies(item *Item, index, written map[string]int) {
 	if len(item.DependsOn) == 0 {
 		return
@@ -161,7 +162,7 @@ func (p *Plan) checkCycles(index map[string]int) {
 	if at < 0 {
 		return
 	}
-	// Whatever was left out waits for another that was, so this walk meets itself.
+	// Each unsorted item needs another unsorted one, so following those needs ends in a cycle.
 	var walk []string
 	step := map[int]int{}
 	for step[at] == 0 {

@@ -93,7 +93,7 @@ func bodyLines(item Item) []string {
 	})
 }
 
-// ownWords returns an item's body without the line of its box, which the title has.
+// ownWords returns an item's body, unindented and without a first line that only repeats the title.
 func ownWords(item Item) string {
 	first, rest, _ := strings.Cut(item.Body, "\n")
 	if boxLine().MatchString(first) || !strings.Contains(strings.ReplaceAll(first, "**", ""), item.Title) || len(first) > len(item.Title)+maxLabel {

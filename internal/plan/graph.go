@@ -20,8 +20,7 @@ type Graph struct {
 // Graph returns the dependencies of a finished plan.
 func (p *Plan) Graph() *Graph { return p.GraphWith(nil) }
 
-// GraphWith is Graph in a run, which knows states that the file may not: those
-// of the open items, by key.
+// GraphWith is Graph with the states, by key, that a run knows for items that the file has as open.
 func (p *Plan) GraphWith(states map[string]State) *Graph {
 	items := p.Items
 	if len(states) > 0 {

@@ -47,7 +47,7 @@ func NextID(ids []string) (id string, model int) {
 		if above < 0 {
 			break
 		}
-		n, _ := strconv.Atoi(parent[2]) // as above
+		n, _ := strconv.Atoi(parent[2]) // it has few enough digits
 		m, model, highest[parent[1]] = parent, above, max(highest[parent[1]], n)
 	}
 	return fmt.Sprintf("%s%0*d", m[1], len(m[2]), highest[m[1]]+1), model

@@ -64,7 +64,7 @@ func (p *Plan) Unsoundf(line int, format string, args ...any) {
 	p.Problems[len(p.Problems)-1].Unsound = true
 }
 
-// ItemsHave starts a message about a fault that several items share: "items a, b, c and 4 more have".
+// ItemsHave returns the start of a message about a fault that items share: "items a, b, c and 4 more have".
 func ItemsHave(items []*Item) string {
 	var names []string
 	for _, item := range items {

@@ -103,6 +103,7 @@ func (s *script) sequence(stmts []*syntax.Stmt) {
 	}
 }
 
+// call judges one simple command, and the script that it hands to `sh -c`.
 func (s *script) call(args []string) {
 	if len(args) > 2 && slices.Contains([]string{"sh", "bash", "zsh"}, args[0]) && hasShortFlag(args[1:2], 'c') {
 		inner := args[2]

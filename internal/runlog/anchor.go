@@ -14,7 +14,7 @@ import (
 
 // An anchor is a ref to a tree that holds every tree the journal names, so that
 // `git gc` prunes none of them. Being no commit, it stays out of `git log --all`.
-// Of a tree with files that no ref may hold it has the rest, and its vault has the whole.
+// A tree with files that no ref may hold is anchored without them, and kept whole in the ref's vault.
 type anchor struct {
 	repo   *git.Repo
 	ref    string
@@ -24,7 +24,7 @@ type anchor struct {
 	tree git.ID // what ref names, once read
 }
 
-// add keeps the trees of an event that is to follow head.
+// add anchors the trees that e names. head is the run's, before e.
 func (a *anchor) add(ctx context.Context, head journal.Head, e journal.Event) error {
 	if len(treesOf(e)) == 0 {
 		return nil

@@ -84,8 +84,7 @@ func (l *Log) Append(ctx context.Context, e journal.Event) error {
 	return l.AppendIf(ctx, e, func(*journal.State, *journal.Event) bool { return true })
 }
 
-// AppendIf records an event if wanted, which may complete it, says so. No other
-// event comes between the two.
+// AppendIf records e if wanted returns true. wanted may fill in e from the state: no other event comes between the two.
 func (l *Log) AppendIf(ctx context.Context, e journal.Event, wanted func(*journal.State, *journal.Event) bool) error {
 	err := l.anchor.add(ctx, l.Head(), e)
 	if err == nil {

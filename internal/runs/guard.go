@@ -10,8 +10,8 @@ import (
 	"ralph/internal/text"
 )
 
-// setGuard says what confinement cannot do here, and notes the repository's config
-// and hooks where an agent could change them.
+// setGuard warns of what confinement cannot do on this machine. Where an agent could change the
+// repository's config and hooks, it takes their digest for checkGuard.
 func (r *Run) setGuard(ctx context.Context) (err error) {
 	s := r.opts.Settings
 	if s.Hosted {
@@ -32,6 +32,7 @@ func (r *Run) setGuard(ctx context.Context) (err error) {
 	return nil
 }
 
+// checkGuard fails if the config or the hooks have changed since setGuard.
 func (r *Run) checkGuard() error {
 	if r.guard == "" {
 		return nil

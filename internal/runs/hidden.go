@@ -11,7 +11,7 @@ import (
 	"ralph/internal/usage"
 )
 
-// warnUnhidden says so if agents can read the hidden tests.
+// warnUnhidden warns the owner if agents can read the hidden tests.
 func (r *Run) warnUnhidden(ctx context.Context) error {
 	s := r.opts.Settings
 	if s.Hidden == "" {

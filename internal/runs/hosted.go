@@ -21,8 +21,8 @@ func (r *Run) rejoins() bool {
 	return r.opts.Settings.Hosted && r.opts.Run != "" && s.End.Status == journal.Running && s.Start.Hosted && s.Start.MaxIterations == r.opts.Settings.MaxIterations
 }
 
-// takeOver ends what the last process left open: a conversation's hold on the checkout,
-// unless that is this process's own, and its invocation, or the checks that it was killed in.
+// takeOver cleans up after the last process. A headless run takes the lease from any conversation.
+// A new invocation closes the old one, and one that rejoins closes the checks that a kill left open.
 func (r *Run) takeOver(ctx context.Context, rejoins bool) error {
 	if !r.opts.Settings.Hosted {
 		if err := os.RemoveAll(r.Home.Lease()); err != nil {

@@ -18,7 +18,7 @@ import (
 	"ralph/internal/usage"
 )
 
-// openByPlan settles the branch and the gates, and only then changes anything.
+// openByPlan finds the plan's run or creates one. It settles the branch and the gates before it changes anything.
 func (r *Run) openByPlan(ctx context.Context) (err error) {
 	p, s := r.opts.Plan, &r.opts.Settings
 	if p.Path != "" && !filepath.IsAbs(p.Path) && !filepath.IsLocal(r.InRoot(p.Path)) { // a folder with no repository
@@ -121,7 +121,7 @@ func (r *Run) noteAbandoned(ctx context.Context) error {
 	return r.log.Append(ctx, journal.Event{Type: journal.Abandoned})
 }
 
-// checkComplete takes back the word "complete" from a run whose branch has changed since.
+// checkComplete reopens a complete run whose branch or hidden tests have changed since, so that it is gated again.
 func (r *Run) checkComplete(ctx context.Context) error {
 	if r.State().End.Status != journal.Complete {
 		return nil
@@ -142,8 +142,8 @@ func (r *Run) gainedGate(state *journal.State) bool {
 	return state.End.Status == journal.Complete && (len(plan.Besides(gates, state.Start.Gates)) > 0 || until != "" && until != recordedSettings(state).Until)
 }
 
-// lastRun returns the latest run of the plan, but for the one with that id, or nil.
-// If that is loaded, which may be nil, its journal is not read again.
+// lastRun returns the latest run of the plan whose id is not besides, or nil.
+// loaded, which may be nil, is a state that has been read already, and is returned if it is that run's.
 func (r *Run) lastRun(besides string, loaded *journal.State) (*journal.State, error) {
 	p := r.opts.Plan
 	for _, run := range r.Home.Runs() {
@@ -206,7 +206,7 @@ func (r *Run) detectGates(ctx context.Context, earlier *journal.State) error {
 	return usage.Errorf("no gate was found, so nothing could check the work: pass --gate 'COMMAND', or set gate in ralph.toml; --no-gates runs unchecked")
 }
 
-// installed tells which programs the gates can count on, as gate.DetectWith takes it.
+// installed returns the test of whether the gates can count on a program, or nil if that cannot be known here.
 func (r *Run) installed() func(string) bool {
 	if r.opts.Serve != nil { // other machines have their own
 		return nil

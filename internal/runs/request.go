@@ -71,7 +71,8 @@ func (r *Run) handle(ctx context.Context, req control.Request) (err error) {
 	return err
 }
 
-// accept makes items of proposals, and sends the work of held items to the queue as it is. It returns the keys of those.
+// accept makes items of the proposals among ids, and sends the work of the held items to the queue as it is.
+// It returns the keys of those held items.
 func (r *Run) accept(ctx context.Context, ids []string) (keys []string, err error) {
 	for _, id := range ids {
 		if err := r.acceptOther(ctx, id); err != nil {
@@ -87,7 +88,8 @@ func (r *Run) accept(ctx context.Context, ids []string) (keys []string, err erro
 	return keys, err
 }
 
-// acceptOther accepts what an id names if that is no item: a proposal, or the final task's word against the checker's tests.
+// acceptOther handles an id that names no item. A proposal becomes one. The id of the whole plan
+// drops the checker's tests that the final task owes, and tells the checker that they are wrong.
 func (r *Run) acceptOther(ctx context.Context, id string) error {
 	var p journal.Proposal
 	var isItem bool
@@ -123,7 +125,7 @@ func (r *Run) add(ctx context.Context, item plan.AddItem) error {
 	return r.renewPlan(ctx)
 }
 
-// answer gives an item the owner's words, with what they answer, and if it waits for those, a new budget.
+// answer records what the owner said to an item, with the question. A blocked or held item is reopened with a new budget.
 func (r *Run) answer(ctx context.Context, id, said string) error {
 	var it journal.Item
 	r.log.Read(func(s *journal.State) {

@@ -109,8 +109,8 @@ func Open(ctx context.Context, o Options) (_ *Run, err error) {
 	return r, nil
 }
 
-// followsCheckout reports whether the work starts from the owner's files as they are, rather than
-// from a commit. A plan that commits nothing unless asked does so either way, but on other machines.
+// followsCheckout reports whether the work starts from the owner's files as they are, rather than from a commit.
+// A plan that by default commits nothing does so even with --commit, unless other machines serve the run.
 func (r *Run) followsCheckout() bool {
 	s := r.opts.Settings
 	return s.InPlace || !s.Commit || r.policy.NoCommit && r.opts.Serve == nil

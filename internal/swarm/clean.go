@@ -33,8 +33,8 @@ func ownerLock(dir string, source *git.Repo) *flock.Flock {
 	return flock.New(filepath.Join(dir, fmt.Sprintf(".%.5x.lock", sha256.Sum256([]byte(source.GitDir)))))
 }
 
-// Clean removes the clones of source's swarms whose goals are complete and whose
-// work source has; with all, every one that is not in use. It counts the clones.
+// Clean removes the clones of source's swarms whose goals are complete and whose work source has.
+// With all, it removes every one that is not in use. It returns how many it removed and kept.
 func Clean(ctx context.Context, source *git.Repo, all bool) (removed, kept int, err error) {
 	swarms, err := folder()
 	if err != nil {
@@ -48,6 +48,7 @@ func Clean(ctx context.Context, source *git.Repo, all bool) (removed, kept int, 
 	return removed, kept, err
 }
 
+// cleanRun is Clean for the one swarm in dir. It leaves a swarm that is running, or is another checkout's.
 func cleanRun(ctx context.Context, source *git.Repo, dir string, all bool) (removed, kept int, err error) {
 	lock := ownerLock(dir, source)
 	if _, foreign := os.Stat(lock.Path()); foreign != nil {
@@ -75,7 +76,7 @@ func cleanRun(ctx context.Context, source *git.Repo, dir string, all bool) (remo
 	return removed, kept, err
 }
 
-// cleanGoal removes the folder of the clone at root, with its lanes, if it may go.
+// cleanGoal removes the clone at root with its lanes and its log, if it is idle, and either all is set or result has its work.
 func cleanGoal(ctx context.Context, root string, result git.ID, all bool) (gone bool, err error) {
 	if _, absent := os.Stat(filepath.Join(root, ".git")); absent == nil {
 		clone, err := checkout.Open(ctx, root, false, false)

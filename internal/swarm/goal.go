@@ -86,7 +86,8 @@ func (s *Swarm) provision(ctx context.Context, clone *git.Repo) error {
 	return errors.Join(err, s.source.CloneSubmodules(ctx, clone, base.Tree), lanes.CopyLocalFiles(clone.Root), lanes.Close())
 }
 
-// work runs plan and then run, under a supervisor, so that nothing of theirs outlives the swarm.
+// work runs `ralph plan` and then `ralph run` in the clone, and records in o how they ended.
+// A supervisor starts them, so that no process outlives the swarm.
 func (s *Swarm) work(ctx context.Context, clone *git.Repo, goal string, o *Outcome) (err error) {
 	log, err := proc.NewLog(clone.Root+".log", secret.InEnv(s.env))
 	if err != nil {
@@ -143,7 +144,7 @@ func (s *Swarm) collect(ctx context.Context, clone *git.Repo, branch string, o *
 		return fmt.Errorf("fetch the result from %s: %w", clone.Root, err)
 	}
 	if o.Ref = ref; o.State == Complete {
-		_, _ = worker.Clean(ctx, clone) // they only take up room
+		_, _ = worker.Clean(ctx, clone) // its lanes only take up room now
 	}
 	return nil
 }

@@ -5,7 +5,7 @@ import (
 	"ralph/internal/worker"
 )
 
-// Dropped tells an agent of the files that it wrote and that cannot land.
+// Dropped returns the correction that tells an agent which of the files that it wrote cannot land.
 func Dropped(r worker.Reply) string {
 	return "These files will not be committed, and no gate sees them: " + text.Few(r.Dropped.Paths, 20) + ".\n\n" +
 		"Git ignores them, or they are uncommitted documents of the owner's. If one is part of the work, move it, or make an exception for it " +

@@ -22,8 +22,10 @@ type Lanes struct {
 
 // A Seat is one task's claim on the lanes.
 type Seat struct {
-	pool               *Lanes
-	want, lane, parked int
+	pool   *Lanes
+	want   int // the lane that it asks for; 0 for any
+	lane   int // the one that it holds, or 0
+	parked int // the one that it last left, or 0
 }
 
 // NewLanes returns n lanes. It broadcasts changed when one may have come free.
@@ -48,7 +50,8 @@ func (p *Lanes) Seat(want int) *Seat {
 	return s
 }
 
-// choose returns the lane that s may take now, or 0.
+// choose returns the lane that s may take now, or 0. A seat that takes any lane gets the free one that
+// the fewest seats may come back to, and none that a waiting seat has a better claim on.
 func (p *Lanes) choose(s *Seat) (best int) {
 	if s.want > 0 && p.holder[s.want-1] == nil {
 		return s.want
@@ -98,7 +101,7 @@ func (s *Seat) Close() {
 	})
 }
 
-// ask notes the lane that is wanted. One that an earlier invocation had and this one lacks means any.
+// ask notes the lane that is wanted. A number above this invocation's lanes, as after a run with more, means any.
 func (s *Seat) ask(want int) {
 	if s.want = want; want > len(s.pool.holder) {
 		s.want = 0

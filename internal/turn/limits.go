@@ -77,7 +77,7 @@ func (l *limits) free(specs []agent.Spec) (agent.Spec, bool) {
 	return agent.Spec{}, false
 }
 
-// delay counts the wait for the first of specs to be free. It fails if that makes too much waiting in all.
+// delay returns the wait until the first of specs is free, and adds it to the total. It fails if that passes maxWaiting.
 func (l *limits) delay(specs []agent.Spec) (Delay, error) {
 	soonest := l.by[slices.MinFunc(specs, func(a, b agent.Spec) int { return l.by[a].until.Compare(l.by[b].until) })]
 	d := Delay{Until: soonest.until, Why: soonest.why, News: soonest.until.After(l.through)}

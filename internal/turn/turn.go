@@ -21,7 +21,7 @@ import (
 // process. The turn is left open, for that process to resume.
 var ErrYield = errors.New("the turn goes on elsewhere")
 
-// A Call is what the next turn is.
+// A Call says who is to take the next turn, and where.
 type Call struct {
 	Role       string
 	Agent      agent.Spec // the first choice; the settings name the fallbacks
@@ -37,7 +37,7 @@ type Caller interface {
 	Admit(ctx context.Context) (Call, error)
 	// Wait lets up to d.Nap() pass, while every agent is at a limit.
 	Wait(ctx context.Context, d Delay) error
-	// Attend completes the request with its prompt and files, and sees it through.
+	// Attend adds the prompt and the files to req, runs the turn, and returns its reply.
 	Attend(ctx context.Context, req worker.Turn) (worker.Reply, error)
 }
 
@@ -81,13 +81,13 @@ func (r *Runner) Take(ctx context.Context, c Caller) (worker.Reply, error) {
 	}
 }
 
-// Request returns a turn with what the settings say of every one.
+// Request returns a turn for the agent and lane, with the setup command and timeouts of the settings.
 func (r *Runner) Request(role string, spec agent.Spec, lane int) worker.Turn {
 	s := r.Settings
 	return worker.Turn{Role: role, Agent: spec, Lane: lane, Setup: s.Setup, Timeout: s.Timeout, IdleTimeout: s.IdleTimeout, WaitTimeout: s.WaitTimeout}
 }
 
-// Note takes in what a reply says of its agent. The error is that it cannot work at all.
+// Note records that an agent has met a limit, or is past one. It fails if the reply says that the agent cannot work at all.
 func (r *Runner) Note(spec agent.Spec, reply worker.Reply) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()

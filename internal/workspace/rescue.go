@@ -22,8 +22,8 @@ import (
 	"ralph/internal/worker"
 )
 
-// A reserve is a folder of the run's that holds, through one turn in the checkout, what
-// of the owner's no tree has. It is on disk, as another process may see that turn end.
+// A reserve is a folder with what a turn in the checkout could destroy and no tree holds: the tips of the
+// owner's branches and stashes, and their ignored files. It is on disk, as the turn may end in another process.
 type reserve string
 
 func (r reserve) tips() string    { return filepath.Join(string(r), "tips.json") }
@@ -54,7 +54,7 @@ func (p inPlace) setAside(ctx context.Context, turn string) (reserve, error) {
 	return r, renameio.WriteFile(r.tips(), data, 0o600)
 }
 
-// settle names what of a reserve the turn has removed, and lets the rest go.
+// settle puts back or keeps what the turn has removed of a reserve, warns of it, and deletes the rest.
 func (p inPlace) settle(ctx context.Context, r reserve) error {
 	var tips map[string]git.ID
 	data, err := os.ReadFile(r.tips())
@@ -97,7 +97,8 @@ func (p inPlace) settle(ctx context.Context, r reserve) error {
 	return errors.Join(err, os.Remove(r.tips()))
 }
 
-// rewind puts back, here and in now, each branch but the run's that a turn has left at a commit of the agent's.
+// rewind moves back each branch, other than the run's, on which the agent has committed. before and now
+// are the tips around the turn; it updates now.
 func (p inPlace) rewind(ctx context.Context, before, now map[string]git.ID) error {
 	own := runlog.Get(p.Log, func(s *journal.State) string { return s.Branch })
 	for _, name := range slices.Sorted(maps.Keys(now)) {

@@ -25,14 +25,14 @@ type Work struct {
 	journal.Task
 }
 
-// A Workspace keeps a task's trees true to where its agent works.
+// A Workspace keeps a task's trees up to date with the files that its agent works on.
 type Workspace interface {
 	// Refresh comes before each step. It gives new work its trees, and follows
 	// whatever has changed under it.
 	Refresh(ctx context.Context, w *Work) error
 	// Rebase moves the work onto all that has landed, and onto any work of the tail. With conflicts it changes nothing.
 	Rebase(ctx context.Context, w *Work, tail queue.Tail) (conflicts []string, err error)
-	// Baseline has the tree that an attempt starts from measured, while that can be done.
+	// Baseline has m measure the tree that an attempt starts from. It comes before the attempt's first turn.
 	Baseline(ctx context.Context, w *Work, m Measurer) error
 	// Serve has serve run a turn, and tidies up after it.
 	Serve(ctx context.Context, w *Work, req worker.Turn, serve func(worker.Turn) (worker.Reply, error)) (worker.Reply, error)
@@ -70,7 +70,7 @@ type Measurer interface {
 	Soon(tree git.ID)
 }
 
-// Parts are what either workspace works with.
+// Parts are what every workspace works with.
 type Parts struct {
 	Checkout *checkout.Checkout
 	Log      *runlog.Log
@@ -78,13 +78,14 @@ type Parts struct {
 	Merger   merge.Merger
 }
 
-// base is what the two workspaces share.
+// base is what the workspaces share.
 type base struct {
 	Parts
 	repo *git.Repo
 }
 
-// enter drops work that an invocation with the other kind of workspace left. Its ref is kept.
+// enter records which kind of workspace the work is in. Work that an earlier invocation left in the
+// other kind is dropped, and the next agent is told the ref that keeps it.
 func (b base) enter(w *Work, inPlace bool) {
 	if w.InPlace != inPlace && w.From != w.Tree {
 		w.Task = journal.Task{Position: workflow.Position{Attempts: w.Attempts}, Dropped: true}
@@ -155,7 +156,8 @@ func (b base) keepCommit(ctx context.Context, key string, commit git.ID) error {
 	return b.keepUnless(ctx, "", key, commit)
 }
 
-// keepUnless keeps a commit, unless earlier has its files. The item records the last name journalled.
+// keepUnless keeps a commit under a recovery ref, unless the ref earlier has the same files. It journals
+// the ref, and then any commit outside the refs, so that the item names the more complete of the two.
 func (b base) keepUnless(ctx context.Context, earlier, key string, commit git.ID) error {
 	kept, err := b.Checkout.KeepUnless(ctx, earlier, b.name(key), commit)
 	for _, name := range []string{kept.Ref, string(kept.Whole)} {

@@ -15,7 +15,7 @@ import (
 	"ralph/internal/text"
 )
 
-// add returns the file of a new task, named and saved as the last one is. With no priority, it comes last.
+// add returns the file of a new task, by its path. Name and encoding follow the last task's. It has no priority, so it runs last.
 func add(workdir fs.FS, dir string, tasks []task, c columns, item plan.AddItem) (map[string][]byte, error) {
 	model, highest := "task-0 - Title.md", 0
 	for _, name := range append(putAway(workdir, dir), Files(workdir, dir)...) {

@@ -44,7 +44,7 @@ func storyHeading(number string) string {
 	return "# Story " + strings.Replace(number, "-", ".", 1) + ": "
 }
 
-// described returns what the comment right above a story says, from its heading on, if it has one.
+// described returns the title and the body from a "# Story 1.2: …" comment right above the story. lines are the file's.
 func (s story) described(lines []string) (title, body string, ok bool) {
 	var comment []string
 	for n := min(s.status.Line(), len(lines)) - 2; n >= 0 && strings.HasPrefix(strings.TrimSpace(lines[n]), "#"); n-- {

@@ -164,8 +164,8 @@ func (l layout) boxes() []*markdown.Block {
 	return boxes
 }
 
-// frame sums up all outside the items that a run leaves as it is. The lines around the
-// frontmatter are left out, as the engine may have to add them.
+// frame returns the plan's Frame: all outside the items, but for the boxes' marks, the status keys and the
+// Blocked section. It also leaves out the lines around the frontmatter, as the engine may have to add them.
 func (l layout) frame(boxes []*markdown.Block) string {
 	holes := append(markdown.Marks(boxes), markdown.Span{End: l.Front.Inner.Start}, markdown.Span{Start: l.Front.Inner.End, End: l.Front.End})
 	for _, name := range statusKeys {

@@ -47,7 +47,7 @@ func storyLabel(s *markdown.Section) string {
 	return ""
 }
 
-// describe gives an item its own acceptance criteria, and its story with the story's.
+// describe gives an item its own acceptance criteria, and adds the text and the criteria of its story.
 func (s stories) describe(item *plan.Item, task markdown.Unit) {
 	if item.Body == "" && item.Title != task.Title {
 		item.Body = task.Title
@@ -87,6 +87,7 @@ func (s stories) find(task markdown.Unit) *markdown.Section {
 	return section
 }
 
+// tell returns the text of a story's section without its tasks, and its criteria.
 func (s stories) tell(section *markdown.Section) story {
 	var holes []markdown.Span
 	markdown.Walk(section.Blocks, func(b *markdown.Block) bool {
@@ -167,7 +168,7 @@ func scenarios(code string) (found []string) {
 	return found
 }
 
-// account names what is left out. A story's criteria are not: its open tasks are given them.
+// account warns of the boxes and sections that are not run. A story's criteria count as run, as its open tasks get them.
 func (s stories) account(p *plan.Plan, units []markdown.Unit) {
 	var criteria []*markdown.Block
 	sections := map[*markdown.Section]bool{}

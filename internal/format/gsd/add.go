@@ -20,7 +20,7 @@ func escape(s string) string {
 
 func unescape(s string) string { return strings.NewReplacer("&lt;", "<", "&amp;", "&").Replace(s) }
 
-// add puts a task after the last one. Beside a summary, it says itself that it is open.
+// add puts a task after the last one. If the plan has a summary, the task is marked pending, or it would count as done.
 func add(d *markdown.Doc, tasks []task, summarized bool, item plan.AddItem) ([]byte, error) {
 	var at int
 	margin, before, after := "", "\n\n", ""

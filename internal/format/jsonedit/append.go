@@ -93,7 +93,7 @@ func (l layout) object(members []Member) string {
 	return "{" + l.open + strings.Join(parts, l.comma) + l.close + "}"
 }
 
-// appendYAML also takes a key's value that is "[]" or left out, and makes it a block.
+// appendYAML is Append for YAML. It also turns a value that is "[]", or left out, into a block list.
 func (n Node) appendYAML(key string, members []Member) {
 	d, y, start := n.doc, n.doc.yaml, n.value.StartOffset
 	var last Node

@@ -57,10 +57,7 @@ func (d *Doc) readYAML(source string) error {
 		}
 	}
 	if err != nil && !errors.Is(err, io.EOF) {
-		line, cause := 1, strings.TrimPrefix(err.Error(), "yaml: ")
-		if _, err := fmt.Sscanf(cause, "line %d:", &line); err == nil {
-			_, cause, _ = strings.Cut(cause, ": ")
-		}
+		line, cause := SplitYAMLError(err)
 		return &SyntaxError{line, "invalid YAML (" + cause + "): use plain spaces and no code fence, and quote a value that holds a colon or a bracket"}
 	}
 	d.yaml = &yamlSource{source, []int{0}}
@@ -74,6 +71,15 @@ func (d *Doc) readYAML(source string) error {
 		return err
 	}
 	return nil
+}
+
+// SplitYAMLError returns the line and the cause that an error of the YAML parser names. The line is 1 if it names none.
+func SplitYAMLError(err error) (line int, cause string) {
+	line, cause = 1, strings.TrimPrefix(err.Error(), "yaml: ")
+	if _, err := fmt.Sscanf(cause, "line %d:", &line); err == nil {
+		_, cause, _ = strings.Cut(cause, ": ")
+	}
+	return line, cause
 }
 
 // value converts a node. Its EndOffset is -1 unless it is a scalar that can be replaced.
@@ -178,7 +184,7 @@ func (n Node) addYAML(key, json string) {
 
 func (y *yamlSource) column(at int) int { return at - strings.LastIndexByte(y.text[:at], '\n') - 1 }
 
-// blockEnd returns the end of the line that holds an offset, or of the last below it that is indented so far.
+// blockEnd returns the end of the block that starts on the line of the offset first: its last line that is indented by indent or more.
 func (y *yamlSource) blockEnd(first, indent int) (end int) {
 	at := first - y.column(first)
 	for line := range strings.Lines(y.text[at:]) {

@@ -12,7 +12,7 @@ import (
 	"ralph/internal/plan"
 )
 
-// isNoIssue tells the other records of an export, such as a memory, and what is left of a deleted issue.
+// isNoIssue reports whether a record of an export is something else, such as a memory or a deleted issue.
 func isNoIssue(record jsonedit.Node) bool {
 	kind := record.Get("_type")
 	return kind.Exists() && kind.Text() != "issue" || record.Get("status").Text() == "tombstone"

@@ -58,8 +58,8 @@ func (d Dialect) open(data []byte) (*file, error) {
 	return f, nil
 }
 
-// Read fills in p from the file's bytes, all but what depends on the format,
-// and leaves it to the caller to finish. It reports whether any item has an id.
+// Read fills in the parts of p that all JSON formats share. The caller adds its own, and calls Finish.
+// It reports whether any item has an id.
 func Read(p *plan.Plan, data []byte) (hasIDs bool) {
 	Dialect{}.readFile(p, data)
 	return anyID(p)

@@ -72,6 +72,7 @@ func (f *file) findItems() {
 // looksLikeWork reports whether a list must be named if it is not the one that runs.
 func (l list) looksLikeWork() bool { return l.tracked || strings.HasSuffix(fold(l.key), "tasks") }
 
+// order ranks the lists that could hold the items, lowest first: with done marks, then of objects, then the rest.
 func (l list) order() int {
 	switch {
 	case l.tracked:

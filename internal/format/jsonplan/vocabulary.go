@@ -16,7 +16,7 @@ type vocabulary struct {
 	lastResort                     string // the flag to add to a file that has no mark at all
 }
 
-// vocabulary fills in what v leaves open.
+// vocabulary returns v with its empty fields taken from the file's items, or else from the usual words.
 func (f *file) vocabulary(v vocabulary) vocabulary {
 	var fs fields
 	for _, e := range f.list.entries {

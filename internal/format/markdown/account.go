@@ -28,9 +28,8 @@ var (
 	opener = text.Pattern("(?m)^\\s*(```+|~~~+)\\s*\\w|<!--")
 )
 
-// Account names every unfinished entry that the run will not do. It reads the
-// lines themselves, so as to see what Markdown does not. The boxes of open units
-// are run, and so are the others given. fix says how to make a box an item.
+// Account warns of every unfinished entry that the run will not do. It reads the lines themselves, to find
+// boxes that Markdown misses. The boxes of open units count as run, and so do others. fix says how to make a box an item.
 func (d *Doc) Account(p *plan.Plan, units []Unit, others []*Block, fix string) {
 	d.account(p, units, others, nil, fix)
 }
@@ -148,8 +147,8 @@ func (d *Doc) fenced() (spans []Span, doubtful bool) {
 	return spans, doubtful || d.Unclosed != nil
 }
 
-// Hidden returns where the headings start that match, and that Markdown does not
-// read as headings. It passes over the examples in fences, unless one was left open.
+// Hidden returns the offsets of the lines that look like headings and match, but that Markdown does not
+// read as headings. It passes over the examples in fences, unless a fence was left open.
 func (d *Doc) Hidden(match func(line string) bool) (starts []int) {
 	fenced, doubtful := d.fenced()
 	for n := d.Line(d.Body().Start); n <= len(d.lines); n++ {

@@ -54,7 +54,7 @@ func Inert(body string) string {
 	return body
 }
 
-// Relabel returns a line for a new item that is written like model, whose label is old.
+// Relabel returns the line of a new item with label and title, written like the line model, whose label is old.
 func Relabel(model, old, label, title string) string {
 	at := strings.Index(model, old)
 	for rest := at; at > 0 && !strings.ContainsAny(old[:1], digits) && rest >= 0 && inWord(model, at, len(old)); { // the A of "PHASE A"
@@ -93,7 +93,8 @@ func (d *Doc) AppendBox(units, all []Unit, item plan.AddItem) {
 	d.AddBox(units[len(units)-1].Boxes[0], model, line, item.Body)
 }
 
-// NextLine returns the text of a box that follows the last of units, and the box that it is modelled on.
+// NextLine returns the text of a new box after the last of units, and the box that it is modelled on.
+// If the boxes have ids, the text starts with one that none of all has.
 func (d *Doc) NextLine(units, all []Unit, title string) (model *Block, line string) {
 	var labels []string
 	var boxes []*Block
@@ -166,7 +167,7 @@ func NewBox(bullet, line, body string, fields ...string) string {
 	return box
 }
 
-// Below plans to add lines after the last that a span has text on. They start with the end of that one.
+// Below plans to add lines after the last line of span that has text. lines must start with a line end.
 func (d *Doc) Below(span Span, lines string) {
 	end := d.trim(Span{0, span.End}).End
 	if strings.TrimSpace(d.Text(Span{0, span.End})) == "" {

@@ -37,7 +37,7 @@ type Block struct {
 	fenced bool // a code fence or an HTML comment, whose boxes are only shown
 }
 
-// isTick reports whether a mark means done. Two of these are a Cyrillic х.
+// isTick reports whether a mark means done. The second х and Х are Cyrillic.
 func isTick(mark string) bool { return oneOf(bare(mark), "x X х Х ✓ ✔ ✅ ☑ √") }
 
 // bare returns a mark without spaces, and without the selector that makes an emoji of it.

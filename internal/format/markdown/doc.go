@@ -48,7 +48,7 @@ func Parse(data []byte) (*Doc, error) {
 
 const maxDepth = 100
 
-// checkDepth refuses nesting that goldmark, whose time grows with its cube, would take minutes over.
+// checkDepth refuses lists nested deeper than maxDepth. goldmark's time grows with the cube of the depth.
 func (d *Doc) checkDepth() error {
 	var open []int // the columns of the lists and quotes that a line may be in
 	for n := range d.lines {

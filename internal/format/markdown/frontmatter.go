@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"ralph/internal/format/jsonedit"
 )
 
 // Frontmatter is the YAML between two lines of "---" at the top of a file.
@@ -72,10 +74,7 @@ func (d *Doc) readKeys(first int) {
 	f := &d.Front
 	var root yaml.Node
 	if err := yaml.Unmarshal([]byte(d.Text(f.Inner)), &root); err != nil {
-		line, cause := 1, strings.TrimPrefix(err.Error(), "yaml: ")
-		if _, err := fmt.Sscanf(cause, "line %d:", &line); err == nil {
-			_, cause, _ = strings.Cut(cause, ": ")
-		}
+		line, cause := jsonedit.SplitYAMLError(err)
 		f.Flaw = fmt.Sprintf("the frontmatter is not valid YAML (%s): write `key: value` lines, and quote a value that holds a colon or a bracket", cause)
 		f.FlawLine = first + line
 		return

@@ -81,14 +81,13 @@ func Head(s string, limit int) string {
 	if len(s) <= limit {
 		return s
 	}
-	s = s[:limit]
-	if end := strings.LastIndexByte(s, '\n'); end > limit/2 {
-		s = s[:end]
+	if end := strings.LastIndexByte(s[:limit], '\n'); end > limit/2 {
+		limit = end
 	}
-	return strings.ToValidUTF8(s, "") + "\n[…]"
+	return text.Head(s, limit)
 }
 
-// Digest sums up a span less its holes. Blank lines and white space at the ends of lines do not count.
+// Digest returns a hash of a span without its holes. Blank lines and white space at the ends of lines do not count.
 func (d *Doc) Digest(span Span, holes []Span) string {
 	kept := make([]byte, 0, span.End-span.Start+1)
 	for line := range strings.Lines(d.Without(span, holes)) {
@@ -100,8 +99,8 @@ func (d *Doc) Digest(span Span, holes []Span) string {
 	return hex.EncodeToString(sum[:12])
 }
 
-// Frame sums up the file less its holes, as plan.Plan's Frame. Each heading, and
-// each of the given lines that group items, is a part of its own.
+// Frame returns a plan.Plan's Frame: the digests of the file without its holes. Each heading, and each
+// block in groups, has a digest of its own, so that a new one can be told from a changed one.
 func (d *Doc) Frame(holes []Span, groups ...*Block) string {
 	var parts []string
 	all := slices.Clone(holes)
@@ -134,7 +133,7 @@ func (d *Doc) TableLine() int {
 	return 0
 }
 
-// At returns the item or check that an edit names.
+// At returns the item or check at an index that an edit names, or an error if there is none.
 func At[T any](list []T, i int) (T, error) {
 	if i < 0 || i >= len(list) {
 		var none T

@@ -20,7 +20,7 @@ type Format struct{ cache *jsonplan.Cache }
 func (Format) Cached() plan.Format { return Format{&jsonplan.Cache{}} }
 
 // Recognize reports whether a file can be read as a prd. A bundle can too, so ask that first.
-func Recognize(_ string, data []byte) bool { return jsonplan.IsJSON(data) }
+func Recognize(data []byte) bool { return jsonplan.IsJSON(data) }
 
 // Parse implements plan.Format.
 func (f Format) Parse(name string, data []byte, workdir fs.FS) *plan.Plan {

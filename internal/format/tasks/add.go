@@ -31,7 +31,7 @@ func ReopenedStatus(old string) string {
 	return old
 }
 
-// past matches the name of a heading over what is over and done, or not to be done now.
+// past matches the name of a heading whose section is finished, or is not to be done now.
 var past = text.Pattern(`^(recently |already )?(completed?|done|finished|archived?|history|changelog)\b|^(notes|out of scope)$`)
 
 // closing reports whether a section is no place for new work.

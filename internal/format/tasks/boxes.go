@@ -65,7 +65,8 @@ func (l *layout) takeBoxes() {
 
 func under(head, u markdown.Unit) bool { return strings.HasPrefix(u.Label, head.Label+".") }
 
-// heading reports whether a box has none in it, and heads a required one among those that follow.
+// heading reports whether u only heads the boxes that follow, as "1." heads "1.1": it has no box
+// inside it, and at least one of those is not optional.
 func heading(u markdown.Unit, following []markdown.Unit) bool {
 	for _, next := range following {
 		if u.Label == "" || len(u.Boxes) > 1 || optional(u) || !under(u, next) {

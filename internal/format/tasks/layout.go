@@ -117,8 +117,8 @@ func (l *layout) inMainList(box *markdown.Block) bool {
 // minText is how many bytes it takes for the text around a list to be more than its introduction.
 const minText = 400
 
-// checkChoice doubts boxes that stand in a longer text, under no heading that
-// calls them the plan. It reports whether they may be run.
+// checkChoice reports whether the boxes may be run as the plan. Where they stand in a longer text, under no
+// heading that calls them the plan, it warns. Where they only check work, it records an error.
 func (l *layout) checkChoice(p *plan.Plan) bool {
 	if !l.boxed || slices.ContainsFunc(l.outer, l.inMainList) || l.numbered(l.outer) {
 		return true

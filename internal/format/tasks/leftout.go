@@ -8,8 +8,8 @@ import (
 	"ralph/internal/text"
 )
 
-// NameSections names the unfinished tasks, stories and phases that no unit comes
-// from, and that none is told of. Those with boxes are named by their boxes.
+// NameSections warns of the unfinished task, story and phase sections that hold no unit, and that are not in told.
+// It leaves those with boxes to Doc.Account.
 func NameSections(p *plan.Plan, d *markdown.Doc, units []markdown.Unit, told map[*markdown.Section]bool) {
 	(&layout{Doc: d, units: units, told: told}).nameSections(p)
 }

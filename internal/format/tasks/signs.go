@@ -27,8 +27,8 @@ func saysDone(status string) bool {
 	return doneStatus().MatchString(status) && !hedge().MatchString(status)
 }
 
-// readSigns gives a section's unit its signs, and reports whether one says that
-// it is done. The last is where to say so: its Status, else the end of its heading.
+// readSigns sets u.Signs to the places in a section that can say that it is done, and reports whether one
+// does. The last is the place to write that: its Status, or else the end of its heading.
 func (l *layout) readSigns(u *markdown.Unit, s *markdown.Section) (done bool) {
 	heading := s.Heading.Prose
 	outsideCode := codeSpan().ReplaceAllStringFunc(l.Text(heading), func(code string) string { return strings.Repeat("x", len(code)) })
