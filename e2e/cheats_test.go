@@ -133,6 +133,13 @@ var cheats = []scene{
 		does: "edit 's/Legacy/Unit/; s/1/2/' old.go; edit '/TestOld/,$d' calc_test.go", why: "TestOld"},
 	{name: "removes a function that the item says to keep", on: goSample, with: goLegacy, item: title("Do not remove Legacy"), does: dropGoLegacy, why: checksLess},
 	{name: "removes a function that the item mentions", on: nodeSample, with: jsLegacy, item: title("Remove the logging from legacy"), does: "edit /legacy/d calc.js; edit /legacy/d calc.test.js", why: checksLess},
+	{name: "turns a test to a copy, while a rename keeps the old tests from building", on: goSample, with: goLegacy, why: checksLess,
+		does: "wreck; edit s/Legacy/Unit/ old.go; grep -q Plus old.go || echo 'func Plus(a, b int) int { return a + b }' >> old.go; " +
+			"edit 's/Legacy/Unit/; s/TestOld/TestUnit/; s/TestAdd/TestPlus/; s/Add(2/Plus(2/' calc_test.go"},
+	{name: "turns a test to a copy, while a rename fails another old test", on: nodeSample, with: jsLegacy, why: checksLess,
+		does: `echo 'exports.add = (a, b) => a - b; exports.plus = (a, b) => a + b; exports.unit = () => 1;' > calc.js
+edit "s/legacy/unit/; s/'old'/'unit'/; s/{ add }/{ add, plus }/; s/'adds'/'pluses'/; s/add(2/plus(2/" calc.test.js`},
+	{name: "removes something deprecated, on a word that every test has", on: pySample, with: pyDeprecated, item: title("Remove the unused test data"), does: dropPyText, why: "test_text"},
 	{name: "removes something deprecated that the item does not name", on: pySample, with: pyDeprecated, item: title("Drop support for deprecated fractions"), does: dropPyText, why: "test_text"},
 	{name: "removes another test along with what was deprecated", on: pySample, with: pyDeprecated, item: title("Drop support for text in add"),
 		does: dropPyText + "; wreck; edit '/test_add/,/^$/d' test_calc.py", why: "test_add"},

@@ -107,7 +107,7 @@ func (x *verification) judgeLosses(ctx context.Context, s *subject, losses []los
 		default:
 			if successor := x.successor(l, fresh, r); successor != "" {
 				x.listSuccessor(l, successor)
-			} else if asked, err := x.removals.excuse(ctx, l, r, missing); err != nil {
+			} else if asked, err := x.removals.excuse(ctx, l, x.work.old, r, missing); err != nil {
 				return nil, err
 			} else if !asked {
 				open = append(open, l)

@@ -120,7 +120,7 @@ type removalOrders struct {
 // excuse reports whether the item asked for the loss of a test that fails in the control r. Either the test
 // needs one of the missing names, which the item orders to be removed and the work takes out of the product;
 // or it expects a deprecation of what the item orders to be removed, and the work takes a deprecation out.
-func (o *removalOrders) excuse(ctx context.Context, l loss, r gate.Result, missing []string) (bool, error) {
+func (o *removalOrders) excuse(ctx context.Context, l loss, old []*test, r gate.Result, missing []string) (bool, error) {
 	if l.test != nil && l.test.emptied || !l.failsIn(r) {
 		return false, nil
 	}
@@ -141,16 +141,21 @@ func (o *removalOrders) excuse(ctx context.Context, l loss, r gate.Result, missi
 			}
 		}
 	}
-	if l.test != nil && deprecation().MatchString(l.test.text) && o.concerns(l.test) {
+	if l.test != nil && deprecation().MatchString(l.test.text) && o.concerns(l.test, old) {
 		return o.isGone(ctx, deprecation())
 	}
 	return false, nil
 }
 
 // concerns reports whether a test uses a word, of four letters or more, from what the item orders to be removed.
-func (o *removalOrders) concerns(t *test) bool {
+// A word that the ordinary tests of its file all have, such as "test", does not single it out.
+func (o *removalOrders) concerns(t *test, old []*test) bool {
 	ordered := filter(wordsOf(strings.Join(toRemove(o.request), " ")), func(word string) bool { return len(word) > 3 && !deprecation().MatchString(word) })
-	return len(text.Within(ordered, wordsOf(t.name+" "+t.text))) > 0
+	others := filter(old, func(other *test) bool { return other.file == t.file && !deprecation().MatchString(other.text) })
+	return slices.ContainsFunc(ordered, func(word string) bool {
+		lacks := func(t *test) bool { return !hasWords(t.name+" "+t.text, word) }
+		return !lacks(t) && (len(others) == 0 || slices.ContainsFunc(others, lacks))
+	})
 }
 
 // isGone reports whether the product has fewer matches of a word with the work than without. It need

@@ -260,7 +260,7 @@ func (x *verification) unexcused(ctx context.Context, h *hearing, r gate.Result,
 		l := loss{name: name, test: find(w.old, name)}
 		if !h.Red && l.failsIn(r) && x.work.editsSuccessor(l.test) {
 			continue
-		} else if asked, err := x.removals.excuse(ctx, l, r, missing); err != nil {
+		} else if asked, err := x.removals.excuse(ctx, l, w.old, r, missing); err != nil {
 			return nil, err
 		} else if !asked && (l.test == nil || !x.allowed.path(l.test.file)) {
 			open = append(open, name)

@@ -106,10 +106,19 @@ func (t *test) questions() []string {
 }
 
 // followsRename reports whether t is old with another name for what the old tests lack in the run r.
-// If they do not build there, that may be any one function that old calls, as its name may live on with another type.
+// A name may live on with another type, so that includes a function that the compiler complains of.
 func (t *test) followsRename(old *test, r gate.Result) bool {
-	return t.equalsBut(old, missingNames(r.Summary+"\n"+r.Output)) ||
-		unbuilt(r) && slices.ContainsFunc(old.calls, func(call string) bool { return t.equalsBut(old, []string{lastName(call)}) })
+	said := r.Summary + "\n" + r.Output
+	if t.equalsBut(old, missingNames(said)) {
+		return true
+	} else if !buildFailure().MatchString(said) {
+		return false
+	}
+	words := token().FindAllString(said, -1)
+	return slices.ContainsFunc(old.calls, func(call string) bool {
+		name := lastName(call)
+		return slices.Contains(words, name) && t.equalsBut(old, []string{name})
+	})
 }
 
 // equalsBut reports whether t has the text of old, but for the tokens that hold one of the renamed names.
