@@ -117,12 +117,12 @@ func (a attempt) Now(ctx context.Context, tree git.ID) error {
 
 // Soon runs the gates only for the first attempt, as each later tree has passed them. A red result is
 // not reused: the agent beside the gate may have taken its port.
-func (a attempt) Soon(tree git.ID) {
+func (a attempt) Soon(verified, start git.ID) {
 	if !a.begun.Swap(true) {
-		a.background(func(ctx context.Context) error { return a.gates(ctx, tree, a.Pool.Prefetch) })
+		a.background(func(ctx context.Context) error { return a.gates(ctx, verified, a.Pool.Prefetch) })
 	}
 	if len(plan.Besides(a.item.VerifyGate(), a.Gates())) > 0 {
-		a.background(func(ctx context.Context) error { return a.verify(ctx, tree, false) })
+		a.background(func(ctx context.Context) error { return a.verify(ctx, start, false) })
 	}
 }
 

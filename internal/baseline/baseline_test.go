@@ -108,10 +108,10 @@ func TestReadyLooksOnceForTheProgramsOfTheGates(t *testing.T) {
 
 func TestSoonRunsTheGatesOnceAndEachVerifyCommand(t *testing.T) {
 	f := open(t, nil, plan.Gate{Command: "make test"})
-	f.attempt("test -e a").Soon(f.tree)
+	f.attempt("test -e a").Soon(f.tree, f.tree)
 	later := f.With(f.tree, "a", "work\n")
-	f.attempt("test -e b").Soon(later)
-	f.attempt("make test").Soon(later) // which is a gate already
+	f.attempt("test -e b").Soon(later, later)
+	f.attempt("make test").Soon(later, later) // which is a gate already
 	f.wantRan("make test", "test -e a", "test -e b")
 }
 

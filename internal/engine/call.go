@@ -109,7 +109,7 @@ func (c call) Attend(ctx context.Context, req worker.Turn) (reply worker.Reply, 
 }
 
 // catchUp moves the work before a turn that may write. A fresh attempt may start from work that is still
-// being checked. Later turns stay on that until it has landed. Work that conflicts starts again.
+// being checked. Later turns stay on that until it has landed.
 func (t *task) catchUp(ctx context.Context) (err error) {
 	var tail queue.Tail
 	if t.Fresh() {
@@ -119,10 +119,16 @@ func (t *task) catchUp(ctx context.Context) (err error) {
 	} else if !t.Writing() || t.Pending == workflow.Wait || t.From == t.e.Log.Head().Verified || t.early() {
 		return nil
 	}
+	return t.moveTo(ctx, tail)
+}
+
+// moveTo is rebase between steps: after a conflict the task starts again, on that same tail.
+func (t *task) moveTo(ctx context.Context, tail queue.Tail) error {
 	v, err := t.rebase(ctx, tail)
 	if err != nil || v == passed {
 		return err
 	}
+	t.slot.Behind(tail.Keys())
 	t.Position, t.Feedback = t.flow.Enter(workflow.Position{Attempts: t.Attempts, Fixes: t.Fixes}), v.Why
 	return errRetrace
 }

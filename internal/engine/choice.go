@@ -70,7 +70,7 @@ func (d choiceDriver) judge(a answer) verdict {
 // reopen records a turn that did nothing but find passing items regressed.
 // That is no failure, so a fresh context follows, free of charge.
 func (d choiceDriver) reopen(ctx context.Context, c source.Claims) (verdict, error) {
-	t, u := d.t, d.t.e.claimedUpdate(c)
+	t, u := d.t, c.Update(d.t.e.Unstarted)
 	u.Entry = c.Entry
 	if err := t.updatePlan(ctx, "chore(ralph): reopen what regressed", u); err != nil {
 		return verdict{}, err

@@ -22,9 +22,6 @@ var passed = workflow.Passed
 
 const finalKey = schedule.FinalKey
 
-// minIterations is the least that the default limit on iterations can be.
-const minIterations = 50
-
 // A driver is what sets one kind of task apart: what its agent is asked, how the
 // answer is judged, and what its landing finishes.
 type driver interface {
@@ -79,5 +76,5 @@ func (e *Engine) MaxIterations() int {
 	if budgets >= unbounded {
 		budgets = 0
 	}
-	return cmp.Or(e.Settings.MaxIterations, max(minIterations, budgets))
+	return cmp.Or(e.Settings.MaxIterations, max(schedule.MinIterations, budgets))
 }

@@ -32,14 +32,18 @@ func (d itemDriver) flow(*plan.Plan) workflow.Flow {
 }
 
 func (d itemDriver) step(ctx context.Context) (verdict, error) {
-	switch t := d.t; {
+	t := d.t
+	switch {
 	case t.Writing():
 		return t.write(ctx)
 	case t.Step == workflow.Land:
 		return t.land(ctx, unchanged)
-	default:
-		return t.review(ctx, t.From, func(b *prompt.Brief) { b.Findings = review.Open([]*journal.Item{new(t.item())}) })
+	case t.item().Turn == nil:
+		if v, err := t.awaitEarlier(ctx); err != nil || v != passed { // or the reviewer would find another item's faults
+			return v, err
+		}
 	}
+	return t.review(ctx, t.From, func(b *prompt.Brief) { b.Findings = review.Open([]*journal.Item{new(t.item())}) })
 }
 
 // unchanged turns down work that changes nothing, unless a check shows that the item is done.

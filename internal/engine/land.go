@@ -14,7 +14,7 @@ import (
 	"ralph/internal/plan"
 	"ralph/internal/queue"
 	"ralph/internal/runlog"
-	"ralph/internal/source"
+	"ralph/internal/schedule"
 	"ralph/internal/text"
 	"ralph/internal/verify"
 	"ralph/internal/workflow"
@@ -37,7 +37,7 @@ func (t *task) land(ctx context.Context, veto func(*submission) verdict) (v verd
 	if s.answer, err = t.answer(ctx, t.Work, t.Promise); err != nil {
 		return v, err
 	}
-	s.expected.Key, s.expected.Update = t.Key, t.e.claimedUpdate(s.answer.Claims)
+	s.expected.Key, s.expected.Update = t.Key, s.answer.Claims.Update(t.e.Unstarted)
 	t.driver.describe(&s.expected, s.answer.Claims)
 	ticket := queue.Ticket{Key: t.Key, Landing: s.expected}
 	if slices.Equal(s.expected.Done, []string{t.Key}) && len(s.expected.Update.States) == 0 && s.answer.changed {
@@ -102,6 +102,12 @@ func (s *submission) try(ctx context.Context) (verdict, error) {
 	if err != nil {
 		return verdict{}, err
 	}
+	if !t.InPlace && !t.Accepted && t.slot.LacksDependency() {
+		return verdict{}, schedule.ErrHalted
+	}
+	if t.flow.Next(t.Position, workflow.Refuse).Ended() {
+		t.e.Gates.Forget() // no item is given up on a remembered failure
+	}
 	d, conflicts, err := t.candidate(ctx, t.Work, h.Verified, "candidate")
 	if err != nil {
 		return verdict{}, err
@@ -157,7 +163,7 @@ func (s *submission) commit(ctx context.Context) error {
 		return err
 	}
 	l := integrate.Landing{
-		Key: t.Key, Onto: d.Base, Tree: d.Tree, Changes: d.Changes, Update: e.claimedUpdate(s.answer.Claims),
+		Key: t.Key, Onto: d.Base, Tree: d.Tree, Changes: d.Changes, Update: s.answer.Claims.Update(e.Unstarted),
 		Message: integrate.Message{Own: t.Message, Gates: report.Green, Setup: e.Settings.Setup},
 		Notes:   notes.Of(t.Task), Evidence: seen, Proof: report.Proof, Changed: report.Changed, Retained: report.Retained,
 	}
@@ -197,18 +203,4 @@ func (s *submission) evidence(ctx context.Context) (journal.Evidence, error) {
 		seen = journal.Approved
 	}
 	return seen, err
-}
-
-// claimedUpdate returns an agent's notes, and what it found regressed or blocked.
-func (e *Engine) claimedUpdate(c source.Claims) source.Update {
-	u := source.Update{Notes: c.Notes, States: map[string]plan.State{}, Why: "an agent marked it so"}
-	for _, key := range c.Reopened {
-		u.States[key] = plan.Open
-	}
-	for _, key := range c.Blocked {
-		if e.Unstarted(key) {
-			u.States[key] = plan.Blocked
-		}
-	}
-	return u
 }

@@ -53,17 +53,28 @@ func (t *task) base(ctx context.Context) (tail queue.Tail, err error) {
 	if err != nil || !slices.ContainsFunc(p.Items, func(it plan.Item) bool { return it.Key == t.Key && it.State.Settled() }) {
 		return tail, err
 	}
-	_, _, err = t.slot.Follow(ctx, tail.Keys(), func(string) bool { return false })
+	_, _, err = t.slot.Follow(ctx, tail.Keys(), nil)
 	return tail, cmp.Or(err, schedule.ErrHalted)
 }
 
 // settle waits for the work that the task's was written on, as only then can a turn that did not finish be judged.
 func (t *task) settle(ctx context.Context) (verdict, error) {
-	_, _, err := t.slot.Follow(ctx, t.after(), func(string) bool { return false })
+	_, _, err := t.slot.Follow(ctx, t.after(), nil)
 	if keys := t.outdated(); err == nil && len(keys) > 0 {
 		return t.redo(ctx, keys, "")
 	}
 	return passed, err
+}
+
+// awaitEarlier waits for the work that the task's was written on, and moves it onto what has landed of that.
+func (t *task) awaitEarlier(ctx context.Context) (verdict, error) {
+	switch _, dropped, err := t.slot.Follow(ctx, t.after(), nil); {
+	case err != nil || len(t.outdated()) == 0:
+		return passed, err
+	case len(dropped) > 0:
+		return t.redo(ctx, dropped, "")
+	}
+	return passed, t.moveTo(ctx, queue.Tail{})
 }
 
 // redo hands the work to a fresh context, free of charge, as that of the items with those
@@ -74,8 +85,8 @@ func (t *task) redo(ctx context.Context, keys []string, why string) (verdict, er
 		ids = append(ids, t.e.Log.Item(key).ID)
 	}
 	t.Position, t.Start = t.flow.Enter(workflow.Position{Attempts: t.Attempts, Fixes: t.Fixes}), ""
-	v := workflow.Verdictf(workflow.Redo, "It began on the work of %s, which has changed or dropped out since, so this attempt is not counted.\n\n"+
-		"Your files have what stands of that work now. Make this item work on it.\n\n%s", text.Few(ids, 5), why)
+	v := workflow.Verdictf(workflow.Redo, "This item was started on top of %s, whose work has since changed or failed. This attempt is not counted.\n\n"+
+		"Your files are now up to date, and still have this item's work. Adapt it to them.\n\n%s", text.Few(ids, 5), why)
 	return v, t.note(ctx, journal.Event{Type: journal.Wasted, Reason: journal.Overlapped})
 }
 
@@ -83,7 +94,7 @@ func (t *task) redo(ctx context.Context, keys []string, why string) (verdict, er
 // the next item's agent may have been using what the gates need, such as a database.
 func (t *task) verifyAlone(ctx context.Context, d demand) (verify.Report, error) {
 	report, err := t.verify(ctx, d)
-	beside := t.e.Settings.Jobs == 1 && t.turnNumber != 0 && t.turnNumber != t.e.lastTurn.Load()
+	beside := t.e.Settings.Jobs == 1 && t.turnNumber != t.e.lastTurn.Load()
 	if err != nil || !beside || !report.Verdict().Refused() || t.red.Remedy == verify.Advise {
 		return report, err
 	}

@@ -35,7 +35,7 @@ func (e *Engine) schedule(g *schedule.Group) error {
 // start runs the task that has a slot.
 func (e *Engine) start(g *schedule.Group, slot *schedule.Slot) {
 	p, ctx := e.Log.Head().Plan, slot.Context
-	t := &task{e: e, group: g, slot: slot, Work: workspace.Work{Key: slot.Item.Key, Task: slot.Item.Task}}
+	t := &task{e: e, group: g, slot: slot, turnNumber: e.lastTurn.Load(), Work: workspace.Work{Key: slot.Item.Key, Task: slot.Item.Task}}
 	if style := e.style(p); t.Key != finalKey {
 		t.driver = style.item(t)
 	} else if t.driver = style.final(t); t.Ended() {

@@ -34,7 +34,7 @@ type task struct {
 	slot   *schedule.Slot
 
 	turnID     string       // of its latest turn
-	turnNumber int64        // of the latest that it began in this invocation
+	turnNumber int64        // Engine.lastTurn as of its start, or of its latest turn
 	goal       string       // the promise that finishes it, if not the usual ones
 	draft      git.ID       // the files of a checker that has yet to give its verdict
 	earlier    []string     // the items before it in the plan that were unlanded when its attempt began

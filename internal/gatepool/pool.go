@@ -81,7 +81,8 @@ func New(o Options) *Pool {
 }
 
 // Run runs the gates in order, up to the first failure that is not tolerated, unless all that is known of
-// this code. One failure may be a flake, so only a second is known. Concurrent callers share one run.
+// this code. One failure may be a flake, so only a second is known, and none to an agent that asks, as it may
+// have mended a cause outside the tree. Concurrent callers share one run.
 func (p *Pool) Run(ctx context.Context, r Request) ([]gate.Result, error) {
 	j, err := p.newJob(ctx, r)
 	if err != nil || len(j.Gates) == 0 {
@@ -93,7 +94,7 @@ func (p *Pool) Run(ctx context.Context, r Request) ([]gate.Result, error) {
 			return run{}, err
 		}
 		defer unlock()
-		if results, ok := p.cache.verdict(j, !p.opts.InPlace); ok && !j.InLane {
+		if results, ok := p.cache.verdict(j, !p.opts.InPlace && !worker.AgentWaits(ctx)); ok && !j.InLane {
 			return run{results: results}, nil
 		}
 		return p.confirm(ctx, j)

@@ -52,6 +52,9 @@ func (p *Pool) Try(ctx context.Context, t Trial) (Outcome, error) {
 	for _, o.Result = range r.results {
 		o.Cost += o.Took
 	}
+	if len(r.results) < len(j.Gates) && o.Status != gate.SetupFailed { // the time ran out in a gate that only builds
+		o.Result = gate.Result{Gate: j.Gates[len(j.Gates)-1], Status: gate.TimedOut}
+	}
 	if len(r.voided) == 0 && ran(o.Result) {
 		p.trials.Add(question, o)
 	}

@@ -10,6 +10,9 @@ import (
 	"ralph/internal/text"
 )
 
+// MinIterations is the least that the default limit on iterations can be.
+const MinIterations = 50
+
 // MaxStreak is how often in a row something may go wrong before more of it is waste.
 const MaxStreak = 3
 

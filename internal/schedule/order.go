@@ -130,12 +130,15 @@ func (o *Order) startable(s *journal.State, i int, busy, ahead []string) bool {
 // waitsFor returns an item that must come before the one at i, or nil.
 func (o *Order) waitsFor(s *journal.State, i int, ahead []string) *journal.Item {
 	for _, need := range o.graphOf(s).Needs(i) {
-		if it := s.Items[need]; !it.State.Settled() && it.Reason != journal.AlreadyDone && !slices.Contains(ahead, it.Key) {
+		if it := s.Items[need]; unmet(it) && !slices.Contains(ahead, it.Key) {
 			return it
 		}
 	}
 	return nil
 }
+
+// unmet reports whether an item holds up those that depend on it.
+func unmet(it *journal.Item) bool { return !it.State.Settled() && it.Reason != journal.AlreadyDone }
 
 // collision returns an item under way whose paths overlap those of the one at i, or nil.
 func collision(s *journal.State, i int, busy []string) *journal.Item {

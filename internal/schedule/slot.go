@@ -22,7 +22,7 @@ type Slot struct {
 	board      *Board
 	cancel     context.CancelCauseFunc
 	key        string
-	after      []string // what its first attempt is to start from
+	after      []string // see Behind
 	waiting    bool     // for other tasks, so none of them may wait for it
 	conflicted bool
 }
@@ -41,6 +41,9 @@ func (me *Slot) Close() {
 	me.Seat.Close() // which wakes the scheduler
 	me.cancel(nil)
 }
+
+// Behind makes the task's next attempt start from the work of the items with those keys, if they are still under way.
+func (me *Slot) Behind(keys []string) { me.board.read(func(*journal.State) { me.after = keys }) }
 
 // Conflicted notes that the task's work has lost a race. From now on it takes turns with others that have.
 func (me *Slot) Conflicted() { me.board.read(func(*journal.State) { me.conflicted = true }) }
@@ -91,12 +94,12 @@ func (me *Slot) base(s *journal.State, after []string) (queue.Tail, bool) {
 	return tail, tail.Holds(needs)
 }
 
-// Follow waits until each item in after has landed, has dropped out, or is one that goOn accepts. It returns the keys of
+// Follow waits until each item in after has landed, has dropped out, or is one that goOn, which may be nil, accepts. It returns the keys of
 // the last two kinds, or ErrHalted if the item has to be started again later, as after one that it depends on.
 func (me *Slot) Follow(ctx context.Context, after []string, goOn func(key string) bool) (unlanded, dropped []string, err error) {
 	waitErr := me.wait(ctx, func(s *journal.State) bool {
 		unlanded, dropped, err = me.sort(s, after)
-		return !slices.ContainsFunc(unlanded, func(key string) bool { return !goOn(key) })
+		return !slices.ContainsFunc(unlanded, func(key string) bool { return goOn == nil || !goOn(key) })
 	})
 	if waitErr != nil {
 		return nil, nil, waitErr
@@ -155,6 +158,18 @@ func (me *Slot) wait(ctx context.Context, ready func(*journal.State) bool) error
 		}
 		return !me.waiting
 	})
+}
+
+// LacksDependency reports whether an item that the task's declares that it needs is still to be done, as when it was reopened.
+func (me *Slot) LacksDependency() (lacks bool) {
+	me.board.read(func(s *journal.State) {
+		if i := s.Position(me.key); i >= 0 {
+			lacks = slices.ContainsFunc(me.board.order.graphOf(s).Needs(i), func(need int) bool {
+				return unmet(s.Items[need]) && slices.Contains(s.Plan.Items[i].DependsOn, s.Items[need].ID)
+			})
+		}
+	})
+	return lacks
 }
 
 // Ready returns the keys of the items that the task could turn to.

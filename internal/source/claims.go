@@ -18,6 +18,20 @@ type Claims struct {
 	Rewrote bool   // it also changed or removed earlier lines there
 }
 
+// Update returns the agent's notes, the items that it found regressed, and those that it found blocked and that mayBlock accepts.
+func (c Claims) Update(mayBlock func(key string) bool) Update {
+	u := Update{Notes: c.Notes, States: map[string]plan.State{}, Why: "an agent marked it so"}
+	for _, key := range c.Reopened {
+		u.States[key] = plan.Open
+	}
+	for _, key := range c.Blocked {
+		if mayBlock(key) {
+			u.States[key] = plan.Blocked
+		}
+	}
+	return u
+}
+
 // Claims reads the edits of the plan files between two trees.
 func (s *Source) Claims(ctx context.Context, head journal.Head, from, to git.ID) (c Claims, err error) {
 	changes, err := s.checkout.Repo.Diff(ctx, from, to)

@@ -39,11 +39,15 @@ func (l lanes) Rebase(ctx context.Context, w *Work, tail queue.Tail) ([]string, 
 	return m.Conflicts, err
 }
 
-func (lanes) Baseline(ctx context.Context, w *Work, m Measurer) error {
-	if err := m.Ready(ctx, w.From); err != nil {
+func (l lanes) Baseline(ctx context.Context, w *Work, m Measurer) error {
+	verified := w.From
+	if len(w.After) > 0 { // what is wrong with unchecked work is no fault of the project's
+		verified = l.Log.Head().Verified
+	}
+	if err := m.Ready(ctx, verified); err != nil {
 		return err
 	}
-	m.Soon(w.From)
+	m.Soon(verified, w.From)
 	return nil
 }
 

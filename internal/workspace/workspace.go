@@ -66,8 +66,8 @@ type Measurer interface {
 	Ready(ctx context.Context, tree git.ID) error
 	// Now measures a tree that the checkout holds, with no agent at work.
 	Now(ctx context.Context, tree git.ID) error
-	// Soon measures a tree in the background.
-	Soon(tree git.ID)
+	// Soon measures in the background: the gates on a verified tree, and the item's own command on the tree that it starts from.
+	Soon(verified, start git.ID)
 }
 
 // Parts are what every workspace works with.
