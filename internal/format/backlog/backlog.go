@@ -3,6 +3,7 @@
 package backlog
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"ralph/internal/format/jsonedit"
 	"ralph/internal/format/markdown"
@@ -18,7 +20,12 @@ import (
 )
 
 // Format reads and edits a folder of tasks, or one task's file.
-type Format struct{}
+type Format struct {
+	cache *sync.Map // the task last read from each file, by the file's name; may be nil
+}
+
+// Cached implements plan.Cacher.
+func (Format) Cached() plan.Format { return Format{&sync.Map{}} }
 
 // Recognize reports whether a file is one task.
 func Recognize(f markdown.File) bool {
@@ -31,11 +38,13 @@ func Recognize(f markdown.File) bool {
 	})
 }
 
-// A task is one file.
+// A task is one file. One that load returns may be shared, and must not be edited.
 type task struct {
 	*markdown.Doc
 	name  string
+	data  []byte
 	front jsonedit.Node
+	own   plan.Item // what the file says without regard to other files
 }
 
 func (t task) get(key string) string { return strings.TrimSpace(t.front.Get(key).Text()) }
@@ -56,7 +65,24 @@ func readTask(name string, data []byte) (task, error) {
 	if err != nil {
 		return task{}, fmt.Errorf("%s: %w", name, err)
 	}
-	return task{d, name, doc.Root()}, nil
+	t := task{Doc: d, name: name, data: data, front: doc.Root()}
+	t.own = t.ownItem()
+	return t, nil
+}
+
+// read is readTask, but parses a file only if it has changed since the last time.
+func (f Format) read(name string, data []byte) (task, error) {
+	if f.cache == nil {
+		return readTask(name, data)
+	}
+	if last, ok := f.cache.Load(name); ok && bytes.Equal(last.(task).data, data) {
+		return last.(task), nil
+	}
+	t, err := readTask(name, bytes.Clone(data))
+	if err == nil {
+		f.cache.Store(name, t)
+	}
+	return t, err
 }
 
 // fileName matches the name of a task's file, and gives its id.
@@ -68,13 +94,15 @@ func number(id string) string { return strings.TrimLeft(id[strings.LastIndexByte
 // Files returns the tasks' files in a folder, in the order of their numbers.
 func Files(workdir fs.FS, dir string) (names []string) {
 	entries, _ := fs.ReadDir(workdir, dir) // a folder that cannot be read has no tasks
+	numbers := map[string][]string{}
 	for _, e := range entries {
-		if fileName().MatchString(e.Name()) {
-			names = append(names, path.Join(dir, e.Name()))
+		if m := fileName().FindStringSubmatch(e.Name()); m != nil {
+			name := path.Join(dir, e.Name())
+			names, numbers[name] = append(names, name), strings.Split(number(m[1]), ".")
 		}
 	}
 	slices.SortStableFunc(names, func(a, b string) int {
-		return slices.CompareFunc(strings.Split(fileNumber(a), "."), strings.Split(fileNumber(b), "."), func(a, b string) int {
+		return slices.CompareFunc(numbers[a], numbers[b], func(a, b string) int {
 			return cmp.Or(len(a)-len(b), strings.Compare(a, b))
 		})
 	})
@@ -89,16 +117,16 @@ func putAway(workdir fs.FS, dir string) []string {
 func fileNumber(name string) string { return number(fileName().FindStringSubmatch(path.Base(name))[1]) }
 
 // load reads a plan's tasks. data is nil for a folder.
-func load(name string, data []byte, workdir fs.FS) (tasks []task, err error) {
+func (f Format) load(name string, data []byte, workdir fs.FS) (tasks []task, err error) {
 	if data != nil {
-		t, err := readTask(name, data)
+		t, err := f.read(name, data)
 		return []task{t}, err
 	}
 	for _, file := range Files(workdir, name) {
 		if data, err = fs.ReadFile(workdir, file); err != nil {
 			return nil, err
 		}
-		t, err := readTask(file, data)
+		t, err := f.read(file, data)
 		if err != nil {
 			return nil, err
 		}
@@ -167,10 +195,10 @@ func (t task) status() (markdown.Span, error) {
 }
 
 // Parse implements plan.Format.
-func (Format) Parse(name string, data []byte, workdir fs.FS) *plan.Plan {
+func (f Format) Parse(name string, data []byte, workdir fs.FS) *plan.Plan {
 	p := &plan.Plan{Format: "backlog", Path: name, Title: "backlog", Policy: plan.Policy{Subject: "{id} - {title}"}}
 	defer p.Finish()
-	tasks, err := load(name, data, workdir)
+	tasks, err := f.load(name, data, workdir)
 	if err != nil {
 		p.Errorf(0, "%v", err)
 		return p
@@ -218,17 +246,10 @@ func (Format) Parse(name string, data []byte, workdir fs.FS) *plan.Plan {
 	return p
 }
 
-// item reads a task. ids has the id for each number, or "" for a task that has been put away.
+// item returns the task as an item. ids has the id for each number, or "" for a task that has been put away.
 func (t task) item(p *plan.Plan, c columns, ids map[string]string) plan.Item {
-	item := plan.Item{
-		ID: t.get("id"), Title: text.OneLine(cmp.Or(t.get("title"), t.get("id"), t.name), markdown.MaxTitle), State: t.state(c),
-		Body:     strings.TrimSpace(t.Text(t.Body().Span)),
-		Priority: -slices.Index([]string{"low", "medium", "high"}, strings.ToLower(t.get("priority"))),
-	}
-	boxes := markdown.Boxes(t.Body().Blocks...)
-	for _, box := range boxes {
-		item.Criteria = append(item.Criteria, markdown.Inline(t.Text(box.Prose)))
-	}
+	item := t.own
+	item.State, item.Criteria = t.state(c), slices.Clone(item.Criteria)
 	for need := range t.front.Get("dependencies").Elements() {
 		if id, known := ids[number(need.Text())]; id != "" || !known {
 			item.DependsOn = append(item.DependsOn, cmp.Or(id, need.Text()))
@@ -236,6 +257,20 @@ func (t task) item(p *plan.Plan, c columns, ids map[string]string) plan.Item {
 	}
 	if _, err := t.status(); err != nil {
 		p.Errorf(0, "%v", err)
+	}
+	return item
+}
+
+// ownItem returns the task as an item, without its state and dependencies.
+func (t task) ownItem() plan.Item {
+	item := plan.Item{
+		ID: t.get("id"), Title: text.OneLine(cmp.Or(t.get("title"), t.get("id"), t.name), markdown.MaxTitle),
+		Body:     strings.TrimSpace(t.Text(t.Body().Span)),
+		Priority: -slices.Index([]string{"low", "medium", "high"}, strings.ToLower(t.get("priority"))),
+	}
+	boxes := markdown.Boxes(t.Body().Blocks...)
+	for _, box := range boxes {
+		item.Criteria = append(item.Criteria, markdown.Inline(t.Text(box.Prose)))
 	}
 	// Backlog.md's own commands, which an agent may use, write the frontmatter afresh and add notes.
 	holes := markdown.Marks(boxes)
@@ -252,13 +287,13 @@ func (Format) Apply([]byte, ...plan.Edit) ([]byte, error) {
 }
 
 // ApplyAll implements plan.MultiFile.
-func (Format) ApplyAll(name string, workdir fs.FS, edits ...plan.Edit) (map[string][]byte, error) {
+func (f Format) ApplyAll(name string, workdir fs.FS, edits ...plan.Edit) (map[string][]byte, error) {
 	dir := path.Dir(name)
 	data, err := fs.ReadFile(workdir, name)
 	if err != nil {
 		dir, data = name, nil
 	}
-	tasks, err := load(name, data, workdir)
+	tasks, err := f.load(name, data, workdir)
 	if err != nil {
 		return nil, fmt.Errorf("edit the plan: %w", err)
 	}
@@ -276,6 +311,9 @@ func (Format) ApplyAll(name string, workdir fs.FS, edits ...plan.Edit) (map[stri
 		}
 		if isDone == (t.state(c) == plan.Done) {
 			continue
+		}
+		if t, err = readTask(t.name, t.data); err != nil { // a copy to edit
+			return nil, err
 		}
 		status, err := t.status()
 		if err != nil {
