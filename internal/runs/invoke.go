@@ -16,6 +16,7 @@ import (
 	"ralph/internal/journal"
 	"ralph/internal/plan"
 	"ralph/internal/resume"
+	"ralph/internal/secret"
 	"ralph/internal/source"
 	"ralph/internal/text"
 	"ralph/internal/turn"
@@ -182,7 +183,8 @@ func (r *Run) announce(ctx context.Context) error {
 		Command: r.opts.Command, Agent: s.Agent.String(), Jobs: s.Jobs, MaxIterations: r.engine.MaxIterations(), MaxAttempts: s.MaxAttempts,
 		Gates: gates, Detected: !declared, Growing: r.growing, InPlace: s.InPlace, Commit: s.Commit, Hosted: s.Hosted, Settings: recorded,
 	}})
-	if names := r.local.Withheld(s.Agents()); len(names) > 0 && r.opts.Serve == nil {
+	// The notice invites the user to pass a variable on, and a forge's token would let an agent push.
+	if names := slices.DeleteFunc(r.local.Withheld(s.Agents()), secret.IsForgeToken); len(names) > 0 && r.opts.Serve == nil {
 		err = cmp.Or(err, r.log.Noticef(ctx, "These variables look secret, and are withheld from agents and gates: %s. --pass-env NAME lets one through.", text.Few(names, 20)))
 	}
 	err = cmp.Or(err, r.warnUnhidden(ctx))

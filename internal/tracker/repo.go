@@ -13,6 +13,7 @@ import (
 	"ralph/internal/config"
 	"ralph/internal/git"
 	"ralph/internal/proc"
+	"ralph/internal/secret"
 	"ralph/internal/text"
 )
 
@@ -23,7 +24,7 @@ const (
 	Gitea  = config.Gitea
 )
 
-const giteaToken = "GITEA_TOKEN"
+const giteaToken = secret.GiteaToken
 
 // A service holds the fixed facts about one kind of server.
 type service struct {
@@ -35,8 +36,8 @@ type service struct {
 }
 
 var services = map[string]service{
-	GitHub: {[]string{"github"}, "github.com", "gh", []string{"GH_HOST"}, []string{"GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"}},
-	GitLab: {[]string{"gitlab"}, "gitlab.com", "glab", []string{"GITLAB_HOST", "GITLAB_URI", "GL_HOST", "CI_SERVER_HOST"}, []string{"GITLAB_TOKEN", "GITLAB_ACCESS_TOKEN", "OAUTH_TOKEN"}},
+	GitHub: {[]string{"github"}, "github.com", "gh", []string{"GH_HOST"}, secret.GitHubTokens},
+	GitLab: {[]string{"gitlab"}, "gitlab.com", "glab", []string{"GITLAB_HOST", "GITLAB_URI", "GL_HOST", "CI_SERVER_HOST"}, secret.GitLabTokens},
 	Gitea:  {names: []string{"gitea", "forgejo", "codeberg"}, hosts: []string{"GITEA_SERVER_URL"}, tokens: []string{giteaToken}},
 }
 
