@@ -48,6 +48,14 @@ func TestGoLooksTheSameToScripts(t *testing.T) {
 	wantResult(t, got, Green, &Tests{Passed: list("ex/a::TestA")})
 }
 
+func TestGoResultsWithOnlyGoOnThePath(t *testing.T) {
+	t.Parallel()
+	// The first folder of a gate's PATH holds the hooks.
+	got := run(t, job(t, goGreen, `PATH="${PATH%%:*}:$(go env GOROOT)/bin" go test ./...`))
+	wantResult(t, got, Green, &Tests{Passed: list("ex/a::TestA")})
+	wantText(t, got.Output, "ok", "!not found")
+}
+
 func TestGoWithNoPackagesIsGreen(t *testing.T) {
 	t.Parallel()
 	got := run(t, job(t, files{"go.mod": goGreen["go.mod"]}, "go test ./... && echo next"))

@@ -13,6 +13,11 @@ real=$(PATH=$rest && command -v "$program") || {
 }
 [ -d "$events" ] || PATH=$rest exec "$real" "$@"
 
+# A tool that the gate's PATH lacks is taken from the system's standard one.
+for tool in mktemp tee awk cat; do
+	command -v $tool >/dev/null || eval "$tool() { command -p $tool \"\$@\"; }"
+done
+
 # runs_tests tells whether a call is that of a test runner itself. preload.cjs knows Jest, Vitest and Mocha.
 runs_tests() {
 	case "$program ${1-}" in
