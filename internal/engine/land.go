@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"ralph/internal/git"
@@ -81,7 +80,7 @@ func (s *submission) Prefetch(ctx context.Context, onto git.ID) error {
 	if err != nil || len(conflicts) > 0 {
 		return err
 	}
-	return e.Verifier.Prefetch(ctx, d.Candidate, d.Permissions)
+	return e.Verifier.Prefetch(ctx, d.Candidate, d.Permissions, s.final(ctx, d, e.Queue.Tail().Landings...))
 }
 
 // Land implements queue.Work. If the owner moves the tip meanwhile, the work is verified again.
@@ -115,7 +114,7 @@ func (s *submission) try(ctx context.Context) (verdict, error) {
 		return t.conflicted(ctx, conflicts)
 	}
 	s.demand = d
-	if err := s.anticipate(ctx); err != nil {
+	if err := t.e.Verifier.Anticipate(ctx, d.Candidate, s.final(ctx, d, s.expected)); err != nil {
 		return verdict{}, err
 	}
 	if s.report, err = t.verifyAlone(ctx, d); err != nil {
@@ -141,18 +140,16 @@ func (s *submission) try(ctx context.Context) (verdict, error) {
 	return passed, s.commit(ctx)
 }
 
-// anticipate runs the gates of the last item on the very tree that the run will end with,
-// so that the closing gates find that result.
-func (s *submission) anticipate(ctx context.Context) error {
-	last := runlog.Get(s.t.e.Log, func(run *journal.State) bool { return run.Count(plan.Open) == 1 })
-	if !last || s.t.InPlace || s.t.Key == finalKey || len(s.expected.Done) == 0 || !s.answer.changed || len(s.demand.Deferred) > 0 {
-		return nil
+// final returns the tree that the run will end with, if the landings, which end with this one, are all that is left; and else "".
+// Gates that run on that very tree, in place of the demand's, need not run again to close the run.
+func (s *submission) final(ctx context.Context, d demand, landings ...integrate.Landing) git.ID {
+	t, n := s.t, len(landings)
+	last := runlog.Get(t.e.Log, func(run *journal.State) bool { return run.Count(plan.Open) <= n }) && n > 0 && landings[n-1].Key == t.Key
+	if !last || t.InPlace || t.Key == finalKey || len(s.expected.Done) == 0 || !s.answer.changed || len(d.Deferred) > 0 {
+		return ""
 	}
-	final, err := integrate.Forecast(ctx, s.t.e.Branch.Options, s.demand.Tree, s.expected)
-	if err != nil {
-		return fmt.Errorf("update the plan: %w", err)
-	}
-	return s.t.e.Verifier.Anticipate(ctx, s.demand.Candidate, final)
+	tree, _ := integrate.Forecast(ctx, t.e.Branch.Options, d.Tree, landings...) // the landing reports the same fault
+	return tree
 }
 
 // commit lands work that has just passed, with all that it claims.

@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -47,7 +46,7 @@ func (t *task) base(ctx context.Context) (tail queue.Tail, err error) {
 		return tail, nil
 	}
 	if tail.Tree, err = integrate.Forecast(ctx, t.e.Branch.Options, tail.Tree, tail.Landings...); err != nil {
-		return tail, fmt.Errorf("update the plan: %w", err)
+		return tail, err
 	}
 	p, err := t.e.Source.Load(ctx, tail.Tree)
 	if err != nil || !slices.ContainsFunc(p.Items, func(it plan.Item) bool { return it.Key == t.Key && it.State.Settled() }) {

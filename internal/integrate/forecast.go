@@ -2,6 +2,7 @@ package integrate
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -34,5 +35,8 @@ func Forecast(ctx context.Context, o Options, tree git.ID, landings ...Landing) 
 		}
 		tree, err = o.Source.Record(ctx, tree, h.Plan, u)
 	}
-	return tree, err
+	if err != nil {
+		return "", fmt.Errorf("work out the plan's next state: %w", err)
+	}
+	return tree, nil
 }

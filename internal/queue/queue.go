@@ -61,7 +61,7 @@ type entry struct {
 
 var errStale = errors.New("the queue ahead has changed")
 
-// New returns an empty queue. It broadcasts changed at each change, and offers no Tail while landings take less than quick.
+// New returns an empty queue. It broadcasts changed at each change, and calls a landing slow once it has taken longer than quick.
 func New(changed *cond.Cond, quick time.Duration) *Queue {
 	return &Queue{changed: changed, quick: quick, slow: quick == 0}
 }
@@ -109,6 +109,7 @@ type Tail struct {
 	Tree     git.ID
 	Landings []integrate.Landing // in order; Tree does not have them yet
 	Work     map[string]git.ID   // each Ticket.Work, by its key
+	Slow     bool                // landings take long enough to be worth not waiting for
 }
 
 // Keys returns those of the waiting work.
@@ -123,9 +124,9 @@ func (t Tail) Holds(keys []string) bool {
 func (q *Queue) Tail() Tail {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	tail := Tail{Work: map[string]git.ID{}}
+	tail := Tail{Work: map[string]git.ID{}, Slow: q.slow}
 	for _, en := range q.entries {
-		if !q.slow || !en.merged || en.Work == "" {
+		if !en.merged || en.Work == "" {
 			return Tail{}
 		}
 		tail.Tree, tail.Work[en.Key], tail.Landings = en.tree, en.Work, append(tail.Landings, en.Landing)

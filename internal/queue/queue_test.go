@@ -152,11 +152,11 @@ func TestWorkLeavesWithThatWhichItWasWrittenOn(t *testing.T) {
 				go func() { errs[i] = q.Submit(t.Context(), ticket, w) }()
 				synctest.Wait()
 			}
-			if tail := q.Tail(); tail.Tree != "" {
+			if tail := q.Tail(); tail.Slow {
 				t.Errorf("a landing that may yet be quick has the tail %+v", tail)
 			}
 			time.Sleep(2 * time.Second)
-			if tail := q.Tail(); tail.Tree != ".abcd" || !tail.Holds([]string{"a", "d"}) || tail.Holds([]string{"e"}) {
+			if tail := q.Tail(); tail.Tree != ".abcd" || !tail.Slow || !tail.Holds([]string{"a", "d"}) || tail.Holds([]string{"e"}) {
 				t.Errorf("the tail is %+v", tail)
 			}
 			close(release)

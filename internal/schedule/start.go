@@ -121,7 +121,10 @@ func (b *Board) tail(s *journal.State) (tail queue.Tail, off string) {
 	case b.settings.Jobs == 1 && b.shared() != "": // with more lanes, the owner has asked for agents beside the gates
 		return tail, "the next item waits for the checks, as " + b.shared()
 	}
-	return b.Queue.Tail(), ""
+	if tail = b.Queue.Tail(); !tail.Slow {
+		return queue.Tail{}, ""
+	}
+	return tail, ""
 }
 
 // gatesWork reports whether work has landed, or else the gates are known to pass without any.

@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -15,8 +16,11 @@ func (c Candidate) gateRequest(tree git.ID) gatepool.Request {
 }
 
 // Anticipate runs the candidate's gates on final, which is its tree with the plan files as they
-// will land, so that one run serves both. It leaves that out if a gate is not green without the work.
+// will land, so that one run serves both. It does nothing if final is "", or a gate is not green without the work.
 func (v *Verifier) Anticipate(ctx context.Context, c Candidate, final git.ID) error {
+	if final == "" {
+		return nil
+	}
 	before, err := v.start(c, Permissions{}).trials.measure(ctx, c.Base, "baseline", c.Gates)
 	if err != nil || slices.ContainsFunc(before, notGreen) {
 		return err
@@ -29,8 +33,9 @@ func notGreen(r gate.Result) bool { return !green(r) }
 
 // Prefetch does the runs of Verify ahead of need, experiments included, so that it finds their
 // results. It stops at a gate that is not green, as the work that the candidate is put on may be to blame.
-func (v *Verifier) Prefetch(ctx context.Context, c Candidate, p Permissions) error {
-	results, err := v.Runner.Prefetch(ctx, c.gateRequest(c.Tree))
+// final is as for Anticipate.
+func (v *Verifier) Prefetch(ctx context.Context, c Candidate, p Permissions, final git.ID) error {
+	results, err := v.Runner.Prefetch(ctx, c.gateRequest(cmp.Or(final, c.Tree)))
 	if err != nil || slices.ContainsFunc(results, notGreen) {
 		return err
 	}
