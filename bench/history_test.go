@@ -15,6 +15,7 @@ var (
 	history      = flag.String("history", "", "a git repository whose last commits BenchmarkHistory replays")
 	historyFiles = flag.String("history-files", ".", "a pathspec: other commits are folded into the next that touches it")
 	historyGate  = flag.String("history-gate", "", "that project's test command")
+	historyFlags = flag.String("history-flags", "", "more flags for the timed runs")
 	historyPath  = flag.String("history-path", "", "a folder with the programs that it needs, and no agent")
 )
 
@@ -55,7 +56,7 @@ func BenchmarkHistory(b *testing.B) {
 		limit += took
 	}
 	inTurn := run("--no-overlap")
-	took := report(b, func() time.Duration { return run("") })
+	took := report(b, func() time.Duration { return run(*historyFlags) })
 	b.ReportMetric(took.Seconds()/limit.Seconds(), "x-limit")
 	b.ReportMetric(inTurn.Seconds()/took.Seconds(), "x-faster-than-in-turn")
 }

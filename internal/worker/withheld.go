@@ -19,7 +19,7 @@ func (l *Local) Withheld(agents []agent.Spec) []string {
 
 // withheldFrom returns a note for an agent that could not log in, or "".
 func (l *Local) withheldFrom(a agent.Spec) string {
-	names := slices.DeleteFunc(l.Withheld([]agent.Spec{a}), func(name string) bool { return name == "SSH_AUTH_SOCK" })
+	names := slices.DeleteFunc(l.Withheld([]agent.Spec{a}), func(name string) bool { return name == "SSH_AUTH_SOCK" || secret.IsForgeToken(name) })
 	if len(names) == 0 {
 		return ""
 	}
