@@ -26,7 +26,7 @@ func chain(n int) []link {
 }
 
 // BenchmarkChain is ten items that each depend on the last, with a 2 s agent and a 2 s gate, on one lane.
-// The limit is 24 s: the agents, the last gate, and the final gate.
+// The limit is 22 s: the agents, then one gate.
 func BenchmarkChain(b *testing.B) {
 	stories := chain(10)
 	for name, flag := range map[string]string{"overlapped": "", "in turn": " --no-overlap"} {

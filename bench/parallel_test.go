@@ -18,7 +18,7 @@ var (
 const items = 16
 
 // BenchmarkParallel is 16 items with a 2 s agent and a 1 s gate, on 4 lanes. The
-// limit is 10 s: four rounds of agents, the last gate, and the final gate.
+// limit is 9 s: four rounds of agents, then one gate.
 func BenchmarkParallel(b *testing.B) {
 	for _, files := range sizes {
 		for _, lanes := range []string{"cold", "warm"} {
