@@ -134,7 +134,7 @@ func (l *Local) gateSlot(ctx context.Context, c Check) (*slot, git.ID, error) {
 		if err != nil {
 			return nil, "", err
 		}
-		if len(changes) == 0 || c.Here && l.onlyByproducts(changes, c.Ignore) {
+		if len(changes) == 0 || c.Here && l.byproducts.explain(changes, c.Ignore) {
 			where, tree = gateInPlace, now
 		}
 	}
@@ -150,25 +150,12 @@ func (l *Local) changesSince(ctx context.Context, tree git.ID) (now git.ID, chan
 	return now, changes, err
 }
 
-// onlyByproducts reports whether each change is to a path in ignore, or adds a file just as an earlier gate left it.
-func (l *Local) onlyByproducts(changes []git.Change, ignore []string) bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return !slices.ContainsFunc(changes, func(c git.Change) bool {
-		return !slices.Contains(ignore, c.Path) && (!c.Old.IsZero() || c.New != l.output[c.Path])
-	})
-}
-
 // touchedInPlace names the files of before that a gate has changed in the
 // checkout, and notes the files that it added.
 func (l *Local) touchedInPlace(ctx context.Context, before git.ID) (touched []string, after git.ID, err error) {
 	after, changes, err := l.changesSince(ctx, before)
-	l.mu.Lock()
-	defer l.mu.Unlock()
+	l.byproducts.note(changes)
 	for _, c := range changes {
-		if c.Old == l.output[c.Path] { // new, or as an earlier gate left it
-			l.output[c.Path] = c.New
-		}
 		if !c.Old.IsZero() {
 			touched = append(touched, c.Path)
 		}

@@ -38,12 +38,13 @@ type Access struct {
 
 // Local serves Agents and Gates from lanes on this machine. It is safe for concurrent use.
 type Local struct {
-	opts    Options
-	lanes   *lane.Cache
-	environ []string
-	secrets *lane.Secrets
-	ports   portOwners
-	owner   func() (owner, error)
+	opts       Options
+	lanes      *lane.Cache
+	environ    []string
+	secrets    *lane.Secrets
+	ports      portOwners
+	byproducts byproducts
+	owner      func() (owner, error)
 
 	warming sync.WaitGroup
 	closing context.Context // the life of the work that Warm starts
@@ -52,8 +53,7 @@ type Local struct {
 	mu      sync.Mutex
 	slots   map[string]*slot
 	view    *lane.Snapshotter
-	output  map[string]git.Entry // the files that gates added to the checkout, as they left them
-	dropped []string             // the ignored files that replies have named
+	dropped []string // the ignored files that replies have named
 }
 
 // NewLocal returns a worker for o.Repo. It makes nothing until it is used.
@@ -64,7 +64,7 @@ func NewLocal(ctx context.Context, o Options) (*Local, error) {
 		return nil, err
 	}
 	o.Protect = slices.Concat(o.Protect, filepath.SplitList(os.Getenv(ProtectVariable)))
-	l := &Local{opts: o, lanes: lanes, environ: os.Environ(), slots: map[string]*slot{}, output: map[string]git.Entry{}}
+	l := &Local{opts: o, lanes: lanes, environ: os.Environ(), slots: map[string]*slot{}}
 	l.closing, l.cancel = context.WithCancel(ctx)
 	l.owner = sync.OnceValues(func() (owner, error) { return l.findOwner(context.WithoutCancel(ctx)) })
 	l.secrets = lanes.Secrets(ctx, l.environ)
