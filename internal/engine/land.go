@@ -36,7 +36,7 @@ func (t *task) land(ctx context.Context, veto func(*submission) verdict) (v verd
 	if s.answer, err = t.answer(ctx, t.Work, t.Promise); err != nil {
 		return v, err
 	}
-	s.expected.Key, s.expected.Update = t.Key, s.answer.Claims.Update(t.e.Unstarted)
+	s.expected.Key, s.expected.Update = t.Key, s.answer.Update(t.e.Unstarted)
 	t.driver.describe(&s.expected, s.answer.Claims)
 	ticket := queue.Ticket{Key: t.Key, Landing: s.expected}
 	if slices.Equal(s.expected.Done, []string{t.Key}) && len(s.expected.Update.States) == 0 && s.answer.changed {
@@ -160,7 +160,7 @@ func (s *submission) commit(ctx context.Context) error {
 		return err
 	}
 	l := integrate.Landing{
-		Key: t.Key, Onto: d.Base, Tree: d.Tree, Changes: d.Changes, Update: s.answer.Claims.Update(e.Unstarted),
+		Key: t.Key, Onto: d.Base, Tree: d.Tree, Changes: d.Changes, Update: s.answer.Update(e.Unstarted),
 		Message: integrate.Message{Own: t.Message, Gates: report.Green, Setup: e.Settings.Setup},
 		Notes:   notes.Of(t.Task), Evidence: seen, Proof: report.Proof, Changed: report.Changed, Retained: report.Retained,
 	}
