@@ -9,6 +9,7 @@ import (
 var dart = Ecosystem{
 	Name:      "dart",
 	Markers:   []string{"pubspec.yaml"},
+	Rooted:    true,
 	Languages: map[string]Names{"Dart": {".dart"}},
 
 	Gates: func(d Dir) []Gate {

@@ -101,8 +101,8 @@ func toJSON(extension string, data []byte) gjson.Result {
 	return gjson.ParseBytes(data)
 }
 
-// closest returns d or the nearest folder above it that has one of the patterns, and else d.
-func (d Dir) closest(patterns ...string) Dir {
+// Closest returns d or the nearest folder above it that has one of the patterns, and else d.
+func (d Dir) Closest(patterns ...string) Dir {
 	for at := d; fs.ValidPath(at.Path); at = at.Sub("..") {
 		if at.Has(patterns...) {
 			return at

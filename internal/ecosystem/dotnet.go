@@ -11,6 +11,7 @@ import (
 var dotnet = Ecosystem{
 	Name:      "dotnet",
 	Markers:   []string{dotnetSolutions, dotnetProjects},
+	Rooted:    true,
 	Languages: map[string]Names{"C#": {".cs"}, "F#": {".fs"}},
 
 	Gates: func(d Dir) []Gate {

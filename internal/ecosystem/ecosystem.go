@@ -23,6 +23,7 @@ var All = []*Ecosystem{
 type Ecosystem struct {
 	Name    string
 	Markers []string // globs; a folder that has one is a project of this ecosystem
+	Rooted  bool     // its tools work only inside such a folder, unless they are given its path
 
 	Languages   map[string]Names // by name, the extensions of those that its programs run
 	Programs    Names            // its programs, besides those of Tools and Wrappers

@@ -3,6 +3,7 @@ package ecosystem
 var elixir = Ecosystem{
 	Name:      "elixir",
 	Markers:   []string{"mix.exs"},
+	Rooted:    true,
 	Languages: map[string]Names{"Elixir": {".ex", ".exs"}, "Erlang": {".erl"}},
 	Programs:  Names{"elixir", "rebar3"},
 

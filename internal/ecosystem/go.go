@@ -10,6 +10,7 @@ import (
 var golang = Ecosystem{
 	Name:      "go",
 	Markers:   []string{"go.mod"},
+	Rooted:    true,
 	Languages: map[string]Names{"Go": {".go"}},
 
 	// go vet is left out: go test builds every package and runs vet's surest checks,

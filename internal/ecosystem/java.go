@@ -9,6 +9,7 @@ var jvmLanguages = map[string]Names{"Java": {".java"}, "Kotlin": {".kt"}, "Scala
 var maven = Ecosystem{
 	Name:      "maven",
 	Markers:   []string{"pom.xml"},
+	Rooted:    true,
 	Languages: jvmLanguages,
 	Programs:  Names{"java", "sbt"},
 
@@ -39,6 +40,7 @@ var javaSyntax = TestSyntax{
 var gradle = Ecosystem{
 	Name:      "gradle",
 	Markers:   []string{"{build,settings}.gradle{,.kts}"},
+	Rooted:    true,
 	Languages: jvmLanguages,
 
 	Gates: func(d Dir) []Gate {

@@ -140,7 +140,7 @@ func managerScripts(d Dir, manager string, args []string) (scripts []Script) {
 		return nil
 	}
 	d, args = d.chdir(args, "--prefix", "--dir", "-C", "--cwd")
-	d = d.closest("package.json")
+	d = d.Closest("package.json")
 	if slices.ContainsFunc(args, workspaceWords.Match) || manager == "npm" && slices.Contains(args, "-w") {
 		members := workspaces(d)
 		named := slices.DeleteFunc(slices.Clone(members), func(p nodePackage) bool {

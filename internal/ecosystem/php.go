@@ -32,6 +32,7 @@ var php = Ecosystem{
 	Wrappers: map[string]string{"php": "-d", "composer exec": ""},
 	Tools: map[string]Kind{
 		"phpstan": Typecheck, "psalm": Typecheck, "phpcs": Lint, "phpunit": Test, "pest": Test, "paratest": Test, "artisan test": Test,
+		"tester": Test,
 	},
 	Provides: func(d Dir, program string) bool {
 		return program != "php" && program != "composer" &&

@@ -5,11 +5,12 @@ import "strings"
 var rust = Ecosystem{
 	Name:      "rust",
 	Markers:   []string{"Cargo.toml"},
+	Rooted:    true,
 	Languages: map[string]Names{"Rust": {".rs"}},
 
 	Gates:   rustGates,
 	Tools:   map[string]Kind{"cargo check": Typecheck, "cargo clippy": Lint, "cargo fmt": Lint, "cargo test": Test, "cargo nextest": Test, "cargo build": Build},
-	Unfit:   []string{`^cargo install `},
+	Unfit:   []string{`^cargo install `, `^rustup (install|update|default|(component|target|toolchain) (add|install))( |$)`},
 	Partial: []string{`\.rs( |$)`, `^cargo test [^-]`},
 
 	ReadOutput:  func(r Recorder) Reader { return &cargoReader{results: r} },

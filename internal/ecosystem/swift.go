@@ -6,11 +6,12 @@ import "strings"
 var swift = Ecosystem{
 	Name:      "swift",
 	Markers:   []string{"Package.swift"},
+	Rooted:    true,
 	Languages: map[string]Names{"Swift": {".swift"}, "C or C++": {".c", ".h"}},
 	Programs:  Names{"xcodebuild"},
 
 	Gates: func(d Dir) []Gate {
-		if strings.Contains(d.Read("Package.swift"), "testTarget") {
+		if strings.Contains(readAll(d, "Package{,@*}.swift"), "testTarget") {
 			return []Gate{{Test, "swift test"}}
 		}
 		return []Gate{{Build, "swift build"}}

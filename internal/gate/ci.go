@@ -138,9 +138,18 @@ func (c *ci) runsTask(x candidate) bool {
 	return slices.ContainsFunc(x.tasks, func(task string) bool { return slices.Contains(c.within, task) })
 }
 
+// spellsOut reports whether x is a test task whose every command CI runs itself, perhaps with more arguments.
+func (c *ci) spellsOut(x candidate) bool {
+	return x.tests() && len(x.programs) > 0 && !slices.ContainsFunc(x.programs, func(mine program) bool {
+		return !slices.ContainsFunc(c.programs, func(theirs program) bool {
+			return mine.dir.Path == theirs.dir.Path && slices.Equal(mine.args, theirs.args[:min(len(mine.args), len(theirs.args))])
+		})
+	})
+}
+
 // unused returns a predicate for the candidates of d that the project does not run itself, in CI or through a runner
 // such as tox. If the project runs none of them, none is unused. Tests of the main language are unused only if they
-// come from a task named check.
+// come from a task named check, or are a guess beside a task that the project runs to test that language.
 func (c *ci) unused(d ecosystem.Dir, found []candidate) func(candidate) bool {
 	routine := ""
 	for _, e := range ecosystem.All {
@@ -153,7 +162,7 @@ func (c *ci) unused(d ecosystem.Dir, found []candidate) func(candidate) bool {
 		return strings.Contains(words, word) && regexp.MustCompile(`(^|[^\w\[.])`+regexp.QuoteMeta(word)+`\b`).MatchString(words)
 	}
 	runs := func(x candidate) bool {
-		return c.runsTask(x) || slices.ContainsFunc(x.tasks, named) || slices.ContainsFunc(x.programs, func(mine program) bool {
+		return c.runsTask(x) || c.spellsOut(x) || slices.ContainsFunc(x.tasks, named) || slices.ContainsFunc(x.programs, func(mine program) bool {
 			tool, kind := mine.tool()
 			return kind != 0 && (named(strings.TrimSuffix(strings.TrimSuffix(tool, " run"), " check")) ||
 				x.Kind != ecosystem.Build && slices.ContainsFunc(c.programs, func(theirs program) bool { name, _ := theirs.tool(); return name == tool }))
@@ -161,9 +170,13 @@ func (c *ci) unused(d ecosystem.Dir, found []candidate) func(candidate) bool {
 	}
 	known := slices.ContainsFunc(found, runs)
 	tested := slices.ContainsFunc(found, func(x candidate) bool { return x.tests() && runs(x) })
+	testsMain := func(x candidate) bool {
+		return x.tests() && !x.guess && x.fit() && x.checkKind() == ecosystem.Test && runs(x) && x.covers(mainLanguage(d))
+	}
 	return func(x candidate) bool {
 		if x.tests() {
-			return tested && !runs(x) && (slices.Contains(x.tasks, "check") || !x.covers(mainLanguage(d)))
+			return tested && !runs(x) &&
+				(slices.Contains(x.tasks, "check") || !x.covers(mainLanguage(d)) || x.guess && slices.ContainsFunc(found, testsMain))
 		}
 		return known && !runs(x)
 	}

@@ -19,6 +19,7 @@ func TestWhatTheProjectRunsDecides(t *testing.T) {
 	python := files{"pyproject.toml": "dev = ['pytest']\n[tool.ruff]\n[tool.mypy]\n", "a.py": ""}
 	node := files{"package.json": `{"scripts": {"test": "jest", "test:ci": "jest --ci", "test:types": "tsc --noEmit", "lint": "eslint .", "build": "vite build"}}`}
 	packages := files{"packages/a/go.mod": "", "packages/ab/go.mod": "", "packages/ab_c/go.mod": ""}
+	gem := files{"Gemfile": "", ".rspec": "", "lib/a.rb": ""}
 	const pytest = "python3 -m pytest < pyproject.toml"
 	for name, c := range map[string]struct {
 		files files
@@ -58,6 +59,12 @@ func TestWhatTheProjectRunsDecides(t *testing.T) {
 			list("cd packages/a && go test ./... < packages/a/go.mod", "cd packages/ab_c && go test ./... < packages/ab_c/go.mod")},
 		"packages that CI tests at once": {packages.with(files{workflow: steps("run: melos run test", "run: cp packages/a/x packages/ab_c")}),
 			list("cd packages/a && go test ./... < packages/a/go.mod", "cd packages/ab && go test ./... < packages/ab/go.mod", "cd packages/ab_c && go test ./... < packages/ab_c/go.mod")},
+		"a runner of its own": {gem.with(files{"Makefile": "test:\n\tbundle exec cutest\nbuild:\n\tgem build", workflow: steps("run: bundle exec cutest -q")}),
+			list("make test < Makefile")},
+		"a runner that CI does not use": {gem.with(files{"Makefile": "test:\n\tbundle exec cutest", workflow: steps("run: bundle exec rspec")}),
+			list("make test < Makefile", "bundle exec rspec < Gemfile")},
+		"a test task that only lints": {gem.with(files{"Makefile": "test:\n\tbundle exec rubocop", workflow: steps("run: make test")}),
+			list("make test < Makefile", "bundle exec rspec < Gemfile")},
 		"a Gemfile for docs": {files{"go.mod": "", "Gemfile": "gem 'jekyll'"}, list("go test ./... < go.mod")},
 	} {
 		gates, err := Detect(c.files.fs(), ".")

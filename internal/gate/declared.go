@@ -2,6 +2,8 @@ package gate
 
 import (
 	"bytes"
+	"io/fs"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -47,11 +49,41 @@ func declared(d ecosystem.Dir) []candidate {
 			command, comment, _ := strings.Cut(strings.TrimPrefix(strings.TrimSpace(line), "$ "), " #")
 			command = strings.TrimSpace(command)
 			if kind := kindOfLine(d, command); kind != 0 && !forbidding().MatchString(comment) {
-				found = append(found, newCandidate(d, ecosystem.Gate{Kind: kind, Command: command}, name))
+				for _, command := range inItsProject(d, command) {
+					found = append(found, newCandidate(d, ecosystem.Gate{Kind: kind, Command: command}, name))
+				}
 			}
 		}
 	}
 	return found
+}
+
+// inItsProject returns a command for each subfolder with a project for its tool, if the tool would find none in d. Notes
+// often name that folder only in their prose. Any other command is returned as it is.
+func inItsProject(d ecosystem.Dir, command string) (moved []string) {
+	x := expandCommand(d, command)
+	if len(x.tasks) > 0 || len(x.programs) == 0 {
+		return []string{command}
+	}
+	p := x.programs[0]
+	e := owners()[p.file]
+	namesPath := func(arg string) bool {
+		arg = path.Clean(arg[strings.IndexByte(arg, '=')+1:])
+		return arg != "." && arg != p.args[1] && d.Has(arg) // the subcommand test is not the folder test
+	}
+	if e == nil || !e.Rooted || p.dir.Path != d.Path || d.Closest(e.Markers...).Has(e.Markers...) || slices.ContainsFunc(p.args[1:], namesPath) {
+		return []string{command}
+	}
+	entries, _ := fs.ReadDir(d.FS, d.Path) // the FS notes its errors
+	for _, entry := range entries {
+		if name := entry.Name(); entry.IsDir() && !notProjects.Match(name) && d.Sub(name).Has(e.Markers...) {
+			moved = append(moved, "cd "+text.ShellWord(name)+" && "+command)
+		}
+	}
+	if moved == nil { // the project may be yet to come
+		return []string{command}
+	}
+	return moved
 }
 
 // codeLines returns a document's shell lines and code spans, except those that it advises against.
@@ -154,6 +186,12 @@ func kindOfCommand(d ecosystem.Dir, words []string) ecosystem.Kind {
 			return x.checkKind()
 		}
 		return row.kind
+	}
+	// A task may be named after the one tool that it runs: phpstan, clippy.
+	if len(x.programs) == 1 {
+		if tool, kind := x.programs[0].tool(); slices.Contains(strings.Fields(tool), names) {
+			return kind
+		}
 	}
 	return 0
 }

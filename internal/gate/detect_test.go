@@ -79,7 +79,15 @@ func TestDetect(t *testing.T) {
 		"declared gradle":              {files{"build.gradle": "", "gradlew": "#!/bin/sh\nexec java", "AGENTS.md": "`./gradlew test --tests A`, `./gradlew clean test`"}, list("test: ./gradlew clean test")},
 		"declared build":               {files{"AGENTS.md": "`yarn build`", "package.json": pkg(`"build": "tsc"`)}, list("build: yarn build")},
 		"a script's modes":             {files{"AGENTS.md": "`sh check.sh unit`, `sh check.sh e2e`", "check.sh": "./run $1"}, list("test: sh check.sh unit", "e2e: sh check.sh e2e")},
-		"declared script":              {files{"go.mod": "", "AGENTS.md": "    ./scripts/check.sh\n", "scripts/check.sh": "go test ./...\n./smoke"}, list("test: ./scripts/check.sh")},
+		"declared for a subfolder": {files{"AGENTS.md": "In `app`, run `mix test --warnings-as-errors`.", "app/mix.exs": "", "examples/mix.exs": "", "test/a.txt": ""},
+			list("test: cd app && mix test --warnings-as-errors")},
+		"declared with its path":   {files{"AGENTS.md": "`cargo test --manifest-path=core/Cargo.toml`", "core/Cargo.toml": ""}, list("test: cargo test --manifest-path=core/Cargo.toml")},
+		"declared for the root":    {files{"AGENTS.md": "`cargo test --locked`", "Cargo.toml": "", "core/Cargo.toml": ""}, list("test: cargo test --locked")},
+		"declared before the code": {files{"AGENTS.md": "`go test ./...`"}, list("test: go test ./...")},
+		"tasks named after tools": {files{"AGENTS.md": "`composer psalm`, `composer pest`, `composer quick`", "composer.json": `{"scripts": {"psalm": "psalm", "pest": "pest", "quick": "phpcs a"}}`},
+			list("typecheck: composer psalm", "test: composer pest")},
+		"a manifest for newer Swift": {files{"Package.swift": "", "Package@swift-6.0.swift": ".testTarget("}, list("test: swift test")},
+		"declared script":            {files{"go.mod": "", "AGENTS.md": "    ./scripts/check.sh\n", "scripts/check.sh": "go test ./...\n./smoke"}, list("test: ./scripts/check.sh")},
 	} {
 		var got []string
 		gates, err := Detect(c.files.fs(), ".")
@@ -123,7 +131,7 @@ func TestUnfitCommandsNeverBecomeGates(t *testing.T) {
 		for command, fit := range map[string]bool{
 			"jest --ci": true, "prettier --check .": true, "python3 -m black --check .": true,
 			"jest --watch": false, "next dev": false, "npm publish": false, "gofmt -w .": false, "python3 -m black .": false, "mvn deploy": false, "rubocop --auto-gen-config": false,
-			"pkill node": false, "kill 1": false, "docker compose up": false, "go get -u a": false, "rm -r ~/.a": false, "git reset --hard": false,
+			"pkill node": false, "kill 1": false, "docker compose up": false, "go get -u a": false, "rustup target add a": false, "rm -r ~/.a": false, "git reset --hard": false,
 			"prisma migrate deploy": false, "npx prisma db push": false, "python3 manage.py migrate": false, "tsx lib/db/migrate": false, "knex seed:run": false, "pytest tests/migrate": true,
 		} {
 			project := files{}
