@@ -82,7 +82,7 @@ type Ecosystem struct {
 //go:embed hooks/*.sh hooks/*.cjs hooks/*.py hooks/*.dist-info hooks/ralph.*
 var Hooks embed.FS
 
-// A Kind is a sort of check. Gates run in the order of their kinds.
+// A Kind is a sort of check. Gates mostly run in the order of their kinds.
 type Kind int
 
 // The kinds. The zero value is no check.

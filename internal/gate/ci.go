@@ -138,6 +138,18 @@ func (c *ci) runsTask(x candidate) bool {
 	return slices.ContainsFunc(x.tasks, func(task string) bool { return slices.Contains(c.within, task) })
 }
 
+// buildsFirst reports whether CI runs a build task among found before any test task. The tests may then load what it
+// builds, which a fresh checkout lacks.
+func (c *ci) buildsFirst(found []candidate) bool {
+	first := func(kind ecosystem.Kind) int {
+		return slices.IndexFunc(c.tasks, func(task string) bool {
+			return slices.ContainsFunc(found, func(x candidate) bool { return x.Kind == kind && slices.Contains(x.tasks, task) })
+		})
+	}
+	build := first(ecosystem.Build)
+	return build >= 0 && build < first(ecosystem.Test)
+}
+
 // spellsOut reports whether x is a test task whose every command CI runs itself, perhaps with more arguments.
 func (c *ci) spellsOut(x candidate) bool {
 	return x.tests() && len(x.programs) > 0 && !slices.ContainsFunc(x.programs, func(mine program) bool {

@@ -65,6 +65,10 @@ func TestWhatTheProjectRunsDecides(t *testing.T) {
 			list("make test < Makefile", "bundle exec rspec < Gemfile")},
 		"a test task that only lints": {gem.with(files{"Makefile": "test:\n\tbundle exec rubocop", workflow: steps("run: make test")}),
 			list("make test < Makefile", "bundle exec rspec < Gemfile")},
+		"a build before the tests": {node.with(files{workflow: steps("run: npm run build", "run: npm run lint", "run: npm test")}),
+			list("npm run lint < package.json", "npm run build < package.json", "npm test < package.json")},
+		"a build after the tests": {node.with(files{workflow: steps("run: npm test", "run: npm run build")}),
+			list("npm test < package.json", "npm run build < package.json")},
 		"a Gemfile for docs": {files{"go.mod": "", "Gemfile": "gem 'jekyll'"}, list("go test ./... < go.mod")},
 	} {
 		gates, err := Detect(c.files.fs(), ".")

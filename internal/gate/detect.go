@@ -45,9 +45,9 @@ func Detect(fsys fs.FS, dir string) ([]plan.Gate, error) {
 	return found.Gates, err
 }
 
-// DetectWith returns a project's gates in the order type check, lint, test, build, e2e. If dir has no tests, it also
-// searches the subfolders. It runs nothing. If installed is nil, every program counts as installed. After an error the
-// list may be incomplete.
+// DetectWith returns a project's gates in the order type check, lint, test, build, e2e, but with the build before the
+// tests if CI has it so. If dir has no tests, it also searches the subfolders. It runs nothing. If installed is nil,
+// every program counts as installed. After an error the list may be incomplete.
 func DetectWith(fsys fs.FS, dir string, installed func(program string) bool) (Detection, error) {
 	files := &checkedFS{FS: fsys}
 	d := ecosystem.Dir{FS: files, Path: path.Clean(dir)}
@@ -56,7 +56,11 @@ func DetectWith(fsys fs.FS, dir string, installed func(program string) bool) (De
 	if !slices.ContainsFunc(found, candidate.tests) {
 		found = append(found, s.ci.chosen(d, s.below(d, ""))...)
 	}
-	slices.SortStableFunc(found, func(a, b candidate) int { return cmp.Compare(a.Kind, b.Kind) })
+	order := []ecosystem.Kind{ecosystem.Typecheck, ecosystem.Lint, ecosystem.Test, ecosystem.Build, ecosystem.E2E}
+	if s.ci.buildsFirst(found) {
+		order[2], order[3] = ecosystem.Build, ecosystem.Test
+	}
+	slices.SortStableFunc(found, func(a, b candidate) int { return slices.Index(order, a.Kind) - slices.Index(order, b.Kind) })
 	result := Detection{Notes: s.notes}
 	seen := map[ecosystem.Kind]int{}
 	for _, c := range found {
