@@ -30,18 +30,19 @@ type Ecosystem struct {
 	Interpreter string           // what its tools need when the project has its own copy of them
 
 	// Finding gates. Gates and Task are asked only about a folder with a marker.
-	Gates     func(Dir) []Gate
-	Task      func(d Dir, name string) string     // the command that runs the project's task of that name, or ""
-	Expand    func(d Dir, args []string) []Script // what a command of this ecosystem starts in its turn, or nil
-	Wrappers  map[string]string                   // commands that run the rest of their arguments, each with its flags that take a value
-	Tools     map[string]Kind                     // programs, or programs with a subcommand, that are checks
-	OffPath   Names                               // tools that only a wrapper or a task can start
-	Bare      Names                               // tools whose name alone, in prose, is a command and no mere mention
-	Unfit     []string                            // patterns of commands that watch, serve, publish or rewrite files
-	Partial   []string                            // patterns of commands that check only a part of the project
-	Routine   func(Dir) string                    // the text that says what its runner of environments, such as tox, runs
-	Provides  func(d Dir, program string) bool    // whether setup installs one of its tools
-	Fallbacks []string                            // in pairs, the start of a command, and what replaces it if its program is not installed
+	Gates      func(Dir) []Gate
+	Task       func(d Dir, name string) string     // the command that runs the project's task of that name, or ""
+	Expand     func(d Dir, args []string) []Script // what a command of this ecosystem starts in its turn, or nil
+	Wrappers   map[string]string                   // commands that run the rest of their arguments, each with its flags that take a value
+	Tools      map[string]Kind                     // programs, or programs with a subcommand, that are checks
+	OffPath    Names                               // tools that only a wrapper or a task can start
+	Bare       Names                               // tools whose name alone, in prose, is a command and no mere mention
+	Unfit      []string                            // patterns of commands that watch, serve, publish or rewrite files
+	Partial    []string                            // patterns of commands that check only a part of the project
+	LastResort []string                            // patterns of its Gates that rest only on the names of test files, and yield to a test task
+	Routine    func(Dir) string                    // the text that says what its runner of environments, such as tox, runs
+	Provides   func(d Dir, program string) bool    // whether setup installs one of its tools
+	Fallbacks  []string                            // in pairs, the start of a command, and what replaces it if its program is not installed
 
 	// Reading results.
 	Shimmed     []string                                             // programs that hooks/shim.sh stands in for

@@ -48,7 +48,7 @@ var gradle = Ecosystem{
 			return nil // both builds run the same tests
 		}
 		tasks := "cleanTest test"
-		if strings.Contains(readAll(d, "{,*/}build.gradle{,.kts}"), "multiplatform") {
+		if strings.Contains(readAll(d, "{,*/}build.gradle{,.kts}"), "multiplatform") || d.Has("{,*/}src/commonTest") {
 			tasks = "check" // each platform has a test task of its own
 		}
 		// Without cleanTest, tests that are up to date write no report. A daemon

@@ -33,9 +33,10 @@ var python = Ecosystem{
 		"mypy": Typecheck, "pyright": Typecheck, "ruff check": Lint, "ruff format": Lint, "flake8": Lint, "pylint": Lint, "black": Lint,
 		"pytest": Test, "unittest": Test,
 	},
-	Bare:    Names{"pytest"},
-	Unfit:   []string{` --(pdb|looponfail)( |$)`, `^(ptw|twine|black|isort|ruff format)( |$)`},
-	Partial: []string{`\.py( |$)`, ` --collect-only`, `^(\S+=\S+ )*uv run .*--python[ =]`},
+	Bare:       Names{"pytest"},
+	Unfit:      []string{` --(pdb|looponfail)( |$)`, `^(ptw|twine|black|isort|ruff format)( |$)`},
+	Partial:    []string{`\.py( |$)`, ` --collect-only`, `^(\S+=\S+ )*uv run .*--python[ =]`},
+	LastResort: []string{` unittest discover `},
 	Routine: func(d Dir) string {
 		return d.Read("tox.ini") + d.Read("noxfile.py") + d.Read("tox.toml") + d.parse("pyproject.toml").Get("tool.[tox,hatch.envs].0").Raw
 	},

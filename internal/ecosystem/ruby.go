@@ -8,11 +8,12 @@ var ruby = Ecosystem{
 	Languages: map[string]Names{"Ruby": {".rb"}},
 	Programs:  Names{"ruby"},
 
-	Gates:    rubyGates,
-	Wrappers: map[string]string{"bundle exec": ""},
-	Tools:    map[string]Kind{"rubocop": Lint, "standardrb": Lint, "rspec": Test, "rake test": Test, "rake spec": Test, "rails test": Test},
-	Unfit:    []string{`^rubocop (.* )?(-[aA]|--auto-?correct\S*|--auto-gen\S*|--regenerate-todo)( |$)`, `^(rails|rake) (.* )?db:(drop|reset|setup|seed|migrate)`, `^(guard|rails s(erver)?)( |$)`},
-	Partial:  []string{`\.rb(:\d+)?( |$)`, ` TEST=`},
+	Gates:      rubyGates,
+	Wrappers:   map[string]string{"bundle exec": ""},
+	Tools:      map[string]Kind{"rubocop": Lint, "standardrb": Lint, "rspec": Test, "rake test": Test, "rake spec": Test, "rails test": Test},
+	Unfit:      []string{`^rubocop (.* )?(-[aA]|--auto-?correct\S*|--auto-gen\S*|--regenerate-todo)( |$)`, `^(rails|rake) (.* )?db:(drop|reset|setup|seed|migrate)`, `^(guard|rails s(erver)?)( |$)`},
+	LastResort: []string{`ruby -Ilib -Itest -e `},
+	Partial:    []string{`\.rb(:\d+)?( |$)`, ` TEST=`},
 
 	HookEnv:     map[string]string{"RUBYOPT": " -r{hooks}/ralph.rb"},
 	MissingTool: []string{`^bundler: command not found: ([\w.+-]+)$`},

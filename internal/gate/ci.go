@@ -160,8 +160,8 @@ func (c *ci) spellsOut(x candidate) bool {
 }
 
 // unused returns a predicate for the candidates of d that the project does not run itself, in CI or through a runner
-// such as tox. If the project runs none of them, none is unused. Tests of the main language are unused only if they
-// come from a task named check, or are a guess beside a task that the project runs to test that language.
+// such as tox. If the project runs none of them, only a last resort can be unused. Tests of the main language are unused
+// only if they come from a task named check, or are a guess that the project's own test task replaces.
 func (c *ci) unused(d ecosystem.Dir, found []candidate) func(candidate) bool {
 	routine := ""
 	for _, e := range ecosystem.All {
@@ -182,17 +182,29 @@ func (c *ci) unused(d ecosystem.Dir, found []candidate) func(candidate) bool {
 	}
 	known := slices.ContainsFunc(found, runs)
 	tested := slices.ContainsFunc(found, func(x candidate) bool { return x.tests() && runs(x) })
-	testsMain := func(x candidate) bool {
-		return x.tests() && !x.guess && x.fit() && x.checkKind() == ecosystem.Test && runs(x) && x.covers(mainLanguage(d))
+	replaced := func(guess candidate) bool {
+		return slices.ContainsFunc(found, func(own candidate) bool {
+			if own.guess || !own.tests() || own.checkKind() != ecosystem.Test || !own.fit() {
+				return false
+			}
+			covers := own.covers(mainLanguage(d))
+			return covers && runs(own) || (covers || own.opaque()) && lastResort().MatchString(guess.Command)
+		})
 	}
 	return func(x candidate) bool {
-		if x.tests() {
-			return tested && !runs(x) &&
-				(slices.Contains(x.tasks, "check") || !x.covers(mainLanguage(d)) || x.guess && slices.ContainsFunc(found, testsMain))
+		switch {
+		case !x.tests():
+			return known && !runs(x)
+		case runs(x):
+			return false
+		case x.guess && replaced(x) && x.covers(mainLanguage(d)):
+			return true
 		}
-		return known && !runs(x)
+		return tested && (slices.Contains(x.tasks, "check") || !x.covers(mainLanguage(d)))
 	}
 }
+
+var lastResort = ecosystem.AnyOf(ecosystem.Gather(func(e *ecosystem.Ecosystem) []string { return e.LastResort })...)
 
 // chosen drops the candidates of the subfolders of d that CI skips. CI counts as choosing only if it names at least two
 // subfolders, and has no command in d that tests them all.

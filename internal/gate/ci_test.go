@@ -69,7 +69,10 @@ func TestWhatTheProjectRunsDecides(t *testing.T) {
 			list("npm run lint < package.json", "npm run build < package.json", "npm test < package.json")},
 		"a build after the tests": {node.with(files{workflow: steps("run: npm test", "run: npm run build")}),
 			list("npm test < package.json", "npm run build < package.json")},
-		"a Gemfile for docs": {files{"go.mod": "", "Gemfile": "gem 'jekyll'"}, list("go test ./... < go.mod")},
+		"a script for the test files":  {files{"Makefile": "test:\n\t./suite.py", "a.py": "", "tests/test_a.py": "class A(TestCase): pass"}, list("make test < Makefile")},
+		"a script beside a set runner": {files{"Makefile": "test:\n\t./suite.py", "a.py": "", "pytest.ini": ""}, list("make test < Makefile", "python3 -m pytest < pytest.ini")},
+		"multiplatform by a plugin":    {files{"settings.gradle": "", "a/src/commonTest/A.kt": ""}, list("gradle --no-daemon --continue check < settings.gradle")},
+		"a Gemfile for docs":           {files{"go.mod": "", "Gemfile": "gem 'jekyll'"}, list("go test ./... < go.mod")},
 	} {
 		gates, err := Detect(c.files.fs(), ".")
 		var got []string
@@ -142,6 +145,7 @@ func TestWarnings(t *testing.T) {
 	}{
 		"only a build":               {files{"Package.swift": "", "a.swift": ""}, "No gate runs tests"},
 		"a part in another language": {python, ""},
+		"helper scripts":             {files{"go.mod": "", "a.go": "", "scripts/a.py": "", "scripts/b.py": "", "scripts/c.py": ""}, ""},
 		"mostly another language":    {python.with(files{"core/d.rs": ""}), "No gate runs Rust"},
 	} {
 		found, err := DetectWith(c.files.fs(), ".", nil)

@@ -95,7 +95,7 @@ var languageByExtension = sync.OnceValue(func() map[string]string {
 func languageOf(file string) string { return languageByExtension()[path.Ext(file)] }
 
 // notSources are folders whose files say nothing of a project's language.
-var notSources = append(ecosystem.Names{"build", "dist", "target", "deps", "public", "static", "assets"}, notProjects...)
+var notSources = append(ecosystem.Names{"build", "dist", "target", "deps", "public", "static", "assets", "script", "scripts"}, notProjects...)
 
 // mainLanguage returns the most common language among the files nearest to d, or "". A language counts double if d has
 // its project file, because a subproject in another language is often as large.
