@@ -57,6 +57,7 @@ func TestFind(t *testing.T) {
 		{files{"plans/prd.json": bare, "plans/ralph-prompt.md": ""}, "", "@plans/ralph-prompt.md", "prd plans/prd.json in ."},
 		{files{"prd.json": "oops", "tasks.md": boxes}, "", "", "prd prd.json in ., broken, not tasks.md"},
 		{files{".ralph/items.json": ""}, "", "", "bundle .ralph/items.json in ., broken"},
+		{files{"tasks/prd.json": stories, "tasks/prd-cart.md": boxes}, "", "", "prd tasks/prd.json in ., not tasks/prd-cart.md"},
 		{files{"prd.json": items}, "", "", "bundle prd.json in ."},
 		{files{".ralph/items.json": stories}, "", "", "prd .ralph/items.json in ."},
 		{files{"todo.md": "\ufeff// mine\n" + stories}, "", "todo.md", "prd todo.md in ."},

@@ -31,7 +31,7 @@ var places = []place{
 	plansFolder, at("fix_plan.md"), at("@fix_plan.md"), at(".ralph/fix_plan.md"), at(".ralph/@fix_plan.md"),
 	at("IMPLEMENTATION_PLAN.md"), at(anyTasks),
 	at("docs/plans/*.md", "specs/*/"+anyTasks, "docs/work/*/"+anyTasks,
-		".kiro/specs/*/tasks.md", "openspec/changes/*/tasks.md", ".taskmaster/tasks/tasks.json", "tasks/tasks.json",
+		".kiro/specs/*/tasks.md", "openspec/changes/*/tasks.md", ".taskmaster/tasks/tasks.json", "tasks/tasks.json", "tasks/prd.json",
 		".beads/issues.jsonl", "backlog/tasks", ".backlog/tasks", "tasks.yaml", "tasks.yml", ".ralphy/tasks.y*ml", "docs/superpowers/plans/*.md",
 		"_bmad-output/*/sprint-status.yaml", "docs/sprint-status.yaml", "docs/*/sprint-status.yaml",
 		".cursor/plans/*.md", ".claude/plans/*.md", ".planning/phases/*/*PLAN.md"),
