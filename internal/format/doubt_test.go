@@ -40,6 +40,48 @@ func TestAClosingListIsNeverQuietlyThePlan(t *testing.T) {
 	}
 }
 
+func TestChaptersAreNeverQuietlyThePlan(t *testing.T) {
+	for content, doubted := range map[string]bool{
+		"# How the cart works\n## Part 1: The problem\nText.\n## Part 2: Summary\nText.\n":   true,
+		"# Cart\n## Overview\n### Feature 1: Totals\nText.\n### Feature 2: Tax\nText.\n":     true,
+		"# Cart\n## Changes\n### Part 1: Store\nText.\n### Part 2: Page\nText.\n":            false,
+		"# Cart\n## Part 1: Store\nDone when:\n- [ ] It saves\n## Part 2: Page\nText.\n":     false,
+		"# How the cart will work\n## Fix 1: Rounding\nText.\n## Fix 2: Empty cart\nText.\n": false,
+	} {
+		for _, name := range []string{"TODO.md", ".claude/plans/cart.md"} {
+			_, p := find(t, files{name: content}, "")
+			if got := strings.Contains(fmt.Sprint(p.Problems), "may only be chapters"); got != doubted || len(p.Items) != 2 {
+				t.Errorf("%s %q: %s, %v; want two items, and doubt: %v", name, content, outline(p), p.Problems, doubted)
+			}
+		}
+	}
+}
+
+func TestTaskHeadingsInOtherLanguages(t *testing.T) {
+	for content, want := range map[string]string{
+		"## フェーズ1: 店\n### タスク1-1: 保存\n- [x] 型\n- [x] 索引\n### タスク1-2: 表示\n- [x] 一覧\n- [ ] 合計\n":           "1-1:done 1-2:open",
+		"## Tarea 1: Guardar\n- [ ] Modelo\n- [ ] Índice\n## Tarea 2: Mostrar\nUna lista.\n":             "1:open 2:open",
+		"## Fase 1: Tienda ✅\n### Tarea 1.1: Modelo\n### Tarea 1.2: Índice\n## Fase 2: Página\nTexto.\n": "1:done 2:open",
+	} {
+		root, p := find(t, files{"PLAN.md": content}, "")
+		if got := outline(p); got != "tasks PLAN.md "+want || len(leftOut(p)) > 0 {
+			t.Errorf("%q: %s without %q, want %s", content, got, leftOut(p), want)
+			continue
+		}
+		after := edit(t, root, p, plan.SetState{Item: 1, State: plan.Done})
+		if after.Items[1].State != plan.Done || p.Claims(after).Tampered != "" {
+			t.Errorf("%q: marked done, it reads %s, %+v", content, outline(after), p.Claims(after))
+		}
+	}
+}
+
+func TestAnOpenBoxOverFinishedTasksIsToBeTicked(t *testing.T) {
+	_, p := find(t, files{".kiro/specs/cart/tasks.md": "- [ ] 1. Store\n- [x] 1.1 Model\n- [ ] 2. Page\n- [ ] 2.1 List\n- [x] 3. Mail\n- [x] 3.1 Send\n"}, "")
+	if got := leftOut(p); len(got) != 1 || !strings.Contains(got[0], "Store") || !strings.Contains(fmt.Sprint(p.Problems), "are done: tick it") {
+		t.Errorf("left out %q: %v", got, p.Problems)
+	}
+}
+
 func TestWorkThatIsWrittenUnlikeTheItemsIsNamed(t *testing.T) {
 	for _, tt := range []struct {
 		name, content string

@@ -38,6 +38,9 @@ func (f Format) layout(d *markdown.Doc) *layout {
 			break
 		}
 		parts := slices.DeleteFunc(l.parts(k, scope), func(pt part) bool { return k.name != task && pt.Parent.IsCheck() })
+		if k.name == task && !slices.ContainsFunc(parts, part.isTask) {
+			continue
+		}
 		if len(parts) > 0 && (f.Items == Sections || l.arePlan(f, k, parts)) {
 			l.takeSections(k, parts)
 			return l
@@ -137,6 +140,20 @@ func (l *layout) checkChoice(p *plan.Plan) bool {
 		p.Warnf(line, "the boxes from %q on are taken for the plan, and the rest of the text is not run. "+fix, cmp.Or(title(list), text.OneLine(l.Text(l.outer[0].Prose), 60)), p.Path)
 	}
 	return true
+}
+
+// chapter matches the words that number the sections of any long text, and not only those of a plan.
+var chapter = text.Pattern(`^(part|item|feature|unit)$`)
+
+// doubtChapters warns where sections are the items by their numbers alone: they hold no box, and no heading calls them work.
+func (l *layout) doubtChapters(p *plan.Plan) {
+	if l.boxed || !chapter().MatchString(l.last.word) || slices.ContainsFunc(l.units, func(u markdown.Unit) bool { return len(u.Boxes) > 0 }) {
+		return
+	}
+	if first := l.SectionAt(l.units[0].Start); !work().MatchString(first.Parent.Title) {
+		p.Warnf(l.Line(first.Start), "the sections from %q on are taken for the plan, though they may only be chapters. "+
+			"If they are, make a plan from the text with `ralph plan --from %s`. If they are work, head them \"Task 1\", \"Task 2\" and so on", title(first), p.Path)
+	}
 }
 
 // mark makes a unit done, or open.

@@ -18,12 +18,16 @@ type kind struct {
 
 const task, story, phase, topic, step = "task", "story", "phase", "topic", "step"
 
+// translatedTask is "task" in other languages. Where such sections hold no box they rank
+// with phases, since a phase around them may hold the sign that they are done.
+const translatedTask = `tarea|tarefa|задача|任务|タスク`
+
 // kinds are tried in order, so tasks win over the phases that group them.
 var kinds = []kind{
-	{task, numberedBy(`task|iteration`)},
+	{task, numberedBy(`task|iteration|` + translatedTask)},
 	{story, numberedBy(`(?:user )?story(?: us)?|us`)},
 	{phase, numberedBy(`phase|step|milestone|stage|sprint|wave|chunk|slice|batch|checkpoint|commit|pr|wp|m|t|` +
-		`fase|etapa|étape|paso|passo|schritt|tarea|tarefa|этап|шаг|задача|阶段|步骤|任务|フェーズ|ステップ|タスク|단계`)},
+		`fase|etapa|étape|paso|passo|schritt|этап|шаг|阶段|步骤|フェーズ|ステップ|단계|` + translatedTask)},
 	{topic, numberedBy(`part|fix|change|item|feature|unit|(?:work)?stream|track`)},
 	{step, text.Pattern(`^()(\d+(?:\.\d+)*)[.):]?\s+(.+)`)}, // only right below a heading that calls them work
 }
@@ -54,6 +58,11 @@ type part struct {
 	word, label string
 	boxes       []*markdown.Block // the outer ones
 	index       *markdown.Block   // the box that stands for it: its heading, or its line in a list of the sections
+}
+
+// isTask reports whether a part of the kind task ranks above the phases.
+func (pt part) isTask() bool {
+	return len(pt.boxes) > 0 || !slices.Contains(strings.Split(translatedTask, "|"), pt.word)
 }
 
 // parts returns the outermost sections of a kind.

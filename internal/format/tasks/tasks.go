@@ -34,6 +34,7 @@ func (f Format) Read(name string, file markdown.File, workdir fs.FS) *plan.Plan 
 	if f.Name == "" && !isTodo(name) && !l.checkChoice(p) {
 		return p
 	}
+	l.doubtChapters(p)
 	d.AddItems(p, l.units, "")
 	holes, others := markdown.Spans(l.units), []*markdown.Block(nil)
 	var heads []*markdown.Block // the boxes outside the items that stand for some
@@ -45,10 +46,11 @@ func (f Format) Read(name string, file markdown.File, workdir fs.FS) *plan.Plan 
 			}
 		}
 	}
+	var idle []int // the open boxes that head only finished tasks
 	for _, g := range l.groups {
-		heads = append(heads, g.box)
-		if holes = append(holes, g.box.Mark); !l.finished(g) {
-			others = append(others, g.box)
+		heads, holes, others = append(heads, g.box), append(holes, g.box.Mark), append(others, g.box)
+		if l.finished(g) && !g.box.Ticked {
+			idle = append(idle, g.box.Start)
 		}
 	}
 	if status, ok := l.status(); ok && f == Story {
@@ -64,6 +66,7 @@ func (f Format) Read(name string, file markdown.File, workdir fs.FS) *plan.Plan 
 		others = append(others, markdown.Boxes(s.Own...)...)
 	}
 	d.Account(p, l.units, others, "if it is work, move it into an item")
+	l.omit(p, idle, "this box only heads tasks that are done: tick it, or add a numbered task below it for what is left")
 	l.omit(p, l.plainEntries(), "an entry with no box is no item: if it is work, start it with `- [ ] `")
 	l.nameSections(p)
 	return p
