@@ -75,6 +75,47 @@ func TestTaskHeadingsInOtherLanguages(t *testing.T) {
 	}
 }
 
+func TestSectionsAreTheItemsAndNoneVanishes(t *testing.T) {
+	const (
+		change   = "openspec/changes/cart/tasks.md"
+		numbered = "## 1. Urgent\n### 1.1 Rounding\n## 2. Other changes\n### 2.1 Tax\n## 3. Mail\nSend it.\n## 4. Verification\n### 4.1 Build\n"
+		phases   = "## Phase 1: Store\nKeep the cart in a table of its own.\n## Phase 2: Page\nList what the cart holds.\n"
+		criteria = "**Acceptance**:\n- [ ] It works\n- [ ] It is fast\n"
+	)
+	for name, tt := range map[string]struct {
+		file, content, want string
+		leftOut             []string
+	}{
+		"a change with no boxes": {change, numbered, "1.1:open 2.1:open 4.1:open", []string{`"Mail"`}},
+		"numbers under a heading that does not say work": {
+			"PLAN.md", "## Server changes\n### 1. Store\n## Browser\n### 1. Page\n### 2. Menu ✅\n## Verification\n### 1. Click\n", "1:open", []string{`"Page"`},
+		},
+		"a schedule of the phases": {
+			"PLAN.md", "## Schedule\n### Sprint 1\n### Sprint 2\n### Sprint 3\n" + phases, "1:open 2:open", []string{`"Sprint 1"`, `"Sprint 2"`, `"Sprint 3"`},
+		},
+		"another word among the phases": {"PLAN.md", phases + "## Step 3: Mail\n## Then\n### Stage 4: Ship\n", "1:open 2:open 3:open 4:open", nil},
+		"checks and files by phase": {
+			"PLAN.md", phases + "## Verification\n### Phase 1\n- [ ] It saves\n### Phase 2\n- [x] It lists\n## Files by phase\n### Phase 1\nstore.go\n",
+			"1:open 2:open", []string{`"It saves"`},
+		},
+		"ids as headings over criteria": {
+			"tasks.md", "## Phase 0\n- [x] Read the spec\n## Phase 1\n### T001: Store\n" + criteria + "### T002: Page\n" + criteria, "T001:open T002:open", nil,
+		},
+		"ids as boxes, one told at length": {"tasks.md", "## Phase 1\n- [ ] T001 Store\n## Details\n### T001: Store\n" + criteria, "T001:open 2:open 3:open", nil},
+	} {
+		t.Run(name, func(t *testing.T) {
+			root, p := find(t, files{tt.file: tt.content}, "")
+			if got := outline(p); !strings.HasSuffix(got, tt.file+" "+tt.want) || !slices.EqualFunc(leftOut(p), tt.leftOut, strings.HasPrefix) {
+				t.Fatalf("%s without %q, want %s without %q", got, leftOut(p), tt.want, tt.leftOut)
+			}
+			after := edit(t, root, p, plan.SetState{Item: 0, State: plan.Done})
+			if want := strings.Replace(outline(p), ":open", ":done", 1); outline(after) != want || p.Claims(after).Tampered != "" {
+				t.Errorf("marked done, it reads %s, %+v; want %s", outline(after), p.Claims(after), want)
+			}
+		})
+	}
+}
+
 func TestAnOpenBoxOverFinishedTasksIsToBeTicked(t *testing.T) {
 	_, p := find(t, files{".kiro/specs/cart/tasks.md": "- [ ] 1. Store\n- [x] 1.1 Model\n- [ ] 2. Page\n- [ ] 2.1 List\n- [x] 3. Mail\n- [x] 3.1 Send\n"}, "")
 	if got := leftOut(p); len(got) != 1 || !strings.Contains(got[0], "Store") || !strings.Contains(fmt.Sprint(p.Problems), "are done: tick it") {

@@ -13,19 +13,20 @@ import (
 // A layout is where the items of a task list stand. No tick changes it.
 type layout struct {
 	*markdown.Doc
-	outer  []*markdown.Block // the boxes that lie in no other
-	units  []markdown.Unit
-	groups []group
-	last   part                       // where the units are sections, that of the last
-	boxed  bool                       // the units are boxes
-	told   map[*markdown.Section]bool // the sections elsewhere that an item's text includes
+	outer   []*markdown.Block // the boxes that lie in no other
+	units   []markdown.Unit
+	groups  []group
+	last    part                       // where the units are sections, that of the last
+	boxed   bool                       // the units are boxes
+	allWork bool                       // the file is a list of tasks, whatever its headings are called
+	told    map[*markdown.Section]bool // the sections elsewhere that an item's text includes
 }
 
 // work matches a heading that says that what is below it is to be done.
 var work = text.Pattern(`(?i)\b(tasks?|sub-?tasks|to[ -]?dos?|steps|implementation|changes|progress|backlog|work|plan|phases?|milestones?|priority|action items|files to \w+)\b|変更|実装|タスク|任务|实施`)
 
 func (f Format) layout(d *markdown.Doc) *layout {
-	l := &layout{Doc: d, told: map[*markdown.Section]bool{}}
+	l := &layout{Doc: d, allWork: f.Items == Boxes, told: map[*markdown.Section]bool{}}
 	scope, gates := d.Body(), gateSections(d)
 	if within := append(d.Named(3, storyTasks), d.Named(2, "tasks")...); f == Story && len(within) > 0 {
 		scope = within[0]
@@ -37,7 +38,7 @@ func (f Format) layout(d *markdown.Doc) *layout {
 		if f.Items == Boxes && len(l.outer) > 0 {
 			break
 		}
-		parts := slices.DeleteFunc(l.parts(k, scope), func(pt part) bool { return k.name != task && pt.Parent.IsCheck() })
+		parts := slices.DeleteFunc(l.parts(k, scope), func(pt part) bool { return k.name != task && !l.allWork && pt.Parent.IsCheck() })
 		if k.name == task && !slices.ContainsFunc(parts, part.isTask) {
 			continue
 		}
@@ -52,6 +53,9 @@ func (f Format) layout(d *markdown.Doc) *layout {
 
 // arePlan reports whether some sections are the items, rather than the boxes in and around them.
 func (l *layout) arePlan(f Format, k kind, parts []part) bool {
+	if k.name == ticket {
+		return l.holdCriteria(parts)
+	}
 	if len(l.outer) == 0 || k.name == task && slices.ContainsFunc(parts, func(pt part) bool { return len(pt.boxes) > 0 }) {
 		return true
 	}
@@ -70,8 +74,9 @@ func (l *layout) arePlan(f Format, k kind, parts []part) bool {
 	}
 	for _, b := range l.outer {
 		if i, _ := slices.BinarySearchFunc(parts, b.Start, func(pt part, at int) int { return pt.Start - at }); i == 0 || !parts[i-1].Holds(b.Start) {
-			if outside = append(outside, b); !l.IsCheck(b) {
-				lists[l.SectionAt(b.Start)] = true
+			// "Phase 1" below "Verification" lists the checks of a phase.
+			if s := l.SectionAt(b.Start); !l.IsCheck(b) && (s.Parent == nil || !s.Parent.IsCheck()) {
+				outside, lists[s] = append(outside, b), true
 			}
 		}
 	}
@@ -82,6 +87,19 @@ func (l *layout) arePlan(f Format, k kind, parts []part) bool {
 		return false
 	}
 	return k.name == task || k.name == story || (working == 0 || f.Items == Phases && k.name == phase) && len(parts) > 1
+}
+
+// holdCriteria reports whether most of the boxes are checks in some sections, and the others have no ids of their own.
+func (l *layout) holdCriteria(parts []part) bool {
+	n := 0
+	for _, pt := range parts {
+		for _, b := range pt.boxes {
+			if l.IsCheck(b) {
+				n++
+			}
+		}
+	}
+	return 2*n > len(l.outer) && !l.numbered(slices.DeleteFunc(slices.Clone(l.outer), l.IsCheck))
 }
 
 // isWork reports whether the headings above a box say that it is work.

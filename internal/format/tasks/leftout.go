@@ -22,7 +22,7 @@ func (l *layout) nameSections(p *plan.Plan) {
 		}
 	}
 	var starts []int
-	for _, s := range append(sections, l.lookalikes(isTodo(p.Path))...) {
+	for _, s := range append(sections, l.lookalikes(isTodo(p.Path) || l.allWork && !l.boxed)...) {
 		i, _ := slices.BinarySearchFunc(l.units, s.Start+1, func(u markdown.Unit, at int) int { return u.End - at })
 		run := i < len(l.units) && l.units[i].Start < s.End || l.told[s]
 		if boxed := len(markdown.OuterBoxes(s.Blocks...)) > 0 || s.Heading.Box; !run && !boxed && !l.readSigns(&markdown.Unit{}, s) {
@@ -39,12 +39,15 @@ func isNamed(heading string) bool {
 
 var (
 	numberedHeading = text.Pattern(`^\d+[.)] `)
+	// background matches the name of a heading over what is so, and not what is to be done.
+	background = text.Pattern(`\b(background|context|overview|analysis|findings|current|decisions|risks|questions)\b`)
 	// unnumbered matches a heading such as "Task two:" or "Final task".
 	unnumbered = text.Pattern(`(?i)^\PL*((task|step|phase)( \pL+)?:|(final|last|extra|bonus) (task|step|phase)\b)`)
 )
 
 // lookalikes returns other sections that seem to be work: "# Task 1" at the top level, "Final task"
 // among the items, and "3. Mail" among them, under a heading such as "Tasks", or in a TODO.md.
+// Where the items are headed by bare numbers, so does any other such heading of their level.
 func (l *layout) lookalikes(todo bool) (found []*markdown.Section) {
 	first := map[*markdown.Section]int{} // where the first item in a section starts
 	for _, u := range slices.Backward(l.units) {
@@ -55,7 +58,9 @@ func (l *layout) lookalikes(todo bool) (found []*markdown.Section) {
 	for _, s := range l.Sections[1:] {
 		start, hasItems := first[s.Parent]
 		among := hasItems && start < s.Start
-		if s.Level == 1 && isNamed(s.Title) || among && unnumbered().MatchString(s.Title) ||
+		alike := l.last.Section != nil && l.last.word == "" && s.Level == l.last.Level && bareNumber().MatchString(s.Title) &&
+			!s.Parent.IsCheck() && !background().MatchString(s.Parent.Name())
+		if alike || s.Level == 1 && isNamed(s.Title) || among && unnumbered().MatchString(s.Title) ||
 			(among || todo || s.Parent.Level > 1 && mainList().MatchString(s.Parent.Name())) && numberedHeading().MatchString(s.Title) {
 			found = append(found, s)
 		}

@@ -16,7 +16,7 @@ type kind struct {
 	pattern func() *regexp.Regexp
 }
 
-const task, story, phase, topic, step = "task", "story", "phase", "topic", "step"
+const task, story, ticket, phase, topic, step = "task", "story", "ticket", "phase", "topic", "step"
 
 // translatedTask is "task" in other languages. Where such sections hold no box they rank
 // with phases, since a phase around them may hold the sign that they are done.
@@ -26,14 +26,17 @@ const translatedTask = `tarea|tarefa|задача|任务|タスク`
 var kinds = []kind{
 	{task, numberedBy(`task|iteration|` + translatedTask)},
 	{story, numberedBy(`(?:user )?story(?: us)?|us`)},
+	{ticket, text.Pattern(`^\PL*(T)(\d{3,}[a-z]?)[:.]? +(.*)`)}, // only where its boxes are criteria
 	{phase, numberedBy(`phase|step|milestone|stage|sprint|wave|chunk|slice|batch|checkpoint|commit|pr|wp|m|t|` +
 		`fase|etapa|étape|paso|passo|schritt|этап|шаг|阶段|步骤|フェーズ|ステップ|단계|` + translatedTask)},
 	{topic, numberedBy(`part|fix|change|item|feature|unit|(?:work)?stream|track`)},
-	{step, text.Pattern(`^()(\d+(?:\.\d+)*)[.):]?\s+(.+)`)}, // only right below a heading that calls them work
+	{step, bareNumber}, // only right below a heading that calls them work
 }
 
+var bareNumber = text.Pattern(`^()(\d+(?:\.\d+)*)[.):]?\s+(.+)`)
+
 // named are the kinds that are work wherever they stand.
-var named = kinds[:4]
+var named = slices.DeleteFunc(slices.Clone(kinds), func(k kind) bool { return k.name == ticket || k.name == step })
 
 func numberedBy(words string) func() *regexp.Regexp {
 	return text.Pattern(`^\PL*((?i:` + words + `)[ #-]*)(\d+(?:[.-]\d+)*[a-zA-Z]?\b|\b(?:[IVX]+|[A-H]\d*)\b)[\s:：.)–—-]*(.*)`)
@@ -76,7 +79,7 @@ func (l *layout) parts(k kind, scope *markdown.Section) (parts []part) {
 		case s.Level < 2 || !scope.Holds(s.Start):
 			return false
 		case k.name == step && s.Heading.Box:
-		case label == "", k.name == step && (s.Parent.Level < 2 || !work().MatchString(s.Parent.Title)):
+		case label == "", k.name == step && (s.Parent.Level < 2 || !l.allWork && !work().MatchString(s.Parent.Title)):
 			return false
 		}
 		parts = append(parts, part{Section: s, word: word, label: label, boxes: markdown.OuterBoxes(s.Blocks...)})
@@ -108,11 +111,33 @@ func (l *layout) parts(k kind, scope *markdown.Section) (parts []part) {
 	return parts
 }
 
+// withoutRecount drops the parts that count the work again in another word and at another level, as
+// a schedule of sprints does with phases. The word that heads the most text is the plan's.
+func withoutRecount(parts []part) []part {
+	size, labels := map[string]int{}, map[[2]string]bool{}
+	for _, pt := range parts {
+		size[pt.word] += pt.End - pt.Start
+		labels[[2]string{pt.word, pt.label}] = true
+	}
+	main := slices.MaxFunc(parts, func(a, b part) int { return size[a.word] - size[b.word] })
+	recounts := func(pt part) bool {
+		return pt.word != main.word && pt.Level != main.Level && len(pt.boxes) == 0 && pt.index == nil
+	}
+	again := map[string]bool{}
+	for _, pt := range parts {
+		again[pt.word] = again[pt.word] || recounts(pt) && labels[[2]string{main.word, pt.label}]
+	}
+	return slices.DeleteFunc(parts, func(pt part) bool { return again[pt.word] && recounts(pt) })
+}
+
 // aside matches a heading under which a number that comes again adds to its item.
-var aside = text.Pattern(`(?i)\b(notes?|detail(s|ed)?|summary|log|results?|references?|appendix)\b`)
+var aside = text.Pattern(`(?i)\b(notes?|detail(s|ed)?|summary|log|results?|references?|appendix|files)\b`)
 
 // takeSections makes an item of each part.
 func (l *layout) takeSections(k kind, parts []part) {
+	if k.name == phase {
+		parts = withoutRecount(parts)
+	}
 	first := map[string]int{}
 	for _, pt := range parts {
 		i, again := first[pt.label]
