@@ -57,6 +57,19 @@ func TestChaptersAreNeverQuietlyThePlan(t *testing.T) {
 	}
 }
 
+func TestTwoListsAreNeverQuietlyOnePlan(t *testing.T) {
+	for content, doubted := range map[string]bool{
+		"## How tax is worked out\n### Step 1: Sum\n### Step 2: Round\n## Work\n### Phase 1: Store\n": true,
+		"## Work\n### Phase 1: Store\n### Phase 2: Page\n### Checkpoint 3: Demo\n":                    false,
+		"## Server\n### Step 1: Store\n### Step 2: Mail\n## Browser\n### Step 3: Page\n":              false,
+	} {
+		_, p := find(t, files{"PLAN.md": content}, "")
+		if got := strings.Contains(fmt.Sprint(p.Problems), "different lists"); got != doubted || len(p.Items) != 3 {
+			t.Errorf("%q: %s, %v; want three items, and doubt: %v", content, outline(p), p.Problems, doubted)
+		}
+	}
+}
+
 func TestTaskHeadingsInOtherLanguages(t *testing.T) {
 	for content, want := range map[string]string{
 		"## フェーズ1: 店\n### タスク1-1: 保存\n- [x] 型\n- [x] 索引\n### タスク1-2: 表示\n- [x] 一覧\n- [ ] 合計\n":           "1-1:done 1-2:open",

@@ -16,7 +16,8 @@ type layout struct {
 	outer   []*markdown.Block // the boxes that lie in no other
 	units   []markdown.Unit
 	groups  []group
-	last    part                       // where the units are sections, that of the last
+	first   part                       // where the units are sections, that of the first
+	last    part                       // and that of the last
 	boxed   bool                       // the units are boxes
 	allWork bool                       // the file is a list of tasks, whatever its headings are called
 	told    map[*markdown.Section]bool // the sections elsewhere that an item's text includes
@@ -168,10 +169,19 @@ func (l *layout) doubtChapters(p *plan.Plan) {
 	if l.boxed || !chapter().MatchString(l.last.word) || slices.ContainsFunc(l.units, func(u markdown.Unit) bool { return len(u.Boxes) > 0 }) {
 		return
 	}
-	if first := l.SectionAt(l.units[0].Start); !work().MatchString(first.Parent.Title) {
-		p.Warnf(l.Line(first.Start), "the sections from %q on are taken for the plan, though they may only be chapters. "+
-			"If they are, make a plan from the text with `ralph plan --from %s`. If they are work, head them \"Task 1\", \"Task 2\" and so on", title(first), p.Path)
+	if !work().MatchString(l.first.Parent.Title) {
+		p.Warnf(l.Line(l.first.Start), "the sections from %q on are taken for the plan, though they may only be chapters. "+
+			"If they are, make a plan from the text with `ralph plan --from %s`. If they are work, head them \"Task 1\", \"Task 2\" and so on", title(l.first.Section), p.Path)
 	}
+}
+
+// doubtLists warns where the items come from two lists, such as the steps of an algorithm and the phases that build it.
+func (l *layout) doubtLists(p *plan.Plan) {
+	if l.boxed || l.first.word == l.last.word || l.first.Parent == l.last.Parent {
+		return
+	}
+	p.Warnf(l.Line(l.first.Start), "%q and %q seem to belong to different lists, and both are taken for the plan: if one list is not work, take the numbers off its headings",
+		title(l.first.Section), title(l.last.Section))
 }
 
 // mark makes a unit done, or open.

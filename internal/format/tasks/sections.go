@@ -138,6 +138,7 @@ func (l *layout) takeSections(k kind, parts []part) {
 	if k.name == phase {
 		parts = withoutRecount(parts)
 	}
+	l.first = parts[0]
 	first := map[string]int{}
 	for _, pt := range parts {
 		i, again := first[pt.label]

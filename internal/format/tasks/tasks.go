@@ -35,6 +35,7 @@ func (f Format) Read(name string, file markdown.File, workdir fs.FS) *plan.Plan 
 		return p
 	}
 	l.doubtChapters(p)
+	l.doubtLists(p)
 	d.AddItems(p, l.units, "")
 	holes, others := markdown.Spans(l.units), []*markdown.Block(nil)
 	var heads []*markdown.Block // the boxes outside the items that stand for some
