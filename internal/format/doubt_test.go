@@ -57,6 +57,43 @@ func TestChaptersAreNeverQuietlyThePlan(t *testing.T) {
 	}
 }
 
+func TestTicketsAndSessionsAreNeverQuietlyGuessed(t *testing.T) {
+	const criteria = "Acceptance:\n- [ ] It holds\n"
+	for _, tt := range []struct{ content, want, doubt string }{
+		{"## Tasks\n### SEC-001: Escape\n### [BUG-12] Round\nStatus: Fixed\n### FR-001: Totals\n", "SEC-001:open BUG-12:done", ""},
+		{"## Backlog\n### WEB-UI-1 Page\n" + criteria + "### WEB-UI-2 Menu\n" + criteria, "WEB-UI-1:open WEB-UI-2:open", ""},
+		{"# Audit\n## SEC-001: Escape\n## SEC-002: Limit (resolved)\n", "SEC-001:open SEC-002:done", "may only be findings"},
+		{"## Phase 1\n### SEC-001: Escape\n### SEC-002: Limit\n## Phase 2\n### SEC-003: Log\n", "1:open 2:open", ""},
+		{"## BUG-1: Round\nText.\n## BUG-2: Tax\nText.\n## Tasks\n- [ ] Ship\n", "1:open", `"BUG-1: Round"`},
+		{"# Cart\n## Session 1: Store\n## Session 2: Page ✅\n", "1:open 2:done", "may only be a log"},
+		{"## Tasks\n- [ ] Ship\n## Session log\n### Session 1\n### Session 2\n", "1:open", ""},
+	} {
+		root, p := find(t, files{"PLAN.md": tt.content}, "")
+		if got := outline(p); got != "tasks PLAN.md "+tt.want || (tt.doubt == "") != (len(p.Problems) == 0) || !strings.Contains(fmt.Sprint(p.Problems), tt.doubt) {
+			t.Errorf("%q: %s, %v; want %s, %q", tt.content, got, p.Problems, tt.want, tt.doubt)
+			continue
+		}
+		after := edit(t, root, p, plan.SetState{Item: 0, State: plan.Done})
+		if want := strings.Replace(outline(p), ":open", ":done", 1); outline(after) != want || p.Claims(after).Tampered != "" {
+			t.Errorf("%q: marked done, it reads %s, %+v", tt.content, outline(after), p.Claims(after))
+		}
+	}
+}
+
+func TestRequirementsDecisionsAndLogsAreNoPlan(t *testing.T) {
+	for _, content := range []string{
+		"## Tasks\n### FR-001: Totals\n### NFR-002: Speed\n### REQ-1 Tax\n### REQ-CART-2 Mail\n",
+		"## ADR-3: One table\n## ADR-4: No cache\n## AC-1 It saves\n## AC-2 It lists\n",
+		"## UTF-8 names\n## SHA-256 sums\n",
+		"## Idea\n## COVID-19 closures\n",
+		"# Work log\n## Session 1: Store\n## Session 2: Page\n",
+	} {
+		if _, p := find(t, files{"a.md": content}, "a.md"); !strings.Contains(fmt.Sprint(p.Err()), "has no items") {
+			t.Errorf("%q: %s, %v", content, outline(p), p.Problems)
+		}
+	}
+}
+
 func TestTwoListsAreNeverQuietlyOnePlan(t *testing.T) {
 	for content, doubted := range map[string]bool{
 		"## How tax is worked out\n### Step 1: Sum\n### Step 2: Round\n## Work\n### Phase 1: Store\n": true,

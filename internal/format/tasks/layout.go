@@ -16,7 +16,8 @@ type layout struct {
 	outer   []*markdown.Block // the boxes that lie in no other
 	units   []markdown.Unit
 	groups  []group
-	first   part                       // where the units are sections, that of the first
+	kind    string                     // where the units are sections, their kind
+	first   part                       // that of the first
 	last    part                       // and that of the last
 	boxed   bool                       // the units are boxes
 	allWork bool                       // the file is a list of tasks, whatever its headings are called
@@ -56,6 +57,9 @@ func (f Format) layout(d *markdown.Doc) *layout {
 func (l *layout) arePlan(f Format, k kind, parts []part) bool {
 	if k.name == ticket {
 		return l.holdCriteria(parts)
+	}
+	if (k.name == issue || k.name == session) && len(parts) == 1 {
+		return false
 	}
 	if len(l.outer) == 0 || k.name == task && slices.ContainsFunc(parts, func(pt part) bool { return len(pt.boxes) > 0 }) {
 		return true
@@ -164,15 +168,21 @@ func (l *layout) checkChoice(p *plan.Plan) bool {
 // chapter matches the words that number the sections of any long text, and not only those of a plan.
 var chapter = text.Pattern(`^(part|item|feature|unit)$`)
 
-// doubtChapters warns where sections are the items by their numbers alone: they hold no box, and no heading calls them work.
+// doubtChapters warns where sections are the items by their numbers alone, and may not be work at all.
 func (l *layout) doubtChapters(p *plan.Plan) {
-	if l.boxed || !chapter().MatchString(l.last.word) || slices.ContainsFunc(l.units, func(u markdown.Unit) bool { return len(u.Boxes) > 0 }) {
+	var may string
+	switch boxes := slices.ContainsFunc(l.units, func(u markdown.Unit) bool { return len(u.Boxes) > 0 }); {
+	case l.kind == session:
+		may = "a log"
+	case l.kind == issue && !mainList().MatchString(l.first.Parent.Name()):
+		may = "findings or requirements"
+	case chapter().MatchString(l.last.word) && !boxes && !work().MatchString(l.first.Parent.Title):
+		may = "chapters"
+	default:
 		return
 	}
-	if !work().MatchString(l.first.Parent.Title) {
-		p.Warnf(l.Line(l.first.Start), "the sections from %q on are taken for the plan, though they may only be chapters. "+
-			"If they are, make a plan from the text with `ralph plan --from %s`. If they are work, head them \"Task 1\", \"Task 2\" and so on", title(l.first.Section), p.Path)
-	}
+	p.Warnf(l.Line(l.first.Start), "the sections from %q on are taken for the plan, though they may only be %s. "+
+		"If they are, make a plan from the text with `ralph plan --from %s`. If they are work, head them \"Task 1\", \"Task 2\" and so on", title(l.first.Section), may, p.Path)
 }
 
 // doubtLists warns where the items come from two lists, such as the steps of an algorithm and the phases that build it.

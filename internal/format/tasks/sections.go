@@ -16,7 +16,7 @@ type kind struct {
 	pattern func() *regexp.Regexp
 }
 
-const task, story, ticket, phase, topic, step = "task", "story", "ticket", "phase", "topic", "step"
+const task, story, ticket, phase, topic, step, issue, session = "task", "story", "ticket", "phase", "topic", "step", "issue", "session"
 
 // translatedTask is "task" in other languages. Where such sections hold no box they rank
 // with phases, since a phase around them may hold the sign that they are done.
@@ -31,6 +31,20 @@ var kinds = []kind{
 		`fase|etapa|étape|paso|passo|schritt|этап|шаг|阶段|步骤|フェーズ|ステップ|단계|` + translatedTask)},
 	{topic, numberedBy(`part|fix|change|item|feature|unit|(?:work)?stream|track`)},
 	{step, bareNumber}, // only right below a heading that calls them work
+	{issue, text.Pattern(`^\PL*((?:[A-Z][A-Z\d]*-)+)(\d+(?:\.\d+)*[a-z]?)\b[\s:：.)\]–—-]*(.*)`)},
+	{session, numberedBy(`session`)},
+}
+
+var (
+	// noIssue matches the prefix of a requirement, a decision, a risk, a test case or a standard.
+	noIssue = text.Pattern(`(^|-)(n?fr|req|r|br|sc|uc|ac|adr|dec|d|q|oq|risk|tc|utf|sha|aes|iso|rfc|gpt)(-|$)`)
+	// diary matches a heading that tells of the past.
+	diary = text.Pattern(`(?i)\b(logs?|history|journal|notes|progress|summary|done|completed|previous|past)\b`)
+)
+
+// isRecord reports whether a section is numbered as work is, but only states or recalls something.
+func (k kind) isRecord(word string, s *markdown.Section) bool {
+	return k.name == issue && noIssue().MatchString(word) || k.name == session && diary().MatchString(s.Parent.Title)
 }
 
 var bareNumber = text.Pattern(`^()(\d+(?:\.\d+)*)[.):]?\s+(.+)`)
@@ -76,7 +90,7 @@ func (l *layout) parts(k kind, scope *markdown.Section) (parts []part) {
 			word, label = task, own
 		}
 		switch {
-		case s.Level < 2 || !scope.Holds(s.Start):
+		case s.Level < 2 || !scope.Holds(s.Start), k.isRecord(word, s):
 			return false
 		case k.name == step && s.Heading.Box:
 		case label == "", k.name == step && (s.Parent.Level < 2 || !l.allWork && !work().MatchString(s.Parent.Title)):
@@ -138,7 +152,7 @@ func (l *layout) takeSections(k kind, parts []part) {
 	if k.name == phase {
 		parts = withoutRecount(parts)
 	}
-	l.first = parts[0]
+	l.kind, l.first = k.name, parts[0]
 	first := map[string]int{}
 	for _, pt := range parts {
 		i, again := first[pt.label]

@@ -10,7 +10,7 @@ import (
 const (
 	ownSign  = " ✅" // added to a heading that has no other place to say done
 	tick     = `[✅✔✓☑]\x{FE0F}?`
-	doneWord = `\**(?:done|completed?|finished|shipped|implemented)\b`
+	doneWord = `\**(?:done|completed?|finished|shipped|implemented|fixed|resolved)\b`
 )
 
 var (
