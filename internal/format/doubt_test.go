@@ -110,6 +110,7 @@ func TestTwoListsAreNeverQuietlyOnePlan(t *testing.T) {
 func TestTaskHeadingsInOtherLanguages(t *testing.T) {
 	for content, want := range map[string]string{
 		"## フェーズ1: 店\n### タスク1-1: 保存\n- [x] 型\n- [x] 索引\n### タスク1-2: 表示\n- [x] 一覧\n- [ ] 合計\n":           "1-1:done 1-2:open",
+		"## Historias\n### HU1 — Guardar ✅\n### Historia de usuario 2: Mostrar\n":                        "HU1:done 2:open",
 		"## Tarea 1: Guardar\n- [ ] Modelo\n- [ ] Índice\n## Tarea 2: Mostrar\nUna lista.\n":             "1:open 2:open",
 		"## Fase 1: Tienda ✅\n### Tarea 1.1: Modelo\n### Tarea 1.2: Índice\n## Fase 2: Página\nTexto.\n": "1:done 2:open",
 	} {
@@ -180,6 +181,7 @@ func TestWorkThatIsWrittenUnlikeTheItemsIsNamed(t *testing.T) {
 	}{
 		{"TODO.md", "## Soon\n### 1. Store\nText.\n### 2. Page ✅\n### 3. Mail\n- [x] Send\n", []string{`"Store"`}},
 		{"TODO.md", "- [x] Store\n  - a remark\n- Page\n- ✅ Mail\n- ~~Fax~~\n- Later:\n  - [ ] Ship\n\nNotes:\n- Prices include tax\n", []string{`"Page"`}},
+		{"TODO.md", "## Next\n- Page\n## Later\n- [ ] Mail\n## Done\n- Store\n## Notes\n- Prices include tax\n", []string{`"Page"`}},
 		{"a.yaml", "tasks:\n  - title: Store\n    completed: false\nlater_tasks:\n  - title: Page\nowners:\n  - name: Sales\n", []string{`"Page"`}},
 		{"a.md", "- [ ] 1. Store\n- 2. Page\n-\n", []string{`"Page"`}},
 		{"a.md", "## Implementation\n### 1. Store\nText.\n## Tasks before merging\n- [x] Lint\n", []string{`"Store"`}},

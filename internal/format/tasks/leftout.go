@@ -72,23 +72,24 @@ func (l *layout) lookalikes(todo bool) (found []*markdown.Section) {
 var doneEntry = text.Pattern(`(?i)^\W*(` + tick + `|~~|\[?` + doneWord + `)`)
 
 // plainEntries returns where the unfinished entries start that have no box, in a list whose boxes are items.
-func (l *layout) plainEntries() (starts []int) {
+// In a TODO.md, a list right below a heading is work too, unless the heading says otherwise.
+func (l *layout) plainEntries(todo bool) (starts []int) {
 	for _, s := range l.Sections {
 		var plain []int
-		hasItem := false
+		isWork := todo && l.boxed && !closing(s) && !background().MatchString(s.Name())
 		for i, b := range s.Own {
 			if b.Kind == markdown.Entry {
 				_, isItem := slices.BinarySearchFunc(l.units, b.Start, func(u markdown.Unit, at int) int { return u.Start - at })
-				hasItem = hasItem || isItem
+				isWork = isWork || isItem
 				if len(markdown.OuterBoxes(b)) == 0 && (b.Prose.Start < b.Prose.End || len(b.Children) > 0) && !doneEntry().MatchString(l.Text(b.Prose)) {
 					plain = append(plain, b.Start)
 				}
 			}
 			if b.Kind != markdown.Entry || i == len(s.Own)-1 { // the list ends
-				if hasItem {
+				if isWork {
 					starts = append(starts, plain...)
 				}
-				plain, hasItem = nil, false
+				plain, isWork = nil, false
 			}
 		}
 	}

@@ -25,7 +25,7 @@ const translatedTask = `tarea|tarefa|задача|任务|タスク`
 // kinds are tried in order, so tasks win over the phases that group them.
 var kinds = []kind{
 	{task, numberedBy(`task|iteration|` + translatedTask)},
-	{story, numberedBy(`(?:user )?story(?: us)?|us`)},
+	{story, numberedBy(`(?:user )?story(?: us)?|us|historia(?: de usuario)?|hu`)},
 	{ticket, text.Pattern(`^\PL*(T)(\d{3,}[a-z]?)[:.]? +(.*)`)}, // only where its boxes are criteria
 	{phase, numberedBy(`phase|step|milestone|stage|sprint|wave|chunk|slice|batch|checkpoint|commit|pr|wp|m|t|` +
 		`fase|etapa|étape|paso|passo|schritt|этап|шаг|阶段|步骤|フェーズ|ステップ|단계|` + translatedTask)},

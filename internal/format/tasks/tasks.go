@@ -68,7 +68,7 @@ func (f Format) Read(name string, file markdown.File, workdir fs.FS) *plan.Plan 
 	}
 	d.Account(p, l.units, others, "if it is work, move it into an item")
 	l.omit(p, idle, "this box only heads tasks that are done: tick it, or add a numbered task below it for what is left")
-	l.omit(p, l.plainEntries(), "an entry with no box is no item: if it is work, start it with `- [ ] `")
+	l.omit(p, l.plainEntries(isTodo(name)), "an entry with no box is no item: if it is work, start it with `- [ ] `")
 	l.nameSections(p)
 	return p
 }
