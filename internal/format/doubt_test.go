@@ -149,6 +149,11 @@ func TestSectionsAreTheItemsAndNoneVanishes(t *testing.T) {
 			"PLAN.md", phases + "## Verification\n### Phase 1\n- [ ] It saves\n### Phase 2\n- [x] It lists\n## Files by phase\n### Phase 1\nstore.go\n",
 			"1:open 2:open", []string{`"It saves"`},
 		},
+		"files by a range of phases": {"PLAN.md", phases + "## Files to create\n### Phase 1-2\nstore.go\n", "1:open 2:open", nil},
+		"boxes in an appendix": {
+			"PRD.md", "## Phase 1\n- [ ] Store\n## Appendix\n### A. Browsers\n- [x] Firefox\n- [ ] Safari\n", "1:open", []string{`"Safari"`},
+		},
+		"the tasks in an appendix": {"PRD.md", "## Appendix: tasks\n- [ ] Store\n- [ ] Page\n", "1:open 2:open", nil},
 		"ids as headings over criteria": {
 			"tasks.md", "## Phase 0\n- [x] Read the spec\n## Phase 1\n### T001: Store\n" + criteria + "### T002: Page\n" + criteria, "T001:open T002:open", nil,
 		},
@@ -164,6 +169,27 @@ func TestSectionsAreTheItemsAndNoneVanishes(t *testing.T) {
 				t.Errorf("marked done, it reads %s, %+v; want %s", outline(after), p.Claims(after), want)
 			}
 		})
+	}
+}
+
+func TestWorkThatIsCalledDoneElsewhereNeverRunsQuietly(t *testing.T) {
+	const (
+		phases = "## Phase 1: Store ✅\n## Phase 2: Page\n## Progress\n| Phase | Status |\n|---|---|\n"
+		task   = "<task>\n<name>Store</name>\n</task>\n"
+	)
+	for content, want := range map[string]string{
+		phases + "| 1 | ✅ |\n| 2 | ✅ |\n":                   "table says that item 2 is done",
+		phases + "| **Phase 2: Page** | Complete |\n":       "table says that item 2 is done",
+		phases + "| 1. Store | Done |\n| 2. Page | 50% |\n": "",
+		"# Cart\n**Status:** complete\n\n" + boxes:          "says that the plan is done",
+		"# Cart\n**Status:** complete\n\n" + task:           "says that the plan is done",
+		"# Cart\n**Status:** complete\n\n" + ticked:         "",
+		"# Cart\n**Status:** ready\n\n" + task:              "",
+	} {
+		_, p := find(t, files{"a.md": content}, "a.md")
+		if got := fmt.Sprint(p.Problems); !strings.Contains(got, want) || (want == "") != (len(p.Problems) == 0) || p.Err() != nil {
+			t.Errorf("%q: %s, want %q", content, got, want)
+		}
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"ralph/internal/format/markdown"
+	"ralph/internal/format/tasks"
 	"ralph/internal/plan"
 	"ralph/internal/text"
 )
@@ -136,6 +137,9 @@ func (Format) Parse(name string, data []byte, workdir fs.FS) *plan.Plan {
 		p.Items, spans = append(p.Items, item), append(spans, t.Span)
 	}
 	p.Frame = d.Digest(markdown.Span{End: d.Len()}, spans)
+	if len(spans) > 0 {
+		tasks.DoubtStatus(p, d, spans[0])
+	}
 	p.Omit(0, manual, "a checkpoint is for a person")
 	if !over {
 		d.AccountOutside(p, spans, "if it is work, move it into a task")

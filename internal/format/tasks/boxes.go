@@ -27,6 +27,9 @@ func optional(u markdown.Unit) bool {
 // takeBoxes makes an item of each outer box.
 func (l *layout) takeBoxes() {
 	l.boxed = true
+	if rest := slices.DeleteFunc(slices.Clone(l.outer), l.inAppendix); !l.allWork && slices.ContainsFunc(rest, l.inMainList) {
+		l.outer = rest
+	}
 	described := map[*markdown.Block]*markdown.Section{}
 	for _, k := range kinds {
 		for _, pt := range l.parts(k, l.Body()) {
@@ -61,6 +64,14 @@ func (l *layout) takeBoxes() {
 		u.Body = strings.TrimSpace(u.Body)
 		l.units = append(l.units, u)
 	}
+}
+
+func (l *layout) inAppendix(box *markdown.Block) bool {
+	s := l.SectionAt(box.Start)
+	for s.Level > 1 && !strings.HasPrefix(s.Name(), "appendix") {
+		s = s.Parent
+	}
+	return s.Level > 1
 }
 
 func under(head, u markdown.Unit) bool { return strings.HasPrefix(u.Label, head.Label+".") }

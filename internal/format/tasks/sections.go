@@ -156,7 +156,11 @@ func (l *layout) takeSections(k kind, parts []part) {
 	first := map[string]int{}
 	for _, pt := range parts {
 		i, again := first[pt.label]
-		if again && len(pt.boxes) == 0 && !pt.Parent.Holds(l.units[i].Start) && aside().MatchString(pt.Parent.Name()) {
+		told := again
+		if from, _, isRange := strings.Cut(pt.label, "-"); isRange && !again { // "Phase 2-4"
+			i, told = first[from]
+		}
+		if told && len(pt.boxes) == 0 && !pt.Parent.Holds(l.units[i].Start) && aside().MatchString(pt.Parent.Name()) {
 			l.units[i].Body += "\n\n" + strings.TrimSpace(l.Text(pt.Span))
 			l.told[pt.Section] = true
 			continue

@@ -36,7 +36,9 @@ func (f Format) Read(name string, file markdown.File, workdir fs.FS) *plan.Plan 
 	}
 	l.doubtChapters(p)
 	l.doubtLists(p)
+	l.doubtTable(p)
 	d.AddItems(p, l.units, "")
+	DoubtStatus(p, d, l.units[0].Span)
 	holes, others := markdown.Spans(l.units), []*markdown.Block(nil)
 	var heads []*markdown.Block // the boxes outside the items that stand for some
 	for _, u := range l.units {
