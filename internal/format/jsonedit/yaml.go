@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -142,7 +143,7 @@ func spell(json, old string) string {
 	s, isString := strings.CutPrefix(json, `"`)
 	switch s = strings.TrimSuffix(s, `"`); {
 	case !isString || strings.HasPrefix(old, `"`) || !plain().MatchString(s) || reserved().MatchString(s):
-		return json
+		return unprintable().ReplaceAllStringFunc(json, func(c string) string { return strings.Trim(strconv.QuoteToASCII(c), `"`) })
 	case strings.HasPrefix(old, "'"):
 		return "'" + s + "'"
 	}
@@ -152,6 +153,9 @@ func spell(json, old string) string {
 var (
 	plain    = text.Pattern(`^\pL([\pL\d _-]*[\pL\d])?$`)
 	reserved = text.Pattern(`(?i)^(true|false|yes|no|on|off|y|n|null)$`)
+
+	// unprintable matches what a JSON string may hold as it is, and YAML refuses or takes for a line end.
+	unprintable = text.Pattern(`[\x7f-\x{9f}\x{2028}\x{2029}\x{feff}\x{fffe}\x{ffff}]`)
 )
 
 // QuoteYAML returns s as a YAML string on one line, in quotes only if it may need them.
