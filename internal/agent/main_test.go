@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"ralph/internal/proc"
+	"ralph/internal/sandbox"
 )
 
 func TestMain(m *testing.M) {
@@ -14,7 +15,7 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-func newSupervisor(t testing.TB, c proc.Confinement) *proc.Supervisor {
+func newSupervisor(t testing.TB, c sandbox.Policy) *proc.Supervisor {
 	k := proc.NewSupervisor(c)
 	t.Cleanup(func() {
 		if err := k.Close(); err != nil {
@@ -70,5 +71,5 @@ func fakeCLI(t *testing.T, name string) string {
 
 func runSpec(ctx context.Context, t *testing.T, s Spec, r Request) Result {
 	r.Dir, r.Scratch, r.Env = t.TempDir(), t.TempDir(), append([]string{toolPath}, r.Env...)
-	return Run(ctx, newSupervisor(t, proc.Confinement{}), s, r)
+	return Run(ctx, newSupervisor(t, sandbox.Policy{}), s, r)
 }

@@ -41,7 +41,7 @@ func startReal(t *testing.T, name string, steps ...mockmodel.Step) *realAgent {
 		a.spec.Model = ""
 	}
 	a.request = Request{Prompt: "Do the item.", Dir: t.TempDir(), Scratch: t.TempDir(), Env: a.cli.Env, Log: &a.log}
-	a.supervisor = newSupervisor(t, proc.Confinement{})
+	a.supervisor = newSupervisor(t, sandbox.Policy{})
 	if err := proc.Run(t.Context(), proc.Command{Argv: []string{"git", "init"}, Dir: a.request.Dir, Env: a.cli.Env}); err != nil {
 		t.Fatal(err)
 	}
@@ -98,7 +98,7 @@ func TestRealAgentWorksAndResumesUnderConfinement(t *testing.T) {
 			t.Skip(err)
 		}
 		owner := t.TempDir()
-		confinement := proc.Confinement{Home: sandbox.Home{Dir: t.TempDir()}}
+		confinement := sandbox.Policy{Home: sandbox.Home{Dir: t.TempDir()}}
 		confinement.Add(sandbox.Write, "/tmp", os.TempDir())
 		confinement.Add(sandbox.Read, owner)
 		a.supervisor, a.request.Confined = newSupervisor(t, confinement), true

@@ -15,6 +15,7 @@ import (
 
 	"ralph/internal/mockmodel"
 	"ralph/internal/proc"
+	"ralph/internal/sandbox"
 )
 
 // inLane makes the agent's folder a lane, with a dot in its path, and returns the checkout.
@@ -136,7 +137,7 @@ func TestRealClaudeSignsForBedrockWithWhatItKeeps(t *testing.T) {
 	env, _ := proc.Scrub(proc.Setenv(cli.Env, "CLAUDE_CODE_USE_BEDROCK=1", "AWS_REGION=us-east-1", "AWS_EC2_METADATA_DISABLED=true",
 		"ANTHROPIC_BEDROCK_BASE_URL="+bedrock.URL, "AWS_ENDPOINT_URL="+bedrock.URL, "HTTPS_PROXY="+bedrock.URL, "NO_PROXY=127.0.0.1",
 		"AWS_ACCESS_KEY_ID=madeUpId", "AWS_SECRET_ACCESS_KEY=madeUpKey", "AWS_SESSION_TOKEN=madeUpSession"), spec.Login())
-	result := Run(t.Context(), newSupervisor(t, proc.Confinement{}), spec, Request{Prompt: "Hello.", Dir: t.TempDir(), Scratch: t.TempDir(), Env: env})
+	result := Run(t.Context(), newSupervisor(t, sandbox.Policy{}), spec, Request{Prompt: "Hello.", Dir: t.TempDir(), Scratch: t.TempDir(), Env: env})
 	if !signed.Load() {
 		t.Errorf("no request was signed: %+v", result)
 	}

@@ -15,6 +15,7 @@ import (
 	"ralph/internal/gate"
 	"ralph/internal/plan"
 	"ralph/internal/proc"
+	"ralph/internal/sandbox"
 	"ralph/internal/text"
 	"ralph/internal/usage"
 	"ralph/internal/worker"
@@ -75,7 +76,7 @@ func runGates(ctx context.Context, out io.Writer, dir string, gates []plan.Gate,
 	if err != nil {
 		return err
 	}
-	supervisor := proc.NewSupervisor(proc.Confinement{})
+	supervisor := proc.NewSupervisor(sandbox.Policy{})
 	defer func() { _, _ = supervisor.Close(), os.RemoveAll(scratch) }() // the verdict stands either way
 	env, secrets := proc.Scrub(os.Environ(), s.PassEnv)
 	envFiles, _ := filepath.Glob(filepath.Join(dir, ".env*"))

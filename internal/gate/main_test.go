@@ -13,6 +13,7 @@ import (
 
 	"ralph/internal/plan"
 	"ralph/internal/proc"
+	"ralph/internal/sandbox"
 )
 
 func TestMain(m *testing.M) {
@@ -67,7 +68,7 @@ func job(t *testing.T, f files, command string) Job {
 }
 
 func supervisor(t *testing.T) *proc.Supervisor {
-	k := proc.NewSupervisor(proc.Confinement{})
+	k := proc.NewSupervisor(sandbox.Policy{})
 	t.Cleanup(func() { _ = k.Close() })
 	return k
 }

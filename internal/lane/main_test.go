@@ -13,6 +13,7 @@ import (
 	"ralph/internal/git/gittest"
 	"ralph/internal/lane"
 	"ralph/internal/proc"
+	"ralph/internal/sandbox"
 )
 
 func TestMain(m *testing.M) {
@@ -43,7 +44,7 @@ func open(t *testing.T, dir string) *fixture {
 	f := &fixture{t: t, repo: get(git.Open(t.Context(), dir))(t)}
 	f.cache = get(lane.NewCache(t.Context(), f.repo))(t)
 	f.Lane = get(f.cache.Open("agent-1"))(t)
-	supervisor := proc.NewSupervisor(proc.Confinement{})
+	supervisor := proc.NewSupervisor(sandbox.Policy{})
 	t.Cleanup(func() {
 		must(t, supervisor.Close())
 		must(t, f.Close())

@@ -10,13 +10,10 @@ import (
 	"ralph/internal/sandbox"
 )
 
-// Confinement is what a supervisor's commands may read and write.
-type Confinement = sandbox.Policy
-
-// Enforcer returns how this machine enforces a [Confinement], or the reason why it does not.
+// Enforcer returns how this machine enforces a [sandbox.Policy], or the reason why it does not.
 func Enforcer() (sandbox.System, error) { return enforcer() }
 
-// CanConfine returns nil if the OS enforces a [Confinement], else the reason.
+// CanConfine returns nil if the OS enforces a [sandbox.Policy], else the reason.
 func CanConfine() error {
 	_, err := enforcer()
 	return err
@@ -43,7 +40,7 @@ var enforcer = sync.OnceValues(func() (sandbox.System, error) {
 })
 
 // meansFor returns how c is enforced here, or "" if it is not.
-func meansFor(c Confinement) sandbox.Means {
+func meansFor(c sandbox.Policy) sandbox.Means {
 	if !c.Confines() {
 		return ""
 	}

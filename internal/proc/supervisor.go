@@ -22,7 +22,7 @@ const (
 // Supervisor runs untrusted commands and tracks every process that they start. It is safe for concurrent use, but
 // Settle and Sweep cover all its commands.
 type Supervisor struct {
-	confine Confinement
+	confine sandbox.Policy
 	*connection
 }
 
@@ -35,10 +35,10 @@ type connection struct {
 
 // NewSupervisor returns a supervisor whose commands are confined, as far as [CanConfine]
 // allows. Its process starts on first use, and again if it has died.
-func NewSupervisor(c Confinement) *Supervisor { return &Supervisor{c, &connection{}} }
+func NewSupervisor(c sandbox.Policy) *Supervisor { return &Supervisor{c, &connection{}} }
 
 // With returns a Supervisor that shares the process of s, with another confinement. s must itself be confined.
-func (s *Supervisor) With(c Confinement) *Supervisor { return &Supervisor{c, s.connection} }
+func (s *Supervisor) With(c sandbox.Policy) *Supervisor { return &Supervisor{c, s.connection} }
 
 // Run returns when the command's main process has exited and its output is drained. The code is 128+n after signal n.
 // If the command could not start it is 126 or 127, with the reason on Stderr. Processes that the command leaves behind

@@ -14,6 +14,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"ralph/internal/sandbox"
 )
 
 // TestMain doubles as a small engine, which runs one script under a supervisor.
@@ -26,7 +28,7 @@ func TestMain(m *testing.M) {
 	if lock, err := os.Open(os.Getenv("ENGINE_LOCK")); err == nil && syscall.Flock(int(lock.Fd()), syscall.LOCK_EX) == nil {
 		Share(lock)
 	}
-	k := NewSupervisor(Confinement{})
+	k := NewSupervisor(sandbox.Policy{})
 	code, err := k.Run(context.Background(), Command{Argv: Shell(script), Stdout: os.Stdout, Stderr: os.Stdout})
 	if err := errors.Join(err, k.Close()); err != nil {
 		panic(err)
@@ -35,7 +37,7 @@ func TestMain(m *testing.M) {
 }
 
 func newSupervisor(t testing.TB) *Supervisor {
-	k := NewSupervisor(Confinement{})
+	k := NewSupervisor(sandbox.Policy{})
 	t.Cleanup(func() {
 		if err := k.Close(); err != nil {
 			t.Error(err)

@@ -34,7 +34,7 @@ type request struct {
 type launch struct {
 	Path, Dir string
 	Argv, Env []string
-	Confine   Confinement
+	Confine   sandbox.Policy
 	Means     sandbox.Means // "": it is not confined
 }
 

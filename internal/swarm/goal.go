@@ -15,6 +15,7 @@ import (
 	"ralph/internal/lane"
 	"ralph/internal/planner"
 	"ralph/internal/proc"
+	"ralph/internal/sandbox"
 	"ralph/internal/secret"
 	"ralph/internal/text"
 	"ralph/internal/worker"
@@ -93,7 +94,7 @@ func (s *Swarm) work(ctx context.Context, clone *git.Repo, goal string, o *Outco
 	if err != nil {
 		return err
 	}
-	supervisor := proc.NewSupervisor(proc.Confinement{})
+	supervisor := proc.NewSupervisor(sandbox.Policy{})
 	defer func() { err = errors.Join(err, supervisor.Close(), log.Close()) }()
 	for _, step := range []struct {
 		state State
