@@ -2,7 +2,6 @@ package fleet
 
 import (
 	"errors"
-	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -11,13 +10,14 @@ import (
 	"testing"
 
 	"ralph/internal/proc/proctest"
+	"ralph/internal/proptest"
 )
 
 // bin holds the two binaries and a few tools, and no agent. It is the coordinator's whole PATH.
 var bin string
 
 func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1") // until the command line is read
+	proptest.Init(100)
 	var err error
 	if bin, err = os.MkdirTemp("", "ralph-fleet-"); err != nil {
 		fmt.Fprintln(os.Stderr, err)

@@ -2,7 +2,6 @@ package gatepool_test
 
 import (
 	"context"
-	"flag"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,14 +13,12 @@ import (
 	"ralph/internal/git"
 	"ralph/internal/git/gittest"
 	"ralph/internal/plan"
+	"ralph/internal/proptest"
 	"ralph/internal/worker"
 )
 
 func TestMain(m *testing.M) {
-	// Defaults: the command line can ask for another seed, or more checks.
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.nofailfile": "true"} {
-		_ = flag.Set(name, value)
-	}
+	proptest.Init(100)
 	gittest.Main(m)
 }
 

@@ -2,7 +2,6 @@ package git
 
 import (
 	"errors"
-	"flag"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -11,13 +10,11 @@ import (
 	"testing"
 
 	"ralph/internal/git/gittest"
+	"ralph/internal/proptest"
 )
 
 func TestMain(m *testing.M) {
-	// Defaults: the command line can ask for another seed, or more checks.
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "30", "rapid.nofailfile": "true"} {
-		_ = flag.Set(name, value)
-	}
+	proptest.Init(30)
 	gittest.Main(m)
 }
 

@@ -2,7 +2,6 @@ package lane_test
 
 import (
 	"context"
-	"flag"
 	"io"
 	"os"
 	"path/filepath"
@@ -13,13 +12,12 @@ import (
 	"ralph/internal/git/gittest"
 	"ralph/internal/lane"
 	"ralph/internal/proc"
+	"ralph/internal/proptest"
 	"ralph/internal/sandbox"
 )
 
 func TestMain(m *testing.M) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "25", "rapid.nofailfile": "true"} {
-		_ = flag.Set(name, value) // until the command line is read
-	}
+	proptest.Init(25)
 	gittest.Main(m)
 }
 

@@ -3,7 +3,6 @@ package jsonedit_test
 import (
 	"bytes"
 	"encoding/json"
-	"flag"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,12 +13,11 @@ import (
 	"pgregory.net/rapid"
 
 	"ralph/internal/format/jsonedit"
+	"ralph/internal/proptest"
 )
 
 func TestMain(m *testing.M) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "300", "rapid.nofailfile": "true"} {
-		_ = flag.Set(name, value)
-	}
+	proptest.Init(300)
 	m.Run()
 }
 
