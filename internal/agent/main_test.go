@@ -7,11 +7,13 @@ import (
 	"testing"
 
 	"ralph/internal/proc"
+	"ralph/internal/proptest"
 	"ralph/internal/sandbox"
 )
 
 func TestMain(m *testing.M) {
 	proc.Init()
+	proptest.Init(100)
 	os.Exit(m.Run())
 }
 

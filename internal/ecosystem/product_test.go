@@ -6,7 +6,14 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"ralph/internal/proptest"
 )
+
+func TestMain(m *testing.M) {
+	proptest.Init(100)
+	m.Run()
+}
 
 func functionsOf(file, source string) []Function {
 	_, code := SyntaxOf(file).Blank([]byte(source))

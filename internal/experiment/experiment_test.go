@@ -17,9 +17,13 @@ import (
 	"ralph/internal/git"
 	"ralph/internal/git/gittest"
 	"ralph/internal/plan"
+	"ralph/internal/proptest"
 )
 
-func TestMain(m *testing.M) { gittest.Main(m) }
+func TestMain(m *testing.M) {
+	proptest.Init(100)
+	gittest.Main(m)
+}
 
 type files map[string]string
 

@@ -13,11 +13,13 @@ import (
 
 	"ralph/internal/plan"
 	"ralph/internal/proc"
+	"ralph/internal/proptest"
 	"ralph/internal/sandbox"
 )
 
 func TestMain(m *testing.M) {
 	proc.Init()
+	proptest.Init(100)
 	os.Exit(m.Run())
 }
 
