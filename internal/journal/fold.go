@@ -35,7 +35,8 @@ func (s *State) applyToRun(e Event) {
 	case e.Type == Started && e.Start != nil:
 		s.Start, s.StartedAt, s.End = *e.Start, e.Time, End{Status: Running}
 		s.Iterations, s.Checks, s.Paused, s.WaitUntil = 0, nil, false, time.Time{}
-		s.Streak, s.Wasted, s.RedGates, s.Stopping, s.Idle = Streak{}, Waste{}, nil, false, ""
+		s.Streak, s.Wasted, s.Stopping, s.Idle = Streak{}, Waste{}, false, ""
+		s.RedGates, s.RedBaseline = nil, false
 		for _, it := range s.All() {
 			it.IdleAttempts = 0
 		}
@@ -73,6 +74,9 @@ func (s *State) applyToRun(e Event) {
 		s.Checks = append(s.Checks, RunningCheck{*e.Check, e.Item, e.Time})
 	case e.Type == GatesEnded && e.Check != nil:
 		s.Checks = slices.DeleteFunc(s.Checks, func(c RunningCheck) bool { return c.ID == e.Check.ID })
+		if e.Item == "" && e.Check.Purpose == "baseline" && slices.ContainsFunc(e.Check.Results, func(r GateResult) bool { return !r.Green }) {
+			s.RedBaseline = true
+		}
 	case e.Type == GatesAdded:
 		s.Start.Gates = slices.Concat(s.Start.Gates, e.Gates)
 	case e.Type == Waiting:
@@ -92,7 +96,7 @@ func (s *State) applyToRun(e Event) {
 	case e.Type == Flaky && !slices.Contains(s.Flaky, e.Text):
 		s.Flaky = append(s.Flaky, e.Text)
 	case e.Type == Notice && e.Reason == RedAtStart:
-		s.RedGates = append(s.RedGates, e.Text)
+		s.RedGates, s.RedBaseline = append(s.RedGates, e.Text), true
 	case e.Type == PullRequest:
 		s.PullRequest = e.Text
 	}

@@ -47,6 +47,7 @@ type State struct {
 	Warnings    []string
 	Flaky       []string
 	RedGates    []string // the notices of gates that were red when the latest invocation began
+	RedBaseline bool     // there is such a gate; known as its run ends, before any notice
 	PullRequest string
 	Published   git.ID // the tip as the pull request last got it
 

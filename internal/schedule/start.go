@@ -130,7 +130,7 @@ func (b *Board) tail(s *journal.State) (tail queue.Tail, off string) {
 // gatesWork reports whether work has landed, or else the gates are known to pass without any.
 func gatesWork(s *journal.State) bool {
 	measuring := slices.ContainsFunc(s.Checks, func(c journal.RunningCheck) bool { return c.Purpose == "baseline" })
-	return !measuring && len(s.RedGates) == 0 || slices.ContainsFunc(s.Items, func(it *journal.Item) bool { return it.Work != "" })
+	return !measuring && !s.RedBaseline || slices.ContainsFunc(s.Items, func(it *journal.Item) bool { return it.Work != "" })
 }
 
 // takeTurns reports whether conflicts have cost so much that one agent should write at a time.
