@@ -32,7 +32,8 @@ func ReopenedStatus(old string) string {
 }
 
 // past matches the name of a heading whose section is finished, or is not to be done now.
-var past = text.Pattern(`^(recently |already )?(completed?|done|finished|archived?|history|changelog)\b|^(notes|out of scope)$`)
+var past = text.Pattern(`^(recently |already )?(completed?|done|finished|archived?|history|changelog)\b|` +
+	`^(notes|out of scope|false positives|(fixed|resolved|closed)( bugs| issues| items| tickets)?)$`)
 
 // closing reports whether a section is no place for new work.
 func closing(s *markdown.Section) bool {
@@ -52,7 +53,7 @@ func (l *layout) addBox(f Format, item plan.AddItem) {
 	}
 	var list *markdown.Section // the last that is there for work
 	for _, s := range l.Sections[1:] {
-		if s.Level > 1 && mainList().MatchString(s.Name()) && !closing(s) && (f != Story || list == nil || list.Name() != storyTasks) {
+		if isMainList(s) && !closing(s) && (f != Story || list == nil || list.Name() != storyTasks) {
 			list = s
 		}
 	}

@@ -1,7 +1,9 @@
 package tasks
 
 import (
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"ralph/internal/format/markdown"
@@ -17,10 +19,91 @@ func DoubtStatus(p *plan.Plan, d *markdown.Doc, first markdown.Span) {
 	}
 }
 
+const markFinished = "if a section is finished, end its heading with ✅, or tick its boxes"
+
+// endWord may say that work is over, in one way or another.
+const endWord = `(?:` + doneWord + `|` + fixedWord + `|\**(?:closed|won.?t.?(?:fix|do)|cancell?ed|duplicate|invalid|obsolete|rejected|dropped|superseded|deferred|skipped)\b)`
+
+var (
+	endStatus  = text.Pattern(`(?i)^\PL*` + endWord)
+	endHeading = text.Pattern(`(?i)[(\[]` + endWord + `[^)\]]*[)\]]\PL*$| [–—-] ` + endWord + `\PL*$`)
+)
+
+// doubtOpen warns of the open sections that may be over, by a sign too weak to call them done.
+func (l *layout) doubtOpen(p *plan.Plan) {
+	if l.boxed {
+		return
+	}
+	over := l.overSections()
+	says := func(pattern *regexp.Regexp, s string) bool { return pattern.MatchString(s) && !hedge().MatchString(s) }
+	var causes []string
+	titles, lines := map[string][]string{}, map[string]int{}
+	for _, u := range l.units {
+		if u.Done || l.kind.name == task && len(u.Boxes) > 0 {
+			continue
+		}
+		var cause string
+		s := l.SectionAt(u.Start)
+		switch status, _ := l.statusOf(s); {
+		case says(endStatus(), status.Value):
+			cause = "the Status"
+		case says(endHeading(), s.Title):
+			cause = "the heading"
+		case over[s.Parent]:
+			cause = "a heading above"
+		case len(u.Boxes) == 0 && l.partsDone(s):
+			cause = "each part"
+		default:
+			continue
+		}
+		if titles[cause] == nil {
+			causes, lines[cause] = append(causes, cause), l.Line(u.Start)
+		}
+		titles[cause] = append(titles[cause], strconv.Quote(title(s)))
+	}
+	for _, cause := range causes {
+		p.Warnf(lines[cause], "%s will run, though %s may say that the work is over: %s", text.Few(titles[cause], 3), cause, markFinished)
+	}
+}
+
+// overSections returns the sections around the items that are, or lie in, one such as "Done" or "Phase 1 ✅".
+func (l *layout) overSections() map[*markdown.Section]bool {
+	over := map[*markdown.Section]bool{}
+	for _, s := range l.Sections[1:] {
+		if i, _ := slices.BinarySearchFunc(l.units, s.Start, startsAt); s.Level > 1 && i < len(l.units) && l.units[i].Start > s.Start && s.Holds(l.units[i].Start) {
+			over[s] = over[s.Parent] || past().MatchString(s.Name()) || isNamed(s.Title) && l.readSigns(&markdown.Unit{}, s)
+		}
+	}
+	return over
+}
+
+func startsAt(u markdown.Unit, at int) int { return u.Start - at }
+
+// partsDone reports whether a section has subsections such as "Step 1.1", and all of those are marked done.
+func (l *layout) partsDone(s *markdown.Section) (done bool) {
+	i, _ := slices.BinarySearchFunc(l.Sections, s.Start+1, func(s *markdown.Section, at int) int { return s.Start - at })
+	for _, sub := range l.Sections[i:] {
+		if !s.Holds(sub.Start) {
+			break
+		}
+		if sub.Parent == s && isNamed(sub.Title) {
+			if done = l.readSigns(&markdown.Unit{}, sub); !done {
+				break
+			}
+		}
+	}
+	return done
+}
+
 // rowLabel matches the id in the first cell of a row: "2", "2. Page", "Phase 2" or "SEC-002".
 var rowLabel = text.Pattern(`^\W*(?:\pL+ )?([A-Z-]*\d+(?:[.-]\d+)*[a-zA-Z]?)\b`)
 
-func cellSaysDone(cell string) bool { return saysDone(strings.TrimSpace(cell)) }
+// doneCell matches a cell that is a status. "Complete the form" is a title.
+var doneCell = text.Pattern(`(?i)^ *` + tick + `|^\PL*(?:` + doneWord + `|` + fixedWord + `|x\])(?:\PL*$| *[(,:–—-])`)
+
+func cellSaysDone(cell string) bool {
+	return doneCell().MatchString(cell) && !hedge().MatchString(cell)
+}
 
 // doubtTable warns where a row of a table, such as "| 2. Page | Complete |", says that an open section is done.
 func (l *layout) doubtTable(p *plan.Plan) {
@@ -33,7 +116,7 @@ func (l *layout) doubtTable(p *plan.Plan) {
 	for line := range strings.Lines(l.Text(body)) {
 		if cells := strings.Split(line, "|"); len(cells) > 2 && cells[0] == "" && slices.ContainsFunc(cells[2:], cellSaysDone) {
 			if m := rowLabel().FindStringSubmatch(cells[1]); m != nil && open[m[1]] {
-				p.Warnf(n, "this table says that item %s is done, but its section does not, so it will run: end the heading of each finished section with ✅, or tick its boxes", m[1])
+				p.Warnf(n, "this table says that item %s is done, but its section does not, so it will run: "+markFinished, m[1])
 				return
 			}
 		}

@@ -16,7 +16,7 @@ type layout struct {
 	outer   []*markdown.Block // the boxes that lie in no other
 	units   []markdown.Unit
 	groups  []group
-	kind    string                     // where the units are sections, their kind
+	kind    kind                       // where the units are sections, their kind
 	first   part                       // that of the first
 	last    part                       // and that of the last
 	boxed   bool                       // the units are boxes
@@ -58,7 +58,8 @@ func (l *layout) arePlan(f Format, k kind, parts []part) bool {
 	if k.name == ticket {
 		return l.holdCriteria(parts)
 	}
-	if (k.name == issue || k.name == session) && len(parts) == 1 {
+	weak := k.name == issue || k.name == session // such headings as often keep a record
+	if weak && len(parts) == 1 {
 		return false
 	}
 	if len(l.outer) == 0 || k.name == task && slices.ContainsFunc(parts, func(pt part) bool { return len(pt.boxes) > 0 }) {
@@ -88,7 +89,7 @@ func (l *layout) arePlan(f Format, k kind, parts []part) bool {
 	switch {
 	case 2*indexed > len(parts): // a list of the sections is the plan only if it is all that there is
 		return len(inside) > 0
-	case slices.ContainsFunc(outside, l.isWork), len(lists) > 2, l.numbered(inside):
+	case slices.ContainsFunc(outside, l.isWork), len(lists) > 2, l.numbered(inside), weak && len(outside) > 0:
 		return false
 	}
 	return k.name == task || k.name == story || (working == 0 || f.Items == Phases && k.name == phase) && len(parts) > 1
@@ -132,9 +133,11 @@ func (l *layout) numbered(boxes []*markdown.Block) bool {
 // "Next steps" and "Rollout plan" are work too, but as often follow the plan.
 var mainList = text.Pattern(`^(steps|plan|backlog|work)$|^(implementation|changes|phase|milestone|step|task)\b|\b(tasks|to ?dos?|priority)\b|変更|実装|タスク|任务|实施`)
 
+func isMainList(s *markdown.Section) bool { return s.Level > 1 && mainList().MatchString(s.Name()) }
+
 func (l *layout) inMainList(box *markdown.Block) bool {
 	s := l.SectionAt(box.Start)
-	for s.Level > 1 && !mainList().MatchString(s.Name()) {
+	for s.Level > 1 && !isMainList(s) {
 		s = s.Parent
 	}
 	return s.Level > 1 && !l.IsCheck(box)
@@ -171,10 +174,11 @@ var chapter = text.Pattern(`^(part|item|feature|unit)$`)
 // doubtChapters warns where sections are the items by their numbers alone, and may not be work at all.
 func (l *layout) doubtChapters(p *plan.Plan) {
 	var may string
+	astray := func(u markdown.Unit) bool { return !isMainList(l.SectionAt(u.Start).Parent) }
 	switch boxes := slices.ContainsFunc(l.units, func(u markdown.Unit) bool { return len(u.Boxes) > 0 }); {
-	case l.kind == session:
+	case l.kind.name == session:
 		may = "a log"
-	case l.kind == issue && !mainList().MatchString(l.first.Parent.Name()):
+	case l.kind.name == issue && slices.ContainsFunc(l.units, astray):
 		may = "findings or requirements"
 	case chapter().MatchString(l.last.word) && !boxes && !work().MatchString(l.first.Parent.Title):
 		may = "chapters"

@@ -2,6 +2,8 @@ package tasks
 
 import (
 	"slices"
+	"strings"
+	"unicode"
 
 	"ralph/internal/format/markdown"
 	"ralph/internal/plan"
@@ -40,14 +42,15 @@ func isNamed(heading string) bool {
 var (
 	numberedHeading = text.Pattern(`^\d+[.)] `)
 	// background matches the name of a heading over what is so, and not what is to be done.
-	background = text.Pattern(`\b(background|context|overview|analysis|findings|current|decisions|risks|questions)\b`)
+	background = text.Pattern(`\b(background|context|overview|analysis|findings|decisions|risks|questions|contents|` +
+		`current (state|status|situation|behaviou?r|flow|system|architecture|implementation))\b`)
 	// unnumbered matches a heading such as "Task two:" or "Final task".
 	unnumbered = text.Pattern(`(?i)^\PL*((task|step|phase)( \pL+)?:|(final|last|extra|bonus) (task|step|phase)\b)`)
 )
 
 // lookalikes returns other sections that seem to be work: "# Task 1" at the top level, "Final task"
 // among the items, and "3. Mail" among them, under a heading such as "Tasks", or in a TODO.md.
-// Where the items are headed by bare numbers, so does any other such heading of their level.
+// So does a heading of the items' level that is like theirs, and any id beside tickets or under "Tasks".
 func (l *layout) lookalikes(todo bool) (found []*markdown.Section) {
 	first := map[*markdown.Section]int{} // where the first item in a section starts
 	for _, u := range slices.Backward(l.units) {
@@ -58,14 +61,25 @@ func (l *layout) lookalikes(todo bool) (found []*markdown.Section) {
 	for _, s := range l.Sections[1:] {
 		start, hasItems := first[s.Parent]
 		among := hasItems && start < s.Start
-		alike := l.last.Section != nil && l.last.word == "" && s.Level == l.last.Level && bareNumber().MatchString(s.Title) &&
-			!s.Parent.IsCheck() && !background().MatchString(s.Parent.Name())
-		if alike || s.Level == 1 && isNamed(s.Title) || among && unnumbered().MatchString(s.Title) ||
-			(among || todo || s.Parent.Level > 1 && mainList().MatchString(s.Parent.Name())) && numberedHeading().MatchString(s.Title) {
+		if l.alike(s) || s.Level == 1 && isNamed(s.Title) || among && unnumbered().MatchString(s.Title) ||
+			numberedHeading().MatchString(s.Title) && (among || todo || isMainList(s.Parent)) ||
+			issueID().MatchString(s.Title) && (hasItems && l.kind.name == issue || isMainList(s.Parent)) {
 			found = append(found, s)
 		}
 	}
 	return found
+}
+
+// alike reports whether a section is headed as the items are: by a bare number, or but for a first word, as in "[P0] Task 3".
+func (l *layout) alike(s *markdown.Section) bool {
+	if l.last.Section == nil || s.Level != l.last.Level {
+		return false
+	}
+	heading := s.Title
+	if l.last.word != "" {
+		_, heading, _ = strings.Cut(strings.TrimLeftFunc(heading, func(r rune) bool { return !unicode.IsLetter(r) }), " ")
+	}
+	return l.kind.pattern().MatchString(heading) && !s.Parent.IsCheck() && !background().MatchString(s.Parent.Name())
 }
 
 // doneEntry matches a list entry that says without a box that it is done.
@@ -79,7 +93,7 @@ func (l *layout) plainEntries(todo bool) (starts []int) {
 		isWork := todo && l.boxed && !closing(s) && !background().MatchString(s.Name())
 		for i, b := range s.Own {
 			if b.Kind == markdown.Entry {
-				_, isItem := slices.BinarySearchFunc(l.units, b.Start, func(u markdown.Unit, at int) int { return u.Start - at })
+				_, isItem := slices.BinarySearchFunc(l.units, b.Start, startsAt)
 				isWork = isWork || isItem
 				if len(markdown.OuterBoxes(b)) == 0 && (b.Prose.Start < b.Prose.End || len(b.Children) > 0) && !doneEntry().MatchString(l.Text(b.Prose)) {
 					plain = append(plain, b.Start)

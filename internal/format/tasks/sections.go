@@ -31,20 +31,27 @@ var kinds = []kind{
 		`fase|etapa|étape|paso|passo|schritt|этап|шаг|阶段|步骤|フェーズ|ステップ|단계|` + translatedTask)},
 	{topic, numberedBy(`part|fix|change|item|feature|unit|(?:work)?stream|track`)},
 	{step, bareNumber}, // only right below a heading that calls them work
-	{issue, text.Pattern(`^\PL*((?:[A-Z][A-Z\d]*-)+)(\d+(?:\.\d+)*[a-z]?)\b[\s:：.)\]–—-]*(.*)`)},
+	{issue, issueID},
 	{session, numberedBy(`session`)},
 }
 
 var (
+	issueID = text.Pattern(`^\PL*((?:[A-Z][A-Z\d]*-)+)(\d+(?:[.-]\d+)*[a-z]?)\b[\s:：.)\]–—-]*(.*)`)
 	// noIssue matches the prefix of a requirement, a decision, a risk, a test case or a standard.
 	noIssue = text.Pattern(`(^|-)(n?fr|req|r|br|sc|uc|ac|adr|dec|d|q|oq|risk|tc|utf|sha|aes|iso|rfc|gpt)(-|$)`)
-	// diary matches a heading that tells of the past.
-	diary = text.Pattern(`(?i)\b(logs?|history|journal|notes|progress|summary|done|completed|previous|past)\b`)
+	// diary matches a heading that tells of the past. A file's title names its topic too, as in "Progress bar", so there only the end counts.
+	diary      = text.Pattern(diaryWord)
+	diaryTitle = text.Pattern(diaryWord + `\PL*$`)
 )
+
+const diaryWord = `(?i)\b(logs?|history|journal|notes|progress|summary|done|completed|previous|past)\b`
 
 // isRecord reports whether a section is numbered as work is, but only states or recalls something.
 func (k kind) isRecord(word string, s *markdown.Section) bool {
-	return k.name == issue && noIssue().MatchString(word) || k.name == session && diary().MatchString(s.Parent.Title)
+	if k.name == session {
+		return s.Parent.Level > 1 && diary().MatchString(s.Parent.Title) || diaryTitle().MatchString(s.Parent.Title)
+	}
+	return k.name == issue && noIssue().MatchString(word)
 }
 
 var bareNumber = text.Pattern(`^()(\d+(?:\.\d+)*)[.):]?\s+(.+)`)
@@ -147,23 +154,36 @@ func withoutRecount(parts []part) []part {
 // aside matches a heading under which a number that comes again adds to its item.
 var aside = text.Pattern(`(?i)\b(notes?|detail(s|ed)?|summary|log|results?|references?|appendix|files)\b`)
 
+// isAside reports whether a part only says more of the unit i.
+func (l *layout) isAside(pt part, i int) bool {
+	return len(pt.boxes) == 0 && !pt.Parent.Holds(l.units[i].Start) && aside().MatchString(pt.Parent.Name())
+}
+
+// rangeStart returns the unit at which a label such as "2-4" starts, if it spans known units.
+// After a "2-1", it is the fourth step of 2.
+func rangeStart(label string, units map[string]int) (int, bool) {
+	from, to, _ := strings.Cut(label, "-")
+	start, known := units[from]
+	_, stepped := units[from+"-1"]
+	return start, known && !stepped && units[to] > start
+}
+
 // takeSections makes an item of each part.
 func (l *layout) takeSections(k kind, parts []part) {
 	if k.name == phase {
 		parts = withoutRecount(parts)
 	}
-	l.kind, l.first = k.name, parts[0]
+	l.kind, l.first = k, parts[0]
 	first := map[string]int{}
 	for _, pt := range parts {
 		i, again := first[pt.label]
-		told := again
-		if from, _, isRange := strings.Cut(pt.label, "-"); isRange && !again { // "Phase 2-4"
-			i, told = first[from]
-		}
-		if told && len(pt.boxes) == 0 && !pt.Parent.Holds(l.units[i].Start) && aside().MatchString(pt.Parent.Name()) {
+		if again && l.isAside(pt, i) {
 			l.units[i].Body += "\n\n" + strings.TrimSpace(l.Text(pt.Span))
 			l.told[pt.Section] = true
 			continue
+		}
+		if from, ok := rangeStart(pt.label, first); ok && l.isAside(pt, from) {
+			continue // it belongs to no one item, so it is named as left out
 		}
 		if !again && pt.label != "" {
 			first[pt.label] = len(l.units)

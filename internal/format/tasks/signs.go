@@ -10,17 +10,20 @@ import (
 const (
 	ownSign  = " ✅" // added to a heading that has no other place to say done
 	tick     = `[✅✔✓☑]\x{FE0F}?`
-	doneWord = `\**(?:done|completed?|finished|shipped|implemented|fixed|resolved)\b`
+	doneWord = `\**(?:done|completed?|finished|shipped|implemented|(?-i:FIXED|RESOLVED))\b`
+	// A fixedWord may also describe, as in "fixed width". It says done only in capitals, behind a tick or as a whole Status.
+	fixedWord   = `\**(?:fixed|resolved)\b`
+	fixedStatus = fixedWord + `[^\pL%]*$`
 )
 
 var (
 	// doneHeading matches what says, at either end of a heading, that its section is done.
-	doneHeading = text.Pattern(`(?i)^` + tick + ` *|^~~|~~$|(?: *(?:` + tick + `(?: *(?:` + doneWord + `.*|\(.*\)|[\d/-]+))?|\[x\]|` +
-		`[(\[](?:` + tick + ` *)?` + doneWord + `\PL*[)\]]| [–—-] ` + doneWord + `\PL*))+$`)
+	doneHeading = text.Pattern(`(?i)^` + tick + ` *|^~~|~~$|(?: *(?:` + tick + `(?: *(?:(?:` + doneWord + `|` + fixedWord + `).*|\(.*\)|[\d/-]+))?|\[x\]|` +
+		`[(\[](?:(?:` + tick + ` *)?` + doneWord + `|` + tick + ` *` + fixedWord + `)\PL*[)\]]| [–—-] ` + doneWord + `\PL*))+$`)
 	codeSpan   = text.Pattern("`[^`]+`")
-	doneStatus = text.Pattern(`(?i)^\PL*(?:` + doneWord + `|x\])|^` + tick)
+	doneStatus = text.Pattern(`(?i)^\PL*(?:` + doneWord + `|` + fixedStatus + `|x\])|^` + tick)
 	// hedge matches what takes back a sign that a section is done.
-	hedge = text.Pattern(`(?i)\b(partial(ly)?|partly|mostly|except|pending|in.progress)\b|^\PL*\b\d\d?%|` + doneWord + `\PL*\b\d\d?%`)
+	hedge = text.Pattern(`(?i)\b(partial(ly)?|partly|mostly|except|but|still|pending|in.progress)\b|^\PL*\b\d\d?%|` + doneWord + `\PL*\b\d\d?%`)
 )
 
 func saysDone(status string) bool {
@@ -43,7 +46,7 @@ func (l *layout) readSigns(u *markdown.Unit, s *markdown.Section) (done bool) {
 			u.Signs = append(u.Signs, markdown.Span{Start: heading.Start + m[0], End: heading.Start + m[1]})
 		}
 	}
-	if status, ok := markdown.FindField(l.Fields(s.Own[:min(len(s.Own), maxLead)]...), "status"); ok && isStatus().MatchString(status.Value) {
+	if status, ok := l.statusOf(s); ok && isStatus().MatchString(status.Value) {
 		u.Signs = append(u.Signs, status.First)
 		return done || saysDone(status.Value)
 	}
@@ -54,8 +57,13 @@ func (l *layout) readSigns(u *markdown.Unit, s *markdown.Section) (done bool) {
 // maxLead is how many blocks into a section its Status may be.
 const maxLead = 8
 
+func (l *layout) statusOf(s *markdown.Section) (markdown.Field, bool) {
+	return markdown.FindField(l.Fields(s.Own[:min(len(s.Own), maxLead)]...), "status")
+}
+
 // isStatus matches a Status that is the section's own, and not that of an HTTP reply or a field to be added.
-var isStatus = text.Pattern(`(?i)^\PL*(?:(?:` + doneWord + `|x\]|not.started|pending|to.?do|planned|open|ready|in.progress|blocked)[^|,/]*)?$`)
+var isStatus = text.Pattern(`(?i)^\PL*(?:` + fixedStatus + `|(?:` + doneWord + `|` + tick + ` *` + fixedWord +
+	`|x\]|not.started|pending|to.?do|planned|open|ready|in.progress|blocked)[^|,/]*)?$`)
 
 // sign makes a unit's signs say that it is done, or open. Where it has a box, that alone is ticked.
 func (l *layout) sign(u markdown.Unit, done bool) {

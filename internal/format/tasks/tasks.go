@@ -36,6 +36,7 @@ func (f Format) Read(name string, file markdown.File, workdir fs.FS) *plan.Plan 
 	}
 	l.doubtChapters(p)
 	l.doubtLists(p)
+	l.doubtOpen(p)
 	l.doubtTable(p)
 	d.AddItems(p, l.units, "")
 	DoubtStatus(p, d, l.units[0].Span)
