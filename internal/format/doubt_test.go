@@ -66,6 +66,9 @@ func TestTicketsAndSessionsAreNeverQuietlyGuessed(t *testing.T) {
 		{"## Tasks\n### CVE-2024-1234: Parser\n### CVE-2024-5678: Mail\n", "CVE-2024-1234:open CVE-2024-5678:open", ""},
 		{"## Session 1\nText.\n## Session 2\nText.\n## Next\n- [ ] Ship\n", "1:open", `"Session 1"`},
 		{"## Up next\n- [ ] Ship\n## Codes\n### ERR-001\n### ERR-002\n", "1:open", `"ERR-001"`},
+		{"## Tasks\n### BUG-1: Round\n### BUG-2: Tax\n## Decisions\n- [x] Use euros\n", "BUG-1:open BUG-2:open", ""},
+		{"## Tasks\n### BUG-1: Round\n" + criteria + "### BUG-2: Tax\n" + criteria + "## Questions\n- [ ] Euros?\n", "BUG-1:open BUG-2:open", `"Euros?"`},
+		{"## BUG-1: Round\n" + criteria + "## BUG-2: Tax\n" + criteria + "## Questions\n- [ ] Euros?\n", "BUG-1:open BUG-2:open", `"Euros?"`},
 		{"# Progress bar\n## Session 1: Draw\n## Session 2: Animate\n", "1:open 2:open", "may only be a log"},
 		{"## Backlog\n### WEB-UI-1 Page\n" + criteria + "### WEB-UI-2 Menu\n" + criteria, "WEB-UI-1:open WEB-UI-2:open", ""},
 		{"# Audit\n## SEC-001: Escape\n## SEC-002: Limit (RESOLVED)\n", "SEC-001:open SEC-002:done", "may only be findings"},
@@ -156,6 +159,7 @@ func TestSectionsAreTheItemsAndNoneVanishes(t *testing.T) {
 			"1:open 2:open", []string{`"It saves"`},
 		},
 		"files by a range of phases":  {"PLAN.md", phases + "## Files to create\n### Phase 1-2\nstore.go\n", "1:open 2:open", []string{`"Phase 1-2"`}},
+		"a range with a dash":         {"PLAN.md", phases + "## Details\n### Phase 1–2\n### Phase 2–4: Mail\n", "1:open 2:open 2–4:open", []string{`"Phase 1–2"`}},
 		"a range past the last phase": {"PLAN.md", phases + "## The rest in detail\n### Phase 2-4: Mail\n", "1:open 2:open 2-4:open", nil},
 		"steps numbered with hyphens": {
 			"PLAN.md", "## Plan\n### Step 1: Store\n### Step 2: Page\n## Details\n### Step 1-1: Index\n### Step 1-2: Migrate\n", "1:open 2:open 1-1:open 1-2:open", nil,
@@ -188,23 +192,29 @@ func TestWorkThatIsCalledDoneElsewhereNeverRunsQuietly(t *testing.T) {
 		task   = "<task>\n<name>Store</name>\n</task>\n"
 	)
 	for content, want := range map[string]string{
-		phases + "| 1 | ✅ |\n| 2 | ✅ |\n":                                     "table says that item 2 is done",
-		phases + "| **Phase 2: Page** | Complete |\n":                         "table says that item 2 is done",
-		phases + "| 1. Store | Done |\n| 2. Page | 50% |\n":                   "",
-		phases + "| 2 | Complete the form |\n":                                "",
-		"## Tasks\n### BUG-1: Round\nStatus: Won't fix\n### BUG-2: Tax\n":     `"BUG-1: Round" will run, though the Status`,
-		"## Task 1: Round\nStatus: Fixed in v1.2, see the log\n":              "though the Status",
-		"## Task 1: Round\nStatus: Done, 2025/01/02\n":                        "though the Status",
-		"## Step 1: Shipping rate (fixed)\n## Step 2: Tax - Cancelled\n":      `(fixed)", "Step 2: Tax - Cancelled" will run, though the heading`,
-		"## Tasks\n### Task 2: Page\n## Done\n### Task 1: Store\n":            `"Task 1: Store" will run, though a heading above`,
-		"## Fase 1: Tienda ✅\n### HU1: Guardar\n":                             "though a heading above",
-		"## HU1: Guardar\n### Tarea 1.1: Modelo ✅\n### Tarea 1.2: Índice ✅\n": "though each part",
-		"## HU1: Guardar\n### Tarea 1.1: Modelo\n### Tarea 1.2: Índice ✅\n":   "",
-		"## ✅ Steps\n### Step 1: Fixed-width font\nStatus: 200 OK\n":          "",
-		"# Cart\n**Status:** complete\n\n" + boxes:                            "says that the plan is done",
-		"# Cart\n**Status:** complete\n\n" + task:                             "says that the plan is done",
-		"# Cart\n**Status:** complete\n\n" + ticked:                           "",
-		"# Cart\n**Status:** ready\n\n" + task:                                "",
+		phases + "| 1 | ✅ |\n| 2 | ✅ |\n":                                                                         "table says that item 2 is done",
+		phases + "| **Phase 2: Page** | Complete |\n":                                                             "table says that item 2 is done",
+		phases + "| 1. Store | Done |\n| 2. Page | 50% |\n":                                                       "",
+		phases + "| 2 | Completed on 2025-01-02 |\n":                                                              "table says that item 2 is done",
+		"## Task 1: Round\nStatus: Done (the old API still works)\n":                                              "though the Status",
+		"## Task 1: Round\nStatus: Done except for the tests\n":                                                   "",
+		"## Done\n### Server\n#### Step 1: Store\n":                                                               "though a heading above",
+		"## Done\n### Task 1: Store\n- [ ] Index\n":                                                               "",
+		"## Complete rewrite\n### Step 1: Refuse (invalid input)\n### Step 2: `Rate (fixed)`\n### After Step 2\n": "",
+		phases + "| 2 | Complete the form |\n":                                                                    "",
+		"## Tasks\n### BUG-1: Round\nStatus: Won't fix\n### BUG-2: Tax\n":                                         `"BUG-1: Round" will run, though the Status`,
+		"## Task 1: Round\nStatus: Fixed in v1.2, see the log\n":                                                  "though the Status",
+		"## Task 1: Round\nStatus: Done, 2025/01/02\n":                                                            "though the Status",
+		"## Step 1: Shipping rate (fixed)\n## Step 2: Tax - Cancelled\n":                                          `(fixed)", "Step 2: Tax - Cancelled" will run, though the heading`,
+		"## Tasks\n### Task 2: Page\n## Done\n### Task 1: Store\n":                                                `"Task 1: Store" will run, though a heading above`,
+		"## Fase 1: Tienda ✅\n### HU1: Guardar\n":                                                                 "though a heading above",
+		"## HU1: Guardar\n### Tarea 1.1: Modelo ✅\n### Tarea 1.2: Índice ✅\n":                                     "though each part",
+		"## HU1: Guardar\n### Tarea 1.1: Modelo\n### Tarea 1.2: Índice ✅\n":                                       "",
+		"## ✅ Steps\n### Step 1: Fixed-width font\nStatus: 200 OK\n":                                              "",
+		"# Cart\n**Status:** complete\n\n" + boxes:                                                                "says that the plan is done",
+		"# Cart\n**Status:** complete\n\n" + task:                                                                 "says that the plan is done",
+		"# Cart\n**Status:** complete\n\n" + ticked:                                                               "",
+		"# Cart\n**Status:** ready\n\n" + task:                                                                    "",
 	} {
 		_, p := find(t, files{"a.md": content}, "a.md")
 		if got := fmt.Sprint(p.Problems); !strings.Contains(got, want) || (want == "") != (len(p.Problems) == 0) || p.Err() != nil {
@@ -230,7 +240,10 @@ func TestWorkThatIsWrittenUnlikeTheItemsIsNamed(t *testing.T) {
 		{"TODO.md", "## Next\n- Page\n## Later\n- [ ] Mail\n## Done\n- Store\n## Notes\n- Prices include tax\n", []string{`"Page"`}},
 		{"TODO.md", "- [x] Store\n- Fixed header hides the menu\n## Fixed\n- Rounding\n## Contents\n- Cart\n## Current sprint\n- Page\n", []string{`"Fixed header`, `"Page"`}},
 		{"a.md", "## Tasks\n### BUG-1: Tax ✅\n### BUG-2: Mail ✅\n### R-1: Split\n### [P0] BUG-3: Loss\n### Ticket BUG-4\n", []string{`"R-1: Split"`, `"[P0] BUG-3: Loss"`, `"Ticket BUG-4"`}},
-		{"a.md", "## Task 1: Store ✅\n## [P0] Task 2: Page\n## [P1] Task 3: Mail ✅\n", []string{`"[P0] Task 2: Page"`}},
+		{"a.md", "# Context menu\n## Task 1: Store ✅\n## [Top priority] [UI]Task 2: Page\n## [P1] Task 3: Mail ✅\n## P0-Task 4\n", []string{`"[Top priority]`, `"P0-Task 4"`}},
+		{"a.md", "## Findings\n### BUG-1: Tax ✅\n### BUG-2: Mail ✅\n### R-1: Split\n## More\n#### [P0] BUG-3\n", []string{`"R-1: Split"`, `"[P0] BUG-3"`}},
+		{"a.md", "## Tasks\n- [x] Store\n### SC-1042: Page\n### [P0] BUG-2\n", []string{`"SC-1042: Page"`, `"[P0] BUG-2"`}},
+		{"TODO.md", "- [x] Store\n## Cart contents\n- Totals\n## History page\n- Filter\n", []string{`"Totals"`, `"Filter"`}},
 		{"a.md", "# Release notes generator\n## Tasks\n- [x] Scaffold\n## Session 2: Page\n", []string{`"Session 2: Page"`}},
 		{"a.yaml", "tasks:\n  - title: Store\n    completed: false\nlater_tasks:\n  - title: Page\nowners:\n  - name: Sales\n", []string{`"Page"`}},
 		{"a.md", "- [ ] 1. Store\n- 2. Page\n-\n", []string{`"Page"`}},
@@ -257,7 +270,8 @@ func TestWhatIsPartlyDoneIsOpen(t *testing.T) {
 	for _, section := range []string{
 		"\nStatus: Implemented partially", "\n**Status:** 50% complete", "\nStatus: Done except for the tests", "\nStatus: ✅ Model done, page pending",
 		" ✅ (partial)", " - Complete 60%",
-		" (fixed)", " - Fixed", " (fixed 240)", "\nStatus: Fixed on phones only", "\nStatus: Fixed 50%", "\nStatus: Done but still slow",
+		" (fixed)", " - Fixed", " (fixed 240)", "\nStatus: Fixed on phones only", "\nStatus: Fixed 50%", "\nStatus: Done but slow",
+		"\nStatus: Fixed (0/3)", "\nStatus: FIXED on phones only", "\nStatus: Done?", "\nStatus: ❌ Fixed", "\nStatus: ~~Done~~",
 	} {
 		root, p := find(t, files{"PLAN.md": "## Task 1: Store" + section + "\n## Task 2: Page\nStatus: 100% complete\n"}, "")
 		after := edit(t, root, p, plan.SetState{Item: 0, State: plan.Done})
@@ -268,12 +282,19 @@ func TestWhatIsPartlyDoneIsOpen(t *testing.T) {
 }
 
 func TestFixedMeansDoneWhereItCannotDescribe(t *testing.T) {
-	for _, section := range []string{" (FIXED)", " — RESOLVED", " ✅ Fixed in v2", " (✅ fixed)", "\nStatus: Fixed", "\nStatus: Resolved (2025/01/02)", "\nStatus: ✅ Fixed in v2"} {
+	for _, section := range []string{" (FIXED)", " — RESOLVED", " ✅ Fixed in v2", " (✅ fixed)", " ✅ - Fixed", " ✅ (tests still pass)", "\nStatus: Fixed", "\nStatus: Resolved (2025/01/02)", "\nStatus: ✅ Fixed in v2"} {
 		root, p := find(t, files{"PLAN.md": "## Fix 1: Rounding" + section + "\n## Fix 2: Tax\n"}, "")
 		after := edit(t, root, p, plan.SetState{Item: 0, State: plan.Open})
 		if got := outline(p) + ", " + outline(after); got != "tasks PLAN.md 1:done 2:open, tasks PLAN.md 1:open 2:open" || len(p.Problems) > 0 {
 			t.Errorf("%q: %s, %v", section, got, p.Problems)
 		}
+	}
+}
+
+func TestANewSectionGoesBeforeTheFinishedOnes(t *testing.T) {
+	root, p := find(t, files{"PLAN.md": "## Tasks\n### BUG-1: Round\n### BUG-2: Tax\n## Fixed\n### BUG-3: Mail ✅\n"}, "")
+	if got := outline(edit(t, root, p, plan.AddItem{Title: "Rate"})); got != "tasks PLAN.md BUG-1:open BUG-2:open BUG-4:open BUG-3:done" {
+		t.Error(got)
 	}
 }
 

@@ -32,8 +32,8 @@ func ReopenedStatus(old string) string {
 }
 
 // past matches the name of a heading whose section is finished, or is not to be done now.
-var past = text.Pattern(`^(recently |already )?(completed?|done|finished|archived?|history|changelog)\b|` +
-	`^(notes|out of scope|false positives|(fixed|resolved|closed)( bugs| issues| items| tickets)?)$`)
+var past = text.Pattern(`^(recently |already )?(completed|done|finished|archived)\b|` +
+	`^(complete|archive|history|changelog|notes|out of scope|(fixed|resolved|closed)( bugs| issues| items| tickets)?)$`)
 
 // closing reports whether a section is no place for new work.
 func closing(s *markdown.Section) bool {
@@ -77,14 +77,20 @@ func (l *layout) addBox(f Format, item plan.AddItem) {
 	}
 }
 
-// addSection plans a section after the last item's, and its line in a list of the sections.
+// addSection plans a section after the last item's that is in no closing section, and its line in a list of the sections.
 func (l *layout) addSection(item plan.AddItem) {
 	title := markdown.Literal(item.Title)
 	if doneHeading().MatchString(title) || doneHeading().MatchString(" "+title) || strings.Count(title, "`")%2 == 1 {
 		title = markdown.AsCode(item.Title)
 	}
-	pt, last := l.last, l.units[len(l.units)-1]
-	label := l.nextLabel()
+	at := len(l.taken) - 1
+	for i, pt := range l.taken {
+		if !closing(pt.Parent) {
+			at = i
+		}
+	}
+	pt, last := l.taken[at], l.units[at]
+	label := l.nextLabel(pt.label)
 	heading := markdown.Relabel(l.Text(pt.Heading.Prose), pt.label, label, title)
 	if pt.Heading.Box {
 		heading = "[ ] " + heading
@@ -113,19 +119,19 @@ func (l *layout) addSection(item plan.AddItem) {
 // sequences are the labels that are not numbers, in their orders.
 var sequences = [][]string{strings.Fields("A B C D E F G H"), strings.Fields("I II III IV V VI VII VIII IX X XI XII XIII XIV XV")}
 
-func (l *layout) nextLabel() string {
+func (l *layout) nextLabel(last string) string {
 	labels := make([]string, len(l.units))
 	for i, u := range l.units {
 		labels[i] = u.Label
 	}
 	for _, sequence := range sequences {
-		if i := slices.Index(sequence[:len(sequence)-1], l.last.label); i >= 0 && !slices.Contains(labels, sequence[i+1]) {
+		if i := slices.Index(sequence[:len(sequence)-1], last); i >= 0 && !slices.Contains(labels, sequence[i+1]) {
 			return sequence[i+1]
 		}
 	}
 	// Only the labels that start as the last one does fit behind its heading's word.
 	stem := func(label string) string { return label[:max(strings.IndexAny(label, "0123456789"), 0)] }
-	if label, _ := plan.NextID(slices.DeleteFunc(labels, func(label string) bool { return stem(label) != stem(l.last.label) })); label != "" {
+	if label, _ := plan.NextID(slices.DeleteFunc(labels, func(label string) bool { return stem(label) != stem(last) })); label != "" {
 		return label
 	}
 	return strconv.Itoa(len(l.units) + 1)

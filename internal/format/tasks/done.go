@@ -26,7 +26,7 @@ const endWord = `(?:` + doneWord + `|` + fixedWord + `|\**(?:closed|won.?t.?(?:f
 
 var (
 	endStatus  = text.Pattern(`(?i)^\PL*` + endWord)
-	endHeading = text.Pattern(`(?i)[(\[]` + endWord + `[^)\]]*[)\]]\PL*$| [–—-] ` + endWord + `\PL*$`)
+	endHeading = text.Pattern(`(?i)[(\[]` + endWord + `(?:\PL*| (?:in|on|by|as|of|to)\b[^)\]]*)[)\]]\PL*$| [–—-] ` + endWord + `\PL*$`)
 )
 
 // doubtOpen warns of the open sections that may be over, by a sign too weak to call them done.
@@ -47,7 +47,7 @@ func (l *layout) doubtOpen(p *plan.Plan) {
 		switch status, _ := l.statusOf(s); {
 		case says(endStatus(), status.Value):
 			cause = "the Status"
-		case says(endHeading(), s.Title):
+		case says(endHeading(), l.outsideCode(s)):
 			cause = "the heading"
 		case over[s.Parent]:
 			cause = "a heading above"
@@ -98,11 +98,11 @@ func (l *layout) partsDone(s *markdown.Section) (done bool) {
 // rowLabel matches the id in the first cell of a row: "2", "2. Page", "Phase 2" or "SEC-002".
 var rowLabel = text.Pattern(`^\W*(?:\pL+ )?([A-Z-]*\d+(?:[.-]\d+)*[a-zA-Z]?)\b`)
 
-// doneCell matches a cell that is a status. "Complete the form" is a title.
-var doneCell = text.Pattern(`(?i)^ *` + tick + `|^\PL*(?:` + doneWord + `|` + fixedWord + `|x\])(?:\PL*$| *[(,:–—-])`)
+// order matches a title such as "Complete the form".
+var order = text.Pattern(`(?i)^\W*complete +\pL`)
 
 func cellSaysDone(cell string) bool {
-	return doneCell().MatchString(cell) && !hedge().MatchString(cell)
+	return saysDone(strings.TrimSpace(cell)) && !order().MatchString(cell)
 }
 
 // doubtTable warns where a row of a table, such as "| 2. Page | Complete |", says that an open section is done.

@@ -17,8 +17,7 @@ type layout struct {
 	units   []markdown.Unit
 	groups  []group
 	kind    kind                       // where the units are sections, their kind
-	first   part                       // that of the first
-	last    part                       // and that of the last
+	taken   []part                     // and the part of each
 	boxed   bool                       // the units are boxes
 	allWork bool                       // the file is a list of tasks, whatever its headings are called
 	told    map[*markdown.Section]bool // the sections elsewhere that an item's text includes
@@ -58,8 +57,7 @@ func (l *layout) arePlan(f Format, k kind, parts []part) bool {
 	if k.name == ticket {
 		return l.holdCriteria(parts)
 	}
-	weak := k.name == issue || k.name == session // such headings as often keep a record
-	if weak && len(parts) == 1 {
+	if (k.name == issue || k.name == session) && len(parts) == 1 {
 		return false
 	}
 	if len(l.outer) == 0 || k.name == task && slices.ContainsFunc(parts, func(pt part) bool { return len(pt.boxes) > 0 }) {
@@ -89,7 +87,7 @@ func (l *layout) arePlan(f Format, k kind, parts []part) bool {
 	switch {
 	case 2*indexed > len(parts): // a list of the sections is the plan only if it is all that there is
 		return len(inside) > 0
-	case slices.ContainsFunc(outside, l.isWork), len(lists) > 2, l.numbered(inside), weak && len(outside) > 0:
+	case slices.ContainsFunc(outside, l.isWork), len(lists) > 2, l.numbered(inside), len(outside) > 0 && len(inside) == 0 && k.mayBeRecords(parts):
 		return false
 	}
 	return k.name == task || k.name == story || (working == 0 || f.Items == Phases && k.name == phase) && len(parts) > 1
@@ -173,29 +171,36 @@ var chapter = text.Pattern(`^(part|item|feature|unit)$`)
 
 // doubtChapters warns where sections are the items by their numbers alone, and may not be work at all.
 func (l *layout) doubtChapters(p *plan.Plan) {
+	if l.boxed {
+		return
+	}
 	var may string
-	astray := func(u markdown.Unit) bool { return !isMainList(l.SectionAt(u.Start).Parent) }
+	first, last := l.taken[0], l.taken[len(l.taken)-1]
 	switch boxes := slices.ContainsFunc(l.units, func(u markdown.Unit) bool { return len(u.Boxes) > 0 }); {
 	case l.kind.name == session:
 		may = "a log"
-	case l.kind.name == issue && slices.ContainsFunc(l.units, astray):
+	case l.kind.mayBeRecords(l.taken):
 		may = "findings or requirements"
-	case chapter().MatchString(l.last.word) && !boxes && !work().MatchString(l.first.Parent.Title):
+	case chapter().MatchString(last.word) && !boxes && !work().MatchString(first.Parent.Title):
 		may = "chapters"
 	default:
 		return
 	}
-	p.Warnf(l.Line(l.first.Start), "the sections from %q on are taken for the plan, though they may only be %s. "+
-		"If they are, make a plan from the text with `ralph plan --from %s`. If they are work, head them \"Task 1\", \"Task 2\" and so on", title(l.first.Section), may, p.Path)
+	p.Warnf(l.Line(first.Start), "the sections from %q on are taken for the plan, though they may only be %s. "+
+		"If they are, make a plan from the text with `ralph plan --from %s`. If they are work, head them \"Task 1\", \"Task 2\" and so on", title(first.Section), may, p.Path)
 }
 
 // doubtLists warns where the items come from two lists, such as the steps of an algorithm and the phases that build it.
 func (l *layout) doubtLists(p *plan.Plan) {
-	if l.boxed || l.first.word == l.last.word || l.first.Parent == l.last.Parent {
+	if l.boxed {
 		return
 	}
-	p.Warnf(l.Line(l.first.Start), "%q and %q seem to belong to different lists, and both are taken for the plan: if one list is not work, take the numbers off its headings",
-		title(l.first.Section), title(l.last.Section))
+	first, last := l.taken[0], l.taken[len(l.taken)-1]
+	if first.word == last.word || first.Parent == last.Parent {
+		return
+	}
+	p.Warnf(l.Line(first.Start), "%q and %q seem to belong to different lists, and both are taken for the plan: if one list is not work, take the numbers off its headings",
+		title(first.Section), title(last.Section))
 }
 
 // mark makes a unit done, or open.

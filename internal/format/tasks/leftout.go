@@ -2,8 +2,6 @@ package tasks
 
 import (
 	"slices"
-	"strings"
-	"unicode"
 
 	"ralph/internal/format/markdown"
 	"ralph/internal/plan"
@@ -42,15 +40,18 @@ func isNamed(heading string) bool {
 var (
 	numberedHeading = text.Pattern(`^\d+[.)] `)
 	// background matches the name of a heading over what is so, and not what is to be done.
-	background = text.Pattern(`\b(background|context|overview|analysis|findings|decisions|risks|questions|contents|` +
-		`current (state|status|situation|behaviou?r|flow|system|architecture|implementation))\b`)
+	background = text.Pattern(`\b(background|context|overview|analysis|findings|decisions|risks|questions|` +
+		`current (state|status|situation|behaviou?r|flow|system|architecture|implementation))\b|^(table of )?contents$`)
+	// tags matches what may stand before an item's heading, such as "[P0] [UI]" or "Ticket".
+	tags = text.Pattern(`^(?:[^\pL\[(]*(?:\[[^\]]*\]|\([^)]*\)|P\d\b|(?i:ticket|issue|bug) ))+`)
 	// unnumbered matches a heading such as "Task two:" or "Final task".
 	unnumbered = text.Pattern(`(?i)^\PL*((task|step|phase)( \pL+)?:|(final|last|extra|bonus) (task|step|phase)\b)`)
 )
 
 // lookalikes returns other sections that seem to be work: "# Task 1" at the top level, "Final task"
 // among the items, and "3. Mail" among them, under a heading such as "Tasks", or in a TODO.md.
-// So does a heading of the items' level that is like theirs, and any id beside tickets or under "Tasks".
+// So do "[P0] Task 3", and any id beside tickets or under "Tasks".
+// Where the items are headed by bare numbers, so does any other such heading of their level.
 func (l *layout) lookalikes(todo bool) (found []*markdown.Section) {
 	first := map[*markdown.Section]int{} // where the first item in a section starts
 	for _, u := range slices.Backward(l.units) {
@@ -58,28 +59,22 @@ func (l *layout) lookalikes(todo bool) (found []*markdown.Section) {
 			first[s.Parent] = u.Start
 		}
 	}
+	level := 0 // of the items, if they are headed by bare numbers
+	if n := len(l.taken); n > 0 && l.taken[n-1].word == "" {
+		level = l.taken[n-1].Level
+	}
 	for _, s := range l.Sections[1:] {
 		start, hasItems := first[s.Parent]
 		among := hasItems && start < s.Start
-		if l.alike(s) || s.Level == 1 && isNamed(s.Title) || among && unnumbered().MatchString(s.Title) ||
+		alike := s.Level == level && bareNumber().MatchString(s.Title) && !s.Parent.IsCheck() && !background().MatchString(s.Parent.Name())
+		tag := tags().FindString(s.Title)
+		if alike || tag != "" && isNamed(s.Title[len(tag):]) || s.Level == 1 && isNamed(s.Title) || among && unnumbered().MatchString(s.Title) ||
 			numberedHeading().MatchString(s.Title) && (among || todo || isMainList(s.Parent)) ||
 			issueID().MatchString(s.Title) && (hasItems && l.kind.name == issue || isMainList(s.Parent)) {
 			found = append(found, s)
 		}
 	}
 	return found
-}
-
-// alike reports whether a section is headed as the items are: by a bare number, or but for a first word, as in "[P0] Task 3".
-func (l *layout) alike(s *markdown.Section) bool {
-	if l.last.Section == nil || s.Level != l.last.Level {
-		return false
-	}
-	heading := s.Title
-	if l.last.word != "" {
-		_, heading, _ = strings.Cut(strings.TrimLeftFunc(heading, func(r rune) bool { return !unicode.IsLetter(r) }), " ")
-	}
-	return l.kind.pattern().MatchString(heading) && !s.Parent.IsCheck() && !background().MatchString(s.Parent.Name())
 }
 
 // doneEntry matches a list entry that says without a box that it is done.

@@ -54,13 +54,18 @@ func (k kind) isRecord(word string, s *markdown.Section) bool {
 	return k.name == issue && noIssue().MatchString(word)
 }
 
+// mayBeRecords reports whether some parts could as well be a log or a list of findings.
+func (k kind) mayBeRecords(parts []part) bool {
+	return k.name == session || k.name == issue && slices.ContainsFunc(parts, func(pt part) bool { return !isMainList(pt.Parent) })
+}
+
 var bareNumber = text.Pattern(`^()(\d+(?:\.\d+)*)[.):]?\s+(.+)`)
 
 // named are the kinds that are work wherever they stand.
 var named = slices.DeleteFunc(slices.Clone(kinds), func(k kind) bool { return k.name == ticket || k.name == step })
 
 func numberedBy(words string) func() *regexp.Regexp {
-	return text.Pattern(`^\PL*((?i:` + words + `)[ #-]*)(\d+(?:[.-]\d+)*[a-zA-Z]?\b|\b(?:[IVX]+|[A-H]\d*)\b)[\s:：.)–—-]*(.*)`)
+	return text.Pattern(`^\PL*((?i:` + words + `)[ #-]*)(\d+(?:[.–-]\d+)*[a-zA-Z]?\b|\b(?:[IVX]+|[A-H]\d*)\b)[\s:：.)–—-]*(.*)`)
 }
 
 // read takes apart the text of a heading or a box. The label is empty if it is not of this kind.
@@ -162,7 +167,7 @@ func (l *layout) isAside(pt part, i int) bool {
 // rangeStart returns the unit at which a label such as "2-4" starts, if it spans known units.
 // After a "2-1", it is the fourth step of 2.
 func rangeStart(label string, units map[string]int) (int, bool) {
-	from, to, _ := strings.Cut(label, "-")
+	from, to, _ := strings.Cut(strings.ReplaceAll(label, "–", "-"), "-")
 	start, known := units[from]
 	_, stepped := units[from+"-1"]
 	return start, known && !stepped && units[to] > start
@@ -173,7 +178,7 @@ func (l *layout) takeSections(k kind, parts []part) {
 	if k.name == phase {
 		parts = withoutRecount(parts)
 	}
-	l.kind, l.first = k, parts[0]
+	l.kind = k
 	first := map[string]int{}
 	for _, pt := range parts {
 		i, again := first[pt.label]
@@ -207,6 +212,6 @@ func (l *layout) takeSections(k kind, parts []part) {
 		}
 		u.Line = markdown.ReadTitle(heading)
 		u.Label, u.Body = pt.label, strings.TrimSpace(l.Text(markdown.Span{Start: pt.Content, End: pt.End}))
-		l.units, l.last = append(l.units, u), pt
+		l.units, l.taken = append(l.units, u), append(l.taken, pt)
 	}
 }

@@ -13,29 +13,35 @@ const (
 	doneWord = `\**(?:done|completed?|finished|shipped|implemented|(?-i:FIXED|RESOLVED))\b`
 	// A fixedWord may also describe, as in "fixed width". It says done only in capitals, behind a tick or as a whole Status.
 	fixedWord   = `\**(?:fixed|resolved)\b`
-	fixedStatus = fixedWord + `[^\pL%]*$`
+	fixedStatus = fixedWord + `[ *.(:–—-]*(?:\d+[/.-]\d+[/.-]\d+)?[ *.)✅]*$`
 )
 
 var (
 	// doneHeading matches what says, at either end of a heading, that its section is done.
-	doneHeading = text.Pattern(`(?i)^` + tick + ` *|^~~|~~$|(?: *(?:` + tick + `(?: *(?:(?:` + doneWord + `|` + fixedWord + `).*|\(.*\)|[\d/-]+))?|\[x\]|` +
+	doneHeading = text.Pattern(`(?i)^` + tick + ` *|^~~|~~$|(?: *(?:` + tick + `(?: *(?:(?:` + doneWord + `|[\[–—-]? *` + fixedWord + `).*|\(.*\)|[\d/-]+))?|\[x\]|` +
 		`[(\[](?:(?:` + tick + ` *)?` + doneWord + `|` + tick + ` *` + fixedWord + `)\PL*[)\]]| [–—-] ` + doneWord + `\PL*))+$`)
 	codeSpan   = text.Pattern("`[^`]+`")
 	doneStatus = text.Pattern(`(?i)^\PL*(?:` + doneWord + `|` + fixedStatus + `|x\])|^` + tick)
 	// hedge matches what takes back a sign that a section is done.
-	hedge = text.Pattern(`(?i)\b(partial(ly)?|partly|mostly|except|but|still|pending|in.progress)\b|^\PL*\b\d\d?%|` + doneWord + `\PL*\b\d\d?%`)
+	hedge = text.Pattern(`(?i)\b(partial(ly)?|partly|mostly|except|pending|in.progress)\b|^\PL*\b\d\d?%|` + doneWord + `\PL*\b\d\d?%`)
+	// caveat matches what may take back a Status, or be a mere remark.
+	caveat = text.Pattern(`(?i)\b(but|still|only)\b|[?❌]|~~`)
 )
 
 func saysDone(status string) bool {
-	return doneStatus().MatchString(status) && !hedge().MatchString(status)
+	return doneStatus().MatchString(status) && !hedge().MatchString(status) && !caveat().MatchString(status)
+}
+
+// outsideCode returns a section's heading as it is written, with letters in place of its code spans.
+func (l *layout) outsideCode(s *markdown.Section) string {
+	return codeSpan().ReplaceAllStringFunc(l.Text(s.Heading.Prose), func(code string) string { return strings.Repeat("x", len(code)) })
 }
 
 // readSigns sets u.Signs to the places in a section that can say that it is done, and reports whether one
 // does. The last is the place to write that: its Status, or else the end of its heading.
 func (l *layout) readSigns(u *markdown.Unit, s *markdown.Section) (done bool) {
 	heading := s.Heading.Prose
-	outsideCode := codeSpan().ReplaceAllStringFunc(l.Text(heading), func(code string) string { return strings.Repeat("x", len(code)) })
-	for _, m := range doneHeading().FindAllStringIndex(outsideCode, -1) {
+	for _, m := range doneHeading().FindAllStringIndex(l.outsideCode(s), -1) {
 		if sign := l.Text(heading)[m[0]:m[1]]; hedge().MatchString(sign) {
 			if !strings.HasSuffix(sign, ownSign) {
 				continue
