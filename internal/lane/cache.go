@@ -150,13 +150,14 @@ func (c *Cache) Remove(ctx context.Context) (freed int64, err error) {
 // stranded returns the caches whose repository is no longer where it was, and whose lanes hold a tree of ours.
 func (c *Cache) stranded(ctx context.Context) (dirs []string) {
 	for _, shared := range slices.Compact([]string{c.Shared, filepath.Dir(c.former)}) {
-		lenders, _ := fs.Glob(os.DirFS(shared), "*/*/*/.git/objects/info/alternates")
-		for _, file := range lenders {
-			objects, err := os.ReadFile(filepath.Join(shared, file))
+		// A longer pattern would list each lane's own folder, which a setup at work there would take for its own read.
+		lanes, _ := fs.Glob(os.DirFS(shared), "*/*/*")
+		for _, lane := range lanes {
+			objects, err := os.ReadFile(filepath.Join(shared, lane, ".git/objects/info/alternates"))
 			if _, missing := os.Stat(strings.TrimSpace(string(objects))); err != nil || !errors.Is(missing, fs.ErrNotExist) {
 				continue
 			}
-			parts := strings.Split(file, "/")
+			parts := strings.Split(lane, "/")
 			dir := filepath.Join(shared, parts[0])
 			var r record
 			if r.load(stateDir(dir, parts[1])); r.Tree == "" || slices.Contains(dirs, dir) {

@@ -1,10 +1,12 @@
 package worker_test
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -94,6 +96,29 @@ func TestSetupRunsAgainOnlyWhenItsOutputIsStale(t *testing.T) {
 		b.restart()
 	}
 	b.wantDiff(tree, b.turn(tree, `test -z "$(git status --porcelain gen)"; echo x >gen/mine`).Tree, "+gen/mine")
+}
+
+func TestCleaningAnotherProjectIsNoReadOfSetups(t *testing.T) {
+	t.Parallel()
+	b, other := newFixture(t, "a", "one\n"), newFixture(t, "b", "two\n")
+	dir := t.TempDir()
+	count, pipe := filepath.Join(dir, "count"), filepath.Join(dir, "pipe")
+	b.must(syscall.Mkfifo(pipe, 0o600))
+	b.setup = "test -e " + count + " || cat " + pipe + "; printf . >>" + count + "; touch generated"
+	cleaned := make(chan error, 1)
+	go func() {
+		during, err := os.OpenFile(pipe, os.O_WRONLY, 0) // setup has begun, and lasts until this is closed
+		if err == nil {
+			_, err = worker.Clean(t.Context(), other.repo)
+			err = errors.Join(err, during.Close())
+		}
+		cleaned <- err
+	}()
+	b.wantGate(b.tree, gate.Green, "true")
+	b.wantGate(b.with(b.tree, "new", "x\n"), gate.Green, "true")
+	runs, _ := os.ReadFile(count)
+	equal(t, "runs", len(runs), 1)
+	b.must(<-cleaned)
 }
 
 func TestAFailedSetup(t *testing.T) {
