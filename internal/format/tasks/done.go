@@ -31,25 +31,22 @@ var (
 
 // doubtOpen warns of the open sections that may be over, by a sign too weak to call them done.
 func (l *layout) doubtOpen(p *plan.Plan) {
-	if l.boxed {
-		return
-	}
-	over := l.overSections()
+	over := map[*markdown.Section]bool{}
 	says := func(pattern *regexp.Regexp, s string) bool { return pattern.MatchString(s) && !hedge().MatchString(s) }
 	var causes []string
 	titles, lines := map[string][]string{}, map[string]int{}
-	for _, u := range l.units {
+	for i, u := range l.units {
 		if u.Done || l.kind.name == task && len(u.Boxes) > 0 {
 			continue
 		}
 		var cause string
-		s := l.SectionAt(u.Start)
+		s := l.taken[i].Section
 		switch status, _ := l.statusOf(s); {
 		case says(endStatus(), status.Value):
 			cause = "the Status"
 		case says(endHeading(), l.outsideCode(s)):
 			cause = "the heading"
-		case over[s.Parent]:
+		case l.isOver(s.Parent, over):
 			cause = "a heading above"
 		case len(u.Boxes) == 0 && l.partsDone(s):
 			cause = "each part"
@@ -66,18 +63,14 @@ func (l *layout) doubtOpen(p *plan.Plan) {
 	}
 }
 
-// overSections returns the sections around the items that are, or lie in, one such as "Done" or "Phase 1 ✅".
-func (l *layout) overSections() map[*markdown.Section]bool {
-	over := map[*markdown.Section]bool{}
-	for _, s := range l.Sections[1:] {
-		if i, _ := slices.BinarySearchFunc(l.units, s.Start, startsAt); s.Level > 1 && i < len(l.units) && l.units[i].Start > s.Start && s.Holds(l.units[i].Start) {
-			over[s] = over[s.Parent] || past().MatchString(s.Name()) || isNamed(s.Title) && l.readSigns(&markdown.Unit{}, s)
-		}
+// isOver reports whether a section is, or lies in, one such as "Done" or "Phase 1 ✅".
+// Many items share a heading, so the answers are kept in known.
+func (l *layout) isOver(s *markdown.Section, known map[*markdown.Section]bool) bool {
+	if _, ok := known[s]; !ok && s.Level > 1 {
+		known[s] = l.isOver(s.Parent, known) || past().MatchString(s.Name()) || isNamed(s.Title) && l.readSigns(&markdown.Unit{}, s)
 	}
-	return over
+	return known[s]
 }
-
-func startsAt(u markdown.Unit, at int) int { return u.Start - at }
 
 // partsDone reports whether a section has subsections such as "Step 1.1", and all of those are marked done.
 func (l *layout) partsDone(s *markdown.Section) (done bool) {
@@ -109,7 +102,7 @@ func cellSaysDone(cell string) bool {
 func (l *layout) doubtTable(p *plan.Plan) {
 	open := map[string]bool{}
 	for _, u := range l.units {
-		open[u.Label] = !l.boxed && !u.Done && u.Label != ""
+		open[u.Label] = !u.Done && u.Label != ""
 	}
 	body := l.Body().Span
 	n := l.Line(body.Start)

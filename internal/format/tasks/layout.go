@@ -171,9 +171,6 @@ var chapter = text.Pattern(`^(part|item|feature|unit)$`)
 
 // doubtChapters warns where sections are the items by their numbers alone, and may not be work at all.
 func (l *layout) doubtChapters(p *plan.Plan) {
-	if l.boxed {
-		return
-	}
 	var may string
 	first, last := l.taken[0], l.taken[len(l.taken)-1]
 	switch boxes := slices.ContainsFunc(l.units, func(u markdown.Unit) bool { return len(u.Boxes) > 0 }); {
@@ -192,9 +189,6 @@ func (l *layout) doubtChapters(p *plan.Plan) {
 
 // doubtLists warns where the items come from two lists, such as the steps of an algorithm and the phases that build it.
 func (l *layout) doubtLists(p *plan.Plan) {
-	if l.boxed {
-		return
-	}
 	first, last := l.taken[0], l.taken[len(l.taken)-1]
 	if first.word == last.word || first.Parent == last.Parent {
 		return

@@ -88,7 +88,7 @@ func (l *layout) plainEntries(todo bool) (starts []int) {
 		isWork := todo && l.boxed && !closing(s) && !background().MatchString(s.Name())
 		for i, b := range s.Own {
 			if b.Kind == markdown.Entry {
-				_, isItem := slices.BinarySearchFunc(l.units, b.Start, startsAt)
+				_, isItem := slices.BinarySearchFunc(l.units, b.Start, func(u markdown.Unit, at int) int { return u.Start - at })
 				isWork = isWork || isItem
 				if len(markdown.OuterBoxes(b)) == 0 && (b.Prose.Start < b.Prose.End || len(b.Children) > 0) && !doneEntry().MatchString(l.Text(b.Prose)) {
 					plain = append(plain, b.Start)

@@ -34,10 +34,12 @@ func (f Format) Read(name string, file markdown.File, workdir fs.FS) *plan.Plan 
 	if f.Name == "" && !isTodo(name) && !l.checkChoice(p) {
 		return p
 	}
-	l.doubtChapters(p)
-	l.doubtLists(p)
-	l.doubtOpen(p)
-	l.doubtTable(p)
+	if !l.boxed {
+		l.doubtChapters(p)
+		l.doubtLists(p)
+		l.doubtOpen(p)
+		l.doubtTable(p)
+	}
 	d.AddItems(p, l.units, "")
 	DoubtStatus(p, d, l.units[0].Span)
 	holes, others := markdown.Spans(l.units), []*markdown.Block(nil)
